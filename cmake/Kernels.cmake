@@ -1,0 +1,76 @@
+# Builds kernels into a target twice: as source for OpenCL, and as objects for the native back end.
+
+find_program(CLHSM_CLANG NAMES clang clang-19 clang-18 clang-17 clang-16 clang-15 clang-14 REQUIRED
+    DOC "Compiles the OpenCL C kernels for the host")
+
+# Instruction set, field form and lanes, the fastest first.
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(CLHSM_NATIVE_BUILDS baseline:f64:2 baseline:i32:2)
+elseif(CLHSM_CHECKING)
+    # Bounds do not depend on the lanes, so one build of each form is enough.
+    set(CLHSM_NATIVE_BUILDS avx2:f64:4 baseline:i32:2)
+else()
+    set(CLHSM_NATIVE_BUILDS avx512:f64:8 avx2:f64:4 avx512:i32:8 avx2:i32:4 baseline:i32:2)
+endif()
+set(CLHSM_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512 -mfma)
+set(CLHSM_FLAGS_avx2 -mavx2 -mfma)
+set(CLHSM_FLAGS_f64 -DFIELD_F64=1)
+set(CLHSM_FLAGS_i32 -DFIELD_F64=0)
+
+set(CLHSM_KERNEL_FLAGS -x cl -cl-std=CL1.2 -cl-no-stdinc -fPIC -fvisibility=hidden -Wall -Wextra -Wno-psabi
+    "-I${PROJECT_SOURCE_DIR}/opencl")
+if(CLHSM_CHECKING)
+    list(APPEND CLHSM_KERNEL_FLAGS -O1 -gline-tables-only -DCHECKING ${CLHSM_SANITIZERS})
+else()
+    list(APPEND CLHSM_KERNEL_FLAGS -O2)
+endif()
+if(CLHSM_WERROR)
+    list(APPEND CLHSM_KERNEL_FLAGS -Werror)
+endif()
+
+# Each .cl file in `directory` holds one kernel of the same name. They are declared in "<module>.h", as constants of
+# type Kernel in clhsm::host::kernels.
+function(clhsm_add_kernels target module directory)
+    set(generated "${PROJECT_BINARY_DIR}/generated")
+    file(GLOB sources CONFIGURE_DEPENDS "${directory}/*.cl")
+    file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/opencl/*.h" "${directory}/*.h")
+    file(MAKE_DIRECTORY "${generated}/${module}")
+
+    foreach(source IN LISTS sources)
+        get_filename_component(name "${source}" NAME_WE)
+        set(stem "${generated}/${module}/${name}")
+        add_custom_command(OUTPUT "${stem}.inc"
+            COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${source}" "-DROOT=${PROJECT_SOURCE_DIR}/opencl" "-DOUTPUT=${stem}.inc"
+                -P "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
+            DEPENDS "${source}" ${headers} "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
+            COMMENT "Embedding kernel ${name}" VERBATIM)
+        target_sources(${target} PRIVATE "${stem}.inc")
+
+        set(builds "")
+        foreach(build IN LISTS CLHSM_NATIVE_BUILDS)
+            string(REPLACE ":" ";" parts "${build}")
+            list(POP_FRONT parts instructions form lanes)
+            set(prefix "clhsm_${instructions}_${form}_")
+            set(object "${stem}.${instructions}.${form}.o")
+            add_custom_command(OUTPUT "${object}"
+                COMMAND "${CLHSM_CLANG}" ${CLHSM_KERNEL_FLAGS} ${CLHSM_FLAGS_${instructions}} ${CLHSM_FLAGS_${form}}
+                    -DLANES=${lanes} -DNATIVE=${prefix} -c "${source}" -o "${object}"
+                DEPENDS "${source}" ${headers}
+                COMMENT "Building kernel ${name} (${instructions}, ${form})" VERBATIM)
+            target_sources(${target} PRIVATE "${object}")
+            string(APPEND definitions "extern \"C\" NativeFunction ${prefix}${name};\n")
+            string(APPEND builds "    {InstructionSet::${instructions}, FieldForm::${form}, ${lanes}, ${prefix}${name}},\n")
+        endforeach()
+
+        string(APPEND declarations "extern const Kernel ${name};\n")
+        string(APPEND definitions "constexpr NativeBuild ${name}_builds[] = {\n${builds}};\n"
+            "constexpr Kernel ${name}{\"${name}\",\n#include \"${module}/${name}.inc\"\n, ${name}_builds};\n\n")
+    endforeach()
+
+    set(open "namespace clhsm::host::kernels {\n")
+    file(GENERATE OUTPUT "${generated}/${module}.h" CONTENT "#pragma once\n#include \"host/kernel.h\"\n${open}${declarations}}\n")
+    file(GENERATE OUTPUT "${generated}/${module}.cpp" CONTENT "#include \"${module}.h\"\n${open}${definitions}}\n")
+    set_source_files_properties("${generated}/${module}.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+    target_sources(${target} PRIVATE "${generated}/${module}.cpp")
+    target_include_directories(${target} PUBLIC "${generated}")
+endfunction()

@@ -1,0 +1,29 @@
+add_library(clhsm_host STATIC
+    backends/backend.cpp
+    backends/chunk.cpp
+    backends/native_backend.cpp
+    backends/opencl_backend.cpp
+    backends/openssl_backend.cpp
+    crypto/aes_ctr.cpp
+    crypto/ec_key.cpp
+    crypto/hash.cpp
+    crypto/library.cpp
+    engine.cpp
+    example_batch.cpp
+    opencl/binary_cache.cpp
+    opencl/programs.cpp
+    opencl/runtime.cpp
+    opencl/station.cpp
+    operations/ecdsa.cpp
+    operations/ecies.cpp
+    operations/generator_table.cpp
+    operations/suci.cpp
+    settings.cpp
+    thread_pool.cpp)
+if(CLHSM_CHECKING)
+    target_sources(clhsm_host PRIVATE backends/bound_violation.cpp)
+endif()
+target_compile_definitions(clhsm_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads)
+
+clhsm_add_kernels(clhsm_host host/kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")

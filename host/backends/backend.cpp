@@ -1,0 +1,41 @@
+#include "host/backends/backend.h"
+
+#include "host/error.h"
+#include "host/example_batch.h"
+
+#include <mutex>
+
+namespace clhsm::host {
+
+const std::string& Backend::self_test(const Pipeline& pipeline) {
+    {
+        const std::shared_lock lock(mutex_);
+        if (const auto found = faults_.find(&pipeline); found != faults_.end()) return found->second;
+    }
+    // A build can take seconds, and other pipelines must not wait for it. Two threads may both run the test.
+    std::string fault = find_fault(pipeline);
+    const std::lock_guard lock(mutex_);
+    return faults_.emplace(&pipeline, std::move(fault)).first->second;
+}
+
+std::string Backend::find_fault(const Pipeline& pipeline) {
+    const KnownAnswers answers = pipeline.known_answers();
+    const ExampleBatch examples(*answers.operation, answers.examples, std::max(answers.examples.size(), self_test_items()));
+    try {
+        execute(examples.batch());
+    } catch (const DeviceError& error) {
+        return error.what();
+    }
+    return examples.first_fault();
+}
+
+void Backend::run(const Batch& batch) {
+    if (batch.count == 0) return;
+    if (const Pipeline* pipeline = batch.operation->pipeline()) {
+        if (const std::string& fault = self_test(*pipeline); !fault.empty())
+            throw DeviceError(name() + " failed its self-test for " + std::string(pipeline->name) + ": " + fault);
+    }
+    execute(batch);
+}
+
+} // namespace clhsm::host

@@ -1,0 +1,149 @@
+#include "host/backends/chunk.h"
+
+#include "host/error.h"
+#include "opencl/base/contract.h"
+
+#include <utility>
+
+namespace clhsm::host {
+namespace {
+
+constexpr std::size_t key_size = 32;
+// Room for each item: an uncompressed point in each column, and a user name or a coordinate coming back.
+constexpr std::size_t usual_input_size = 66;
+constexpr std::size_t usual_output_size = 32;
+
+constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+Status status_of(std::uint32_t verdict) {
+    switch (verdict) {
+    case CLHSM_VERDICT_OK: return Status::ok;
+    case CLHSM_VERDICT_BAD_POINT: return Status::bad_point;
+    case CLHSM_VERDICT_BAD_MAC: return Status::bad_mac;
+    case CLHSM_VERDICT_BAD_SIGNATURE: return Status::bad_signature;
+    default: throw DeviceError("the device gave no verdict for an item");
+    }
+}
+
+} // namespace
+
+ChunkLayout::ChunkLayout(std::size_t item_limit) : items(item_limit) {
+    const auto next = [&](std::size_t bytes) {
+        const Part part{size, bytes};
+        size += round_up(bytes, 64);
+        return part;
+    };
+    key = next(key_size);
+    places = next(items * (max_inputs + 1) * 2 * sizeof(std::uint32_t));
+    input = next(max_inputs * std::max(items * usual_input_size, max_item_bytes));
+    verdicts = next(items * sizeof(std::uint32_t));
+    output = next(std::max(items * usual_output_size, max_item_bytes));
+}
+
+std::size_t ChunkLayout::scratch_size(std::size_t count) {
+    return round_up(count, CLHSM_ROW_ALIGNMENT) * CLHSM_SCRATCH_ROWS * sizeof(std::uint32_t);
+}
+
+Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory)
+    : batch_(batch), layout_(layout), memory_(memory), columns_(batch.operation->input_count()),
+      region_size_(layout.input.size / columns_) {
+    items_.reserve(std::min(layout.items, batch.count));
+    const Secret key = batch.operation->kernel_key();
+    has_secret_ = !key.empty();
+    auto* words = part<std::uint32_t>(layout.key);
+    std::fill_n(words, key_size / 4, 0);
+    for (std::size_t i = 0; i < std::min(key.size(), key_size); i++) words[i / 4] |= std::uint32_t{key[i]} << 8 * (i % 4);
+}
+
+Chunk::~Chunk() {
+    wipe(part(layout_.key), layout_.key.size);
+    wipe(part(layout_.output), peak_output_size_);
+}
+
+void Chunk::drain(Ranges& ranges, const std::function<void()>& compute) {
+    for (std::size_t next = 0, end = 0; ranges.claim(next, end);) {
+        while (next < end) {
+            next = pack(next, end);
+            if (items_.empty()) continue;
+            peak_count_ = std::max(peak_count_, items_.size());
+            peak_output_size_ = std::max(peak_output_size_, output_size_);
+            compute();
+            unpack();
+        }
+    }
+}
+
+std::size_t Chunk::pack(std::size_t begin, std::size_t end) {
+    items_.clear();
+    output_size_ = 0;
+    for (std::size_t column = 0; column < columns_; column++) regions_[column] = {column * region_size_};
+
+    auto* place = part<std::uint32_t>(layout_.places);
+    const auto add_place = [&](std::size_t offset, std::size_t size) {
+        *place++ = static_cast<std::uint32_t>(offset);
+        *place++ = static_cast<std::uint32_t>(size);
+    };
+    AdmittedItem item;
+    for (std::size_t index = begin; index < end; index++) {
+        if (!admit_item(batch_, columns_, index, item)) continue;
+        if (!has_room_for(item)) {
+            if (items_.empty()) throw std::logic_error("an operation admitted an item that no chunk can hold");
+            return index;
+        }
+        items_.push_back({index, item.output});
+        add_place(output_size_, item.output.size());
+        output_size_ += item.output.size();
+        for (std::size_t column = 0; column < columns_; column++) {
+            Region& region = regions_[column];
+            const ByteView bytes = item.inputs[column];
+            if (region.pending.data() + region.pending.size() == bytes.data()) {
+                region.pending = {region.pending.data(), region.pending.size() + bytes.size()};
+            } else {
+                flush(region);
+                region.pending = bytes;
+            }
+            add_place(region.start + region.used, bytes.size());
+            region.used += bytes.size();
+        }
+    }
+    return end;
+}
+
+bool Chunk::has_room_for(const AdmittedItem& item) const {
+    for (std::size_t column = 0; column < columns_; column++) {
+        if (regions_[column].used + item.inputs[column].size() > region_size_) return false;
+    }
+    return items_.size() < layout_.items && output_size_ + item.output.size() <= layout_.output.size;
+}
+
+void Chunk::flush(Region& region) {
+    std::copy(region.pending.begin(), region.pending.end(),
+              part(layout_.input) + region.start + region.used - region.pending.size());
+    region.pending = {};
+}
+
+Chunk::Piece Chunk::input_in_place(std::size_t column) const {
+    const Region& region = regions_.at(column);
+    return {region.start, region.pending.size() == region.used ? region.pending : ByteView()};
+}
+
+Chunk::Piece Chunk::stage(std::size_t column) {
+    Region& region = regions_.at(column);
+    flush(region);
+    return {region.start, {part(layout_.input) + region.start, region.used}};
+}
+
+void Chunk::unpack() const {
+    auto* verdict = part<std::uint32_t>(layout_.verdicts);
+    const std::uint8_t* result = part(layout_.output);
+    for (const Destination& item : items_) {
+        // Clearing it keeps a device that writes nothing next time from repeating this verdict.
+        const Status status = status_of(std::exchange(*verdict++, 0));
+        const std::size_t size = status == Status::ok ? item.output.size() : 0;
+        std::copy_n(result, size, item.output.begin());
+        result += item.output.size();
+        batch_.settle(item.index, status, size);
+    }
+}
+
+} // namespace clhsm::host

@@ -1,0 +1,94 @@
+// Moving a run of a batch's items into the layout that kernels take (opencl/base/stage.h), and their results back.
+#pragma once
+
+#include "host/operation.h"
+#include "host/thread_pool.h"
+
+namespace clhsm::host {
+
+// Where each part lies in one block of memory that holds up to `items` items. Chunks of long items hold fewer.
+struct ChunkLayout {
+    struct Part {
+        std::size_t offset = 0;
+        std::size_t size = 0;
+    };
+
+    explicit ChunkLayout(std::size_t item_limit);
+
+    // The bytes of scratch that `count` items use. Scratch is no part of the block, as it never leaves a device.
+    static std::size_t scratch_size(std::size_t count);
+
+    std::size_t items;
+    Part key, places, input, verdicts, output;
+    std::size_t size = 0;
+};
+
+// A thread's share of one batch. It wipes the key and the results from its memory when it goes.
+class Chunk {
+public:
+    // Bytes that belong at an offset in the input.
+    struct Piece {
+        std::size_t offset;
+        ByteView bytes;
+    };
+
+    Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory);
+    Chunk(const Chunk&) = delete;
+    Chunk& operator=(const Chunk&) = delete;
+    ~Chunk();
+
+    // Claims ranges until there are none left, and for each chunk of them packs, computes and unpacks.
+    void drain(Ranges& ranges, const std::function<void()>& compute);
+
+    // For `compute`: a column's input where it lies in the caller's memory, if its items lie end to end there.
+    // Otherwise the bytes are empty.
+    Piece input_in_place(std::size_t column) const;
+    // For `compute`: a column's input, copied into the block.
+    Piece stage(std::size_t column);
+
+    std::uint32_t count() const { return static_cast<std::uint32_t>(items_.size()); }
+    std::uint32_t columns() const { return static_cast<std::uint32_t>(columns_); }
+    std::size_t places_size() const { return items_.size() * (columns_ + 1) * 2 * sizeof(std::uint32_t); }
+    std::size_t output_size() const { return output_size_; }
+    bool has_secret() const { return has_secret_; }
+    // The most that any chunk so far has used, which is what has to be wiped.
+    std::size_t peak_count() const { return peak_count_; }
+    std::size_t peak_output_size() const { return peak_output_size_; }
+
+    template <class T = std::uint8_t>
+    T* part(const ChunkLayout::Part& which) const {
+        return reinterpret_cast<T*>(memory_ + which.offset);
+    }
+
+private:
+    // A column's share of the input. Its last bytes, `pending`, are not copied until an item fails to follow them.
+    struct Region {
+        std::size_t start = 0;
+        std::size_t used = 0;
+        ByteView pending{};
+    };
+
+    struct Destination {
+        std::size_t index;
+        ByteSpan output;
+    };
+
+    std::size_t pack(std::size_t begin, std::size_t end);
+    bool has_room_for(const AdmittedItem& item) const;
+    void flush(Region& region);
+    void unpack() const;
+
+    const Batch& batch_;
+    const ChunkLayout& layout_;
+    std::uint8_t* memory_;
+    std::size_t columns_;
+    std::size_t region_size_;
+    std::array<Region, max_inputs> regions_;
+    std::vector<Destination> items_;
+    std::size_t output_size_ = 0;
+    std::size_t peak_count_ = 0;
+    std::size_t peak_output_size_ = 0;
+    bool has_secret_ = false;
+};
+
+} // namespace clhsm::host

@@ -1,0 +1,105 @@
+#include "host/backends/native_backend.h"
+
+#include "host/backends/chunk.h"
+#include "host/error.h"
+#include "host/kernels.h"
+#include "support/handles.h"
+
+#include <cfenv>
+
+namespace clhsm::host {
+namespace {
+
+// The scratch of this many items stays in a core's second-level cache, and they share one inversion.
+constexpr std::size_t default_chunk_items = 512;
+
+bool is_supported(InstructionSet instructions) {
+#ifdef __x86_64__
+    if (instructions == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (instructions == InstructionSet::avx512) {
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
+    }
+#endif
+    return instructions == InstructionSet::baseline;
+}
+
+std::size_t choose_build(const Tuning& tuning) {
+    for (const std::size_t index : runnable_native_builds()) {
+        const NativeBuild& build = native_build(index);
+        if (tuning.form.value_or(build.form) == build.form && (tuning.lanes == 0 || tuning.lanes == build.lanes)) return index;
+    }
+    throw DeviceError("this processor has no native kernels with the field and lanes that CLHSM_TUNING asks for");
+}
+
+// Overwrites what the kernels spilled below this frame. The deepest of them takes about half of this.
+[[gnu::noinline]] void wipe_stack() {
+    std::array<std::uint8_t, 32768> area; // NOLINT(cppcoreguidelines-pro-type-member-init): wiped at once
+    wipe(area.data(), area.size());
+}
+
+} // namespace
+
+const NativeBuild& native_build(std::size_t index) { return kernels::field_speed.native[index]; }
+
+std::vector<std::size_t> runnable_native_builds() {
+    std::vector<std::size_t> runnable;
+    for (std::size_t index = 0; index < kernels::field_speed.native.size(); index++) {
+        if (is_supported(native_build(index).instructions)) runnable.push_back(index);
+    }
+    return runnable;
+}
+
+NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool)
+    : pool_(pool), threads_(tuning.threads != 0 ? tuning.threads : usable_cores()),
+      chunk_items_(tuning.chunk != 0 ? tuning.chunk : default_chunk_items), build_(choose_build(tuning)) {}
+
+std::string NativeBackend::name() const {
+    constexpr std::array names{"baseline", "AVX2", "AVX-512"};
+    return std::string("host kernels (") + names.at(static_cast<std::size_t>(build().instructions)) + ")";
+}
+
+std::string NativeBackend::configuration() { return describe_configuration(build().form, build().lanes); }
+
+void NativeBackend::execute(const Batch& batch) {
+    const std::size_t groups = (batch.count + build().lanes - 1) / build().lanes;
+    const std::size_t even_share = (groups + threads_ - 1) / threads_ * build().lanes;
+    const std::size_t chunk_items = std::min(chunk_items_, even_share);
+    Ranges ranges(batch.count, chunk_items);
+    pool_.run(std::min(threads_, ranges.size()), [&] { run_share(batch, chunk_items, ranges); });
+}
+
+void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Ranges& ranges) const {
+    const Pipeline& pipeline = *batch.operation->pipeline();
+    const std::uint32_t* table = pipeline.table != nullptr ? pipeline.table().data() : nullptr;
+    const ChunkLayout layout(chunk_items);
+    const std::size_t scratch_size = ChunkLayout::scratch_size(chunk_items);
+    const Handle<std::uint8_t, std::free> memory(static_cast<std::uint8_t*>(std::aligned_alloc(64, layout.size + scratch_size)));
+    if (!memory) throw std::bad_alloc();
+    std::uint8_t* scratch = memory.get() + layout.size;
+    Chunk chunk(batch, layout, memory.get());
+
+    // The doubles need rounding to nearest and no traps, whatever the host program has set.
+    std::fenv_t host_environment;
+    std::fegetenv(&host_environment);
+    std::fesetenv(FE_DFL_ENV);
+    const ScopeExit leave_no_trace([&] {
+        std::fesetenv(&host_environment);
+        if (!chunk.has_secret()) return;
+        wipe(scratch, scratch_size);
+        wipe_stack();
+    });
+
+    chunk.drain(ranges, [&] {
+        for (std::size_t column = 0; column < chunk.columns(); column++) chunk.stage(column);
+        const std::uint32_t groups = (chunk.count() + build().lanes - 1) / build().lanes;
+        for (const Stage& stage : pipeline.stages) {
+            stage.kernel->native[build_].function(chunk.part<std::uint32_t>(layout.places), chunk.part(layout.input),
+                                                  chunk.part<std::uint32_t>(layout.verdicts), chunk.part(layout.output),
+                                                  scratch, chunk.part<std::uint32_t>(layout.key), table, chunk.count(),
+                                                  chunk.columns(), stage.shares_inversion ? 1 : groups);
+        }
+    });
+}
+
+} // namespace clhsm::host

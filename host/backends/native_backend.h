@@ -1,0 +1,36 @@
+#pragma once
+
+#include "host/backends/backend.h"
+#include "host/settings.h"
+#include "host/thread_pool.h"
+
+namespace clhsm::host {
+
+// The host builds of the kernels that this processor can run, as indexes into Kernel::native. The fastest is first.
+std::vector<std::size_t> runnable_native_builds();
+const NativeBuild& native_build(std::size_t index);
+
+// Runs the kernels as they were compiled for the host, on the caller's thread and the pool's.
+class NativeBackend final : public Backend {
+public:
+    // Throws DeviceError if no build has the form and lanes that `tuning` asks for.
+    NativeBackend(const Tuning& tuning, ThreadPool& pool);
+
+    std::string_view kind() const override { return "native"; }
+    std::string name() const override;
+    std::string configuration() override;
+
+    const NativeBuild& build() const { return native_build(build_); }
+    std::size_t threads() const { return threads_; }
+
+private:
+    void execute(const Batch& batch) override;
+    void run_share(const Batch& batch, std::size_t chunk_items, Ranges& ranges) const;
+
+    ThreadPool& pool_;
+    std::size_t threads_;
+    std::size_t chunk_items_;
+    std::size_t build_;
+};
+
+} // namespace clhsm::host

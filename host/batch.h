@@ -1,0 +1,82 @@
+// A batch: one operation, columns of inputs, and a column of outputs with a status for each item.
+#pragma once
+
+#include "support/bytes.h"
+
+#include <array>
+#include <optional>
+
+namespace clhsm::host {
+
+class Operation;
+
+constexpr std::size_t max_batch_items = std::size_t{1} << 24;
+constexpr std::size_t max_inputs = 3;
+
+enum class Status : std::uint32_t {
+    ok,
+    outside_buffer, // the item's offset or length points outside its column
+    bad_length,
+    bad_point,
+    bad_mac,
+    bad_signature_length,
+    bad_signature,
+    output_too_small,
+};
+constexpr std::size_t status_count = 8;
+
+using Inputs = std::array<ByteView, max_inputs>;
+
+// Item i has the slot from offsets[i] to offsets[i + 1] or, with no offsets, the i-th run of `stride` bytes.
+template <class Byte>
+struct Slots {
+    std::span<Byte> buffer;
+    std::size_t stride = 0;
+    const std::uint64_t* offsets = nullptr;
+    bool repeats = false; // every item has the first slot
+
+    // The slot, or `length` bytes from its start. Nothing if that is outside the buffer.
+    std::optional<std::span<Byte>> at(std::size_t item, const std::uint32_t* length = nullptr) const {
+        std::uint64_t start = 0;
+        std::uint64_t size = length != nullptr ? *length : stride;
+        if (offsets != nullptr) {
+            start = offsets[item];
+            if (length == nullptr) size = offsets[item + 1] - start; // wraps if they descend, and is then refused
+        } else if (size > stride || __builtin_mul_overflow(repeats ? 0 : item, stride, &start)) {
+            return std::nullopt;
+        }
+        if (start > buffer.size() || size > buffer.size() - start) return std::nullopt;
+        return buffer.subspan(start, size);
+    }
+};
+
+struct InputColumn {
+    Slots<const std::uint8_t> slots;
+    const std::uint32_t* lengths = nullptr; // with none, every item fills its slot
+
+    static InputColumn repeating(ByteView value) { return {{value, value.size(), nullptr, true}}; }
+};
+
+struct OutputColumn {
+    Slots<std::uint8_t> slots;
+    std::uint32_t* lengths = nullptr; // if given: what was written, what would be needed, or 0 after a failure
+};
+
+// What to write for each Status, so that a caller with codes of its own needs no second pass.
+using StatusCodes = std::array<std::uint32_t, status_count>;
+
+struct Batch {
+    const Operation* operation = nullptr;
+    std::size_t count = 0;
+    std::array<InputColumn, max_inputs> inputs{};
+    OutputColumn output{};
+    std::uint32_t* statuses = nullptr;
+    StatusCodes codes{0, 1, 2, 3, 4, 5, 6, 7};
+
+    void settle(std::size_t item, Status status, std::size_t output_size) const {
+        statuses[item] = codes[static_cast<std::size_t>(status)];
+        if (output.lengths != nullptr) output.lengths[item] = static_cast<std::uint32_t>(output_size);
+    }
+};
+
+} // namespace clhsm::host

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace clhsm::host {
+
+// A device is absent, unfit or has failed. A bad item is never an error: it gets a Status.
+class DeviceError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+// Key material that is no key of its curve.
+class InvalidKey : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+} // namespace clhsm::host

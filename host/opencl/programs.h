@@ -1,0 +1,35 @@
+#pragma once
+
+#include "host/opencl/binary_cache.h"
+#include "host/opencl/runtime.h"
+#include "host/operation.h"
+
+#include <map>
+#include <mutex>
+
+namespace clhsm::host::cl {
+
+// What a device keeps for all of its queues: built programs and constant tables.
+class Programs {
+public:
+    Programs(Device device, cl_context context, BinaryCache cache)
+        : device_(std::move(device)), context_(context), cache_(std::move(cache)) {}
+
+    // Builds the program, or loads it from the cache, on first use.
+    cl_program program(const Kernel& kernel, FieldForm form, std::size_t lanes);
+    // Null if the pipeline has none.
+    cl_mem table(const Pipeline& pipeline);
+
+private:
+    Program load(ByteView binary, const std::string& options) const;
+    Program build(const Kernel& kernel, const std::string& options) const;
+
+    Device device_;
+    cl_context context_;
+    BinaryCache cache_;
+    std::mutex mutex_;
+    std::map<std::pair<const Kernel*, std::string>, Program> programs_;
+    std::map<decltype(Pipeline::table), Buffer> tables_;
+};
+
+} // namespace clhsm::host::cl

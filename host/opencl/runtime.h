@@ -1,0 +1,58 @@
+// The OpenCL C API, with owned handles and errors as exceptions. Khronos's C++ header would bring static
+// destructors into the module.
+#pragma once
+
+#include "support/handles.h"
+
+#include <CL/cl.h>
+
+#include <string>
+#include <vector>
+
+namespace clhsm::host::cl {
+
+// False in a forked child of a process that has used OpenCL, whose driver's threads are gone, and once the
+// process has begun to exit, when the driver may have shut down.
+bool is_usable();
+
+template <class Object, cl_int (*release)(Object*)>
+void release_if_usable(Object* object) {
+    if (is_usable()) release(object);
+}
+
+template <class Pointer, cl_int (*release)(Pointer)>
+using Owned = Handle<std::remove_pointer_t<Pointer>, release_if_usable<std::remove_pointer_t<Pointer>, release>>;
+
+using Context = Owned<cl_context, clReleaseContext>;
+using Queue = Owned<cl_command_queue, clReleaseCommandQueue>;
+using Buffer = Owned<cl_mem, clReleaseMemObject>;
+using Program = Owned<cl_program, clReleaseProgram>;
+using KernelObject = Owned<cl_kernel, clReleaseKernel>;
+
+// Throws DeviceError.
+void check(cl_int code, const char* what);
+
+// Calls one of the clCreate functions, whose last parameter receives the code.
+template <class Result, class Function, class... Arguments>
+Result create(const char* what, Function function, Arguments... arguments) {
+    cl_int code = CL_SUCCESS;
+    Result object(function(arguments..., &code));
+    check(code, what);
+    return object;
+}
+
+struct Device {
+    cl_device_id id = nullptr;
+    bool is_cpu = false;
+    std::string name;
+    std::string driver; // the platform and every version that a built program depends on
+    bool has_doubles = false;
+    bool has_host_byte_order = false;
+    std::size_t compute_units = 0;
+    std::size_t double_lanes = 0;
+};
+
+// The devices of the given types, on every platform that answers. Empty if OpenCL is absent or not usable.
+std::vector<Device> find_devices(cl_device_type types);
+
+} // namespace clhsm::host::cl

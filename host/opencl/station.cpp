@@ -1,0 +1,112 @@
+#include "host/opencl/station.h"
+
+namespace clhsm::host::cl {
+namespace {
+
+Buffer device_buffer(cl_context context, std::size_t size) {
+    return create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr);
+}
+
+template <class... Arguments>
+void set_arguments(cl_kernel kernel, const Arguments&... arguments) {
+    cl_uint index = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL takes the size of a handle
+    (check(clSetKernelArg(kernel, index++, sizeof(Arguments), &arguments), "set a kernel's argument"), ...);
+}
+
+std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+
+} // namespace
+
+Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
+    : device_(device), programs_(programs), layout_(items), staging_(context, device, layout_.size),
+      queue_(create<Queue>("create a queue", clCreateCommandQueue, context, device, cl_command_queue_properties{0})),
+      key_(device_buffer(context, layout_.key.size)), places_(device_buffer(context, layout_.places.size)),
+      input_(device_buffer(context, layout_.input.size)), verdicts_(device_buffer(context, layout_.verdicts.size)),
+      output_(device_buffer(context, layout_.output.size)), scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
+
+void Station::run(const Batch& batch, const Shape& shape, Ranges& ranges, const PinnedTest& is_pinned) {
+    Chunk chunk(batch, layout_, staging_.bytes().data());
+    try {
+        if (chunk.has_secret()) write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
+        chunk.drain(ranges, [&] { compute(chunk, *batch.operation->pipeline(), shape, is_pinned); });
+    } catch (...) {
+        wipe_secrets(chunk); // also waits for copies that still use the caller's memory
+        throw;
+    }
+    check(wipe_secrets(chunk), "wipe device memory");
+}
+
+void Station::run_probe(const Kernel& kernel, const Shape& shape) {
+    launch({&kernel}, shape, nullptr, static_cast<cl_uint>(layout_.items), 0);
+    check(clFinish(queue_.get()), "run a kernel");
+}
+
+void Station::compute(Chunk& chunk, const Pipeline& pipeline, const Shape& shape, const PinnedTest& is_pinned) {
+    const std::size_t verdicts_size = chunk.count() * sizeof(std::uint32_t);
+    write(places_, 0, {chunk.part(layout_.places), chunk.places_size()});
+    for (std::size_t column = 0; column < chunk.columns(); column++) {
+        Chunk::Piece piece = chunk.input_in_place(column);
+        if (piece.bytes.empty() || !is_pinned(piece.bytes)) piece = chunk.stage(column);
+        write(input_, piece.offset, piece.bytes);
+    }
+    // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
+    check(clear(verdicts_, verdicts_size), "clear verdicts");
+
+    cl_mem table = programs_.table(pipeline);
+    for (const Stage& stage : pipeline.stages) launch(stage, shape, table, chunk.count(), chunk.columns());
+
+    read(verdicts_, {chunk.part(layout_.verdicts), verdicts_size});
+    read(output_, {chunk.part(layout_.output), chunk.output_size()});
+    check(clFinish(queue_.get()), "run a chunk");
+}
+
+void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
+    KernelObject& kernel = kernels_[{stage.kernel, shape.form}];
+    if (!kernel) {
+        cl_program program = programs_.program(*stage.kernel, shape.form, shape.lanes);
+        kernel = create<KernelObject>("create a kernel", clCreateKernel, program, stage.kernel->name);
+    }
+    std::size_t group = 0;
+    check(clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof group, &group, nullptr),
+          "ask for a work-group size");
+    group = std::clamp<std::size_t>(group, 1, shape.group);
+
+    const std::size_t workers = divide_up(divide_up(count, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
+    const std::size_t work_items = divide_up(workers, group) * group;
+    set_arguments(kernel.get(), places_.get(), input_.get(), verdicts_.get(), output_.get(), scratch_.get(), key_.get(), table,
+                  count, columns, static_cast<cl_uint>(workers));
+    check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &work_items, &group, 0, nullptr, nullptr),
+          "launch a kernel");
+}
+
+void Station::write(const Buffer& buffer, std::size_t offset, ByteView bytes) {
+    if (bytes.empty()) return;
+    check(clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+          "copy to the device");
+}
+
+void Station::read(const Buffer& buffer, ByteSpan bytes) {
+    if (bytes.empty()) return;
+    check(clEnqueueReadBuffer(queue_.get(), buffer.get(), CL_FALSE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+          "copy from the device");
+}
+
+// Every buffer's size is a multiple of four.
+cl_int Station::clear(const Buffer& buffer, std::size_t size) {
+    const cl_uint zero = 0;
+    if (size == 0) return CL_SUCCESS;
+    return clEnqueueFillBuffer(queue_.get(), buffer.get(), &zero, sizeof zero, 0, divide_up(size, sizeof zero) * sizeof zero, 0,
+                               nullptr, nullptr);
+}
+
+cl_int Station::wipe_secrets(const Chunk& chunk) {
+    cl_int codes = CL_SUCCESS; // errors are negative
+    if (chunk.has_secret()) {
+        codes = std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk.peak_count())),
+                          clear(output_, chunk.peak_output_size())});
+    }
+    return std::min(codes, clFinish(queue_.get()));
+}
+
+} // namespace clhsm::host::cl

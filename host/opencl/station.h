@@ -1,0 +1,48 @@
+#pragma once
+
+#include "host/backends/chunk.h"
+#include "host/opencl/pinned_memory.h"
+#include "host/opencl/programs.h"
+
+namespace clhsm::host::cl {
+
+// How the kernels are built and launched on a device.
+struct Shape {
+    FieldForm form = FieldForm::i32;
+    std::size_t lanes = 1;
+    std::size_t group = 1;            // work-items in a work-group
+    std::size_t shared_inversion = 1; // groups of lanes that share one
+};
+
+// A queue with its own buffers, used by one thread at a time. While one station copies, another computes.
+class Station {
+public:
+    using PinnedTest = std::function<bool(ByteView)>;
+
+    Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items);
+
+    // Works through ranges of the batch, and then wipes whatever was secret. Input that `is_pinned` goes to the
+    // device straight from the caller's memory.
+    void run(const Batch& batch, const Shape& shape, Ranges& ranges, const PinnedTest& is_pinned);
+
+    // Runs a kernel that needs only scratch on a full chunk, and waits for it.
+    void run_probe(const Kernel& kernel, const Shape& shape);
+
+private:
+    void compute(Chunk& chunk, const Pipeline& pipeline, const Shape& shape, const PinnedTest& is_pinned);
+    void launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns);
+    void write(const Buffer& buffer, std::size_t offset, ByteView bytes);
+    void read(const Buffer& buffer, ByteSpan bytes);
+    cl_int clear(const Buffer& buffer, std::size_t size);
+    cl_int wipe_secrets(const Chunk& chunk);
+
+    cl_device_id device_;
+    Programs& programs_;
+    ChunkLayout layout_;
+    PinnedMemory staging_;
+    Queue queue_;
+    Buffer key_, places_, input_, verdicts_, output_, scratch_;
+    std::map<std::pair<const Kernel*, FieldForm>, KernelObject> kernels_;
+};
+
+} // namespace clhsm::host::cl

@@ -1,0 +1,96 @@
+// What a back end needs to know to run an operation. An Operation holds its key and parameters.
+#pragma once
+
+#include "host/batch.h"
+#include "host/kernel.h"
+
+#include <memory>
+
+namespace clhsm::host {
+
+// No input of an operation that has kernels is longer than this, and no output is.
+constexpr std::size_t max_item_bytes = 65536;
+
+// Computes items one after another with OpenSSL, on one thread.
+class Worker {
+public:
+    virtual ~Worker() = default;
+    // The item has been admitted, and `output` has exactly its size. A failure leaves `output` as it was.
+    virtual Status process(const Inputs& inputs, ByteSpan output) = 0;
+};
+
+struct Admission {
+    Status status = Status::ok;
+    std::size_t output_size = 0;
+};
+
+struct Pipeline;
+
+class Operation {
+public:
+    virtual ~Operation() = default;
+
+    virtual std::size_t input_count() const { return 1; }
+    // Judges an item by its shape alone. All back ends share this, so they refuse the same items the same way.
+    virtual Admission admit(const Inputs& inputs) const = 0;
+    virtual std::unique_ptr<Worker> worker() const = 0;
+
+    // Null if the operation has no kernels.
+    virtual const Pipeline* pipeline() const { return nullptr; }
+    // The private key as the kernels take it, least significant byte first. Empty if there is no secret to wipe.
+    virtual Secret kernel_key() const { return {}; }
+};
+
+struct Stage {
+    const Kernel* kernel;
+    bool shares_inversion = false; // a worker takes many groups of items
+};
+
+// An item with the result that it must give.
+struct Example {
+    std::vector<Bytes> inputs;
+    Status status = Status::ok;
+    Bytes output{};
+};
+
+struct KnownAnswers {
+    std::unique_ptr<Operation> operation;
+    std::vector<Example> examples;
+};
+
+// The kernels of an operation, whatever its key. There is one constant of this type for each.
+struct Pipeline {
+    std::string_view name;
+    std::span<const Stage> stages;
+    KnownAnswers (*known_answers)();
+    std::span<const std::uint32_t> (*table)() = nullptr;
+};
+
+// An item of a batch that is fit to be computed.
+struct AdmittedItem {
+    Inputs inputs;
+    ByteSpan output;
+};
+
+// Finds an item's bytes and checks their shape. If it is refused, this settles it and returns false.
+inline bool admit_item(const Batch& batch, std::size_t columns, std::size_t index, AdmittedItem& item) {
+    const auto refuse = [&](Status status, std::size_t size) {
+        batch.settle(index, status, size);
+        return false;
+    };
+    for (std::size_t column = 0; column < columns; column++) {
+        const InputColumn& input = batch.inputs[column];
+        const auto bytes = input.slots.at(index, input.lengths != nullptr ? input.lengths + index : nullptr);
+        if (!bytes) return refuse(Status::outside_buffer, 0);
+        item.inputs[column] = *bytes;
+    }
+    const auto slot = batch.output.slots.at(index);
+    if (!slot) return refuse(Status::outside_buffer, 0);
+    const Admission admission = batch.operation->admit(item.inputs);
+    if (admission.status != Status::ok) return refuse(admission.status, 0);
+    if (admission.output_size > slot->size()) return refuse(Status::output_too_small, admission.output_size);
+    item.output = slot->first(admission.output_size);
+    return true;
+}
+
+} // namespace clhsm::host

@@ -1,0 +1,45 @@
+// ECDSA on P-256. A signature is r and s, 32 big-endian bytes each.
+#pragma once
+
+#include "host/crypto/ec_key.h"
+#include "host/operation.h"
+
+namespace clhsm::host {
+
+constexpr std::size_t signature_size = 2 * scalar_size;
+
+enum class SignedData { digest, sha256_message };
+
+extern const Pipeline ecdsa_digest_pipeline;
+extern const Pipeline ecdsa_sha256_pipeline;
+
+// The inputs are the public key (compressed or not), the data and the signature.
+class EcdsaVerify final : public Operation {
+public:
+    // `usual_key` saves OpenSSL from decoding that key again for items that carry it.
+    explicit EcdsaVerify(SignedData data, std::shared_ptr<const EcKey> usual_key = nullptr)
+        : data_(data), usual_key_(std::move(usual_key)) {}
+
+    std::size_t input_count() const override { return 3; }
+    Admission admit(const Inputs& inputs) const override;
+    std::unique_ptr<Worker> worker() const override;
+    const Pipeline* pipeline() const override;
+
+private:
+    SignedData data_;
+    std::shared_ptr<const EcKey> usual_key_;
+};
+
+class EcdsaSign final : public Operation {
+public:
+    EcdsaSign(SignedData data, std::shared_ptr<const EcKey> key) : data_(data), key_(std::move(key)) {}
+
+    Admission admit(const Inputs& inputs) const override;
+    std::unique_ptr<Worker> worker() const override;
+
+private:
+    SignedData data_;
+    std::shared_ptr<const EcKey> key_;
+};
+
+} // namespace clhsm::host

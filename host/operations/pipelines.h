@@ -1,0 +1,12 @@
+#pragma once
+
+#include "host/operations/ecdsa.h"
+#include "host/operations/suci.h"
+
+namespace clhsm::host {
+
+// Every operation that has kernels.
+constexpr std::array<const Pipeline*, 4> all_pipelines{&suci_a_pipeline, &suci_b_pipeline, &ecdsa_digest_pipeline,
+                                                       &ecdsa_sha256_pipeline};
+
+} // namespace clhsm::host

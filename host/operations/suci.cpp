@@ -1,0 +1,58 @@
+#include "host/operations/suci.h"
+
+#include "host/kernels.h"
+#include "host/operations/suci_examples.h"
+#include "support/text.h"
+
+namespace clhsm::host {
+namespace {
+
+constexpr std::array<Stage, 3> profile_a_stages{{
+    {&kernels::x25519_agree},
+    {&kernels::x25519_divide, true},
+    {&kernels::suci_open},
+}};
+
+constexpr std::array<Stage, 4> profile_b_stages{{
+    {&kernels::p256_decode},
+    {&kernels::p256_agree},
+    {&kernels::p256_divide, true},
+    {&kernels::suci_open},
+}};
+
+KnownAnswers known_answers(Curve curve, const SuciExamples& published) {
+    KnownAnswers answers{std::make_unique<SuciDecrypt>(EcKey::from_private(curve, hex(published.private_key))), {}};
+    for (std::size_t i = 0; i < published.scheme_outputs.size(); i++) {
+        Bytes item = hex(published.scheme_outputs.at(i));
+        answers.examples.push_back({{item}, Status::ok, hex(suci_example_plaintexts.at(i))});
+        item.back() ^= 1;
+        answers.examples.push_back({{item}, Status::bad_mac});
+    }
+
+    // u = 1 has order four on Curve25519, and P-256 has no point with x = 1.
+    Bytes bad_point(48);
+    if (curve == Curve::p256) bad_point.front() = 2;
+    bad_point.at(curve == Curve::p256 ? scalar_size : 0) = 1;
+    answers.examples.push_back({{bad_point}, Status::bad_point});
+    return answers;
+}
+
+} // namespace
+
+constexpr Pipeline suci_a_pipeline{"suci-a", profile_a_stages, [] { return known_answers(Curve::x25519, suci_a_examples); }};
+constexpr Pipeline suci_b_pipeline{"suci-b", profile_b_stages, [] { return known_answers(Curve::p256, suci_b_examples); }};
+
+const Pipeline* SuciDecrypt::pipeline() const { return key().curve() == Curve::x25519 ? &suci_a_pipeline : &suci_b_pipeline; }
+
+Secret SuciDecrypt::kernel_key() const {
+    Secret scalar = to_secret(key().private_value());
+    if (key().curve() == Curve::p256) {
+        std::reverse(scalar.begin(), scalar.end());
+    } else { // RFC 7748 section 5
+        scalar.front() &= 248;
+        scalar.back() = static_cast<std::uint8_t>((scalar.back() & 127) | 64);
+    }
+    return scalar;
+}
+
+} // namespace clhsm::host

@@ -1,0 +1,71 @@
+#include "host/settings.h"
+
+#include "support/paths.h"
+#include "support/text.h"
+
+#include <cstdio>
+
+namespace clhsm::host {
+namespace {
+
+struct NumericSetting {
+    std::string_view name;
+    std::size_t Tuning::*member;
+    std::size_t limit;
+};
+
+constexpr std::array<NumericSetting, 4> numeric_settings{{
+    {"lanes", &Tuning::lanes, 8},
+    {"group", &Tuning::group, 1024},
+    {"chunk", &Tuning::chunk, std::size_t{1} << 20},
+    {"threads", &Tuning::threads, 1024},
+}};
+
+bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
+    for (const FieldForm form : {FieldForm::f64, FieldForm::i32}) {
+        if (name == "field" && text == name_of(form)) {
+            tuning.form = form;
+            return true;
+        }
+    }
+    const std::size_t number = parse_number(text).value_or(0);
+    for (const NumericSetting& setting : numeric_settings) {
+        if (name == setting.name && number >= 1 && number <= setting.limit) {
+            tuning.*setting.member = number;
+            return (tuning.lanes & (tuning.lanes - 1)) == 0;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+Tuning Tuning::parse(std::string_view text) {
+    Tuning tuning;
+    while (!text.empty()) {
+        const std::string_view entry = trim(take_until(text, ','));
+        std::string_view rest = entry;
+        const std::string_view name = take_until(rest, '=');
+        if (!apply(tuning, trim(name), trim(rest))) {
+            throw std::invalid_argument("CLHSM_TUNING has " + in_quotes(entry) +
+                                        "; it takes field=double|integer, lanes=1|2|4|8, group=1..1024, "
+                                        "chunk=1..1048576 and threads=1..1024");
+        }
+    }
+    return tuning;
+}
+
+Settings Settings::from_environment() {
+    Settings settings;
+    if (const std::string_view device = trim(environment("CLHSM_DEVICE")); !device.empty()) settings.device = device;
+    settings.tuning = Tuning::parse(environment("CLHSM_TUNING"));
+    settings.cache = user_directory("CLHSM_CACHE", "XDG_CACHE_HOME", ".cache");
+    if (const std::string_view log = environment("CLHSM_LOG"); !log.empty() && log != "0") {
+        settings.log = [](std::string_view message) {
+            static_cast<void>(std::fprintf(stderr, "clhsm: %s\n", printable(message).c_str()));
+        };
+    }
+    return settings;
+}
+
+} // namespace clhsm::host

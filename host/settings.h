@@ -1,0 +1,34 @@
+#pragma once
+
+#include "host/kernel.h"
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace clhsm::host {
+
+// Overrides for what a back end would choose. Zero leaves the choice to it.
+struct Tuning {
+    std::optional<FieldForm> form{};
+    std::size_t lanes = 0;
+    std::size_t group = 0;   // work-items in a work-group
+    std::size_t chunk = 0;   // items that go to the device at once
+    std::size_t threads = 0; // host threads; on an OpenCL device, each has a queue and buffers of its own
+
+    // Reads "field=integer,lanes=4". Throws std::invalid_argument.
+    static Tuning parse(std::string_view text);
+};
+
+struct Settings {
+    std::string device = "auto"; // or a back end's name, or an index
+    Tuning tuning{};
+    std::filesystem::path cache{}; // for built programs; empty for none
+    std::function<void(std::string_view)> log = [](std::string_view /*message*/) {};
+
+    // From CLHSM_DEVICE, CLHSM_TUNING, CLHSM_CACHE and CLHSM_LOG.
+    static Settings from_environment();
+};
+
+} // namespace clhsm::host

@@ -1,0 +1,62 @@
+// Reading byte strings whose place and length differ from lane to lane. Places and lengths are public.
+// Everything is read a byte at a time, so neither alignment nor the device's byte order matters.
+#ifndef CLHSM_BASE_BYTES_H
+#define CLHSM_BASE_BYTES_H
+
+#include "base/number.h"
+
+typedef struct {
+    global const uchar *base;
+    WordLanes offset;
+    WordLanes size;
+} Bytes;
+
+INLINE uint load_be32(global const uchar *p) {
+    return (uint)p[0] << 24 | (uint)p[1] << 16 | (uint)p[2] << 8 | (uint)p[3];
+}
+
+INLINE Bytes bytes_slice(Bytes bytes, Word skip, Word size) {
+    bytes.offset.all += skip;
+    bytes.size.all = size;
+    return bytes;
+}
+
+INLINE uint bytes_longest(Bytes bytes) {
+    uint longest = 0;
+    EACH(lane, LANES) longest = bytes.size.lane[lane] > longest ? bytes.size.lane[lane] : longest;
+    return longest;
+}
+
+// The big-endian word at a position that the string is known to reach past.
+INLINE Word bytes_word(Bytes bytes, uint position) {
+    WordLanes r;
+    EACH(lane, LANES) r.lane[lane] = load_be32(bytes.base + bytes.offset.lane[lane] + position);
+    return r.all;
+}
+
+// The big-endian word at any position in the string followed by one `marker` byte and then zeros.
+INLINE Word bytes_padded_word(Bytes bytes, uint position, uint marker) {
+    WordLanes r;
+    ROLLED for (int lane = 0; lane < LANES; lane++) {
+        global const uchar *string = bytes.base + bytes.offset.lane[lane];
+        const uint size = bytes.size.lane[lane];
+        uint word = 0;
+        if (position + 4 <= size) {
+            word = load_be32(string + position);
+        } else if (position <= size) {
+            for (uint k = position; k < size; k++) word = word << 8 | string[k];
+            word = (word << 8 | marker) << 8 * (position + 3 - size);
+        }
+        r.lane[lane] = word;
+    }
+    return r.all;
+}
+
+// The 32 bytes at a position, as a big-endian number.
+INLINE Number bytes_number(Bytes bytes, uint position) {
+    Number r;
+    EACH(k, 8) r.word[7 - k] = bytes_word(bytes, position + 4 * k);
+    return r;
+}
+
+#endif

@@ -1,0 +1,26 @@
+// The numbers that kernels and their host must agree on. Both languages include this file.
+#ifndef CLHSM_OPENCL_BASE_CONTRACT_H
+#define CLHSM_OPENCL_BASE_CONTRACT_H
+
+// What a kernel says of an item. Success is not zero, so that memory nothing wrote never reads as success.
+#define CLHSM_VERDICT_OK 0x600du
+#define CLHSM_VERDICT_BAD_POINT 0xbad1u
+#define CLHSM_VERDICT_BAD_MAC 0xbad2u
+#define CLHSM_VERDICT_BAD_SIGNATURE 0xbad3u
+
+// Stages hand their results on through rows of 32-bit words, one word for each item in every row.
+#define CLHSM_SCRATCH_ROWS 50
+// A row is padded to a multiple of this many items, which every lane count divides.
+#define CLHSM_ROW_ALIGNMENT 16
+
+#define CLHSM_SUCI_TAG_BYTES 8
+
+// The table of P-256's generator: entry e of window w holds (e + 1) * 2^(bits * w) * G, as sixteen words
+// (x, then y, least significant word first, each times 2^255 modulo p). Digits are signed, so the windows
+// must cover 257 bits.
+#define CLHSM_GENERATOR_WINDOW_BITS 9
+#define CLHSM_GENERATOR_WINDOWS (256 / CLHSM_GENERATOR_WINDOW_BITS + 1)
+#define CLHSM_GENERATOR_ENTRIES (1 << (CLHSM_GENERATOR_WINDOW_BITS - 1))
+#define CLHSM_STORED_SCALE_BITS 255
+
+#endif

@@ -1,0 +1,101 @@
+// The vector types that all algorithms are written in, and the few built-ins that they use.
+//
+// Build options:
+//   LANES       items that one work-item handles side by side: 1 on a GPU, 2 to 8 on a CPU
+//   FIELD_F64   1 for limbs in doubles, 0 for limbs in 32-bit integers
+//   NATIVE      the prefix of the entry point, when clang compiles for the host with no OpenCL library
+//   CHECKING    with NATIVE: carry magnitudes along and assert every bound
+#ifndef CLHSM_BASE_PLATFORM_H
+#define CLHSM_BASE_PLATFORM_H
+
+#if FIELD_F64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
+#define PASTE_EXPANDED(a, b) a##b
+#define PASTE(a, b) PASTE_EXPANDED(a, b)
+
+#ifdef CHECKING
+void clhsm_bound_violated(constant char *condition);
+#define CHECK(condition) ((condition) ? (void)0 : clhsm_bound_violated(#condition))
+#define CHECKED(...) __VA_ARGS__
+#define INLINE static inline __attribute__((unused))
+#define UNROLLED
+#else
+#define CHECK(condition) ((void)0)
+#define CHECKED(...)
+#define INLINE static inline __attribute__((always_inline, unused))
+#define UNROLLED _Pragma("unroll")
+#endif
+
+// For code outside the hot loops: one copy keeps builds short and the instruction cache warm.
+#define SHARED static __attribute__((noinline, unused))
+#define TABLE static constant __attribute__((unused))
+#define ROLLED _Pragma("unroll 1")
+#define EACH(index, limit) UNROLLED for (int index = 0; index < (limit); index++)
+
+#ifdef NATIVE
+typedef unsigned char uchar;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+#endif
+
+#if LANES == 1
+#define VECTOR(scalar, name) typedef scalar name
+#define CONVERT(value, scalar, vector) ((scalar)(value))
+#define VECTOR_NAME(scalar) scalar
+#elif defined(NATIVE)
+#define VECTOR(scalar, name) typedef scalar name __attribute__((ext_vector_type(LANES)))
+#define CONVERT(value, scalar, vector) __builtin_convertvector(value, vector)
+#else
+#define VECTOR_NAME(scalar) PASTE(scalar, LANES)
+#define VECTOR(scalar, name) typedef VECTOR_NAME(scalar) name
+#define CONVERT(value, scalar, vector) PASTE(convert_, VECTOR_NAME(scalar))(value)
+#endif
+
+#ifdef NATIVE
+#define REINTERPRET(value, scalar, vector) __builtin_astype(value, vector)
+#else
+#define REINTERPRET(value, scalar, vector) PASTE(as_, VECTOR_NAME(scalar))(value)
+#endif
+
+VECTOR(uint, Word);
+VECTOR(int, SignedWord);
+VECTOR(ulong, Long);
+VECTOR(long, SignedLong);
+
+typedef union {
+    Word all;
+    uint lane[LANES];
+} WordLanes;
+
+INLINE Word low_word(Long a) { return CONVERT(a, uint, Word); }
+INLINE Long zero_extend(Word a) { return CONVERT(a, ulong, Long); }
+INLINE Long sign_extend(Word a) {
+    return REINTERPRET(CONVERT(REINTERPRET(a, int, SignedWord), long, SignedLong), ulong, Long);
+}
+INLINE Word rotate_left(Word a, uint bits) { return a << bits | a >> (32u - bits); }
+
+#if FIELD_F64
+VECTOR(double, Real);
+
+INLINE Long bits_of(Real a) { return REINTERPRET(a, ulong, Long); }
+INLINE Real real_with_bits(Long a) { return REINTERPRET(a, double, Real); }
+
+// a * b + c with a single rounding.
+INLINE Real fused(Real a, Real b, Real c) {
+#ifndef NATIVE
+    return fma(a, b, c);
+#elif LANES == 8 && defined(__AVX512F__)
+    return __builtin_ia32_vfmaddpd512_mask(a, b, c, 0xff, 4); // all lanes, current rounding mode
+#elif LANES == 4 && defined(__FMA__)
+    return __builtin_ia32_vfmaddpd256(a, b, c);
+#else
+    EACH(lane, LANES) c[lane] = __builtin_fma(a[lane], b[lane], c[lane]);
+    return c;
+#endif
+}
+#endif
+
+#endif

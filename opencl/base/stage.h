@@ -1,0 +1,132 @@
+// The one signature that every kernel has, and its view of a chunk of items.
+//
+// An operation is a sequence of such stages. A stage runs `workers` work-items. Most stages have one worker
+// for each group of LANES items; a stage that shares work among items has fewer.
+#ifndef CLHSM_BASE_STAGE_H
+#define CLHSM_BASE_STAGE_H
+
+#include "base/bytes.h"
+#include "base/contract.h"
+
+typedef struct {
+    global const uint *places; // for each item: offset and size of its output, then of each input
+    global const uchar *input;
+    global uint *verdicts;
+    global uchar *output;
+    global Word *scratch;
+    global const uint *key;
+    global const uint *table;
+    uint count;
+    uint columns; // inputs for each item
+    uint workers;
+    uint group; // this worker's first, and usually only, group
+} Chunk;
+
+#define STAGE_PARAMETERS \
+    global const uint *places, global const uchar *input, global uint *verdicts, global uchar *output, \
+        global Word *scratch, global const uint *key, global const uint *table, uint count, uint columns, uint workers
+#define STAGE_CHUNK(worker) \
+    { places, input, verdicts, output, scratch, key, table, count, columns, workers, worker }
+
+#ifdef NATIVE
+#define STAGE_ENTRY(name) \
+    void PASTE(NATIVE, name)(STAGE_PARAMETERS) { \
+        for (uint worker = 0; worker < workers; worker++) { \
+            const Chunk chunk = STAGE_CHUNK(worker); \
+            stage_body(chunk); \
+        } \
+    }
+#else
+#define STAGE_ENTRY(name) \
+    kernel void name(STAGE_PARAMETERS) { \
+        const Chunk chunk = STAGE_CHUNK((uint)get_global_id(0)); \
+        if (chunk.group < workers) stage_body(chunk); \
+    }
+#endif
+
+// Opens the definition of a file's kernel, whose name is the file's. The body sees a variable `chunk`.
+#define STAGE(name) \
+    INLINE void stage_body(Chunk chunk); \
+    STAGE_ENTRY(name) \
+    INLINE void stage_body(Chunk chunk)
+
+// Scratch rows. The first two hold a word, and each later name stands for the eight rows of a Number.
+enum {
+    ROW_VERDICT = 0,
+    ROW_POINT_FORMAT = 1, // 2 or 3, as a compressed P-256 point starts; 0 for X25519
+    ROW_DENOMINATOR = 2,
+    ROW_PARTIAL_PRODUCT = 10,
+    ROW_QUOTIENT = 18, // the numerator, until the division has run
+    ROW_SECOND_QUOTIENT = 26,
+    ROW_X = 34,
+    ROW_Y = 42,
+    ROW_Z = ROW_DENOMINATOR,
+};
+
+INLINE uint chunk_groups(Chunk chunk) { return (chunk.count + LANES - 1) / LANES; }
+
+INLINE global Word *scratch_word(Chunk chunk, uint row) {
+    const uint padded = (chunk.count + CLHSM_ROW_ALIGNMENT - 1) / CLHSM_ROW_ALIGNMENT * CLHSM_ROW_ALIGNMENT;
+    return chunk.scratch + row * (padded / LANES) + chunk.group;
+}
+
+INLINE Number scratch_load(Chunk chunk, uint row) {
+    Number r;
+    EACH(k, 8) r.word[k] = *scratch_word(chunk, row + k);
+    return r;
+}
+
+INLINE void scratch_store(Chunk chunk, uint row, Number a) { EACH(k, 8) *scratch_word(chunk, row + k) = a.word[k]; }
+
+INLINE Bytes chunk_place(Chunk chunk, global const uchar *base, uint pair) {
+    Bytes bytes;
+    bytes.base = base;
+    EACH(lane, LANES) {
+        // Lanes past the end repeat the last item, so that they read nothing out of bounds.
+        const uint item = chunk.group * LANES + lane;
+        global const uint *place =
+            chunk.places + 2 * ((item < chunk.count ? item : chunk.count - 1) * (chunk.columns + 1) + pair);
+        bytes.offset.lane[lane] = place[0];
+        bytes.size.lane[lane] = place[1];
+    }
+    return bytes;
+}
+
+// The host has already refused items whose sizes do not suit the operation.
+INLINE Bytes chunk_input(Chunk chunk, uint column) { return chunk_place(chunk, chunk.input, column + 1); }
+INLINE Bytes chunk_output(Chunk chunk) { return chunk_place(chunk, chunk.output, 0); }
+
+INLINE Number chunk_key(Chunk chunk) {
+    Number r;
+    EACH(k, 8) r.word[k] = (Word)(chunk.key[k]);
+    return r;
+}
+
+// Writes a big-endian word at a position in each item's output, as far as that output reaches.
+INLINE void chunk_write(Chunk chunk, Bytes output, uint position, Word word) {
+    const WordLanes words = {word};
+    ROLLED for (uint lane = 0; lane < LANES && chunk.group * LANES + lane < chunk.count; lane++) {
+        for (uint k = 0; k < 4 && position + k < output.size.lane[lane]; k++)
+            chunk.output[output.offset.lane[lane] + position + k] = (uchar)(words.lane[lane] >> (24 - 8 * k));
+    }
+}
+
+INLINE void chunk_begin(Chunk chunk) { *scratch_word(chunk, ROW_VERDICT) = (Word)(CLHSM_VERDICT_OK); }
+
+INLINE Word chunk_is_ok(Chunk chunk) { return is_equal(*scratch_word(chunk, ROW_VERDICT), (Word)(CLHSM_VERDICT_OK)); }
+
+// Fails the items for which `holds` is 0. An item keeps the first verdict that it fails with.
+INLINE void chunk_require(Chunk chunk, Word holds, uint verdict) {
+    global Word *row = scratch_word(chunk, ROW_VERDICT);
+    *row = word_select(mask_if(chunk_is_ok(chunk) & (holds ^ 1u)), (Word)(verdict), *row);
+}
+
+INLINE void chunk_finish(Chunk chunk) {
+    const WordLanes verdicts = {*scratch_word(chunk, ROW_VERDICT)};
+    EACH(lane, LANES) {
+        const uint item = chunk.group * LANES + lane;
+        if (item < chunk.count) chunk.verdicts[item] = verdicts.lane[lane];
+    }
+}
+
+#endif

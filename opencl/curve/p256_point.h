@@ -1,0 +1,86 @@
+// Points of P-256: their types, decoding and addition. Constant time.
+#ifndef CLHSM_CURVE_P256_POINT_H
+#define CLHSM_CURVE_P256_POINT_H
+
+#include "base/stage.h"
+#include "curve/p256_constants.h"
+#include "field/p256.h"
+
+typedef struct {
+    Element x, y;
+} AffinePoint;
+
+// (x / z, y / z), or infinity when z is zero.
+typedef struct {
+    Element x, y, z;
+} Point;
+
+INLINE AffinePoint scratch_load_affine(Chunk chunk) {
+    const AffinePoint r = {fe_unpack(scratch_load(chunk, ROW_X)), fe_unpack(scratch_load(chunk, ROW_Y))};
+    return r;
+}
+
+INLINE Point point_select(Mask mask, Point if_set, Point if_clear) {
+    const Point r = {fe_select(mask, if_set.x, if_clear.x), fe_select(mask, if_set.y, if_clear.y),
+                     fe_select(mask, if_set.z, if_clear.z)};
+    return r;
+}
+
+// Decodes the point that starts a string of at least 33 bytes (SEC 1 section 2.3.4) and returns whether it is
+// valid. The group has prime order, so being on the curve is enough. An invalid point becomes G, so that no key
+// ever multiplies a point of another curve. *format is the first byte of the compressed form.
+INLINE Word point_decode(AffinePoint *point, Word *format, Bytes encoded) {
+    const Word first = bytes_word(encoded, 0) >> 24;
+    const Word compressed = is_equal(first | 1u, (Word)(3u));
+    const Word uncompressed = is_equal(first, (Word)(4u)) & ((Word)(64u) - encoded.size.all) >> 31;
+    const Mask has_y = mask_if(uncompressed);
+    const Number x = bytes_number(encoded, 1);
+    const Number given_y = bytes_number(bytes_slice(encoded, has_y.bits & 32u, (Word)(33u)), 1);
+    const Number p = number_constant(P256_P);
+    *format = word_select(has_y, (given_y.word[0] & 1u) | 2u, first);
+
+    point->x = fe_from_number(x);
+    point->y = fe_from_number(given_y);
+    const Element cubed = fe_times(fe_square(point->x), point->x);
+    const Element y_squared = fe_plus(fe_combine(1, cubed, -3, point->x), fe_constant(P256_STORED_B));
+
+    const WordLanes needs_root = {compressed};
+    uint any_needs_root = 0;
+    EACH(lane, LANES) any_needs_root |= needs_root.lane[lane];
+    if (any_needs_root) { // the encoding is public
+        const Element root = fe_sqrt(y_squared);
+        const Mask wrong_sign = mask_if((fe_to_number(root).word[0] ^ first) & 1u);
+        point->y = fe_select(has_y, point->y, fe_select(wrong_sign, fe_negate(root), root));
+    }
+
+    const Word valid = (compressed | (uncompressed & number_is_less(given_y, p))) & number_is_less(x, p) &
+                       fe_is_zero(fe_minus(fe_square(point->y), y_squared));
+    const Mask keep = mask_if(valid);
+    point->x = fe_select(keep, point->x, fe_constant(P256_STORED_GX));
+    point->y = fe_select(keep, point->y, fe_constant(P256_STORED_GY));
+    return valid;
+}
+
+// p + q by the complete law of Renes, Costello and Batina (Eurocrypt 2016), with a = -3. It has no exceptional
+// case: p may be q, -q or infinity.
+INLINE Point point_add_affine(Point p, AffinePoint q) {
+    const Element b = fe_constant(P256_STORED_B);
+    const Sum z = fe_widen(p.z);
+    const Sum xx = fe_mul(p.x, q.x);
+    const Sum yy = fe_mul(p.y, q.y);
+    const Sum xz = sum_add(fe_mul(q.x, p.z), fe_widen(p.x));
+    const Element yz = fe_carry(sum_add(fe_mul(q.y, p.z), fe_widen(p.y)));
+    const Element xy = fe_carry(fe_mul_pair(p.x, q.y, q.x, p.y));
+
+    const Sum offset = sum_scale(sum_sub(xz, fe_mul(b, p.z)), 3);
+    const Element above = fe_carry(sum_add(yy, offset));
+    const Element below = fe_carry(sum_sub(yy, offset));
+    const Element v = fe_carry(sum_scale(sum_sub(sum_sub(fe_mul(b, fe_carry(xz)), xx), sum_scale(z, 3)), 3));
+    const Element w = fe_carry(sum_scale(sum_sub(xx, z), 3));
+
+    const Point r = {fe_carry(fe_mul_pair(xy, above, fe_negate(yz), v)), fe_carry(fe_mul_pair(w, v, below, above)),
+                     fe_carry(fe_mul_pair(yz, below, xy, w))};
+    return r;
+}
+
+#endif

@@ -1,0 +1,48 @@
+// The Montgomery ladder of RFC 7748 section 5, without its final division. Constant time.
+#ifndef CLHSM_CURVE_X25519_H
+#define CLHSM_CURVE_X25519_H
+
+#include "field/f25519.h"
+
+// (486662 - 2) / 4
+#define CURVE25519_A24 121665
+
+// A point (X : Z) as X + Z and X - Z. A step needs nothing else, and adding before the carry keeps both at
+// magnitude 1.
+typedef struct {
+    Element sum;
+    Element difference;
+} LadderPoint;
+
+INLINE LadderPoint ladder_point(Sum x, Sum z) {
+    const LadderPoint r = {fe_carry(sum_add(x, z)), fe_carry(sum_sub(x, z))};
+    return r;
+}
+
+// Sets *x / *z to scalar * u. The scalar is eight clamped words. A point of low order gives z = 0.
+INLINE void x25519_multiply(Element *x, Element *z, global const uint *scalar, Element u) {
+    const Sum one = fe_widen(fe_one());
+    LadderPoint doubled = {fe_one(), fe_one()};
+    LadderPoint added = ladder_point(fe_widen(u), one);
+    uint previous = 0;
+    ROLLED for (int position = 254; position >= 0; position--) {
+        const uint bit = scalar[position / 32] >> position % 32 & 1;
+        const Mask swap = mask_if((Word)(bit ^ previous));
+        previous = bit;
+
+        // The addition is symmetric in its two points, so only the doubling has to choose.
+        const Sum da = fe_mul(added.difference, doubled.sum);
+        const Sum cb = fe_mul(added.sum, doubled.difference);
+        const Sum aa_sum = fe_sqr(fe_select(swap, added.sum, doubled.sum));
+        const Element bb = fe_carry(fe_sqr(fe_select(swap, added.difference, doubled.difference)));
+        const Element aa = fe_carry(aa_sum);
+        const Element e = fe_loose_difference(aa, bb);
+        doubled = ladder_point(fe_mul(aa, bb), fe_mul(e, fe_carry(sum_add(aa_sum, fe_mul_small(e, CURVE25519_A24)))));
+        added = ladder_point(fe_sqr(fe_carry(sum_add(da, cb))), fe_mul(u, fe_carry(fe_sqr(fe_carry(sum_sub(da, cb))))));
+    }
+    // A clamped scalar is even, so the last point doubled is the result.
+    *x = fe_plus(doubled.sum, doubled.difference);
+    *z = fe_minus(doubled.sum, doubled.difference);
+}
+
+#endif

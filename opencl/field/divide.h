@@ -1,0 +1,50 @@
+// Division with one inversion for many items (Montgomery's trick). Include a field first. Constant time.
+#ifndef CLHSM_FIELD_DIVIDE_H
+#define CLHSM_FIELD_DIVIDE_H
+
+#include "base/stage.h"
+
+// a^(modulus - 2), two bits at a time. The branches depend on that public exponent alone.
+INLINE Element fe_invert(Element a) {
+    const Element squared = fe_square(a);
+    const Element cubed = fe_times(squared, a);
+    Element r = fe_one();
+    ROLLED for (int bit = 254; bit >= 0; bit -= 2) {
+        const uint digit = INVERSE_EXPONENT[bit / 32] >> bit % 32 & 3;
+        r = fe_square_times(r, 2);
+        if (digit == 1) r = fe_times(r, a);
+        if (digit == 2) r = fe_times(r, squared);
+        if (digit == 3) r = fe_times(r, cubed);
+    }
+    return r;
+}
+
+// Divides `numerators` numbers of each item, from ROW_QUOTIENT on, by the item's ROW_DENOMINATOR. A worker takes
+// every `workers`-th group. The inputs may share any factor, and the quotients are plain least residues.
+//
+// One zero would spoil the product that all of a worker's items share. It is replaced by one, and its own item
+// fails with the given verdict.
+INLINE void divide_shared(Chunk chunk, uint numerators, uint verdict_if_zero) {
+    const uint first = chunk.group;
+    Element product = fe_one();
+    ROLLED for (; chunk.group < chunk_groups(chunk); chunk.group += chunk.workers) {
+        Number denominator = fe_pack(fe_unpack(scratch_load(chunk, ROW_DENOMINATOR)));
+        const Word zero = number_is_zero(denominator);
+        denominator.word[0] |= zero;
+        chunk_require(chunk, zero ^ 1u, verdict_if_zero);
+        scratch_store(chunk, ROW_DENOMINATOR, denominator);
+        scratch_store(chunk, ROW_PARTIAL_PRODUCT, fe_pack(product));
+        product = fe_times(product, fe_unpack(denominator));
+    }
+
+    Element rest_inverse = fe_invert(product);
+    ROLLED while (chunk.group != first) {
+        chunk.group -= chunk.workers;
+        const Element inverse = fe_times(rest_inverse, fe_unpack(scratch_load(chunk, ROW_PARTIAL_PRODUCT)));
+        rest_inverse = fe_times(rest_inverse, fe_unpack(scratch_load(chunk, ROW_DENOMINATOR)));
+        ROLLED for (uint row = ROW_QUOTIENT; row < ROW_QUOTIENT + 8 * numerators; row += 8)
+            scratch_store(chunk, row, fe_to_number(fe_times(fe_unpack(scratch_load(chunk, row)), inverse)));
+    }
+}
+
+#endif

@@ -1,0 +1,237 @@
+// The contract of a prime field. All three fields, in both forms, stand behind these functions, and curve code
+// uses nothing else. A program holds one field: include f25519.h, p256.h or p256_order.h, not this file.
+// Everything here is constant time.
+//
+// A value is the sum of part[k] * 2^(LIMB_BITS * k), with signed parts, in one of two types:
+//
+//   Element  limbs, ready to multiply. With magnitude m, the top limb is within m * TOP_BOUND and the others are
+//            within m * LIMB_BOUND. Magnitude 1 keeps the value within a little over half the modulus.
+//   Sum      64-bit columns, as products come out. With magnitude m, every column is within m * SUM_BOUND.
+//
+// Additions happen on Sums, and fe_carry turns a Sum into an Element of magnitude 1. Magnitudes depend on the
+// formula and never on the data, so one run of a checking build covers a formula for all inputs.
+//
+// The field's own file derives its bounds, and supplies before it includes this one:
+//
+//   MODULUS[LIMBS]          balanced limbs
+//   TOP_BOUND, SUM_BOUND
+//   PRODUCT_MAGNITUDE_MAX   the limit on the product of two factors' magnitudes
+//   field_reduce            turns a product's 2 * LIMBS columns into the LIMBS columns of a Sum
+//   field_shrink            subtracts the multiple of the modulus that leaves the top column smallest
+#ifndef CLHSM_FIELD_FIELD_H
+#define CLHSM_FIELD_FIELD_H
+
+#include "base/number.h"
+#include "field/limbs.h"
+
+// No SUM_BOUND is much over 2^59, so columns stay below 2^63 with room for what a carry adds.
+#define SUM_MAGNITUDE_MAX 15
+
+typedef struct {
+    Limb limb[LIMBS];
+    CHECKED(int magnitude;)
+} Element;
+
+typedef struct {
+    Long column[LIMBS];
+    CHECKED(int magnitude;)
+} Sum;
+
+#ifdef CHECKING
+INLINE void check_column(Long column, long bound) {
+    EACH(lane, LANES) CHECK((long)column[lane] >= -bound && (long)column[lane] <= bound);
+}
+
+INLINE Element element_checked(Element a, int magnitude) {
+    CHECK(magnitude <= PRODUCT_MAGNITUDE_MAX);
+    EACH(k, LIMBS) {
+#if FIELD_F64
+        const Long limb = REINTERPRET(CONVERT(a.limb[k], long, SignedLong), ulong, Long);
+#else
+        const Long limb = limb_to_column(a.limb[k]);
+#endif
+        check_column(limb, magnitude * (k == TOP ? TOP_BOUND : LIMB_BOUND));
+    }
+    a.magnitude = magnitude;
+    return a;
+}
+
+INLINE Sum sum_checked(Sum a, int magnitude) {
+    CHECK(magnitude <= SUM_MAGNITUDE_MAX);
+    EACH(k, LIMBS) check_column(a.column[k], magnitude * SUM_BOUND);
+    a.magnitude = magnitude;
+    return a;
+}
+#else
+#define element_checked(a, magnitude) (a)
+#define sum_checked(a, magnitude) (a)
+#endif
+
+INLINE void product_add(Long *columns, Element a, Element b) {
+    CHECK(a.magnitude * b.magnitude <= PRODUCT_MAGNITUDE_MAX);
+    EACH(i, LIMBS) EACH(j, LIMBS) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
+}
+
+INLINE Sum product_reduce(Long *columns) {
+    Sum r;
+    field_reduce(r.column, columns);
+    return r;
+}
+
+#define ZERO_PRODUCT(columns) \
+    Long columns[2 * LIMBS]; \
+    EACH(k, 2 * LIMBS) columns[k] = (Long)(0ul)
+
+// a * b. Magnitudes multiply.
+INLINE Sum fe_mul(Element a, Element b) {
+    ZERO_PRODUCT(columns);
+    product_add(columns, a, b);
+    return sum_checked(product_reduce(columns), a.magnitude * b.magnitude);
+}
+
+// a * b + c * d for the price of one reduction. All four have magnitude 1, and the result has 2.
+INLINE Sum fe_mul_pair(Element a, Element b, Element c, Element d) {
+    CHECK(a.magnitude * b.magnitude * c.magnitude * d.magnitude == 1);
+    ZERO_PRODUCT(columns);
+    product_add(columns, a, b);
+    product_add(columns, c, d);
+    return sum_checked(product_reduce(columns), 2);
+}
+
+// a * a, for magnitude 1. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
+INLINE Sum fe_sqr(Element a) {
+    CHECK(a.magnitude == 1);
+    ZERO_PRODUCT(columns);
+    EACH(i, LIMBS) {
+        const Limb twice = a.limb[i] + a.limb[i];
+        limb_multiply_add(columns + 2 * i, a.limb[i], a.limb[i]);
+        EACH(j, LIMBS) if (j > i) limb_multiply_add(columns + i + j, twice, a.limb[j]);
+    }
+    return sum_checked(product_reduce(columns), 1);
+}
+
+INLINE Sum sum_add(Sum a, Sum b) {
+    EACH(k, LIMBS) a.column[k] += b.column[k];
+    return sum_checked(a, a.magnitude + b.magnitude);
+}
+
+INLINE Sum sum_sub(Sum a, Sum b) {
+    EACH(k, LIMBS) a.column[k] -= b.column[k];
+    return sum_checked(a, a.magnitude + b.magnitude);
+}
+
+INLINE Sum sum_scale(Sum a, int factor) {
+    EACH(k, LIMBS) a.column[k] *= (ulong)factor;
+    return sum_checked(a, a.magnitude * factor);
+}
+
+// For magnitude 1.
+INLINE Sum fe_widen(Element a) {
+    CHECK(a.magnitude == 1);
+    Sum r;
+    EACH(k, LIMBS) r.column[k] = limb_to_column(a.limb[k]);
+    return sum_checked(r, 1);
+}
+
+INLINE Element fe_carry(Sum a) {
+    Element r;
+#if FIELD_F64
+    field_shrink(a.column);
+    EACH(k, LIMBS) {
+        const Long kept = k == TOP ? a.column[k] : column_low(a.column[k], LIMB_BITS);
+        r.limb[k] = limb_from_column(k == 0 ? kept : kept + column_high(a.column[k - 1], LIMB_BITS));
+    }
+#else
+    // A column is over two limbs wide here. Once the one below the top has been carried, the others can still
+    // bring the top limb 2^63 / 2^58 and a rounding, for which every TOP_BOUND leaves 2^8.
+    column_carry(a.column + TOP - 1);
+    field_shrink(a.column);
+    EACH(k, TOP) column_carry(a.column + k);
+    EACH(k, LIMBS) r.limb[k] = limb_from_column(a.column[k]);
+#endif
+    return element_checked(r, 1);
+}
+
+INLINE Element fe_negate(Element a) {
+    EACH(k, LIMBS) a.limb[k] = limb_constant(0) - a.limb[k];
+    return a;
+}
+
+INLINE Element fe_select(Mask mask, Element if_set, Element if_clear) {
+    CHECK(if_set.magnitude == if_clear.magnitude);
+    EACH(k, LIMBS) if_set.limb[k] = limb_select(mask, if_set.limb[k], if_clear.limb[k]);
+    return if_set;
+}
+
+INLINE void fe_swap(Mask mask, Element *a, Element *b) {
+    const Element first = fe_select(mask, *b, *a);
+    *b = fe_select(mask, *a, *b);
+    *a = first;
+}
+
+// Any 256-bit number, cut into columns.
+INLINE Sum sum_unpack(Number a) {
+    Sum r;
+    EACH(k, LIMBS) {
+        Long column = (Long)(0ul);
+        EACH(w, 8) {
+            const int shift = 32 * w - LIMB_BITS * k;
+            if (shift >= 0 && shift < 64) column |= zero_extend(a.word[w]) << shift;
+            if (shift < 0 && shift > -32) column |= zero_extend(a.word[w] >> -shift);
+        }
+        r.column[k] = k == TOP ? column : column & LIMB_MASK;
+    }
+    return sum_checked(r, 1);
+}
+
+INLINE void sum_make_digits(Sum *a) {
+    EACH(k, TOP) {
+        a->column[k + 1] += column_floor(a->column[k], LIMB_BITS);
+        a->column[k] &= LIMB_MASK;
+    }
+}
+
+// fe_pack and fe_unpack undo each other and keep any Montgomery factor. fe_pack gives the least residue.
+SHARED Number fe_pack(Element a) {
+    // The value lies strictly between -modulus and modulus, so adding the modulus to a negative one is enough.
+    Sum digits = fe_widen(a);
+    sum_make_digits(&digits);
+    const Long negative = sign_extend(mask_if(low_word(digits.column[TOP] >> 63)).bits);
+    EACH(k, LIMBS) digits.column[k] += negative & (ulong)MODULUS[k];
+    sum_make_digits(&digits);
+
+    Number r = number_small(0);
+    EACH(w, 8) EACH(k, LIMBS) {
+        const int shift = 32 * w - LIMB_BITS * k;
+        if (shift >= 0 && shift < 64) r.word[w] |= low_word(digits.column[k] >> shift);
+        if (shift < 0 && shift > -32) r.word[w] |= low_word(digits.column[k]) << -shift;
+    }
+    return r;
+}
+
+SHARED Element fe_unpack(Number a) { return fe_carry(sum_unpack(a)); }
+
+INLINE Word fe_is_zero(Element a) { return number_is_zero(fe_pack(a)); }
+
+// Whole operations on Elements, for code outside the hot loops.
+SHARED Element fe_times(Element a, Element b) { return fe_carry(fe_mul(a, b)); }
+
+SHARED Element fe_combine(int m, Element a, int n, Element b) {
+    Sum r = fe_widen(a);
+    const Sum other = fe_widen(b);
+    EACH(k, LIMBS) r.column[k] = r.column[k] * (ulong)(long)m + other.column[k] * (ulong)(long)n;
+    return fe_carry(sum_checked(r, (m < 0 ? -m : m) + (n < 0 ? -n : n)));
+}
+
+INLINE Element fe_plus(Element a, Element b) { return fe_combine(1, a, 1, b); }
+INLINE Element fe_minus(Element a, Element b) { return fe_combine(1, a, -1, b); }
+
+// a^(2^squarings)
+SHARED Element fe_square_times(Element a, int squarings) {
+    ROLLED for (int i = 0; i < squarings; i++) a = fe_carry(fe_sqr(a));
+    return a;
+}
+
+INLINE Element fe_square(Element a) { return fe_square_times(a, 1); }
+
+#endif

@@ -1,0 +1,71 @@
+// Montgomery arithmetic for P-256's two moduli, which are both 2^256 - 2^224 + (less than 2^193). An Element holds
+// its value times R = 2^(LIMBS * LIMB_BITS). field.h has the contract.
+//
+// The modulus's own file supplies MODULUS, MONTGOMERY_FACTOR (-1 / modulus, modulo 2^51), and STORED_ONE and
+// STORED_SCALE (2^255 and 2^510, modulo the modulus).
+#ifndef CLHSM_FIELD_MONTGOMERY_H
+#define CLHSM_FIELD_MONTGOMERY_H
+
+#include "base/contract.h"
+#include "field/limbs.h"
+
+#define TOP_BITS (256 - LIMB_BITS * TOP)
+#define PRODUCT_MAGNITUDE_MAX 1
+
+#if FIELD_F64
+// The modulus's top limb is 2^52 - 2^20. field_shrink leaves half of that, and a carry adds less than 2^8. That
+// margin below 2^51 is what keeps every limb product under the 2^102 that the split allows:
+//
+//   top * top                <= (2^51 - 2^18)^2
+//   2 * limb * top (fe_sqr)  <= 2^102 * (1 + 2^-38) * (1 - 2^-33)
+//   q * MODULUS[TOP]         <= 2^50 * (2^52 - 2^20)
+//
+// In units of 2^50, column 5 takes 4 low and 3.5 high parts of the product, at most 4 low and 3 high parts of
+// q * modulus, and a small carry. Later columns take less. So a Sum is within 2^54, and fifteen within 2^58.
+#define TOP_BOUND ((1L << 51) - (1L << 18))
+#define SUM_BOUND (1L << 54)
+#else
+// In units of 2^56, a column of the product is at most 8, or 16 for fe_mul_pair, and q * modulus adds less than 2,
+// so nothing wraps. Column 9 is the fullest of the result: six terms of full size, two of 1/32, and under 1.5 from
+// q * modulus.
+#define TOP_BOUND ((1L << 23) + (1L << 8))
+#define SUM_BOUND (1L << 59)
+#endif
+
+// Adds the balanced multiple q of the modulus that clears each low column in turn.
+INLINE void field_reduce(Long *sum, Long *product) {
+    EACH(i, LIMBS) {
+        const Limb q = limb_from_column(column_low(product[i] * (MONTGOMERY_FACTOR & LIMB_MASK), LIMB_BITS));
+        EACH(k, LIMBS) {
+            // With a lowest limb of -1, q is the column's low part, which column_high drops anyway.
+            if (MODULUS[k] != 0 && !(k == 0 && MODULUS[k] == -1))
+                limb_multiply_add(product + i + k, q, limb_constant(MODULUS[k]));
+        }
+        product[i + 1] += column_high(product[i], LIMB_BITS);
+    }
+    EACH(k, LIMBS) sum[k] = product[k + LIMBS];
+}
+
+// The modulus is 2^256 * (1 - 2^-32) to within 2^-63, so the quotient is the top column times (1 + 2^-32), over
+// 2^TOP_BITS. Rounding that leaves the column within MODULUS[TOP] / 2 + 2 for doubles, and + 8 for integers.
+// The quotient is at most 61 for doubles and 2^11 for integers, which the other columns have room for.
+INLINE void field_shrink(Long *column) {
+    const Long quotient = column_high(column[TOP] + column_floor(column[TOP], 32), TOP_BITS);
+    EACH(k, LIMBS) column[k] -= quotient * (ulong)MODULUS[k];
+}
+
+#include "field/field.h"
+
+// Constants and tables hold their value times 2^255, so that one copy serves both forms.
+INLINE Element fe_stored(Number a) {
+    Sum r = sum_unpack(a);
+    EACH(k, LIMBS) r.column[k] <<= LIMBS * LIMB_BITS - CLHSM_STORED_SCALE_BITS;
+    return fe_carry(sum_checked(r, 1));
+}
+
+INLINE Element fe_constant(constant uint *stored) { return fe_stored(number_constant(stored)); }
+INLINE Element fe_one(void) { return fe_constant(STORED_ONE); }
+INLINE Element fe_from_number(Number a) { return fe_times(fe_stored(a), fe_constant(STORED_SCALE)); }
+INLINE Number fe_to_number(Element a) { return fe_pack(fe_times(a, fe_carry(sum_unpack(number_small(1))))); }
+
+#endif

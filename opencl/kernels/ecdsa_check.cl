@@ -1,0 +1,22 @@
+// ECDSA: adds u1 * G, and compares the sum's x with r without dividing.
+#include "curve/ecdsa.h"
+#include "curve/p256_generator.h"
+
+INLINE Word point_has_x(Point point, Number x) {
+    return fe_is_zero(fe_minus(point.x, fe_times(fe_from_number(x), point.z)));
+}
+
+STAGE(ecdsa_check) {
+    const AffinePoint scaled = scratch_load_affine(chunk);
+    Point sum = {scaled.x, scaled.y, fe_unpack(scratch_load(chunk, ROW_Z))};
+    sum = point_add_generator_multiple(sum, scratch_load(chunk, ROW_U1), chunk.table);
+
+    // r is x modulo n, so x is r, or r + n if that is still below p.
+    const Number r = bytes_number(chunk_input(chunk, COLUMN_SIGNATURE), 0);
+    Number wrapped;
+    const Word overflow = number_add(&wrapped, r, number_constant(P256_N));
+    const Word wrapped_fits = number_is_less(wrapped, number_constant(P256_P)) & (overflow ^ 1u);
+    const Word matches = point_has_x(sum, r) | (wrapped_fits & point_has_x(sum, wrapped));
+    chunk_require(chunk, matches & (fe_is_zero(sum.z) ^ 1u), CLHSM_VERDICT_BAD_SIGNATURE);
+    chunk_finish(chunk);
+}

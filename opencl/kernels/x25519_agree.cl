@@ -1,0 +1,16 @@
+// Profile A: multiplies the ephemeral key that starts each item by the private key, leaving a fraction.
+#include "base/stage.h"
+#include "curve/x25519.h"
+
+STAGE(x25519_agree) {
+    Number u = number_reverse_bytes(bytes_number(chunk_input(chunk, 0), 0));
+    u.word[7] &= 0x7fffffffu; // RFC 7748 section 5
+
+    Element x;
+    Element z;
+    x25519_multiply(&x, &z, chunk.key, fe_from_number(u));
+    chunk_begin(chunk);
+    *scratch_word(chunk, ROW_POINT_FORMAT) = (Word)(0u);
+    scratch_store(chunk, ROW_QUOTIENT, fe_pack(x));
+    scratch_store(chunk, ROW_DENOMINATOR, fe_pack(z));
+}

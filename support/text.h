@@ -1,0 +1,98 @@
+// Hex, numbers and other small conversions between bytes and text.
+#pragma once
+
+#include "support/bytes.h"
+
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+namespace clhsm {
+
+inline std::string to_hex(ByteView bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string text(2 * bytes.size(), '0');
+    for (std::size_t i = 0; i < bytes.size(); i++) {
+        text[2 * i] = digits[bytes[i] >> 4];
+        text[2 * i + 1] = digits[bytes[i] & 15];
+    }
+    return text;
+}
+
+// The value of a hex digit in either case, or -1. It has no branch or table, since keys pass through it.
+inline int hex_digit(char character) {
+    const int code = static_cast<unsigned char>(character);
+    const int digit = code - '0';
+    const int letter = (code | 0x20) - 'a';
+    const int is_digit = ~((digit | (9 - digit)) >> 8);
+    const int is_letter = ~((letter | (5 - letter)) >> 8);
+    return (digit & is_digit) | ((letter + 10) & is_letter) | ~(is_digit | is_letter);
+}
+
+template <class Container = Bytes>
+std::optional<Container> parse_hex(std::string_view text) {
+    if (text.size() % 2 != 0) return std::nullopt;
+    Container bytes(text.size() / 2);
+    int all = 0;
+    for (std::size_t i = 0; i < bytes.size(); i++) {
+        const int high = hex_digit(text[2 * i]);
+        const int low = hex_digit(text[2 * i + 1]);
+        all |= high | low;
+        bytes[i] = static_cast<std::uint8_t>(high * 16 + low);
+    }
+    if (all < 0) return std::nullopt;
+    return bytes;
+}
+
+// For hex that stands in the source.
+inline Bytes hex(std::string_view literal) { return parse_hex(literal).value(); }
+
+// Decimal digits and nothing else.
+inline std::optional<std::size_t> parse_number(std::string_view text) {
+    std::size_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+    return number;
+}
+
+// Removes the text up to the first separator, or all of it if there is none, and returns that text.
+inline std::string_view take_until(std::string_view& text, char separator) {
+    const std::string_view head = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(text.size(), head.size() + 1));
+    return head;
+}
+
+inline std::string_view trim(std::string_view text, std::string_view unwanted = " \t\r\n") {
+    const std::size_t first = text.find_first_not_of(unwanted);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(unwanted) - first + 1);
+}
+
+// Users' text, made safe to show on one line of a terminal or a log.
+inline std::string printable(std::string_view text) {
+    std::string shown;
+    for (std::size_t i = 0; i < text.size(); i++) {
+        const auto code = static_cast<std::uint8_t>(text[i]);
+        const auto is_c1 = [&](std::size_t at) { // U+0080 to U+009F, which some terminals obey
+            return at + 1 < text.size() && text[at] == '\xc2' && (text[at + 1] & 0xe0) == 0x80;
+        };
+        if (code < 0x20 || code == 0x7f || is_c1(i) || (i > 0 && is_c1(i - 1))) {
+            shown += "\\x" + to_hex({&code, 1});
+        } else {
+            shown += text[i];
+        }
+    }
+    return shown;
+}
+
+inline std::string in_quotes(std::string_view text) { return "'" + printable(text) + "'"; }
+
+// Empty if the variable is unset, or if the process gained privileges and must not trust its environment.
+inline std::string_view environment(const char* name) {
+    const char* text = secure_getenv(name);
+    return text == nullptr ? "" : text;
+}
+
+} // namespace clhsm
