@@ -17,7 +17,7 @@ set(CLHSM_FLAGS_avx2 -mavx2 -mfma)
 set(CLHSM_FLAGS_f64 -DFIELD_F64=1)
 set(CLHSM_FLAGS_i32 -DFIELD_F64=0)
 
-set(CLHSM_KERNEL_FLAGS -x cl -cl-std=CL1.2 -cl-no-stdinc -fPIC -fvisibility=hidden -Wall -Wextra -Wno-psabi
+set(CLHSM_KERNEL_FLAGS -x cl -cl-std=CL1.2 -cl-no-stdinc -fPIC -fvisibility=hidden -Wall -Wextra -Wpedantic -Wno-psabi
     "-I${PROJECT_SOURCE_DIR}/opencl")
 if(CLHSM_CHECKING)
     list(APPEND CLHSM_KERNEL_FLAGS -O1 -gline-tables-only -DCHECKING ${CLHSM_SANITIZERS})

@@ -11,6 +11,7 @@ add_library(clhsm_host STATIC
     engine.cpp
     example_batch.cpp
     opencl/binary_cache.cpp
+    opencl/crew.cpp
     opencl/programs.cpp
     opencl/runtime.cpp
     opencl/station.cpp

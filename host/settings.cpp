@@ -14,11 +14,12 @@ struct NumericSetting {
     std::size_t limit;
 };
 
-constexpr std::array<NumericSetting, 4> numeric_settings{{
+constexpr std::array<NumericSetting, 5> numeric_settings{{
     {"lanes", &Tuning::lanes, 8},
     {"group", &Tuning::group, 1024},
     {"chunk", &Tuning::chunk, std::size_t{1} << 20},
     {"threads", &Tuning::threads, 1024},
+    {"queues", &Tuning::queues, 64},
 }};
 
 bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
@@ -49,7 +50,7 @@ Tuning Tuning::parse(std::string_view text) {
         if (!apply(tuning, trim(name), trim(rest))) {
             throw std::invalid_argument("CLHSM_TUNING has " + in_quotes(entry) +
                                         "; it takes field=double|integer, lanes=1|2|4|8, group=1..1024, "
-                                        "chunk=1..1048576 and threads=1..1024");
+                                        "chunk=1..1048576, threads=1..1024 and queues=1..64");
         }
     }
     return tuning;

@@ -15,7 +15,8 @@ struct Tuning {
     std::size_t lanes = 0;
     std::size_t group = 0;   // work-items in a work-group
     std::size_t chunk = 0;   // items that go to the device at once
-    std::size_t threads = 0; // host threads; on an OpenCL device, each has a queue and buffers of its own
+    std::size_t threads = 0; // host threads that share a batch
+    std::size_t queues = 0;  // chunks that each of them keeps under way on an OpenCL device
 
     // Reads "field=integer,lanes=4". Throws std::invalid_argument.
     static Tuning parse(std::string_view text);

@@ -20,6 +20,7 @@ public:
     Ranges(std::size_t count, std::size_t grain) : count_(count), grain_(grain) {}
 
     std::size_t size() const { return (count_ + grain_ - 1) / grain_; }
+    bool has_more() const { return next_.load(std::memory_order_relaxed) < count_; }
 
     bool claim(std::size_t& begin, std::size_t& end) {
         begin = next_.fetch_add(grain_, std::memory_order_relaxed);

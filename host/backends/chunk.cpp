@@ -60,20 +60,17 @@ Chunk::~Chunk() {
     wipe(part(layout_.output), peak_output_size_);
 }
 
-void Chunk::drain(Ranges& ranges, const std::function<void()>& compute) {
-    for (std::size_t next = 0, end = 0; ranges.claim(next, end);) {
-        while (next < end) {
-            next = pack(next, end);
-            if (items_.empty()) continue;
-            peak_count_ = std::max(peak_count_, items_.size());
-            peak_output_size_ = std::max(peak_output_size_, output_size_);
-            compute();
-            unpack();
-        }
-    }
+bool Chunk::fill(Ranges& ranges) {
+    do {
+        if (next_ >= end_ && !ranges.claim(next_, end_)) return false;
+        pack();
+    } while (items_.empty());
+    peak_count_ = std::max(peak_count_, items_.size());
+    peak_output_size_ = std::max(peak_output_size_, output_size_);
+    return true;
 }
 
-std::size_t Chunk::pack(std::size_t begin, std::size_t end) {
+void Chunk::pack() {
     items_.clear();
     output_size_ = 0;
     for (std::size_t column = 0; column < columns_; column++) regions_[column] = {column * region_size_};
@@ -84,13 +81,13 @@ std::size_t Chunk::pack(std::size_t begin, std::size_t end) {
         *place++ = static_cast<std::uint32_t>(size);
     };
     AdmittedItem item;
-    for (std::size_t index = begin; index < end; index++) {
-        if (!admit_item(batch_, columns_, index, item)) continue;
+    for (; next_ < end_; next_++) {
+        if (!admit_item(batch_, columns_, next_, item)) continue;
         if (!has_room_for(item)) {
             if (items_.empty()) throw std::logic_error("an operation admitted an item that no chunk can hold");
-            return index;
+            return;
         }
-        items_.push_back({index, item.output});
+        items_.push_back({next_, item.output});
         add_place(output_size_, item.output.size());
         output_size_ += item.output.size();
         for (std::size_t column = 0; column < columns_; column++) {
@@ -106,7 +103,6 @@ std::size_t Chunk::pack(std::size_t begin, std::size_t end) {
             region.used += bytes.size();
         }
     }
-    return end;
 }
 
 bool Chunk::has_room_for(const AdmittedItem& item) const {
@@ -133,7 +129,7 @@ Chunk::Piece Chunk::stage(std::size_t column) {
     return {region.start, {part(layout_.input) + region.start, region.used}};
 }
 
-void Chunk::unpack() const {
+void Chunk::deliver() const {
     auto* verdict = part<std::uint32_t>(layout_.verdicts);
     const std::uint8_t* result = part(layout_.output);
     for (const Destination& item : items_) {

@@ -37,14 +37,15 @@ public:
     Chunk& operator=(const Chunk&) = delete;
     ~Chunk();
 
-    // Claims ranges until there are none left, and for each chunk of them packs, computes and unpacks.
-    void drain(Ranges& ranges, const std::function<void()>& compute);
-
-    // For `compute`: a column's input where it lies in the caller's memory, if its items lie end to end there.
-    // Otherwise the bytes are empty.
+    // Packs the next items, claiming ranges as it needs them. False when there are none left.
+    bool fill(Ranges& ranges);
+    // A column's input where it lies in the caller's memory, if its items lie end to end there. Otherwise the
+    // bytes are empty.
     Piece input_in_place(std::size_t column) const;
-    // For `compute`: a column's input, copied into the block.
+    // A column's input, copied into the block.
     Piece stage(std::size_t column);
+    // Settles the packed items, once the kernels' verdicts and output are in the block.
+    void deliver() const;
 
     std::uint32_t count() const { return static_cast<std::uint32_t>(items_.size()); }
     std::uint32_t columns() const { return static_cast<std::uint32_t>(columns_); }
@@ -73,10 +74,9 @@ private:
         ByteSpan output;
     };
 
-    std::size_t pack(std::size_t begin, std::size_t end);
+    void pack();
     bool has_room_for(const AdmittedItem& item) const;
     void flush(Region& region);
-    void unpack() const;
 
     const Batch& batch_;
     const ChunkLayout& layout_;
@@ -85,6 +85,8 @@ private:
     std::size_t region_size_;
     std::array<Region, max_inputs> regions_;
     std::vector<Destination> items_;
+    std::size_t next_ = 0;
+    std::size_t end_ = 0;
     std::size_t output_size_ = 0;
     std::size_t peak_count_ = 0;
     std::size_t peak_output_size_ = 0;

@@ -90,7 +90,7 @@ void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Range
         wipe_stack();
     });
 
-    chunk.drain(ranges, [&] {
+    while (chunk.fill(ranges)) {
         for (std::size_t column = 0; column < chunk.columns(); column++) chunk.stage(column);
         const std::uint32_t groups = (chunk.count() + build().lanes - 1) / build().lanes;
         for (const Stage& stage : pipeline.stages) {
@@ -99,7 +99,8 @@ void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Range
                                                   scratch, chunk.part<std::uint32_t>(layout.key), table, chunk.count(),
                                                   chunk.columns(), stage.shares_inversion ? 1 : groups);
         }
-    });
+        chunk.deliver();
+    }
 }
 
 } // namespace clhsm::host

@@ -9,25 +9,28 @@
 namespace clhsm::host {
 namespace {
 
+// A chunk's short kernels cannot fill a GPU, so many chunks must be under way at once.
+constexpr std::size_t gpu_queues = 12;
+
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
 
-// A few work-groups for each compute unit. The limit bounds the host's memory on any device.
+// One work-group for each compute unit of a GPU. The limit bounds the host's memory on any device.
 std::size_t default_chunk_items(const cl::Device& device) {
-    return std::min<std::size_t>(device.compute_units * (device.is_cpu ? 1024 : 256), 65536);
+    return std::min<std::size_t>(device.compute_units * (device.is_cpu ? 1024 : 128), 32768);
 }
 
 } // namespace
 
-// A station for one thread, created if all are in use and there is room for another.
+// A crew for one thread, created if all are in use and there is room for another.
 class OpenClBackend::Lease {
 public:
     explicit Lease(OpenClBackend& owner) : owner_(owner) {
         std::unique_lock lock(owner.mutex_);
-        owner.returned_.wait(lock, [&] { return owner.leased_ < owner.station_limit_; });
-        owner.idle_.reserve(owner.station_limit_);
+        owner.returned_.wait(lock, [&] { return owner.leased_ < owner.threads_; });
+        owner.idle_.reserve(owner.threads_);
         owner.leased_++;
         if (owner.idle_.empty()) return;
-        station_ = std::move(owner.idle_.back());
+        crew_ = std::move(owner.idle_.back());
         owner.idle_.pop_back();
     }
     Lease(const Lease&) = delete;
@@ -35,26 +38,30 @@ public:
 
     ~Lease() {
         const std::lock_guard lock(owner_.mutex_);
-        if (station_) owner_.idle_.push_back(std::move(station_));
+        if (crew_) owner_.idle_.push_back(std::move(crew_));
         owner_.leased_--;
         owner_.returned_.notify_one();
     }
 
-    cl::Station& station() {
-        if (!station_)
-            station_ = std::make_unique<cl::Station>(owner_.context_.get(), owner_.device_.id, *owner_.programs_, owner_.chunk_items_);
-        return *station_;
+    cl::Crew& crew() {
+        if (!crew_) {
+            crew_ = std::make_unique<cl::Crew>(owner_.queues_, [&owner = owner_] {
+                return std::make_unique<cl::Station>(owner.context_.get(), owner.device_.id, owner.programs_.value(), owner.chunk_items_);
+            });
+        }
+        return *crew_;
     }
 
 private:
     OpenClBackend& owner_;
-    std::unique_ptr<cl::Station> station_;
+    std::unique_ptr<cl::Crew> crew_;
 };
 
 OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, ThreadPool& pool)
     : device_(std::move(device)), tuning_(settings.tuning), cache_(settings.cache), pool_(pool),
       chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
-      station_limit_(chosen(tuning_.threads, device_.is_cpu ? 2 : 6)) {}
+      threads_(chosen(tuning_.threads, device_.is_cpu ? 1 : std::min<std::size_t>(usable_cores(), 4))),
+      queues_(chosen(tuning_.queues, device_.is_cpu ? 2 : (gpu_queues + threads_ - 1) / threads_)) {}
 
 std::string OpenClBackend::configuration() { return describe_configuration(shape().form, shape().lanes); }
 
@@ -94,7 +101,7 @@ double OpenClBackend::measure(const cl::Shape& shape) {
     double best = 0;
     for (int run = 0; run < 4; run++) { // the first includes the build
         const auto start = std::chrono::steady_clock::now();
-        lease.station().run_probe(kernels::field_speed, shape);
+        lease.crew().station(0).run_probe(kernels::field_speed, shape);
         const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
         best = std::max(best, static_cast<double>(chunk_items_) / time.count());
     }
@@ -106,14 +113,18 @@ double OpenClBackend::speed() { return measure(shape()); }
 void OpenClBackend::execute(const Batch& batch) {
     const cl::Shape& launch_shape = shape();
     Ranges ranges(batch.count, chunk_items_);
-    pool_.run(std::min(station_limit_, ranges.size()), [&] {
-        Lease(*this).station().run(batch, launch_shape, ranges, [&](ByteView bytes) { return is_pinned(bytes); });
+    pool_.run(std::min(threads_, ranges.size()), [&] {
+        Lease(*this).crew().run(batch, launch_shape, ranges, [&](ByteView bytes) { return is_pinned(bytes); });
     });
 }
 
 std::shared_ptr<std::uint8_t> OpenClBackend::allocate_pinned(std::size_t size) {
     shape();
-    auto memory = std::make_shared<cl::PinnedMemory>(context_.get(), device_.id, size);
+    {
+        const std::lock_guard lock(opening_);
+        if (!mapping_queue_) mapping_queue_ = cl::create_queue(context_.get(), device_.id);
+    }
+    auto memory = std::make_shared<cl::PinnedMemory>(context_.get(), mapping_queue_.get(), size);
     std::shared_ptr<std::uint8_t> start(memory->bytes().data(), [this, memory](std::uint8_t* address) {
         const std::lock_guard lock(mutex_);
         pinned_.erase(reinterpret_cast<std::uintptr_t>(address));

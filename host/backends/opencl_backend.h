@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/backends/backend.h"
-#include "host/opencl/station.h"
+#include "host/opencl/crew.h"
 #include "host/settings.h"
 
 namespace clhsm::host {
@@ -37,16 +37,18 @@ private:
     std::filesystem::path cache_;
     ThreadPool& pool_;
     std::size_t chunk_items_;
-    std::size_t station_limit_;
+    std::size_t threads_;
+    std::size_t queues_;
 
     std::mutex opening_;
     cl::Context context_;
+    cl::Queue mapping_queue_; // for callers' pinned memory
     std::optional<cl::Programs> programs_;
     std::optional<cl::Shape> shape_;
 
     std::mutex mutex_;
     std::condition_variable returned_;
-    std::vector<std::unique_ptr<cl::Station>> idle_;
+    std::vector<std::unique_ptr<cl::Crew>> idle_;
     std::size_t leased_ = 0;
     std::map<std::uintptr_t, std::size_t> pinned_;
 };

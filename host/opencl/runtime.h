@@ -41,6 +41,10 @@ Result create(const char* what, Function function, Arguments... arguments) {
     return object;
 }
 
+inline Queue create_queue(cl_context context, cl_device_id device) {
+    return create<Queue>("create a queue", clCreateCommandQueue, context, device, cl_command_queue_properties{0});
+}
+
 struct Device {
     cl_device_id id = nullptr;
     bool is_cpu = false;

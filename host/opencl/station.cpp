@@ -19,22 +19,16 @@ std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 } // namespace
 
 Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
-    : device_(device), programs_(programs), layout_(items), staging_(context, device, layout_.size),
-      queue_(create<Queue>("create a queue", clCreateCommandQueue, context, device, cl_command_queue_properties{0})),
+    : device_(device), programs_(programs), layout_(items), queue_(create_queue(context, device)),
+      staging_(context, queue_.get(), layout_.size),
       key_(device_buffer(context, layout_.key.size)), places_(device_buffer(context, layout_.places.size)),
       input_(device_buffer(context, layout_.input.size)), verdicts_(device_buffer(context, layout_.verdicts.size)),
       output_(device_buffer(context, layout_.output.size)), scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
 
-void Station::run(const Batch& batch, const Shape& shape, Ranges& ranges, const PinnedTest& is_pinned) {
-    Chunk chunk(batch, layout_, staging_.bytes().data());
-    try {
-        if (chunk.has_secret()) write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
-        chunk.drain(ranges, [&] { compute(chunk, *batch.operation->pipeline(), shape, is_pinned); });
-    } catch (...) {
-        wipe_secrets(chunk); // also waits for copies that still use the caller's memory
-        throw;
-    }
-    check(wipe_secrets(chunk), "wipe device memory");
+void Station::begin(const Batch& batch) {
+    pipeline_ = batch.operation->pipeline();
+    const Chunk& chunk = chunk_.emplace(batch, layout_, staging_.bytes().data());
+    if (chunk.has_secret()) write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
 }
 
 void Station::run_probe(const Kernel& kernel, const Shape& shape) {
@@ -42,7 +36,9 @@ void Station::run_probe(const Kernel& kernel, const Shape& shape) {
     check(clFinish(queue_.get()), "run a kernel");
 }
 
-void Station::compute(Chunk& chunk, const Pipeline& pipeline, const Shape& shape, const PinnedTest& is_pinned) {
+bool Station::submit(Ranges& ranges, const Shape& shape, const PinnedTest& is_pinned) {
+    Chunk& chunk = chunk_.value();
+    if (!chunk.fill(ranges)) return false;
     const std::size_t verdicts_size = chunk.count() * sizeof(std::uint32_t);
     write(places_, 0, {chunk.part(layout_.places), chunk.places_size()});
     for (std::size_t column = 0; column < chunk.columns(); column++) {
@@ -53,12 +49,32 @@ void Station::compute(Chunk& chunk, const Pipeline& pipeline, const Shape& shape
     // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
     check(clear(verdicts_, verdicts_size), "clear verdicts");
 
-    cl_mem table = programs_.table(pipeline);
-    for (const Stage& stage : pipeline.stages) launch(stage, shape, table, chunk.count(), chunk.columns());
+    cl_mem table = programs_.table(*pipeline_);
+    for (const Stage& stage : pipeline_->stages) launch(stage, shape, table, chunk.count(), chunk.columns());
 
     read(verdicts_, {chunk.part(layout_.verdicts), verdicts_size});
     read(output_, {chunk.part(layout_.output), chunk.output_size()});
+    check(clFlush(queue_.get()), "start a chunk");
+    return true;
+}
+
+void Station::collect() {
     check(clFinish(queue_.get()), "run a chunk");
+    chunk_.value().deliver();
+}
+
+void Station::wipe() {
+    if (!chunk_ || !chunk_->has_secret()) return;
+    // Errors are negative.
+    wipe_result_ = std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
+                             clear(output_, chunk_->peak_output_size()), clFlush(queue_.get())});
+}
+
+cl_int Station::end() {
+    if (!chunk_) return CL_SUCCESS;
+    const cl_int result = std::min(std::exchange(wipe_result_, CL_SUCCESS), clFinish(queue_.get()));
+    chunk_.reset();
+    return result;
 }
 
 void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
@@ -98,15 +114,6 @@ cl_int Station::clear(const Buffer& buffer, std::size_t size) {
     if (size == 0) return CL_SUCCESS;
     return clEnqueueFillBuffer(queue_.get(), buffer.get(), &zero, sizeof zero, 0, divide_up(size, sizeof zero) * sizeof zero, 0,
                                nullptr, nullptr);
-}
-
-cl_int Station::wipe_secrets(const Chunk& chunk) {
-    cl_int codes = CL_SUCCESS; // errors are negative
-    if (chunk.has_secret()) {
-        codes = std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk.peak_count())),
-                          clear(output_, chunk.peak_output_size())});
-    }
-    return std::min(codes, clFinish(queue_.get()));
 }
 
 } // namespace clhsm::host::cl

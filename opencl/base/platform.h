@@ -19,18 +19,23 @@
 #ifdef CHECKING
 void clhsm_bound_violated(constant char *condition);
 #define CHECK(condition) ((condition) ? (void)0 : clhsm_bound_violated(#condition))
-#define CHECKED(...) __VA_ARGS__
+#define CHECKED(code) code
 #define INLINE static inline __attribute__((unused))
 #define UNROLLED
 #else
 #define CHECK(condition) ((void)0)
-#define CHECKED(...)
+#define CHECKED(code)
 #define INLINE static inline __attribute__((always_inline, unused))
 #define UNROLLED _Pragma("unroll")
 #endif
 
-// For code outside the hot loops: one copy keeps builds short and the instruction cache warm.
+// For code outside the hot loops. With vector lanes, one copy keeps builds short. On a GPU a call would pass its
+// arguments, secrets among them, through memory, and it slows even the loops that make no call.
+#if LANES == 1
+#define SHARED INLINE
+#else
 #define SHARED static __attribute__((noinline, unused))
+#endif
 #define TABLE static constant __attribute__((unused))
 #define ROLLED _Pragma("unroll 1")
 #define EACH(index, limit) UNROLLED for (int index = 0; index < (limit); index++)

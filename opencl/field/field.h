@@ -69,7 +69,14 @@ INLINE Sum sum_checked(Sum a, int magnitude) {
 
 INLINE void product_add(Long *columns, Element a, Element b) {
     CHECK(a.magnitude * b.magnitude <= PRODUCT_MAGNITUDE_MAX);
+#if FIELD_F64 && PRODUCT_MAGNITUDE_MAX == 1
+    EACH(i, LIMBS) EACH(j, LIMBS) {
+        if (i == j) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
+        if (i < j) limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
+    }
+#else
     EACH(i, LIMBS) EACH(j, LIMBS) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
+#endif
 }
 
 INLINE Sum product_reduce(Long *columns) {
@@ -144,10 +151,14 @@ INLINE Element fe_carry(Sum a) {
 #else
     // A column is over two limbs wide here. Once the one below the top has been carried, the others can still
     // bring the top limb 2^63 / 2^58 and a rounding, for which every TOP_BOUND leaves 2^8.
-    column_carry(a.column + TOP - 1);
+    a.column[TOP] += column_high(a.column[TOP - 1], LIMB_BITS);
+    a.column[TOP - 1] = column_low(a.column[TOP - 1], LIMB_BITS);
     field_shrink(a.column);
-    EACH(k, TOP) column_carry(a.column + k);
-    EACH(k, LIMBS) r.limb[k] = limb_from_column(a.column[k]);
+    EACH(k, TOP) {
+        r.limb[k] = limb_from_low_bits(a.column[k]);
+        a.column[k + 1] += column_high(a.column[k], LIMB_BITS);
+    }
+    r.limb[TOP] = limb_from_column(a.column[TOP]);
 #endif
     return element_checked(r, 1);
 }

@@ -26,9 +26,8 @@ INLINE Long column_low(Long column, uint bits) {
     return ((column + half_range + (1ul << 63)) & (2 * half_range - 1)) - half_range;
 }
 
-INLINE void column_carry(Long *column) {
-    column[1] += column_high(column[0], LIMB_BITS);
-    column[0] = column_low(column[0], LIMB_BITS);
-}
+#if FIELD_F64
+INLINE Limb limb_from_low_bits(Long column) { return limb_from_column(column_low(column, LIMB_BITS)); }
+#endif
 
 #endif

@@ -35,13 +35,24 @@ INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) {
     return real_with_bits(bits_of(if_clear) ^ (sign_extend(mask.bits) & (bits_of(if_set) ^ bits_of(if_clear))));
 }
 
+INLINE void add_split(Long *column, Real high, Real low) {
+    CHECKED(for (int lane = 0; lane < LANES; lane++) CHECK(high[lane] > 0x1p103 && high[lane] < 0x1p104));
+    column[1] += bits_of(high) - bits_of((Real)(HIGH_OFFSET));
+    column[0] += bits_of(low) - bits_of((Real)(LOW_OFFSET));
+}
+
 // Adds a * b: at most 2^50 to column[0], and at most |a * b| / 2^51 + 1/2 to column[1].
 INLINE void limb_multiply_add(Long *column, Limb a, Limb b) {
     const Real high = fused(a, b, (Real)(HIGH_OFFSET));
-    const Real low = fused(a, b, (HIGH_OFFSET + LOW_OFFSET) - high);
-    CHECKED(EACH(lane, LANES) CHECK(a[lane] * b[lane] > -0x1p102 && a[lane] * b[lane] < 0x1p102));
-    column[1] += bits_of(high) - bits_of((Real)(HIGH_OFFSET));
-    column[0] += bits_of(low) - bits_of((Real)(LOW_OFFSET));
+    add_split(column, high, fused(a, b, (HIGH_OFFSET + LOW_OFFSET) - high));
+}
+
+// The same for two products with |a * b| + |c * d| < 2^102, in fewer instructions. The second high part is rounded
+// on top of the first. The two low parts are within 2^51 together, so their sum with the offset is still exact.
+INLINE void limb_multiply_add_two(Long *column, Limb a, Limb b, Limb c, Limb d) {
+    const Real first = fused(a, b, (Real)(HIGH_OFFSET));
+    const Real both = fused(c, d, first);
+    add_split(column, both, fused(a, b, (HIGH_OFFSET + LOW_OFFSET) - first) + fused(c, d, first - both));
 }
 
 #endif

@@ -19,6 +19,12 @@ INLINE Limb limb_from_column(Long value) { return low_word(value); }
 INLINE Long limb_to_column(Limb value) { return sign_extend(value); }
 INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) { return word_select(mask, if_set, if_clear); }
 
+// The balanced low 29 bits of a column. Were this worked out in 64 bits, compilers would keep the limb that wide
+// and multiply it as such, at three times the cost.
+INLINE Limb limb_from_low_bits(Long column) {
+    return ((low_word(column) + (1u << 28)) & ((1u << 29) - 1)) - (1u << 28);
+}
+
 // Adds a * b to column[0].
 INLINE void limb_multiply_add(Long *column, Limb a, Limb b) { column[0] += sign_extend(a) * sign_extend(b); }
 

@@ -16,9 +16,9 @@
 // The modulus's top limb is 2^52 - 2^20. field_shrink leaves half of that, and a carry adds less than 2^8. That
 // margin below 2^51 is what keeps every limb product under the 2^102 that the split allows:
 //
-//   top * top                <= (2^51 - 2^18)^2
-//   2 * limb * top (fe_sqr)  <= 2^102 * (1 + 2^-38) * (1 - 2^-33)
-//   q * MODULUS[TOP]         <= 2^50 * (2^52 - 2^20)
+//   top * top         <= (2^51 - 2^18)^2
+//   2 * limb * top    <= 2^102 * (1 + 2^-38) * (1 - 2^-33), in a square or in two products that are split together
+//   q * MODULUS[TOP]  <= 2^50 * (2^52 - 2^20)
 //
 // In units of 2^50, column 5 takes 4 low and 3.5 high parts of the product, at most 4 low and 3 high parts of
 // q * modulus, and a small carry. Later columns take less. So a Sum is within 2^54, and fifteen within 2^58.
@@ -35,7 +35,7 @@
 // Adds the balanced multiple q of the modulus that clears each low column in turn.
 INLINE void field_reduce(Long *sum, Long *product) {
     EACH(i, LIMBS) {
-        const Limb q = limb_from_column(column_low(product[i] * (MONTGOMERY_FACTOR & LIMB_MASK), LIMB_BITS));
+        const Limb q = limb_from_low_bits(product[i] * (MONTGOMERY_FACTOR & LIMB_MASK));
         EACH(k, LIMBS) {
             // With a lowest limb of -1, q is the column's low part, which column_high drops anyway.
             if (MODULUS[k] != 0 && !(k == 0 && MODULUS[k] == -1))
