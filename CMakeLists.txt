@@ -41,4 +41,11 @@ include(cmake/Kernels.cmake)
 add_library(clhsm_support INTERFACE)
 target_include_directories(clhsm_support INTERFACE "${PROJECT_SOURCE_DIR}")
 
+find_path(P11_KIT_INCLUDE_DIR p11-kit/pkcs11.h PATH_SUFFIXES p11-kit-1 REQUIRED)
+add_library(clhsm_headers INTERFACE)
+target_include_directories(clhsm_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(clhsm_headers SYSTEM INTERFACE "${P11_KIT_INCLUDE_DIR}")
+
 add_subdirectory(host)
+add_subdirectory(emulator)
+add_subdirectory(pkcs11)

@@ -17,13 +17,18 @@ constexpr std::size_t gpu_threshold = 1024;
 // With a device forced, the tuning is for that device, and may name lanes that the host kernels lack.
 Tuning native_tuning(const Settings& settings) {
     const bool is_for_native = settings.device == "auto" || settings.device == "native" || settings.device == "1";
-    return is_for_native ? settings.tuning : Tuning();
+    return is_for_native ? settings.tuning : Tuning{.threads = settings.tuning.threads};
+}
+
+Settings within_limits(Settings settings) {
+    if (!settings.may_start_threads) settings.tuning.threads = 1;
+    return settings;
 }
 
 } // namespace
 
 Engine::Engine(Settings settings)
-    : settings_(std::move(settings)), pool_(std::make_unique<ThreadPool>()),
+    : settings_(within_limits(std::move(settings))), pool_(std::make_unique<ThreadPool>()),
       openssl_(std::make_unique<OpenSslBackend>(settings_.tuning, *pool_)),
       native_(std::make_unique<NativeBackend>(native_tuning(settings_), *pool_)) {
     if (settings_.device != "auto") forced_ = &find_forced();
@@ -33,6 +38,7 @@ Engine::~Engine() = default;
 
 const std::vector<std::unique_ptr<OpenClBackend>>& Engine::opencl_backends() {
     std::call_once(enumerated_, [&] {
+        if (!settings_.may_start_threads) return;
         for (cl::Device& device : cl::find_devices(CL_DEVICE_TYPE_ALL))
             opencl_.push_back(std::make_unique<OpenClBackend>(std::move(device), settings_, *pool_));
     });
@@ -74,8 +80,9 @@ std::vector<OpenClBackend*> Engine::gpus() {
 Backend& Engine::find_forced() {
     const std::string& device = settings_.device;
     const auto absent = [&](const std::string& why) {
-        return DeviceError("CLHSM_DEVICE is " + in_quotes(device) + ", but " +
-                           (cl::is_usable() ? why : "OpenCL cannot be used in a forked child of a process that has used it"));
+        const std::string start = "CLHSM_DEVICE is " + in_quotes(device) + ", but ";
+        if (!settings_.may_start_threads) return DeviceError(start + "OpenCL needs threads, which the caller forbids");
+        return DeviceError(start + (cl::is_usable() ? why : "OpenCL cannot be used in a forked child of a process that has used it"));
     };
     if (device == "openssl" || device == "0") return *openssl_;
     if (device == "native" || device == "1") return *native_;
@@ -129,15 +136,13 @@ void Engine::run(const Batch& batch) {
     }
 }
 
-Status Engine::run_one(const Operation& operation, const Inputs& inputs, ByteSpan output, std::size_t& output_size) {
+Status Engine::run_one(const Operation& operation, const Inputs& inputs, ByteSpan output) {
     std::uint32_t status = 0;
-    std::uint32_t length = 0;
     Batch batch{&operation, 1};
     for (std::size_t column = 0; column < max_inputs; column++) batch.inputs.at(column) = InputColumn::repeating(inputs.at(column));
-    batch.output = {{output, output.size()}, &length};
+    batch.output = {{output, output.size()}};
     batch.statuses = &status;
     run(batch);
-    output_size = length;
     return static_cast<Status>(status);
 }
 

@@ -25,8 +25,8 @@ public:
     // Settles every item, or throws.
     void run(const Batch& batch);
 
-    // A batch of one. `output_size` receives what the item's length would in a batch.
-    Status run_one(const Operation& operation, const Inputs& inputs, ByteSpan output, std::size_t& output_size);
+    // A batch of one.
+    Status run_one(const Operation& operation, const Inputs& inputs, ByteSpan output);
 
     // The back end that a batch of this operation and size would get now.
     Backend& choose(const Operation& operation, std::size_t count);

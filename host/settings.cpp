@@ -41,6 +41,11 @@ bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
 
 } // namespace
 
+void log_if_enabled(std::string_view message) noexcept {
+    if (const std::string_view setting = environment("CLHSM_LOG"); setting.empty() || setting == "0") return;
+    static_cast<void>(std::fprintf(stderr, "clhsm: %.*s\n", static_cast<int>(message.size()), message.data()));
+}
+
 Tuning Tuning::parse(std::string_view text) {
     Tuning tuning;
     while (!text.empty()) {
@@ -61,11 +66,6 @@ Settings Settings::from_environment() {
     if (const std::string_view device = trim(environment("CLHSM_DEVICE")); !device.empty()) settings.device = device;
     settings.tuning = Tuning::parse(environment("CLHSM_TUNING"));
     settings.cache = user_directory("CLHSM_CACHE", "XDG_CACHE_HOME", ".cache");
-    if (const std::string_view log = environment("CLHSM_LOG"); !log.empty() && log != "0") {
-        settings.log = [](std::string_view message) {
-            static_cast<void>(std::fprintf(stderr, "clhsm: %s\n", printable(message).c_str()));
-        };
-    }
     return settings;
 }
 

@@ -22,13 +22,18 @@ struct Tuning {
     static Tuning parse(std::string_view text);
 };
 
+// Writes a line to standard error if CLHSM_LOG is set.
+void log_if_enabled(std::string_view message) noexcept;
+
 struct Settings {
     std::string device = "auto"; // or a back end's name, or an index
     Tuning tuning{};
     std::filesystem::path cache{}; // for built programs; empty for none
-    std::function<void(std::string_view)> log = [](std::string_view /*message*/) {};
+    std::function<void(std::string_view)> log = log_if_enabled;
+    // Without threads, batches run on the caller's alone, and OpenCL, whose drivers start their own, is not used.
+    bool may_start_threads = true;
 
-    // From CLHSM_DEVICE, CLHSM_TUNING, CLHSM_CACHE and CLHSM_LOG.
+    // From CLHSM_DEVICE, CLHSM_TUNING and CLHSM_CACHE.
     static Settings from_environment();
 };
 

@@ -27,6 +27,8 @@ inline std::filesystem::path user_directory(const char* own, const char* xdg, co
     return home / under_home / "clhsm";
 }
 
+inline std::filesystem::path clhsm_home() { return user_directory("CLHSM_HOME", "XDG_DATA_HOME", ".local/share"); }
+
 // Creates the directory, if it is missing, for its owner alone.
 inline std::error_code make_private_directory(const std::filesystem::path& directory) {
     const std::filesystem::path leaf = directory.has_filename() ? directory : directory.parent_path();

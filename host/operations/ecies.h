@@ -8,6 +8,8 @@
 
 namespace clhsm::host {
 
+constexpr std::size_t max_suci_plaintext = 4096;
+
 // The defaults are those of TS 33.501 annex C.3.4.
 struct EciesScheme {
     Hash kdf = Hash::sha256;
@@ -21,7 +23,7 @@ struct EciesScheme {
     std::size_t mac_key_size = 32;
     std::size_t tag_size = 8;
     Bytes mac_info{};
-    std::size_t max_plaintext = 4096;
+    std::size_t max_plaintext = max_suci_plaintext;
 
     bool operator==(const EciesScheme&) const = default;
 };

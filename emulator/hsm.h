@@ -1,0 +1,46 @@
+#pragma once
+
+#include "emulator/session.h"
+
+namespace clhsm::emulator {
+
+// The appliance: its slots, its open sessions, and the engine that does their work.
+class Hsm {
+public:
+    // Throws if the store is damaged or a forced device is absent. Nothing is written until a token is initialised.
+    Hsm(const std::filesystem::path& home, host::Settings settings);
+
+    // CLHSM_HOME, or its default.
+    static std::filesystem::path home_from_environment();
+
+    host::Engine& engine() { return engine_; }
+
+    // The initialised partitions, and then one empty slot.
+    std::vector<CK_SLOT_ID> slots();
+    Partition& partition(CK_SLOT_ID slot);
+
+    CK_SESSION_HANDLE open_session(CK_SLOT_ID slot, bool can_write);
+    std::shared_ptr<Session> session(CK_SESSION_HANDLE handle) const;
+    void close_session(CK_SESSION_HANDLE handle);
+    void close_sessions(CK_SLOT_ID slot);
+    // Also ends the operations that hold private keys.
+    void logout(Partition& partition);
+
+    void* allocate_buffer(std::size_t size);
+    void free_buffer(void* buffer);
+
+private:
+    std::vector<std::shared_ptr<Session>> sessions_of(const Partition& partition) const;
+    bool try_close(CK_SESSION_HANDLE handle);
+
+    host::Engine engine_;
+    Store store_;
+    HandleSource handles_;
+
+    mutable std::shared_mutex mutex_;
+    std::map<CK_SLOT_ID, std::unique_ptr<Partition>> partitions_;
+    std::map<CK_SESSION_HANDLE, std::shared_ptr<Session>> sessions_;
+    std::map<void*, std::shared_ptr<std::uint8_t>> buffers_;
+};
+
+} // namespace clhsm::emulator

@@ -1,0 +1,89 @@
+/* clhsm's batch interface: many items in one call, as columns. docs/batch.md is its manual.
+ *
+ *     CK_VERSION version = {CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR};
+ *     CK_INTERFACE *found;
+ *     C_GetInterface((CK_UTF8CHAR *)CLHSM_BATCH_INTERFACE, &version, &found, 0);
+ *     CLHSM_BATCH_FUNCTIONS *batch = found->pFunctionList;
+ *
+ * A later version only adds to the end of CLHSM_BATCH_FUNCTIONS and CLHSM_BATCH, and the module keeps offering
+ * this one. A new mechanism needs at most a new column role.
+ */
+#ifndef CLHSM_BATCH_H
+#define CLHSM_BATCH_H
+
+#include "luna.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CLHSM_BATCH_INTERFACE "Vendor clhsm batch"
+#define CLHSM_BATCH_VERSION_MAJOR 1
+#define CLHSM_BATCH_VERSION_MINOR 0
+#define CLHSM_BATCH_MAX_ITEMS (1UL << 24)
+
+/* A SUCI's scheme output (TS 33.501 annex C.3): profile A with an X25519 key, profile B with a P-256 key. It has
+ * no parameters, where CKM_ECIES needs new ones for every SUCI. It works in single calls too. */
+#define CKM_CLHSM_SUCI 0x80434C01UL
+#define CLHSM_SUCI_MAX_PLAINTEXT 4096UL
+
+/* Column roles. */
+#define CLHSM_COLUMN_DATA 1UL       /* read: what the single call takes as its data */
+#define CLHSM_COLUMN_RESULT 2UL     /* written: what the single call returns */
+#define CLHSM_COLUMN_SIGNATURE 3UL  /* read: the signature to verify */
+#define CLHSM_COLUMN_PUBLIC_KEY 4UL /* read: a SEC 1 point for each item, in place of hKey */
+
+/* One byte string for each item, all in one buffer.
+ *
+ * Item i has a slot: the i-th run of ulStride bytes or, with pOffsets, the bytes from pOffsets[i] up to
+ * pOffsets[i + 1]. An input fills its slot, unless pLengths gives its length; with both arrays, pOffsets[i + 1] is
+ * not read, so inputs can lie anywhere in the buffer. A result starts its slot, and pLengths receives its length.
+ * Nothing that is written may overlap anything that is read. */
+typedef struct CLHSM_COLUMN {
+    CK_ULONG role;
+    void* pData;
+    CK_ULONG ulDataLen; /* of the whole buffer; an item that reaches outside it fails with CKR_ARGUMENTS_BAD */
+    CK_ULONG ulStride;
+    const uint64_t* pOffsets; /* or NULL */
+    uint32_t* pLengths;       /* or NULL, for an input */
+} CLHSM_COLUMN;
+
+typedef struct CLHSM_BATCH {
+    CK_ULONG ulSize;    /* sizeof(CLHSM_BATCH) */
+    CK_FLAGS operation; /* one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN and CKF_VERIFY */
+    CK_MECHANISM* pMechanism;
+    CK_OBJECT_HANDLE hKey; /* CK_INVALID_HANDLE with a CLHSM_COLUMN_PUBLIC_KEY */
+    CK_ULONG ulItemCount;
+    const CLHSM_COLUMN* pColumns; /* in any order */
+    CK_ULONG ulColumnCount;
+    uint32_t* pStatuses; /* receives, for each item, the CK_RV that the single call would return */
+} CLHSM_BATCH;
+
+typedef struct CLHSM_BATCH_FUNCTIONS {
+    CK_VERSION version;
+
+    /* CKR_OK means that every item has a status, NOT that every item is good: read pStatuses. After any other
+     * code, no result counts. Threads may run batches on one session at once. */
+    CK_RV (*Run)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch);
+
+    /* Memory that a device can read without a copy, or ordinary memory where there is no device. It is wiped and
+     * released by FreeBuffer or C_Finalize. */
+    CK_RV (*AllocateBuffer)(CK_ULONG ulSize, void** ppBuffer);
+    CK_RV (*FreeBuffer)(void* pBuffer);
+
+    /* Names the device that Run would use now. It reads no column and no status. Buffers follow PKCS#11's
+     * convention for output, and the text has no terminator. */
+    CK_RV (*GetDevice)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch, CK_UTF8CHAR* pName, CK_ULONG* pulNameLen);
+
+    /* Why this thread's last call to the module failed, in one line of English; empty if it did not, or if its
+     * code says all. The text lasts until the thread's next call. This also works after a failed C_Initialize. */
+    const char* (*GetLastError)(void);
+} CLHSM_BATCH_FUNCTIONS;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,93 @@
+// C_Initialize and C_Finalize, and what a fork or an exit does to the module.
+#include "pkcs11/entry.h"
+
+#include <pthread.h>
+
+namespace clhsm::pkcs11 {
+namespace {
+
+struct Process {
+    std::shared_mutex mutex;
+    std::shared_ptr<Hsm> hsm;
+    Process* inherited = nullptr;
+};
+
+// Never destroyed: exit handlers may still call the module, and the library is linked so that it stays loaded.
+Process* current = nullptr;
+
+// A child has its parent's memory but not its threads, locks or devices. It must not even destroy those, so it
+// sets them aside and starts uninitialised, as the standard has it.
+void after_fork_in_child() {
+    emulator::Store::gate().unlock();
+    auto* fresh = new (std::nothrow) Process;
+    if (fresh != nullptr) fresh->inherited = current;
+    current = fresh;
+}
+
+Process& process() {
+    static const bool ready = [] {
+        current = new Process;
+        return pthread_atfork([] { emulator::Store::gate().lock(); }, [] { emulator::Store::gate().unlock(); }, after_fork_in_child) == 0;
+    }();
+    if (!ready || current == nullptr) throw std::bad_alloc();
+    return *current;
+}
+
+// The module always uses the system's locks, which serves callers that offer their own too.
+void check_arguments(const CK_C_INITIALIZE_ARGS& arguments) {
+    const std::array given{arguments.CreateMutex != nullptr, arguments.DestroyMutex != nullptr,
+                           arguments.LockMutex != nullptr, arguments.UnlockMutex != nullptr};
+    emulator::require(arguments.pReserved == nullptr, CKR_ARGUMENTS_BAD, "pReserved must be NULL");
+    emulator::require(std::count(given.begin(), given.end(), true) % 4 == 0, CKR_ARGUMENTS_BAD, "give all four mutex functions or none");
+    emulator::require(!given[0] || (arguments.flags & CKF_OS_LOCKING_OK) != 0, CKR_CANT_LOCK,
+                      "the module uses the system's locks, so it needs CKF_OS_LOCKING_OK");
+}
+
+std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
+    emulator::require(host::crypto_is_running(), CKR_GENERAL_ERROR, "OpenSSL has been shut down");
+    const host::ErrorQueueScope errors;
+    try {
+        host::Settings settings = host::Settings::from_environment();
+        settings.may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
+        return std::make_shared<Hsm>(Hsm::home_from_environment(), std::move(settings));
+    } catch (const std::runtime_error& error) {
+        throw Error(CKR_GENERAL_ERROR, error.what()); // C_Initialize has no code for a device or a token
+    }
+}
+
+} // namespace
+
+std::shared_ptr<Hsm> current_hsm() {
+    Process& state = process();
+    const std::shared_lock lock(state.mutex);
+    emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Initialize has not been called in this process");
+    emulator::require(host::crypto_is_running(), CKR_CRYPTOKI_NOT_INITIALIZED, "OpenSSL has been shut down");
+    return state.hsm;
+}
+
+} // namespace clhsm::pkcs11
+
+using namespace clhsm;
+using namespace clhsm::pkcs11;
+
+CK_RV C_Initialize(void* init_args) {
+    return guarded([&] {
+        const auto* arguments = static_cast<const CK_C_INITIALIZE_ARGS*>(init_args);
+        if (arguments != nullptr) check_arguments(*arguments);
+        Process& state = process();
+        const std::lock_guard lock(state.mutex);
+        emulator::require(state.hsm == nullptr, CKR_CRYPTOKI_ALREADY_INITIALIZED, "the module is initialised already");
+        state.hsm = start_hsm(arguments != nullptr ? arguments->flags : 0);
+    });
+}
+
+CK_RV C_Finalize(void* reserved) {
+    return guarded([&] {
+        emulator::require(reserved == nullptr, CKR_ARGUMENTS_BAD, "pReserved must be NULL");
+        Process& state = process();
+        const std::lock_guard lock(state.mutex);
+        emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Initialize has not been called in this process");
+        // After OPENSSL_cleanup, freeing a key would crash. The process is ending, so the HSM is left as it is.
+        if (host::crypto_is_running()) state.hsm.reset();
+    });
+}
