@@ -41,6 +41,8 @@ bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
 
 } // namespace
 
+std::filesystem::path default_cache_directory() { return user_directory("CLHSM_CACHE", "XDG_CACHE_HOME", ".cache"); }
+
 void log_if_enabled(std::string_view message) noexcept {
     if (const std::string_view setting = environment("CLHSM_LOG"); setting.empty() || setting == "0") return;
     static_cast<void>(std::fprintf(stderr, "clhsm: %.*s\n", static_cast<int>(message.size()), message.data()));
@@ -65,7 +67,7 @@ Settings Settings::from_environment() {
     Settings settings;
     if (const std::string_view device = trim(environment("CLHSM_DEVICE")); !device.empty()) settings.device = device;
     settings.tuning = Tuning::parse(environment("CLHSM_TUNING"));
-    settings.cache = user_directory("CLHSM_CACHE", "XDG_CACHE_HOME", ".cache");
+    settings.cache = default_cache_directory();
     return settings;
 }
 

@@ -22,6 +22,9 @@ struct Tuning {
     static Tuning parse(std::string_view text);
 };
 
+// CLHSM_CACHE, or its default.
+std::filesystem::path default_cache_directory();
+
 // Writes a line to standard error if CLHSM_LOG is set.
 void log_if_enabled(std::string_view message) noexcept;
 

@@ -2,8 +2,6 @@
 
 #include "support/handles.h"
 
-#include <sched.h>
-
 #include <csignal>
 
 namespace clhsm::host {
@@ -19,12 +17,6 @@ std::exception_ptr attempt(const std::function<void()>& work) {
 }
 
 } // namespace
-
-std::size_t usable_cores() {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<std::size_t>(CPU_COUNT(&allowed));
-    return std::max(1U, std::thread::hardware_concurrency());
-}
 
 struct ThreadPool::Job {
     const std::function<void()>& work;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/cores.h"
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -10,9 +12,6 @@
 #include <vector>
 
 namespace clhsm::host {
-
-// The processors that this process may run on.
-std::size_t usable_cores();
 
 // Hands out consecutive ranges of a batch to the threads that share it.
 class Ranges {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "support/bytes.h"
+#include "support/unicode.h"
 
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <optional>
 #include <stdexcept>
@@ -73,18 +75,25 @@ inline std::string_view trim(std::string_view text, std::string_view unwanted = 
 // Users' text, made safe to show on one line of a terminal or a log.
 inline std::string printable(std::string_view text) {
     std::string shown;
-    for (std::size_t i = 0; i < text.size(); i++) {
-        const auto code = static_cast<std::uint8_t>(text[i]);
-        const auto is_c1 = [&](std::size_t at) { // U+0080 to U+009F, which some terminals obey
-            return at + 1 < text.size() && text[at] == '\xc2' && (text[at + 1] & 0xe0) == 0x80;
-        };
-        if (code < 0x20 || code == 0x7f || is_c1(i) || (i > 0 && is_c1(i - 1))) {
-            shown += "\\x" + to_hex({&code, 1});
-        } else {
-            shown += text[i];
+    while (!text.empty()) {
+        const std::string_view start = text;
+        const bool is_safe = is_printable(take_utf8(text).value_or(0));
+        for (const char byte : start.substr(0, start.size() - text.size())) {
+            if (is_safe) {
+                shown += byte;
+            } else {
+                shown.append("\\x").append(to_hex(bytes_of_value(byte)));
+            }
         }
     }
     return shown;
+}
+
+// Rounded to a whole number, in groups of three digits.
+inline std::string with_commas(double number) {
+    std::string digits = std::to_string(std::llround(number));
+    for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+    return digits;
 }
 
 inline std::string in_quotes(std::string_view text) { return "'" + printable(text) + "'"; }

@@ -81,7 +81,7 @@ Task prepare_ecies(Use use, const CK_MECHANISM& given, KeyPointer key) {
         task.shortcut_applies = [curve = key->curve(), info = scheme.kdf_info](ByteView item) {
             const std::size_t point_size = host::encoded_point_size(curve, item).value_or(0);
             return point_size <= item.size() && item.size() - point_size <= host::max_suci_plaintext + EciesScheme().tag_size &&
-                   host::compress_point(curve, item.first(point_size)) == info;
+                   compress_point(item.first(point_size)) == info;
         };
         task.shortcut = std::make_unique<host::SuciDecrypt>(std::move(key));
     }

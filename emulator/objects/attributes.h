@@ -10,11 +10,6 @@ namespace clhsm::emulator {
 
 constexpr std::size_t max_attribute_size = 65536;
 
-template <class T>
-ByteView bytes_of_value(const T& value) {
-    return {reinterpret_cast<const std::uint8_t*>(&value), sizeof value};
-}
-
 // A template, or all that an object holds. Values are as PKCS#11 passes them.
 class Attributes {
 public:

@@ -111,7 +111,7 @@ Attributes import_key(const Attributes& requested) {
     const auto key = read_ec_key(object);
     if (const auto given = requested.find(CKA_EC_POINT)) {
         const ByteView point = bare_point(key->curve(), *given);
-        require(same_bytes(point, key->public_value()) || same_bytes(point, host::compress_point(key->curve(), key->public_value())),
+        require(same_bytes(point, key->public_value()) || same_bytes(point, compress_point(key->public_value())),
                 CKR_TEMPLATE_INCONSISTENT, "CKA_EC_POINT is not this private key's public key");
     }
     write_ec_key(object, *key);

@@ -54,13 +54,6 @@ Pkey x25519_public_handle(ByteView point) {
 
 } // namespace
 
-Bytes compress_point(Curve curve, ByteView point) {
-    if (curve == Curve::x25519 || point.size() != uncompressed_size) return to_bytes(point);
-    Bytes compressed = to_bytes(point.first(1 + scalar_size));
-    compressed.at(0) = static_cast<std::uint8_t>(2 | (point.back() & 1));
-    return compressed;
-}
-
 EcKey::EcKey(Curve curve, Secret private_value, Pkey handle)
     : curve_(curve), private_(std::move(private_value)), public_(uncompressed_size), handle_(std::move(handle)) {
     std::size_t size = 0;

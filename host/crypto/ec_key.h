@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/crypto/library.h"
+#include "support/points.h"
 
 #include <optional>
 
@@ -18,9 +19,6 @@ inline std::optional<std::size_t> encoded_point_size(Curve curve, ByteView bytes
     if (bytes.empty() || bytes[0] < 2 || bytes[0] > 4) return std::nullopt;
     return bytes[0] == 4 ? 1 + 2 * scalar_size : 1 + scalar_size;
 }
-
-// The short form of a whole point. X25519 has only one.
-Bytes compress_point(Curve curve, ByteView point);
 
 // A validated public key, with or without its private half. It never changes, so threads can share it.
 class EcKey {

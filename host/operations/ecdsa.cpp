@@ -116,7 +116,7 @@ KnownAnswers known_answers(SignedData data) {
     return {std::make_unique<EcdsaVerify>(data),
             {{{key, input("sample"), of_sample}},
              {{key, input("sample"), of_test}, Status::bad_signature},
-             {{compress_point(Curve::p256, key), input("test"), of_test}},
+             {{compress_point(key), input("test"), of_test}},
              {{key, input("test"), Bytes(signature_size)}, Status::bad_signature},
              {{off_curve, input("test"), of_test}, Status::bad_point}}};
 }

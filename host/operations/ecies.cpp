@@ -9,12 +9,12 @@ namespace {
 class Envelope {
 public:
     explicit Envelope(const EciesOperation& operation)
-        : scheme_(operation.scheme()), curve_(operation.key().curve()), kdf_(scheme_.kdf), hmac_(scheme_.mac),
+        : scheme_(operation.scheme()), kdf_(scheme_.kdf), hmac_(scheme_.mac),
           cipher_(scheme_.key_size, scheme_.counter_size),
           keys_(scheme_.key_size + (scheme_.first_counter ? 0 : aes_block_size) + scheme_.mac_key_size) {}
 
     void derive_keys(ByteView secret, ByteView ephemeral) {
-        kdf_.derive(secret, scheme_.kdf_info ? *scheme_.kdf_info : compress_point(curve_, ephemeral), keys_);
+        kdf_.derive(secret, scheme_.kdf_info ? *scheme_.kdf_info : compress_point(ephemeral), keys_);
     }
 
     Secret tag(ByteView ciphertext) {
@@ -32,7 +32,6 @@ public:
 
 private:
     const EciesScheme& scheme_;
-    Curve curve_;
     X963Kdf kdf_;
     Hmac hmac_;
     AesCtr cipher_;
@@ -40,7 +39,7 @@ private:
 };
 
 Bytes ephemeral_encoding(const EciesScheme& scheme, const EcKey& key) {
-    return scheme.kdf_info ? to_bytes(key.public_value()) : compress_point(key.curve(), key.public_value());
+    return scheme.kdf_info ? to_bytes(key.public_value()) : compress_point(key.public_value());
 }
 
 class Encryptor final : public Worker {

@@ -1,0 +1,46 @@
+#include "bench/report.h"
+
+#include "support/table.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace clhsm::bench {
+namespace {
+
+double rounded(double value, double unit) { return std::round(value / unit) / std::round(1 / unit); }
+
+double ratio_to_openssl(const Measurement& result) { return rounded(median(result.rates) / median(result.openssl_rates), 0.01); }
+
+} // namespace
+
+std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measurement& result) {
+    nlohmann::ordered_json report{{"workload", kind.name},
+                                  {"device", result.device},
+                                  {"per_second", rounded(median(result.rates), 0.1)},
+                                  {"checked", result.checked},
+                                  {"calls", plan.workload.single ? "single" : "batch"},
+                                  {"count", result.count},
+                                  {"runs", result.rates.size()},
+                                  {"slowest_per_second", rounded(result.rates.front(), 0.1)},
+                                  {"fastest_per_second", rounded(result.rates.back(), 0.1)}};
+    if (result.added_mib) report["added_mib"] = rounded(*result.added_mib, 0.1);
+    if (!result.openssl_rates.empty()) {
+        report["openssl_per_second"] = rounded(median(result.openssl_rates), 0.1);
+        report["times_openssl"] = ratio_to_openssl(result);
+    }
+    return report.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measurement>>& results) {
+    std::vector<std::vector<std::string>> rows{{"workload", "per second", "OpenSSL here", "Luna, as published", "checked", "device"}};
+    for (const auto& [kind, result] : results) {
+        rows.push_back({kind->name, with_commas(median(result.rates)), result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
+                        with_commas(kind->luna_per_second) + " (" + kind->luna_model + ")", with_commas(static_cast<double>(result.checked)),
+                        result.device});
+    }
+    return format_table(rows);
+}
+
+} // namespace clhsm::bench

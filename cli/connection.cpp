@@ -1,0 +1,45 @@
+#include "cli/connection.h"
+
+#include "cli/pin.h"
+#include "support/paths.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+namespace clhsm::cli {
+
+Connection::Connection(const client::Module& module, const Options& options)
+    : options_(options), session_(module, module.find_token(options.partition).slot) {}
+
+void Connection::login() const { session_.login(CKU_USER, read_pin(user_pin, options_.pin_file)); }
+
+client::HomeNetworkKey Connection::public_key() const {
+    const std::string id = std::to_string(options_.key_id);
+    std::vector<client::HomeNetworkKey> keys = client::find_keys(session_, CKO_PUBLIC_KEY, options_.key_id);
+    if (keys.empty()) {
+        try {
+            login();
+        } catch (const std::runtime_error& error) {
+            throw std::runtime_error("the partition shows no key with id " + id + " before a login, and " + error.what());
+        }
+        keys = client::find_keys(session_, CKO_PRIVATE_KEY, options_.key_id);
+        for (client::HomeNetworkKey& key : keys)
+            key.handle = session_.create(client::key_template(CKO_PUBLIC_KEY, key.profile).bytes(CKA_EC_POINT, session_.read(key.handle, CKA_EC_POINT)));
+    }
+    if (keys.empty()) throw std::runtime_error("the partition has no key with id " + id);
+    if (keys.size() > 1) throw std::runtime_error("the partition has several keys with id " + id);
+    return keys.front();
+}
+
+AdministrationLock::AdministrationLock() {
+    const std::filesystem::path home = clhsm_home();
+    std::error_code error = make_private_directory(home);
+    if (!error) directory_ = open(home.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!error && directory_ < 0) error.assign(errno, std::generic_category());
+    if (error) throw std::system_error(error, "cannot use " + in_quotes(home.string()));
+    flock(directory_, LOCK_EX); // where a file system has no such locks, the store itself is still safe
+}
+
+AdministrationLock::~AdministrationLock() { close(directory_); }
+
+} // namespace clhsm::cli

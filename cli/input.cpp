@@ -1,0 +1,145 @@
+#include "cli/input.h"
+
+#include "support/text.h"
+#include "support/unicode.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+namespace clhsm::cli {
+namespace {
+
+constexpr std::size_t read_size = 65536;
+// Long enough for a busy writer to refill a pipe, and too short for a person to notice.
+constexpr int pause_ms = 20;
+constexpr char32_t replacement_character = 0xfffd;
+
+// With the no-break space, the zero-width space, a byte-order mark from joined files, and DOS's end of file.
+constexpr std::array<std::string_view, 10> padding{" ", "\t", "\r", "\n", ",", ";", "\u00a0", "\u200b", "\ufeff", "\x1a"};
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> quotes{
+    {{"\"", "\""}, {"'", "'"}, {"`", "`"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}}};
+
+} // namespace
+
+InputFile::InputFile(const std::string& path) : name_("standard input"), buffer_(read_size) {
+    if (path.empty() || path == "-") return;
+    name_ = in_quotes(path);
+    descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ < 0) fail();
+}
+
+InputFile::~InputFile() {
+    if (descriptor_ != STDIN_FILENO) close(descriptor_);
+}
+
+void InputFile::fail() const { throw std::system_error(errno, std::generic_category(), "cannot read " + name_); }
+
+ByteView InputFile::read_some() {
+    while (true) {
+        const ssize_t size = read(descriptor_, buffer_.data(), buffer_.size());
+        if (size >= 0) return ByteView(buffer_).first(static_cast<std::size_t>(size));
+        if (errno != EINTR && errno != EAGAIN) fail();
+        is_ready(); // waits a little, for a descriptor that was left non-blocking
+    }
+}
+
+Secret InputFile::read_all(std::size_t limit) {
+    Secret all;
+    for (ByteView piece = read_some(); !piece.empty(); piece = read_some()) {
+        append(all, piece);
+        if (all.size() > limit) throw std::runtime_error(name_ + " is too large: the limit is " + std::to_string(limit) + " bytes");
+    }
+    return all;
+}
+
+bool InputFile::is_ready() const {
+    pollfd wanted{descriptor_, POLLIN, 0};
+    return poll(&wanted, 1, pause_ms) != 0;
+}
+
+bool InputFile::is_terminal() const { return isatty(descriptor_) == 1; }
+
+std::optional<double> InputFile::fraction_read() const {
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return std::nullopt;
+    return std::min(1.0, static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(status.st_size));
+}
+
+// Every value here starts with an ASCII character, so UTF-16 shows even without its mark.
+void TextDecoder::detect() {
+    const std::string_view start = text_of(pending_);
+    const bool has_two = start.size() >= 2;
+    encoding_ = Encoding::utf8;
+    if (start.starts_with("\xff\xfe") || (has_two && start[0] != 0 && start[1] == 0)) encoding_ = Encoding::utf16_little;
+    if (start.starts_with("\xfe\xff") || (has_two && start[0] == 0 && start[1] != 0)) encoding_ = Encoding::utf16_big;
+    for (const std::string_view mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
+        if (!start.starts_with(mark)) continue;
+        pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(mark.size()));
+        return;
+    }
+}
+
+void TextDecoder::decode(ByteView piece, Secret& text) {
+    if (encoding_ == Encoding::utf8) return append(text, piece);
+    append(pending_, piece);
+    if (encoding_ == Encoding::unknown) {
+        if (pending_.size() < 3 && !piece.empty()) return;
+        detect();
+    }
+    if (encoding_ == Encoding::utf8) {
+        append(text, pending_);
+    } else {
+        decode_utf16(piece.empty(), text);
+    }
+}
+
+void TextDecoder::decode_utf16(bool is_end, Secret& text) {
+    const std::size_t high = encoding_ == Encoding::utf16_big ? 0 : 1;
+    const auto unit = [&](std::size_t at) { return static_cast<char32_t>(pending_[at + high] << 8 | pending_[at + 1 - high]); };
+    std::size_t at = 0;
+    for (; at + 2 <= pending_.size(); at += 2) {
+        char32_t character = unit(at);
+        const bool starts_pair = character >> 10 == 0xd800 >> 10;
+        if (starts_pair && at + 4 > pending_.size() && !is_end) break;
+        if (starts_pair && at + 4 <= pending_.size() && unit(at + 2) >> 10 == 0xdc00 >> 10) {
+            at += 2;
+            character = 0x10000 + ((character & 0x3ff) << 10 | (unit(at) & 0x3ff));
+        } else if (character >> 11 == 0xd800 >> 11) {
+            character = replacement_character;
+        }
+        append_utf8(text, character);
+    }
+    pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(at));
+    // Half a character: the file was cut short, and its last line must not pass for a whole one.
+    if (is_end && !pending_.empty() && pending_.front() != '\n') text.push_back(0);
+}
+
+Secret decode_text(ByteView whole) {
+    TextDecoder decoder;
+    Secret text;
+    if (!whole.empty()) decoder.decode(whole, text);
+    decoder.decode({}, text);
+    return text;
+}
+
+std::string_view bare_value(std::string_view text) {
+    for (std::size_t before = SIZE_MAX; text.size() < before;) {
+        before = text.size();
+        for (const std::string_view unwanted : padding) {
+            while (text.starts_with(unwanted)) text.remove_prefix(unwanted.size());
+            while (text.ends_with(unwanted)) text.remove_suffix(unwanted.size());
+        }
+        for (const auto& [opening, closing] : quotes) {
+            if (text.size() >= opening.size() + closing.size() && text.starts_with(opening) && text.ends_with(closing))
+                text = text.substr(opening.size(), text.size() - opening.size() - closing.size());
+        }
+    }
+    return text;
+}
+
+} // namespace clhsm::cli

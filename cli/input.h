@@ -1,0 +1,59 @@
+// Reading files as people save them: any line ending, a byte-order mark, UTF-16, stray spaces and quotes.
+#pragma once
+
+#include "support/bytes.h"
+
+#include <optional>
+#include <string>
+
+namespace clhsm::cli {
+
+// A file, or standard input for an empty path or "-". Failures are thrown as std::runtime_error.
+class InputFile {
+public:
+    explicit InputFile(const std::string& path);
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile();
+
+    // Empty at the end. Valid until the next call.
+    ByteView read_some();
+    // Throws if there is more than `limit`.
+    Secret read_all(std::size_t limit);
+    // False if a writer has paused.
+    bool is_ready() const;
+    // From 0 to 1, if the size is known.
+    std::optional<double> fraction_read() const;
+    bool is_terminal() const;
+    const std::string& name() const { return name_; }
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::string name_;
+    int descriptor_ = 0;
+    Secret buffer_;
+};
+
+// Turns a stream into UTF-8 without a byte-order mark, piece by piece.
+class TextDecoder {
+public:
+    // Call it with nothing at the end of the stream.
+    void decode(ByteView piece, Secret& text);
+
+private:
+    enum class Encoding { unknown, utf8, utf16_little, utf16_big };
+
+    void detect();
+    void decode_utf16(bool is_end, Secret& text);
+
+    Encoding encoding_ = Encoding::unknown;
+    Secret pending_;
+};
+
+Secret decode_text(ByteView whole);
+
+// A value without the spaces, invisible marks, quotes and empty spreadsheet cells around it.
+std::string_view bare_value(std::string_view text);
+
+} // namespace clhsm::cli

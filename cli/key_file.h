@@ -1,0 +1,20 @@
+// A home-network private key, in any of the forms that operators keep one in.
+#pragma once
+
+#include "clients/suci/identifiers.h"
+
+#include <optional>
+
+namespace clhsm::cli {
+
+constexpr std::size_t max_key_file_size = 65536;
+
+struct PrivateKey {
+    client::Scheme profile;
+    Secret value; // 32 bytes
+};
+
+// `wanted` is the profile that the user named. Throws std::runtime_error, which never quotes the contents.
+PrivateKey parse_key_file(ByteView contents, std::optional<client::Scheme> wanted);
+
+} // namespace clhsm::cli

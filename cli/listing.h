@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace clhsm::cli {
+
+// Nothing, a number or text.
+using Cell = std::variant<std::monostate, std::size_t, std::string>;
+
+// Prints a table under these headings, or a JSON array of objects with them as keys.
+void print_listing(const std::vector<std::string>& headings, const std::vector<std::vector<Cell>>& rows, bool json);
+
+} // namespace clhsm::cli

@@ -1,0 +1,60 @@
+#include "cli/pin.h"
+
+#include "cli/input.h"
+#include "support/handles.h"
+#include "support/text.h"
+
+#include <fcntl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace clhsm::cli {
+namespace {
+
+constexpr std::size_t max_pin_file_size = 4096;
+
+Secret prompt(const PinSource& source, const std::string& question) {
+    const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    const ScopeExit close_terminal([&] { close(terminal); });
+    termios before{};
+    if (terminal < 0 || tcgetattr(terminal, &before) != 0) {
+        throw std::runtime_error(std::string("the ") + source.what + " is needed and there is no terminal to ask on; set " +
+                                 source.variable + " or give " + source.option);
+    }
+
+    // Ctrl-C ends the line instead of the process, so that the terminal gets its echo back first.
+    termios quiet = before;
+    quiet.c_lflag &= ~static_cast<tcflag_t>(ECHO | ISIG);
+    quiet.c_cc[VEOL] = before.c_cc[VINTR];
+    tcsetattr(terminal, TCSANOW, &quiet);
+    const auto say = [&](std::string_view text) { return write(terminal, text.data(), text.size()) >= 0; };
+    say(question);
+    Secret pin;
+    std::uint8_t typed = 0;
+    while (read(terminal, &typed, 1) == 1 && typed != '\n' && typed != before.c_cc[VINTR]) pin.push_back(typed);
+    tcsetattr(terminal, TCSANOW, &before);
+    say("\n");
+    if (typed == before.c_cc[VINTR] && std::raise(SIGINT) == 0) throw std::runtime_error("interrupted");
+    return pin;
+}
+
+} // namespace
+
+Secret read_pin(const PinSource& source, const std::string& file, PinAge age) {
+    if (!file.empty()) {
+        const Secret text = decode_text(InputFile(file).read_all(max_pin_file_size));
+        // Spaces and quotes may be part of a PIN, so only line ends are dropped.
+        const std::string_view lines = trim(text_of(text), "\r\n");
+        if (lines.empty()) throw std::runtime_error(in_quotes(file) + " holds no PIN");
+        return to_secret(bytes_of(lines.substr(0, lines.find_first_of("\r\n"))));
+    }
+    if (const std::string_view pin = environment(source.variable); !pin.empty()) return to_secret(bytes_of(pin));
+
+    Secret pin = prompt(source, std::string(age == PinAge::fresh ? "New " : "") + source.what + ": ");
+    if (age == PinAge::fresh && prompt(source, "The same again: ") != pin) throw std::runtime_error("the two PINs differ");
+    return pin;
+}
+
+} // namespace clhsm::cli

@@ -1,0 +1,83 @@
+#include "clients/suci/home_network_keys.h"
+
+#include "support/handles.h"
+#include "support/text.h"
+
+namespace clhsm::client {
+namespace {
+
+// A home-network key may de-conceal and nothing else. CKA_DERIVE is for cores that do the ECIES themselves.
+Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id) {
+    Template key = key_template(object_class, profile);
+    key.flag(CKA_TOKEN, true).bytes(CKA_ID, {&id, 1}).bytes(CKA_LABEL, bytes_of("home-network key " + std::to_string(id)));
+    if (object_class == CKO_PUBLIC_KEY) return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
+    key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, false);
+    return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, true).flag(CKA_SIGN, false);
+}
+
+[[noreturn]] void throw_taken(std::uint8_t id) {
+    throw std::runtime_error("id " + std::to_string(id) + " already holds another key, which is left as it is");
+}
+
+} // namespace
+
+const char* letter_of(Scheme profile) { return profile == Scheme::profile_a ? "A" : "B"; }
+
+std::optional<Scheme> profile_of_key_type(CK_KEY_TYPE type) {
+    if (type == CKK_EC_MONTGOMERY) return Scheme::profile_a;
+    return type == CKK_EC ? std::optional(Scheme::profile_b) : std::nullopt;
+}
+
+Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
+    const bool is_a = profile == Scheme::profile_a;
+    return Template()
+        .number(CKA_CLASS, object_class)
+        .number(CKA_KEY_TYPE, is_a ? CKK_EC_MONTGOMERY : CKK_EC)
+        .bytes(CKA_EC_PARAMS, hex(is_a ? "06032b656e" : "06082a8648ce3d030107"));
+}
+
+std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id) {
+    std::vector<HomeNetworkKey> keys;
+    for (const CK_OBJECT_HANDLE handle : session.find(Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1}))) {
+        if (const auto profile = profile_of_key_type(session.read_number(handle, CKA_KEY_TYPE))) keys.push_back({handle, *profile});
+    }
+    return keys;
+}
+
+Bytes read_point(const Session& session, CK_OBJECT_HANDLE key) {
+    const Bytes point = session.read(key, CKA_EC_POINT);
+    const bool is_in_der = point.size() == 2 + 32 || point.size() == 2 + 65;
+    return to_bytes(ByteView(point).subspan(is_in_der ? 2 : 0));
+}
+
+bool import_key(const Session& session, std::uint8_t id, Scheme profile, ByteView private_value) {
+    // A session object first: the module checks the key and gives its point before anything is stored.
+    Template private_key = stored_key(CKO_PRIVATE_KEY, profile, id).bytes(CKA_VALUE, private_value);
+    const CK_OBJECT_HANDLE trial = session.create(Template(private_key).flag(CKA_TOKEN, false).without(CKA_ID));
+    const ScopeExit drop_trial([&] { session.module()->C_DestroyObject(session.handle(), trial); });
+    const Bytes point = read_point(session, trial);
+
+    const auto has_half = [&](CK_OBJECT_CLASS object_class) {
+        const std::vector<HomeNetworkKey> keys = find_keys(session, object_class, id);
+        for (const HomeNetworkKey& key : keys) {
+            if (read_point(session, key.handle) != point) throw_taken(id);
+        }
+        return !keys.empty();
+    };
+    const bool has_private = has_half(CKO_PRIVATE_KEY);
+    const bool has_public = has_half(CKO_PUBLIC_KEY);
+    // In this order, so that no SIM can get a public key whose private key is not stored.
+    if (!has_private) session.create(private_key);
+    if (!has_public) session.create(stored_key(CKO_PUBLIC_KEY, profile, id).bytes(CKA_EC_POINT, session.read(trial, CKA_EC_POINT)));
+    return !has_private;
+}
+
+HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile) {
+    if (!find_keys(session, CKO_PRIVATE_KEY, id).empty() || !find_keys(session, CKO_PUBLIC_KEY, id).empty()) throw_taken(id);
+    const auto pair = session.generate_pair(profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN : CKM_EC_KEY_PAIR_GEN,
+                                            stored_key(CKO_PUBLIC_KEY, profile, id),
+                                            stored_key(CKO_PRIVATE_KEY, profile, id).without(CKA_EC_PARAMS));
+    return {pair.first, profile};
+}
+
+} // namespace clhsm::client

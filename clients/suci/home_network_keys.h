@@ -1,0 +1,32 @@
+// Home-network keys in a token. A key's CKA_ID is its id, as one byte.
+#pragma once
+
+#include "clients/suci/identifiers.h"
+#include "clients/token/session.h"
+
+namespace clhsm::client {
+
+struct HomeNetworkKey {
+    CK_OBJECT_HANDLE handle;
+    Scheme profile;
+};
+
+// "A" or "B".
+const char* letter_of(Scheme profile);
+std::optional<Scheme> profile_of_key_type(CK_KEY_TYPE type);
+
+// The class, key type and curve of a profile's key.
+Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);
+
+// Those of one class with this id. There is normally one or none.
+std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id);
+
+// The bare point of either half of a pair. Profile B's is uncompressed.
+Bytes read_point(const Session& session, CK_OBJECT_HANDLE key);
+
+// Stores the private key and its public key. False if the id held this very key already.
+bool import_key(const Session& session, std::uint8_t id, Scheme profile, ByteView private_value);
+// Returns the public key.
+HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile);
+
+} // namespace clhsm::client

@@ -1,0 +1,189 @@
+#include "clients/suci/identifiers.h"
+
+#include "support/text.h"
+#include "support/unicode.h"
+
+#include <array>
+
+namespace clhsm::client {
+namespace {
+
+constexpr std::array<std::string_view, 4> supi_prefixes{"imsi-", "nai-", "gli-", "gci-"};
+constexpr std::size_t max_imsi_digits = 15;
+constexpr std::size_t max_realm_size = 253;
+constexpr std::uint8_t filler = 0xf;
+
+void require(bool condition, const char* reason) {
+    if (!condition) throw Refusal(reason);
+}
+
+bool is_digits(std::string_view text, std::size_t least, std::size_t most) {
+    return text.size() >= least && text.size() <= most && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+}
+
+// One side of an NAI's @. A subscriber chooses what is concealed, so this is what keeps it to one word of text.
+bool is_name(std::string_view text) { return !text.empty() && text.find_first_of("@ ") == std::string_view::npos && is_printable_utf8(text); }
+
+// Removes a prefix in either case.
+bool skip(std::string_view& text, std::string_view prefix) {
+    const bool found = text.size() >= prefix.size() && strncasecmp(text.data(), prefix.data(), prefix.size()) == 0;
+    if (found) text.remove_prefix(prefix.size());
+    return found;
+}
+
+HomeNetwork realm_of(SupiType type, std::string_view realm) {
+    require(is_name(realm) && realm.size() <= max_realm_size, "the realm is missing or malformed");
+    return {type, std::string(realm)};
+}
+
+Supi checked(Supi supi) {
+    if (supi.home.type == SupiType::imsi) {
+        require(is_digits(supi.subscriber, 1, max_imsi_digits + 1 - supi.home.name.size()),
+                "not an MSIN: it needs decimal digits, at most 15 with the MCC and MNC");
+    } else {
+        require(is_name(supi.subscriber), "not a user name: it needs printable UTF-8 with no space or @");
+    }
+    return supi;
+}
+
+void read_routing_and_scheme(Suci& suci, std::string_view routing, std::string_view scheme) {
+    require(is_routing_indicator(routing), "the routing indicator needs 1 to 4 digits");
+    suci.routing_indicator = routing;
+    require(scheme == "0" || scheme == "1" || scheme == "2", "unsupported protection scheme: 0 (null), 1 (profile A) and 2 (profile B) are known");
+    suci.scheme = static_cast<Scheme>(scheme.front() - '0');
+}
+
+std::uint8_t read_key_id(std::string_view text) {
+    const std::size_t id = parse_number(text).value_or(SIZE_MAX);
+    require(id <= UINT8_MAX, "the key id needs a number from 0 to 255");
+    return static_cast<std::uint8_t>(id);
+}
+
+Bytes read_hex(std::string_view text) {
+    std::optional<Bytes> bytes = parse_hex(text);
+    if (!bytes || bytes->empty()) throw Refusal("the scheme output needs an even number of hex digits");
+    return std::move(*bytes);
+}
+
+// A realm and a user name may both hold hyphens. The null scheme shows as "-<routing indicator>-0-0-", and with any
+// other the realm ends four fields from the right.
+std::size_t end_of_realm(std::string_view text) {
+    for (std::size_t at = text.find('-'); at != std::string_view::npos; at = text.find('-', at + 1)) {
+        std::string_view rest = text.substr(at + 1);
+        if (is_routing_indicator(take_until(rest, '-')) && rest.starts_with("0-0-")) return at;
+    }
+    std::size_t end = text.size();
+    for (int field = 0; field < 4; field++) {
+        end = text.substr(0, end).rfind('-');
+        require(end != std::string_view::npos, "the SUCI has too few fields");
+    }
+    return end;
+}
+
+// <type>-<home network>-<routing indicator>-<scheme>-<key id>-<output>
+Suci parse_hyphenated(std::string_view text) {
+    Suci suci;
+    const std::string_view type = take_until(text, '-');
+    require(is_digits(type, 1, 1) && type.front() <= '3', "the SUPI type must be 0 (IMSI), 1 (NAI), 2 (GLI) or 3 (GCI)");
+    if (type == "0") {
+        require(std::count(text.begin(), text.end(), '-') == 5, "the SUCI needs the fields suci-0-MCC-MNC-routing-scheme-key-output");
+        const std::string_view mcc = take_until(text, '-');
+        const std::string_view mnc = take_until(text, '-');
+        require(is_digits(mcc, 3, 3) && is_digits(mnc, 2, 3), "the MCC needs 3 digits, and the MNC 2 or 3");
+        suci.home.name.append(mcc).append("-").append(mnc);
+    } else {
+        const std::size_t end = end_of_realm(text);
+        suci.home = realm_of(static_cast<SupiType>(type.front() - '0'), text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    const std::string_view routing = take_until(text, '-');
+    read_routing_and_scheme(suci, routing, take_until(text, '-'));
+    suci.key_id = read_key_id(take_until(text, '-'));
+    suci.output = suci.scheme == Scheme::null ? to_bytes(bytes_of(text)) : read_hex(text);
+    return suci;
+}
+
+// <type>.rid<..>.schid<..>.userid<..>@<realm>, or with .hnkey<..>.ecckey<..>.cip<..>.mac<..> for the user id
+Suci parse_nai_form(std::string_view text) {
+    std::string_view user = take_until(text, '@');
+    const auto label = [&](std::string_view name) { require(skip(user, name), "the NAI lacks one of rid, schid, and userid or hnkey, ecckey, cip and mac"); };
+    const auto field = [&](std::string_view name) {
+        label(name);
+        return take_until(user, '.');
+    };
+    const std::string_view type = take_until(user, '.');
+    require(type != "0", "the NAI form of an IMSI does not show the MNC's length; use the suci-0- form");
+    require(is_digits(type, 1, 1) && type.front() <= '3', "the SUPI type must be 1 (NAI), 2 (GLI) or 3 (GCI)");
+
+    Suci suci{realm_of(static_cast<SupiType>(type.front() - '0'), text)};
+    const std::string_view routing = field("rid");
+    read_routing_and_scheme(suci, routing, field("schid"));
+    if (suci.scheme == Scheme::null) {
+        label("userid");
+        suci.output = to_bytes(bytes_of(user));
+        return suci;
+    }
+    suci.key_id = read_key_id(field("hnkey"));
+    for (const std::string_view name : {"ecckey", "cip", "mac"}) append(suci.output, read_hex(field(name)));
+    require(user.empty(), "the NAI has more after its MAC");
+    return suci;
+}
+
+} // namespace
+
+bool is_routing_indicator(std::string_view text) { return is_digits(text, 1, 4); }
+
+Suci parse_suci(std::string_view text) {
+    if (skip(text, "suci-")) return parse_hyphenated(text);
+    skip(text, "nai-");
+    require(skip(text, "type"), "not a SUCI: one starts with suci-, or with type in its NAI form");
+    return parse_nai_form(text);
+}
+
+std::string format_suci(const Suci& suci) {
+    return "suci-" + std::to_string(static_cast<int>(suci.home.type)) + "-" + suci.home.name + "-" + suci.routing_indicator + "-" +
+           std::to_string(static_cast<int>(suci.scheme)) + "-" + std::to_string(suci.key_id) + "-" +
+           (suci.scheme == Scheme::null ? std::string(text_of(suci.output)) : to_hex(suci.output));
+}
+
+Supi parse_supi(std::string_view text, std::size_t mnc_digits) {
+    for (const SupiType type : {SupiType::nai, SupiType::gli, SupiType::gci}) {
+        if (!skip(text, supi_prefixes.at(static_cast<std::size_t>(type)))) continue;
+        const std::string_view user = take_until(text, '@');
+        return checked({realm_of(type, text), std::string(user)});
+    }
+    skip(text, supi_prefixes.front());
+    require(is_digits(text, 4 + mnc_digits, max_imsi_digits), "not a SUPI: one is imsi- and at most 15 digits, or nai-user@realm");
+    require(mnc_digits != 0, "an IMSI needs --mnc-digits");
+    return {{SupiType::imsi, std::string(text.substr(0, 3)).append("-").append(text.substr(3, mnc_digits))}, std::string(text.substr(3 + mnc_digits))};
+}
+
+std::string format_supi(const Supi& supi) {
+    std::string text(supi_prefixes.at(static_cast<std::size_t>(supi.home.type)));
+    if (supi.home.type != SupiType::imsi) return text + supi.subscriber + "@" + supi.home.name;
+    return text.append(supi.home.name, 0, 3).append(supi.home.name, 4).append(supi.subscriber);
+}
+
+Bytes to_plaintext(const Supi& supi) {
+    const std::string& digits = supi.subscriber;
+    if (supi.home.type != SupiType::imsi) return to_bytes(bytes_of(digits));
+    Bytes packed;
+    for (std::size_t i = 0; i < digits.size(); i += 2)
+        packed.push_back(static_cast<std::uint8_t>((i + 1 < digits.size() ? digits[i + 1] - '0' : filler) << 4 | (digits[i] - '0')));
+    return packed;
+}
+
+Supi from_plaintext(const HomeNetwork& home, ByteView plaintext) {
+    if (home.type != SupiType::imsi) return checked({home, std::string(text_of(plaintext))});
+    std::string digits;
+    for (const std::uint8_t pair : plaintext) {
+        digits += static_cast<char>('0' + (pair & 15));
+        digits += static_cast<char>('0' + (pair >> 4));
+    }
+    if (digits.ends_with('0' + filler)) digits.pop_back();
+    return checked({home, digits});
+}
+
+Supi from_null_scheme(const Suci& suci) { return checked({suci.home, std::string(text_of(suci.output))}); }
+
+} // namespace clhsm::client

@@ -1,0 +1,51 @@
+// Loading a PKCS#11 module as any client does.
+#pragma once
+
+#include "clhsm/batch.h"
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace clhsm::client {
+
+// The standard's name for a code, or its value in hex.
+std::string name_of_code(CK_RV code);
+
+// The libclhsm.so that was built or installed with the running program.
+std::filesystem::path bundled_module();
+
+struct Token {
+    CK_SLOT_ID slot;
+    std::string label;
+    CK_TOKEN_INFO info;
+
+    bool is_initialized() const { return (info.flags & CKF_TOKEN_INITIALIZED) != 0; }
+};
+
+// Initialised for as long as this lives. Failures are thrown as std::runtime_error.
+class Module {
+public:
+    explicit Module(const std::filesystem::path& path);
+    Module(const Module&) = delete;
+    Module& operator=(const Module&) = delete;
+    ~Module();
+
+    const CK_FUNCTION_LIST* operator->() const { return functions_; }
+    bool has_batches() const { return batch_ != nullptr; }
+    const CLHSM_BATCH_FUNCTIONS& batch() const;
+
+    // Throws "cannot <what>: <the module's reason> (<the code>)".
+    void check(CK_RV code, std::string_view what) const;
+
+    std::vector<Token> tokens() const;
+    // The initialised token with this label. With no label there must be just one.
+    Token find_token(const std::string& label) const;
+
+private:
+    CK_FUNCTION_LIST* functions_ = nullptr;
+    const CLHSM_BATCH_FUNCTIONS* batch_ = nullptr;
+};
+
+} // namespace clhsm::client

@@ -1,0 +1,45 @@
+// What the two programs' command lines share.
+#pragma once
+
+#include "support/text.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+namespace clhsm {
+
+// A decimal option. CLI11's own reading would take 010 for eight.
+template <class Number>
+CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, std::size_t least, std::size_t most, const std::string& help) {
+    const auto store = [=, &target](const std::string& text) {
+        const auto number = parse_number(text);
+        if (!number || *number < least || *number > most)
+            throw CLI::ValidationError(name, "needs a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+        target = static_cast<Number>(*number);
+    };
+    return app.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+// Parses, then runs. Anything that stops either is one line on standard error and exit status 2.
+inline int run_program(CLI::App& app, int argc, char** argv, const std::function<int()>& run) {
+    const auto fail = [&](std::string_view reason) {
+        std::cerr << app.get_name() << ": " << printable(reason) << '\n';
+        return 2;
+    };
+    try {
+        app.parse(argc, argv);
+        return run();
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ExtrasError&) {
+        // Not quoted: someone may have put a PIN or a key there.
+        return fail("unknown option or argument; see --help");
+    } catch (const CLI::ParseError& error) {
+        return fail(std::string(error.what()) + "; see --help");
+    } catch (const std::exception& error) {
+        return fail(error.what());
+    }
+}
+
+} // namespace clhsm
