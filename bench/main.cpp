@@ -38,12 +38,14 @@ std::unique_ptr<client::Session> open_session(const client::Module& module, cons
 int run(const Options& options) {
     const TemporaryDirectory home;
     setenv("CLHSM_HOME", home.path().c_str(), 1);
-    const client::Module module(options.module.empty() ? client::bundled_module() : std::filesystem::path(options.module));
+    const client::Module module(options.module.empty() ? client::bundled_module()
+                                                       : std::filesystem::path(options.module));
     const auto session = open_session(module, options);
 
     std::vector<std::pair<const WorkloadKind*, Measurement>> results;
     for (const std::string& name : options.workloads) {
-        const auto kind = std::find_if(all_workloads().begin(), all_workloads().end(), [&](const WorkloadKind& k) { return k.name == name; });
+        const auto kind = std::find_if(all_workloads().begin(), all_workloads().end(),
+                                       [&](const WorkloadKind& k) { return k.name == name; });
         if (isatty(STDERR_FILENO) == 1) std::cerr << "Making and timing " << name << "...\n";
         results.emplace_back(&*kind, measure(*session, *kind, options.plan));
         if (options.json) std::cout << json_report(*kind, options.plan, results.back().second) << std::flush;
@@ -62,9 +64,12 @@ int parse_and_run(int argc, char** argv) {
     CLI::App app("Times a PKCS#11 module on fresh, distinct items, and checks every result.", "clhsm-bench");
     app.set_version_flag("--version", "clhsm-bench " CLHSM_VERSION);
     app.add_option("WORKLOAD", options.workloads, "One or more")->required()->check(CLI::IsMember(names));
-    add_number(app, "--count", workload.count, 1, CLHSM_BATCH_MAX_ITEMS, "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 with --single");
-    add_number(app, "--runs", options.plan.runs, 1, 100000, "Timed runs, of which the median counts; the default is 20");
-    app.add_flag("--openssl", options.plan.against_openssl, "Also time the same work directly in OpenSSL, after each run");
+    add_number(app, "--count", workload.count, 1, CLHSM_BATCH_MAX_ITEMS,
+               "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 with --single");
+    add_number(app, "--runs", options.plan.runs, 1, 100000,
+               "Timed runs, of which the median counts; the default is 20");
+    app.add_flag("--openssl", options.plan.against_openssl,
+                 "Also time the same work directly in OpenSSL, after each run");
     app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item, on one thread");
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");

@@ -21,7 +21,8 @@ double rate_of(std::size_t count, const std::function<void()>& work) {
 
 void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who) {
     for (std::size_t item = begin; item < end; item++) {
-        if (!check(item)) throw std::runtime_error(std::string(who) + " gave a wrong result for item " + std::to_string(item));
+        if (!check(item))
+            throw std::runtime_error(std::string(who) + " gave a wrong result for item " + std::to_string(item));
     }
 }
 
@@ -69,11 +70,14 @@ void measure_batches(const client::Session& session, Workload& workload, const P
     for (std::size_t i = 0; i < plan.runs; i++) {
         workload.poison();
         result.rates.push_back(rate_of(result.count, [&] { run(result.count); }));
-        check_all(0, result.count, [&](std::size_t item) { return workload.is_right(item); }, "the module");
+        check_all(
+            0, result.count, [&](std::size_t item) { return workload.is_right(item); }, "the module");
         result.checked += result.count;
         if (!plan.against_openssl) continue;
         result.openssl_rates.push_back(rate_of(openssl_count, [&] {
-            on_all_cores(openssl_count, [&](std::size_t begin, std::size_t end) { check_all(begin, end, workload.through_openssl(), "OpenSSL"); });
+            on_all_cores(openssl_count, [&](std::size_t begin, std::size_t end) {
+                check_all(begin, end, workload.through_openssl(), "OpenSSL");
+            });
         }));
     }
 }
@@ -85,13 +89,17 @@ void measure_single_calls(Workload& workload, const Plan& plan, Measurement& res
     for (std::size_t i = 0; i < plan.runs; i++) {
         result.rates.push_back(rate_of(result.count, [&] { check_all(0, result.count, module, "the module"); }));
         result.checked += result.count;
-        if (plan.against_openssl) result.openssl_rates.push_back(rate_of(result.count, [&] { check_all(0, result.count, openssl, "OpenSSL"); }));
+        if (plan.against_openssl)
+            result.openssl_rates.push_back(
+                rate_of(result.count, [&] { check_all(0, result.count, openssl, "OpenSSL"); }));
     }
 }
 
 } // namespace
 
-double median(const std::vector<double>& sorted) { return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2; }
+double median(const std::vector<double>& sorted) {
+    return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+}
 
 Measurement measure(const client::Session& session, const WorkloadKind& kind, const Plan& plan) {
     constexpr std::size_t gpu_count = std::size_t{1} << 20;
@@ -100,7 +108,10 @@ Measurement measure(const client::Session& session, const WorkloadKind& kind, co
 
     Measurement result;
     result.count = plan.workload.count;
-    if (result.count == 0) result.count = single ? 1024 : device_for(session, workload->batch(), gpu_count).starts_with("gpu") ? gpu_count : 65536;
+    if (result.count == 0)
+        result.count = single                                                                 ? 1024
+                       : device_for(session, workload->batch(), gpu_count).starts_with("gpu") ? gpu_count
+                                                                                              : 65536;
     workload->generate(result.count);
     if (single) {
         measure_single_calls(*workload, plan, result);

@@ -13,8 +13,8 @@ struct Plan {
 struct Measurement {
     std::string device;
     std::size_t count = 0;
-    std::size_t checked = 0;    // results of timed runs, all of them right
-    std::vector<double> rates;  // one for each run, in ascending order
+    std::size_t checked = 0;   // results of timed runs, all of them right
+    std::vector<double> rates; // one for each run, in ascending order
     std::vector<double> openssl_rates;
     std::optional<double> added_mib;
 };

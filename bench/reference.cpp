@@ -58,7 +58,8 @@ public:
             must(EVP_PKEY_get_raw_public_key(own_.get(), point.data(), &size));
         } else {
             must(EC_POINT_mul(p256(), product_.get(), scalar_.get(), nullptr, nullptr, numbers_.get()));
-            must(static_cast<int>(EC_POINT_point2oct(p256(), product_.get(), POINT_CONVERSION_UNCOMPRESSED, point.data(), size, numbers_.get())));
+            must(static_cast<int>(EC_POINT_point2oct(p256(), product_.get(), POINT_CONVERSION_UNCOMPRESSED,
+                                                     point.data(), size, numbers_.get())));
         }
         return point;
     }
@@ -67,7 +68,8 @@ public:
         std::size_t size = secret.size();
         if (own_) {
             const Pkey key(EVP_PKEY_new_raw_public_key(EVP_PKEY_X25519, nullptr, peer.data(), peer.size()));
-            return EVP_PKEY_derive_set_peer_ex(derivation_.get(), key.get(), 0) == 1 && EVP_PKEY_derive(derivation_.get(), secret.data(), &size) == 1;
+            return EVP_PKEY_derive_set_peer_ex(derivation_.get(), key.get(), 0) == 1 &&
+                   EVP_PKEY_derive(derivation_.get(), secret.data(), &size) == 1;
         }
         return EC_POINT_oct2point(p256(), peer_.get(), peer.data(), peer.size(), numbers_.get()) == 1 &&
                EC_POINT_mul(p256(), product_.get(), nullptr, peer_.get(), scalar_.get(), numbers_.get()) == 1 &&
@@ -101,7 +103,8 @@ struct Suci::State {
     Bytes home_point = exchange.own_point();
     Handle<EVP_MD, EVP_MD_free> sha256{EVP_MD_fetch(nullptr, "SHA256", nullptr)};
     Handle<EVP_MD_CTX, EVP_MD_CTX_free> hash{EVP_MD_CTX_new()};
-    Handle<EVP_MAC_CTX, EVP_MAC_CTX_free> hmac{EVP_MAC_CTX_new(Handle<EVP_MAC, EVP_MAC_free>(EVP_MAC_fetch(nullptr, "HMAC", nullptr)).get())};
+    Handle<EVP_MAC_CTX, EVP_MAC_CTX_free> hmac{
+        EVP_MAC_CTX_new(Handle<EVP_MAC, EVP_MAC_free>(EVP_MAC_fetch(nullptr, "HMAC", nullptr)).get())};
     Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> aes{EVP_CIPHER_CTX_new()};
     std::array<Block, 2> keys{}; // the AES key and the counter; the MAC key
 
@@ -130,7 +133,8 @@ struct Suci::State {
         for (std::size_t at = 0; at < input.size(); at += 16) {
             int written = 0;
             must(EVP_EncryptInit_ex2(aes.get(), nullptr, at == 0 ? keys[0].data() : nullptr, counter.data(), nullptr));
-            must(EVP_EncryptUpdate(aes.get(), &output[at], &written, &input[at], static_cast<int>(std::min<std::size_t>(16, input.size() - at))));
+            must(EVP_EncryptUpdate(aes.get(), &output[at], &written, &input[at],
+                                   static_cast<int>(std::min<std::size_t>(16, input.size() - at))));
             for (std::size_t i = 15; ++counter[i] == 0 && i > 12;) i--;
         }
         return output;
@@ -145,7 +149,8 @@ struct Suci::State {
 
 Suci::Suci(Scheme profile, ByteView private_key) : state_(new State{profile, {profile, private_key}}) {
     std::string digest = "SHA256";
-    const std::array parameters{OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0), OSSL_PARAM_construct_end()};
+    const std::array parameters{OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
+                                OSSL_PARAM_construct_end()};
     must(EVP_MAC_CTX_set_params(state_->hmac.get(), parameters.data()));
     must(EVP_EncryptInit_ex2(state_->aes.get(), EVP_aes_128_ctr(), nullptr, nullptr, nullptr));
 }
@@ -167,12 +172,15 @@ std::optional<Bytes> Suci::conceal_for_point(ByteView point, ByteView plaintext)
 }
 
 std::optional<Bytes> Suci::deconceal(ByteView scheme_output) {
-    const ByteView point = scheme_output.first(state_->profile == Scheme::profile_a ? 32 : scheme_output.front() == 4 ? 65 : 33);
+    const ByteView point = scheme_output.first(state_->profile == Scheme::profile_a ? 32
+                                               : scheme_output.front() == 4         ? 65
+                                                                                    : 33);
     const ByteView ciphertext = scheme_output.subspan(point.size(), scheme_output.size() - point.size() - tag_size);
     Block secret{};
     if (!state_->exchange.agree(point, secret)) return std::nullopt;
     state_->derive(secret, point);
-    if (CRYPTO_memcmp(state_->tag(ciphertext).data(), scheme_output.last(tag_size).data(), tag_size) != 0) return std::nullopt;
+    if (CRYPTO_memcmp(state_->tag(ciphertext).data(), scheme_output.last(tag_size).data(), tag_size) != 0)
+        return std::nullopt;
     return state_->cipher(ciphertext);
 }
 
@@ -207,7 +215,8 @@ Bytes Ecdsa::sign(ByteView private_key, ByteView nonce, ByteView digest) {
 bool Ecdsa::verify(ByteView public_key, ByteView digest, ByteView signature) {
     if (!same_bytes(public_key, state_->loaded_point)) {
         state_->loaded_point.clear();
-        if (EVP_PKEY_set1_encoded_public_key(state_->key.get(), public_key.data(), public_key.size()) != 1) return false;
+        if (EVP_PKEY_set1_encoded_public_key(state_->key.get(), public_key.data(), public_key.size()) != 1)
+            return false;
         must(EVP_PKEY_verify_init(state_->context.get()));
         state_->loaded_point = to_bytes(public_key);
     }

@@ -11,7 +11,9 @@ namespace {
 
 double rounded(double value, double unit) { return std::round(value / unit) / std::round(1 / unit); }
 
-double ratio_to_openssl(const Measurement& result) { return rounded(median(result.rates) / median(result.openssl_rates), 0.01); }
+double ratio_to_openssl(const Measurement& result) {
+    return rounded(median(result.rates) / median(result.openssl_rates), 0.01);
+}
 
 } // namespace
 
@@ -34,11 +36,13 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
 }
 
 std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measurement>>& results) {
-    std::vector<std::vector<std::string>> rows{{"workload", "per second", "OpenSSL here", "Luna, as published", "checked", "device"}};
+    std::vector<std::vector<std::string>> rows{
+        {"workload", "per second", "OpenSSL here", "Luna, as published", "checked", "device"}};
     for (const auto& [kind, result] : results) {
-        rows.push_back({kind->name, with_commas(median(result.rates)), result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
-                        with_commas(kind->luna_per_second) + " (" + kind->luna_model + ")", with_commas(static_cast<double>(result.checked)),
-                        result.device});
+        rows.push_back({kind->name, with_commas(median(result.rates)),
+                        result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
+                        with_commas(kind->luna_per_second) + " (" + kind->luna_model + ")",
+                        with_commas(static_cast<double>(result.checked)), result.device});
     }
     return format_table(rows);
 }

@@ -41,7 +41,9 @@ public:
     ByteSpan at(std::size_t item) const { return {memory_.get() + item * stride_, stride_}; }
     void set(std::size_t item, ByteView bytes) const { std::copy(bytes.begin(), bytes.end(), at(item).begin()); }
     void fill(std::uint8_t byte) const { std::fill_n(memory_.get(), size_, byte); }
-    CLHSM_COLUMN as(CK_ULONG role, std::uint32_t* lengths = nullptr) const { return {role, memory_.get(), size_, stride_, nullptr, lengths}; }
+    CLHSM_COLUMN as(CK_ULONG role, std::uint32_t* lengths = nullptr) const {
+        return {role, memory_.get(), size_, stride_, nullptr, lengths};
+    }
 
 private:
     std::shared_ptr<std::uint8_t> memory_;
@@ -55,7 +57,8 @@ public:
         : session_(session), options_(options), profile_(profile) {
         reference::Random random = fresh_random();
         private_key_ = random_bytes(random, 32);
-        key_ = session.create(client::key_template(CKO_PRIVATE_KEY, profile).bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
+        key_ = session.create(
+            client::key_template(CKO_PRIVATE_KEY, profile).bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
     }
 
     void generate(std::size_t count) override {
@@ -75,7 +78,8 @@ public:
 
     CLHSM_BATCH batch() override {
         columns_ = {inputs_.as(CLHSM_COLUMN_DATA), outputs_.as(CLHSM_COLUMN_RESULT, lengths_.data())};
-        return {sizeof(CLHSM_BATCH), CKF_DECRYPT, &mechanism_, key_, statuses_.size(), columns_.data(), columns_.size(), statuses_.data()};
+        return {sizeof(CLHSM_BATCH), CKF_DECRYPT,     &mechanism_,     key_,
+                statuses_.size(),    columns_.data(), columns_.size(), statuses_.data()};
     }
 
     void poison() override {
@@ -85,7 +89,8 @@ public:
     }
 
     bool is_right(std::size_t item) const override {
-        if (is_damaged(item)) return statuses_[item] == CKR_ENCRYPTED_DATA_INVALID && lengths_[item] == 0 && outputs_.at(item)[0] == 0xff;
+        if (is_damaged(item))
+            return statuses_[item] == CKR_ENCRYPTED_DATA_INVALID && lengths_[item] == 0 && outputs_.at(item)[0] == 0xff;
         return statuses_[item] == CKR_OK && lengths_[item] == msin_size && same_bytes(outputs_.at(item), msin(item));
     }
 
@@ -93,13 +98,24 @@ public:
     ItemCheck through_single_calls() override {
         return [this](std::size_t item) {
             const ByteSpan input = inputs_.at(item);
-            CK_ECIES_PARAMS parameters{CKDHP_STANDARD, CKD_SHA256_KDF, point_size(), input.data(), CKES_AES_CTR, 128, CKMS_HMAC_SHA256, 256, 64, 0, nullptr};
+            CK_ECIES_PARAMS parameters{CKDHP_STANDARD,
+                                       CKD_SHA256_KDF,
+                                       point_size(),
+                                       input.data(),
+                                       CKES_AES_CTR,
+                                       128,
+                                       CKMS_HMAC_SHA256,
+                                       256,
+                                       64,
+                                       0,
+                                       nullptr};
             CK_MECHANISM mechanism{CKM_ECIES, &parameters, sizeof parameters};
             Msin plaintext{};
             CK_ULONG size = plaintext.size();
             const client::Module& module = session_.module();
             module.check(module->C_DecryptInit(session_.handle(), &mechanism, key_), "start decrypting");
-            const CK_RV code = module->C_Decrypt(session_.handle(), input.data(), input.size(), plaintext.data(), &size);
+            const CK_RV code =
+                module->C_Decrypt(session_.handle(), input.data(), input.size(), plaintext.data(), &size);
             return is_damaged(item) ? code != CKR_OK : code == CKR_OK && plaintext == msin(item);
         };
     }
@@ -118,7 +134,8 @@ private:
     // Ten digits of BCD that count the items.
     static Msin msin(std::size_t item) {
         Msin digits{};
-        for (std::size_t at = msin_size; at-- > 0; item /= 100) digits.at(at) = static_cast<std::uint8_t>(item % 10 << 4 | item / 10 % 10);
+        for (std::size_t at = msin_size; at-- > 0; item /= 100)
+            digits.at(at) = static_cast<std::uint8_t>(item % 10 << 4 | item / 10 % 10);
         return digits;
     }
 
@@ -138,7 +155,8 @@ private:
 // Each signature has a key of its own, except in single calls, which take a key object.
 class VerifyWorkload final : public Workload {
 public:
-    VerifyWorkload(const client::Session& session, const WorkloadOptions& options) : session_(session), options_(options) {
+    VerifyWorkload(const client::Session& session, const WorkloadOptions& options)
+        : session_(session), options_(options) {
         reference::Random random = fresh_random();
         lone_key_ = random_bytes(random, 32);
     }
@@ -163,8 +181,10 @@ public:
     }
 
     CLHSM_BATCH batch() override {
-        columns_ = {keys_.as(CLHSM_COLUMN_PUBLIC_KEY), digests_.as(CLHSM_COLUMN_DATA), signatures_.as(CLHSM_COLUMN_SIGNATURE)};
-        return {sizeof(CLHSM_BATCH), CKF_VERIFY, &mechanism_, CK_INVALID_HANDLE, statuses_.size(), columns_.data(), columns_.size(), statuses_.data()};
+        columns_ = {keys_.as(CLHSM_COLUMN_PUBLIC_KEY), digests_.as(CLHSM_COLUMN_DATA),
+                    signatures_.as(CLHSM_COLUMN_SIGNATURE)};
+        return {sizeof(CLHSM_BATCH), CKF_VERIFY,      &mechanism_,     CK_INVALID_HANDLE,
+                statuses_.size(),    columns_.data(), columns_.size(), statuses_.data()};
     }
 
     void poison() override { std::fill(statuses_.begin(), statuses_.end(), UINT32_MAX); }
@@ -172,12 +192,13 @@ public:
 
     ItemCheck through_single_calls() override {
         const Bytes point = join({Bytes{0x04, 65}, reference::public_key(Scheme::profile_b, lone_key_)});
-        const CK_OBJECT_HANDLE key =
-            session_.create(client::key_template(CKO_PUBLIC_KEY, Scheme::profile_b).bytes(CKA_EC_POINT, point).flag(CKA_VERIFY, true));
+        const CK_OBJECT_HANDLE key = session_.create(
+            client::key_template(CKO_PUBLIC_KEY, Scheme::profile_b).bytes(CKA_EC_POINT, point).flag(CKA_VERIFY, true));
         return [this, key](std::size_t item) {
             const client::Module& module = session_.module();
             module.check(module->C_VerifyInit(session_.handle(), &mechanism_, key), "start verifying");
-            return module->C_Verify(session_.handle(), digests_.at(item).data(), 32, signatures_.at(item).data(), 64) == expected(item);
+            return module->C_Verify(session_.handle(), digests_.at(item).data(), 32, signatures_.at(item).data(), 64) ==
+                   expected(item);
         };
     }
 

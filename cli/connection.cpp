@@ -20,11 +20,13 @@ client::HomeNetworkKey Connection::public_key() const {
         try {
             login();
         } catch (const std::runtime_error& error) {
-            throw std::runtime_error("the partition shows no key with id " + id + " before a login, and " + error.what());
+            throw std::runtime_error("the partition shows no key with id " + id + " before a login, and " +
+                                     error.what());
         }
         keys = client::find_keys(session_, CKO_PRIVATE_KEY, options_.key_id);
         for (client::HomeNetworkKey& key : keys)
-            key.handle = session_.create(client::key_template(CKO_PUBLIC_KEY, key.profile).bytes(CKA_EC_POINT, session_.read(key.handle, CKA_EC_POINT)));
+            key.handle = session_.create(client::key_template(CKO_PUBLIC_KEY, key.profile)
+                                             .bytes(CKA_EC_POINT, session_.read(key.handle, CKA_EC_POINT)));
     }
     if (keys.empty()) throw std::runtime_error("the partition has no key with id " + id);
     if (keys.size() > 1) throw std::runtime_error("the partition has several keys with id " + id);

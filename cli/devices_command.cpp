@@ -13,7 +13,8 @@ namespace {
 
 std::string self_test(host::Backend& backend) {
     for (const host::Pipeline* pipeline : host::all_pipelines) {
-        if (const std::string& fault = backend.self_test(*pipeline); !fault.empty()) return "failed " + std::string(pipeline->name) + ": " + fault;
+        if (const std::string& fault = backend.self_test(*pipeline); !fault.empty())
+            return "failed " + std::string(pipeline->name) + ": " + fault;
     }
     return "passed";
 }
@@ -35,7 +36,8 @@ ExitStatus devices(const Options& options) {
     for (host::Backend* backend : engine.backends()) {
         const bool is_on_terminal = isatty(STDERR_FILENO) == 1;
         if (is_on_terminal) std::cerr << "Testing " << backend->name() << "; the first time builds its kernels";
-        rows.push_back({rows.size(), std::string(backend->kind()), backend->name(), configuration(*backend), self_test(*backend)});
+        rows.push_back(
+            {rows.size(), std::string(backend->kind()), backend->name(), configuration(*backend), self_test(*backend)});
         if (is_on_terminal) std::cerr << "\r\x1b[K";
     }
     print_listing({"index", "backend", "name", "tuning", "self_test"}, rows, options.json);

@@ -20,8 +20,8 @@ std::optional<CK_SLOT_ID> unfinished_partition(const client::Module& module, con
 Secret read_new_pin(const PinSource& source, const std::string& file, const CK_TOKEN_INFO& limits) {
     Secret pin = read_pin(source, file, PinAge::fresh);
     if (pin.size() < limits.ulMinPinLen || pin.size() > limits.ulMaxPinLen) {
-        throw std::runtime_error(std::string("the ") + source.what + " needs " + std::to_string(limits.ulMinPinLen) + " to " +
-                                 std::to_string(limits.ulMaxPinLen) + " bytes");
+        throw std::runtime_error(std::string("the ") + source.what + " needs " + std::to_string(limits.ulMinPinLen) +
+                                 " to " + std::to_string(limits.ulMaxPinLen) + " bytes");
     }
     return pin;
 }
@@ -30,7 +30,8 @@ Secret read_new_pin(const PinSource& source, const std::string& file, const CK_T
 
 ExitStatus init(const Options& options) {
     const std::string& label = options.label;
-    if (label.empty() || label.size() > sizeof CK_TOKEN_INFO::label || label != trim(label) || !is_printable_utf8(label))
+    if (label.empty() || label.size() > sizeof CK_TOKEN_INFO::label || label != trim(label) ||
+        !is_printable_utf8(label))
         throw std::runtime_error("a label needs 1 to 32 bytes of printable UTF-8, with no space at either end");
 
     const client::Module module(client::bundled_module());

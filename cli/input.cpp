@@ -20,7 +20,8 @@ constexpr int pause_ms = 20;
 constexpr char32_t replacement_character = 0xfffd;
 
 // With the no-break space, the zero-width space, a byte-order mark from joined files, and DOS's end of file.
-constexpr std::array<std::string_view, 10> padding{" ", "\t", "\r", "\n", ",", ";", "\u00a0", "\u200b", "\ufeff", "\x1a"};
+constexpr std::array<std::string_view, 10> padding{" ", "\t",     "\r",     "\n",     ",",
+                                                   ";", "\u00a0", "\u200b", "\ufeff", "\x1a"};
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> quotes{
     {{"\"", "\""}, {"'", "'"}, {"`", "`"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}}};
 
@@ -52,7 +53,8 @@ Secret InputFile::read_all(std::size_t limit) {
     Secret all;
     for (ByteView piece = read_some(); !piece.empty(); piece = read_some()) {
         append(all, piece);
-        if (all.size() > limit) throw std::runtime_error(name_ + " is too large: the limit is " + std::to_string(limit) + " bytes");
+        if (all.size() > limit)
+            throw std::runtime_error(name_ + " is too large: the limit is " + std::to_string(limit) + " bytes");
     }
     return all;
 }
@@ -75,7 +77,8 @@ void TextDecoder::detect() {
     const std::string_view start = text_of(pending_);
     const bool has_two = start.size() >= 2;
     encoding_ = Encoding::utf8;
-    if (start.starts_with("\xff\xfe") || (has_two && start[0] != 0 && start[1] == 0)) encoding_ = Encoding::utf16_little;
+    if (start.starts_with("\xff\xfe") || (has_two && start[0] != 0 && start[1] == 0))
+        encoding_ = Encoding::utf16_little;
     if (start.starts_with("\xfe\xff") || (has_two && start[0] == 0 && start[1] != 0)) encoding_ = Encoding::utf16_big;
     for (const std::string_view mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
         if (!start.starts_with(mark)) continue;
@@ -100,7 +103,9 @@ void TextDecoder::decode(ByteView piece, Secret& text) {
 
 void TextDecoder::decode_utf16(bool is_end, Secret& text) {
     const std::size_t high = encoding_ == Encoding::utf16_big ? 0 : 1;
-    const auto unit = [&](std::size_t at) { return static_cast<char32_t>(pending_[at + high] << 8 | pending_[at + 1 - high]); };
+    const auto unit = [&](std::size_t at) {
+        return static_cast<char32_t>(pending_[at + high] << 8 | pending_[at + 1 - high]);
+    };
     std::size_t at = 0;
     for (; at + 2 <= pending_.size(); at += 2) {
         char32_t character = unit(at);

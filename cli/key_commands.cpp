@@ -32,8 +32,8 @@ ExitStatus key_import(const Options& options) {
     connection.login();
     const AdministrationLock lock;
     const bool is_new = client::import_key(connection.session(), options.key_id, key.profile, key.value);
-    print(std::string(is_new ? "Imported" : "Already have") + " the profile " + client::letter_of(key.profile) + " key with id " +
-          std::to_string(options.key_id) + ".\n");
+    print(std::string(is_new ? "Imported" : "Already have") + " the profile " + client::letter_of(key.profile) +
+          " key with id " + std::to_string(options.key_id) + ".\n");
     return all_good;
 }
 
@@ -42,7 +42,8 @@ ExitStatus key_generate(const Options& options) {
     const Connection connection(module, options);
     connection.login();
     const AdministrationLock lock;
-    const client::HomeNetworkKey key = client::generate_key(connection.session(), options.key_id, options.profile.value());
+    const client::HomeNetworkKey key =
+        client::generate_key(connection.session(), options.key_id, options.profile.value());
     print(public_hex(connection.session(), key.handle, options) + "\n");
     return all_good;
 }

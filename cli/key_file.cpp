@@ -28,7 +28,9 @@ struct Found {
 
 [[noreturn]] void refuse(const std::string& reason) { throw std::runtime_error(reason); }
 [[noreturn]] void refuse_public() { refuse("this is a public key; the private key is needed"); }
-[[noreturn]] void refuse_encrypted() { refuse("the key is encrypted; pipe it in from `openssl pkey -in FILE`, with - as the file"); }
+[[noreturn]] void refuse_encrypted() {
+    refuse("the key is encrypted; pipe it in from `openssl pkey -in FILE`, with - as the file");
+}
 [[noreturn]] void refuse_curve(std::string_view name) {
     refuse("this key is for " + printable(name) + "; profile A needs X25519, and profile B needs P-256");
 }
@@ -48,8 +50,10 @@ std::optional<Secret> decode_hex(std::string_view text) {
         append(digits, bytes_of(word.substr(word.starts_with("0x") || word.starts_with("0X") ? 2 : 0)));
         text.remove_prefix(std::min(end + 1, text.size()));
     }
-    const bool is_hex = std::all_of(digits.begin(), digits.end(), [](std::uint8_t c) { return hex_digit(static_cast<char>(c)) >= 0; });
-    if (is_hex && digits.size() % 2 != 0) refuse("the key has " + std::to_string(digits.size()) + " hex digits, and needs 64");
+    const bool is_hex =
+        std::all_of(digits.begin(), digits.end(), [](std::uint8_t c) { return hex_digit(static_cast<char>(c)) >= 0; });
+    if (is_hex && digits.size() % 2 != 0)
+        refuse("the key has " + std::to_string(digits.size()) + " hex digits, and needs 64");
     return parse_hex<Secret>(text_of(digits));
 }
 
@@ -61,7 +65,8 @@ std::optional<Secret> decode_base64(std::string_view text) {
     const std::size_t size = encoded.size() * 3 / 4;
     encoded.resize((encoded.size() + 3) / 4 * 4, 'A');
     Secret decoded(encoded.size());
-    if (size == 0 || EVP_DecodeBlock(decoded.data(), encoded.data(), static_cast<int>(encoded.size())) < 0) return std::nullopt;
+    if (size == 0 || EVP_DecodeBlock(decoded.data(), encoded.data(), static_cast<int>(encoded.size())) < 0)
+        return std::nullopt;
     decoded.resize(size);
     return decoded;
 }
@@ -90,7 +95,8 @@ Found from_openssl(EVP_PKEY* key) {
 
     const Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(EVP_PKEY_CTX_new(key, nullptr));
     BIGNUM* scalar = nullptr;
-    const bool is_whole = EVP_PKEY_pairwise_check(context.get()) == 1 && EVP_PKEY_get_bn_param(key, OSSL_PKEY_PARAM_PRIV_KEY, &scalar) == 1 &&
+    const bool is_whole = EVP_PKEY_pairwise_check(context.get()) == 1 &&
+                          EVP_PKEY_get_bn_param(key, OSSL_PKEY_PARAM_PRIV_KEY, &scalar) == 1 &&
                           BN_bn2binpad(scalar, found.value.data(), key_size) > 0;
     BN_clear_free(scalar);
     if (!is_whole) refuse("the key is damaged: its private and public parts do not match");
@@ -102,7 +108,8 @@ std::optional<Found> from_der(ByteView der) {
     if (der.size() <= key_size + 1 || der.front() != 0x30) return std::nullopt;
     if (const Pkey key = read_der<EVP_PKEY, EVP_PKEY_free>(d2i_AutoPrivateKey, der)) return from_openssl(key.get());
     if (read_der<EVP_PKEY, EVP_PKEY_free>(d2i_PUBKEY, der)) refuse_public();
-    if (read_der<X509, X509_free>(d2i_X509, der)) refuse("this is a certificate, which has only a public key; the private key is needed");
+    if (read_der<X509, X509_free>(d2i_X509, der))
+        refuse("this is a certificate, which has only a public key; the private key is needed");
     if (read_der<X509_SIG, X509_SIG_free>(d2i_X509_SIG, der)) refuse_encrypted();
     return std::nullopt;
 }
@@ -128,7 +135,8 @@ Found from_pem(std::string_view text) {
     text.remove_prefix(label + private_label.size());
     const std::size_t end = text.find("-----END");
     if (end == none) refuse("the PEM block is cut short");
-    if (text.find(private_label) != text.rfind(private_label)) refuse("the file has several private keys; give one at a time");
+    if (text.find(private_label) != text.rfind(private_label))
+        refuse("the file has several private keys; give one at a time");
     const std::optional<Secret> der = decode_base64(text.substr(0, end));
     std::optional<Found> found = der ? from_der(*der) : std::nullopt;
     if (!found) refuse("the PEM block is damaged, or is neither PKCS#8 nor SEC1");
@@ -159,7 +167,8 @@ Found from_listing(std::string_view text) {
 Found find_key(ByteView contents) {
     if (std::optional<Found> found = from_der(contents)) return std::move(*found);
     // Thirty-two printable characters are half a key in hex, and all but never a whole one in binary.
-    if (contents.size() == key_size && !is_printable_utf8(text_of(without(text_of(contents), "\t\r\n")))) return {to_secret(contents)};
+    if (contents.size() == key_size && !is_printable_utf8(text_of(without(text_of(contents), "\t\r\n"))))
+        return {to_secret(contents)};
 
     const Secret decoded = decode_text(contents);
     const std::string_view text = bare_value(text_of(decoded));
@@ -169,7 +178,9 @@ Found find_key(ByteView contents) {
     if (text.find("pub:") != none) refuse_public();
     if (const std::optional<Secret> bytes = decode_hex(text)) return from_decoded(*bytes);
     // A slip in 64 hex digits is often valid base64 too, of another length.
-    if (const std::optional<Secret> bytes = decode_base64(text); bytes && (bytes->size() == key_size || from_der(*bytes))) return from_decoded(*bytes);
+    if (const std::optional<Secret> bytes = decode_base64(text);
+        bytes && (bytes->size() == key_size || from_der(*bytes)))
+        return from_decoded(*bytes);
     refuse("this is no private key in hex, base64, PEM or DER");
 }
 
@@ -178,8 +189,9 @@ Found find_key(ByteView contents) {
 PrivateKey parse_key_file(ByteView contents, std::optional<Scheme> wanted) {
     Found found = find_key(contents);
     if (wanted && found.profile && *wanted != *found.profile) {
-        refuse(std::string("this is ") + (*found.profile == Scheme::profile_a ? "an X25519" : "a P-256") + " key, for profile " +
-               client::letter_of(*found.profile) + ", but --profile says " + client::letter_of(*wanted));
+        refuse(std::string("this is ") + (*found.profile == Scheme::profile_a ? "an X25519" : "a P-256") +
+               " key, for profile " + client::letter_of(*found.profile) + ", but --profile says " +
+               client::letter_of(*wanted));
     }
     if (found.profile) return {*found.profile, std::move(found.value)};
     if (!wanted) refuse("bare bytes do not show their curve; give --profile A for X25519 or --profile B for P-256");

@@ -11,19 +11,22 @@ class CommandLine {
 public:
     CommandLine() {
         app_.set_version_flag("--version", "clhsm " CLHSM_VERSION);
-        app_.footer("Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
-                    "Environment: CLHSM_HOME, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN.");
+        app_.footer(
+            "Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
+            "Environment: CLHSM_HOME, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN.");
         app_.require_subcommand(1);
         add_partition(app_);
 
         CLI::App& create = add(app_, "init", "Create a partition", init);
         create.add_option("--label", options_.label, "The partition's name")->required();
-        create.add_option("--so-pin-file", options_.so_pin_file, "Read the security officer's PIN from this file")->type_name("FILE");
+        create.add_option("--so-pin-file", options_.so_pin_file, "Read the security officer's PIN from this file")
+            ->type_name("FILE");
         add_pin_file(create);
 
         add_json(add(app_, "devices", "List back ends and devices, with their self-test results", devices));
         add_key_verbs(*app_.add_subcommand("key", "Manage home-network keys")->require_subcommand(1));
-        add_suci_verbs(*app_.add_subcommand("suci", "De-conceal and conceal lists of identifiers")->require_subcommand(1));
+        add_suci_verbs(
+            *app_.add_subcommand("suci", "De-conceal and conceal lists of identifiers")->require_subcommand(1));
     }
 
     int run(int argc, char** argv) {
@@ -46,17 +49,22 @@ private:
 
         CLI::App& list = add_partition(add(key, "list", "List the private keys", key_list));
         add_json(list);
-        for (CLI::App* verb : {&generate, &show, &list}) verb->add_flag("--uncompressed", options_.uncompressed, "Print profile B keys in 65 bytes");
+        for (CLI::App* verb : {&generate, &show, &list})
+            verb->add_flag("--uncompressed", options_.uncompressed, "Print profile B keys in 65 bytes");
     }
 
     void add_suci_verbs(CLI::App& suci) {
         CLI::App& decrypt = add_partition(add(suci, "decrypt", "Turn SUCIs into SUPIs", suci_decrypt));
-        CLI::App& encrypt = add_partition(add(suci, "encrypt", "Turn SUPIs into SUCIs; --hn-id 0 gives the null scheme", suci_encrypt));
+        CLI::App& encrypt =
+            add_partition(add(suci, "encrypt", "Turn SUPIs into SUCIs; --hn-id 0 gives the null scheme", suci_encrypt));
         add_key_id(encrypt);
         add_number(encrypt, "--mnc-digits", options_.mnc_digits, 2, 3, "The length of an IMSI's MNC: 2 or 3");
         encrypt.add_option("--routing-indicator", options_.routing_indicator, "1 to 4 digits; the default is 0")
-            ->check([](const std::string& text) { return client::is_routing_indicator(text) ? "" : "needs 1 to 4 digits"; });
-        for (CLI::App* verb : {&decrypt, &encrypt}) verb->add_option("FILE", options_.file, "One for each line; the default is standard input");
+            ->check([](const std::string& text) {
+                return client::is_routing_indicator(text) ? "" : "needs 1 to 4 digits";
+            });
+        for (CLI::App* verb : {&decrypt, &encrypt})
+            verb->add_option("FILE", options_.file, "One for each line; the default is standard input");
     }
 
     CLI::App& add(CLI::App& parent, const std::string& name, const std::string& help, Command command) {
@@ -69,9 +77,13 @@ private:
         return verb;
     }
 
-    void add_pin_file(CLI::App& verb) { verb.add_option("--pin-file", options_.pin_file, "Read the PIN from this file")->type_name("FILE"); }
+    void add_pin_file(CLI::App& verb) {
+        verb.add_option("--pin-file", options_.pin_file, "Read the PIN from this file")->type_name("FILE");
+    }
     void add_json(CLI::App& verb) { verb.add_flag("--json", options_.json, "Print JSON"); }
-    void add_key_id(CLI::App& verb) { add_number(verb, "--hn-id", options_.key_id, 0, 255, "The home-network key's id")->required(); }
+    void add_key_id(CLI::App& verb) {
+        add_number(verb, "--hn-id", options_.key_id, 0, 255, "The home-network key's id")->required();
+    }
 
     CLI::Option* add_profile(CLI::App& verb) {
         const auto store = [this](const std::string& text) {

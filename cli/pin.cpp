@@ -20,8 +20,9 @@ Secret prompt(const PinSource& source, const std::string& question) {
     const ScopeExit close_terminal([&] { close(terminal); });
     termios before{};
     if (terminal < 0 || tcgetattr(terminal, &before) != 0) {
-        throw std::runtime_error(std::string("the ") + source.what + " is needed and there is no terminal to ask on; set " +
-                                 source.variable + " or give " + source.option);
+        throw std::runtime_error(std::string("the ") + source.what +
+                                 " is needed and there is no terminal to ask on; set " + source.variable + " or give " +
+                                 source.option);
     }
 
     // Ctrl-C ends the line instead of the process, so that the terminal gets its echo back first.
@@ -53,7 +54,8 @@ Secret read_pin(const PinSource& source, const std::string& file, PinAge age) {
     if (const std::string_view pin = environment(source.variable); !pin.empty()) return to_secret(bytes_of(pin));
 
     Secret pin = prompt(source, std::string(age == PinAge::fresh ? "New " : "") + source.what + ": ");
-    if (age == PinAge::fresh && prompt(source, "The same again: ") != pin) throw std::runtime_error("the two PINs differ");
+    if (age == PinAge::fresh && prompt(source, "The same again: ") != pin)
+        throw std::runtime_error("the two PINs differ");
     return pin;
 }
 

@@ -16,7 +16,8 @@ void Progress::show(std::size_t lines, std::optional<double> fraction) {
     std::string bar;
     if (fraction) {
         const auto filled = static_cast<std::size_t>(*fraction * width);
-        bar = "[" + std::string(filled, '#') + std::string(width - filled, '.') + "] " + std::to_string(static_cast<int>(*fraction * 100)) + "%  ";
+        bar = "[" + std::string(filled, '#') + std::string(width - filled, '.') + "] " +
+              std::to_string(static_cast<int>(*fraction * 100)) + "%  ";
     }
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start_;
     bar += with_commas(static_cast<double>(lines)) + " lines";

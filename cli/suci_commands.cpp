@@ -4,7 +4,9 @@
 namespace clhsm::cli {
 namespace {
 
-ExitStatus filter(InputFile& input, const Transform& transform) { return filter_list(input, transform) == 0 ? all_good : some_refused; }
+ExitStatus filter(InputFile& input, const Transform& transform) {
+    return filter_list(input, transform) == 0 ? all_good : some_refused;
+}
 
 // Id 0 is the null scheme's (TS 23.003 section 2.2B). But if someone has stored a key there, they expect
 // concealment, and must never get a SUPI in the clear.
@@ -22,13 +24,15 @@ ExitStatus suci_decrypt(const Options& options) {
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
     connection.login();
-    return filter(input, [&](std::span<const std::string_view> lines) { return client::deconceal(connection.session(), lines); });
+    return filter(
+        input, [&](std::span<const std::string_view> lines) { return client::deconceal(connection.session(), lines); });
 }
 
 ExitStatus suci_encrypt(const Options& options) {
     InputFile input(options.file);
     const client::Module module(client::bundled_module());
-    client::Concealment how{.key_id = options.key_id, .mnc_digits = options.mnc_digits, .routing_indicator = options.routing_indicator};
+    client::Concealment how{
+        .key_id = options.key_id, .mnc_digits = options.mnc_digits, .routing_indicator = options.routing_indicator};
     std::optional<Connection> connection;
     if (!means_null_scheme(module, options)) {
         const Connection& opened = connection.emplace(module, options);

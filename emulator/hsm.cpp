@@ -4,7 +4,9 @@
 
 namespace clhsm::emulator {
 
-Hsm::Hsm(const std::filesystem::path& home, host::Settings settings) : engine_(std::move(settings)), store_(home) { slots(); }
+Hsm::Hsm(const std::filesystem::path& home, host::Settings settings) : engine_(std::move(settings)), store_(home) {
+    slots();
+}
 
 std::filesystem::path Hsm::home_from_environment() {
     std::filesystem::path home = clhsm_home();
@@ -65,7 +67,9 @@ bool Hsm::try_close(CK_SESSION_HANDLE handle) {
     return !node.empty();
 }
 
-void Hsm::close_session(CK_SESSION_HANDLE handle) { require(try_close(handle), CKR_SESSION_HANDLE_INVALID, "there is no such session"); }
+void Hsm::close_session(CK_SESSION_HANDLE handle) {
+    require(try_close(handle), CKR_SESSION_HANDLE_INVALID, "there is no such session");
+}
 
 void Hsm::close_sessions(CK_SLOT_ID slot) {
     for (const auto& open : sessions_of(partition(slot))) try_close(open->caller().session);

@@ -15,7 +15,8 @@ void check_new_pin(ByteView pin) {
 
 } // namespace
 
-Partition::Partition(Store& store, CK_SLOT_ID slot, HandleSource& handles) : store_(store), slot_(slot), objects_(handles) {
+Partition::Partition(Store& store, CK_SLOT_ID slot, HandleSource& handles)
+    : store_(store), slot_(slot), objects_(handles) {
     record_ = Store::Transaction(store_, Store::Access::read).partition(slot_);
 }
 
@@ -95,7 +96,8 @@ Secret Partition::authenticate(CK_USER_TYPE role, ByteView pin) {
     }
     if (!credential) throw Error(CKR_USER_PIN_NOT_INITIALIZED, "the user's PIN has not been set");
     std::optional<Secret> key;
-    if (pin.size() >= min_pin_size && pin.size() <= max_pin_size) key = credential->open(pin, credential_context(record(), role));
+    if (pin.size() >= min_pin_size && pin.size() <= max_pin_size)
+        key = credential->open(pin, credential_context(record(), role));
     if (!key) throw Error(CKR_PIN_INCORRECT, "the PIN is wrong");
     return std::move(*key);
 }

@@ -6,7 +6,8 @@ namespace clhsm::emulator {
 namespace {
 
 void check_can_write(const Caller& caller, const Attributes& object) {
-    require(caller.can_write || !object.flag(CKA_TOKEN), CKR_SESSION_READ_ONLY, "a token object needs a read/write session");
+    require(caller.can_write || !object.flag(CKA_TOKEN), CKR_SESSION_READ_ONLY,
+            "a token object needs a read/write session");
 }
 
 } // namespace
@@ -68,7 +69,8 @@ std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<A
     const std::lock_guard lock(mutex_);
     for (const Attributes& object : objects) {
         check_can_write(caller, object);
-        require(role_ == CKU_USER || !object.flag(CKA_PRIVATE), CKR_USER_NOT_LOGGED_IN, "a private object needs the user's login");
+        require(role_ == CKU_USER || !object.flag(CKA_PRIVATE), CKR_USER_NOT_LOGGED_IN,
+                "a private object needs the user's login");
     }
 
     std::vector<std::int64_t> ids(objects.size());
@@ -84,7 +86,8 @@ std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<A
 
     std::vector<CK_OBJECT_HANDLE> handles;
     for (std::size_t i = 0; i < objects.size(); i++)
-        handles.push_back(objects_.add({std::make_shared<Object>(std::move(objects[i])), ids[i], ids[i] == 0 ? caller.session : CK_INVALID_HANDLE}));
+        handles.push_back(objects_.add({std::make_shared<Object>(std::move(objects[i])), ids[i],
+                                        ids[i] == 0 ? caller.session : CK_INVALID_HANDLE}));
     return handles;
 }
 
@@ -113,7 +116,8 @@ void Partition::destroy(const Caller& caller, CK_OBJECT_HANDLE handle) {
         const Object& object = *entry(handle).object;
         check_can_write(caller, object.attributes());
         require(!object.is_locked(), CKR_USER_NOT_LOGGED_IN, "destroying a stored key needs the user's login");
-        require(object.attributes().flag(CKA_DESTROYABLE), CKR_ACTION_PROHIBITED, "the object's CKA_DESTROYABLE is false");
+        require(object.attributes().flag(CKA_DESTROYABLE), CKR_ACTION_PROHIBITED,
+                "the object's CKA_DESTROYABLE is false");
     };
     check();
     if (const std::int64_t id = entry(handle).stored_id; id != 0) {

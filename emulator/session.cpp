@@ -13,7 +13,8 @@ CK_STATE Session::state() const {
 
 ObjectPointer Session::object(CK_OBJECT_HANDLE handle) const {
     ObjectPointer found = partition_.find(handle);
-    require(found != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object, or it is private and no user is logged in");
+    require(found != nullptr, CKR_OBJECT_HANDLE_INVALID,
+            "there is no such object, or it is private and no user is logged in");
     return found;
 }
 
@@ -31,7 +32,8 @@ Task Session::prepare(Use use, const CK_MECHANISM& given, std::optional<CK_OBJEC
     const ObjectPointer found = partition_.find(*key);
     // Without a login a private key's handle is not there, and the missing login is the likelier cause.
     const bool needs_private = use == Use::decrypt || use == Use::sign;
-    require(found || !needs_private || partition_.role() == CKU_USER, CKR_USER_NOT_LOGGED_IN, "a private key needs the user's login");
+    require(found || !needs_private || partition_.role() == CKU_USER, CKR_USER_NOT_LOGGED_IN,
+            "a private key needs the user's login");
     return mechanism.prepare(use, given, usable_key(mechanism, use, found));
 }
 
@@ -52,7 +54,8 @@ bool Session::cancel(CK_FLAGS which) {
     const std::lock_guard lock(mutex_);
     const bool ends_search = (which & CKF_FIND_OBJECTS) != 0 && search_.has_value();
     if (ends_search) search_.reset();
-    const std::size_t ended = std::erase_if(running_, [&](const auto& entry) { return (static_cast<CK_FLAGS>(entry.first) & which) != 0; });
+    const std::size_t ended =
+        std::erase_if(running_, [&](const auto& entry) { return (static_cast<CK_FLAGS>(entry.first) & which) != 0; });
     return ends_search || ended > 0;
 }
 

@@ -28,7 +28,8 @@ Settings within_limits(Settings settings) {
 } // namespace
 
 Engine::Engine(Settings settings)
-    : settings_(within_limits(std::move(settings))), pool_(std::make_unique<ThreadPool>()),
+    : settings_(within_limits(std::move(settings))),
+      pool_(std::make_unique<ThreadPool>()),
       openssl_(std::make_unique<OpenSslBackend>(settings_.tuning, *pool_)),
       native_(std::make_unique<NativeBackend>(native_tuning(settings_), *pool_)) {
     if (settings_.device != "auto") forced_ = &find_forced();
@@ -66,7 +67,8 @@ std::vector<OpenClBackend*> Engine::ranked(std::string_view kind) {
             settings_.log(backend->name() + " could not be measured: " + error.what());
         }
     }
-    std::stable_sort(found.begin(), found.end(), [&](OpenClBackend* a, OpenClBackend* b) { return speeds[a] > speeds[b]; });
+    std::stable_sort(found.begin(), found.end(),
+                     [&](OpenClBackend* a, OpenClBackend* b) { return speeds[a] > speeds[b]; });
     return found;
 }
 
@@ -82,7 +84,8 @@ Backend& Engine::find_forced() {
     const auto absent = [&](const std::string& why) {
         const std::string start = "CLHSM_DEVICE is " + in_quotes(device) + ", but ";
         if (!settings_.may_start_threads) return DeviceError(start + "OpenCL needs threads, which the caller forbids");
-        return DeviceError(start + (cl::is_usable() ? why : "OpenCL cannot be used in a forked child of a process that has used it"));
+        return DeviceError(
+            start + (cl::is_usable() ? why : "OpenCL cannot be used in a forked child of a process that has used it"));
     };
     if (device == "openssl" || device == "0") return *openssl_;
     if (device == "native" || device == "1") return *native_;
@@ -93,7 +96,8 @@ Backend& Engine::find_forced() {
     }
     const auto index = parse_number(device);
     if (!index)
-        throw DeviceError("CLHSM_DEVICE is " + in_quotes(device) + "; it takes auto, gpu, cpu, native, openssl or an index from `clhsm devices`");
+        throw DeviceError("CLHSM_DEVICE is " + in_quotes(device) +
+                          "; it takes auto, gpu, cpu, native, openssl or an index from `clhsm devices`");
     const std::vector<Backend*> all = backends();
     if (*index >= all.size()) throw absent("the last index in `clhsm devices` is " + std::to_string(all.size() - 1));
     return *all[*index];
@@ -139,7 +143,8 @@ void Engine::run(const Batch& batch) {
 Status Engine::run_one(const Operation& operation, const Inputs& inputs, ByteSpan output) {
     std::uint32_t status = 0;
     Batch batch{&operation, 1};
-    for (std::size_t column = 0; column < max_inputs; column++) batch.inputs.at(column) = InputColumn::repeating(inputs.at(column));
+    for (std::size_t column = 0; column < max_inputs; column++)
+        batch.inputs.at(column) = InputColumn::repeating(inputs.at(column));
     batch.output = {{output, output.size()}};
     batch.statuses = &status;
     run(batch);

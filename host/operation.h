@@ -33,7 +33,7 @@ public:
     virtual std::size_t input_count() const { return 1; }
     // Judges an item by its shape alone. All back ends share this, so they refuse the same items the same way.
     virtual Admission admit(const Inputs& inputs) const = 0;
-    virtual std::unique_ptr<Worker> worker() const = 0;
+    virtual std::shared_ptr<Worker> worker() const = 0;
 
     // Null if the operation has no kernels.
     virtual const Pipeline* pipeline() const { return nullptr; }

@@ -33,7 +33,8 @@ public:
         require_argument(request.ulColumnCount <= last_role, "the batch has more columns than there are roles");
         for (const CLHSM_COLUMN& column : array_of(request.pColumns, request.ulColumnCount)) {
             require_argument(column.role >= 1 && column.role <= last_role, "a column has an unknown role");
-            require_argument(std::exchange(by_role_.at(column.role), &column) == nullptr, "two columns have the same role");
+            require_argument(std::exchange(by_role_.at(column.role), &column) == nullptr,
+                             "two columns have the same role");
         }
     }
 
@@ -49,11 +50,14 @@ public:
     }
 
     void require_all_taken() const {
-        require_argument(std::all_of(by_role_.begin(), by_role_.end(), std::logical_not<>()), "the operation has no use for one of the columns");
+        require_argument(std::all_of(by_role_.begin(), by_role_.end(), std::logical_not<>()),
+                         "the operation has no use for one of the columns");
     }
 
 private:
-    static ByteSpan bytes(const CLHSM_COLUMN& column) { return array_of(static_cast<std::uint8_t*>(column.pData), column.ulDataLen); }
+    static ByteSpan bytes(const CLHSM_COLUMN& column) {
+        return array_of(static_cast<std::uint8_t*>(column.pData), column.ulDataLen);
+    }
 
     const CLHSM_COLUMN& take(CK_ULONG role, const char* if_missing) {
         const CLHSM_COLUMN* column = std::exchange(by_role_.at(role), nullptr);
@@ -74,7 +78,8 @@ host::Batch bind_columns(const CLHSM_BATCH& request, const emulator::Task& task)
     const host::InputColumn data = columns.input(CLHSM_COLUMN_DATA, "the batch needs a CLHSM_COLUMN_DATA");
     if (request.operation == CKF_VERIFY) {
         batch.inputs = {task.verifying_key ? host::InputColumn::repeating(task.verifying_key->public_value())
-                                           : columns.input(CLHSM_COLUMN_PUBLIC_KEY, "verifying needs hKey or a CLHSM_COLUMN_PUBLIC_KEY"),
+                                           : columns.input(CLHSM_COLUMN_PUBLIC_KEY,
+                                                           "verifying needs hKey or a CLHSM_COLUMN_PUBLIC_KEY"),
                         data, columns.input(CLHSM_COLUMN_SIGNATURE, "verifying needs a CLHSM_COLUMN_SIGNATURE")};
     } else {
         batch.inputs = {data};
@@ -93,7 +98,8 @@ CK_RV run(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
     // CKR_OK is zero, so a caller that overlooks the failure would otherwise read a fresh array as all good.
     const bool has_statuses = given != nullptr && given->ulSize == sizeof *given && given->pStatuses != nullptr &&
                               given->ulItemCount <= CLHSM_BATCH_MAX_ITEMS;
-    if (result != CKR_OK && has_statuses) std::fill_n(given->pStatuses, given->ulItemCount, static_cast<std::uint32_t>(result));
+    if (result != CKR_OK && has_statuses)
+        std::fill_n(given->pStatuses, given->ulItemCount, static_cast<std::uint32_t>(result));
     return result;
 }
 

@@ -41,8 +41,10 @@ Attributes read_template(const CK_ATTRIBUTE* attributes, CK_ULONG count) {
     emulator::require(count <= max_template_size, CKR_ARGUMENTS_BAD, "a template has at most 256 attributes");
     Attributes result;
     for (const CK_ATTRIBUTE& attribute : array_of(attributes, count)) {
-        if ((attribute.pValue == nullptr && attribute.ulValueLen != 0) || attribute.ulValueLen > emulator::max_attribute_size)
-            throw Error(CKR_ATTRIBUTE_VALUE_INVALID, emulator::describe_attribute(attribute.type) + " has no pointer, or over 65,536 bytes");
+        if ((attribute.pValue == nullptr && attribute.ulValueLen != 0) ||
+            attribute.ulValueLen > emulator::max_attribute_size)
+            throw Error(CKR_ATTRIBUTE_VALUE_INVALID,
+                        emulator::describe_attribute(attribute.type) + " has no pointer, or over 65,536 bytes");
         result.agree_on(attribute.type, {static_cast<const std::uint8_t*>(attribute.pValue), attribute.ulValueLen});
     }
     return result;

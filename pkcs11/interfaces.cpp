@@ -37,17 +37,21 @@ constinit auto functions_3_2 = with_version<3, 2>(CK_FUNCTION_LIST_3_2{{}, CLHSM
 
 std::span<CK_INTERFACE> interfaces() {
     const auto offer = [](const char* name, const void* functions) {
-        return CK_INTERFACE{reinterpret_cast<decltype(CK_INTERFACE::pInterfaceName)>(const_cast<char*>(name)), const_cast<void*>(functions), 0};
+        return CK_INTERFACE{reinterpret_cast<decltype(CK_INTERFACE::pInterfaceName)>(const_cast<char*>(name)),
+                            const_cast<void*>(functions), 0};
     };
-    static std::array all{offer("PKCS 11", &functions_3_2), offer("PKCS 11", &functions_3_1), offer("PKCS 11", &functions_3_0),
-                          offer("PKCS 11", &functions_2_40), offer(CLHSM_BATCH_INTERFACE, &batch_functions)};
+    static std::array all{offer("PKCS 11", &functions_3_2), offer("PKCS 11", &functions_3_1),
+                          offer("PKCS 11", &functions_3_0), offer("PKCS 11", &functions_2_40),
+                          offer(CLHSM_BATCH_INTERFACE, &batch_functions)};
     return all;
 }
 
 bool is_wanted(const CK_INTERFACE& offered, const CK_UTF8CHAR* name, const CK_VERSION* version, CK_FLAGS flags) {
     const auto& has = *static_cast<const CK_VERSION*>(offered.pFunctionList);
-    return (name == nullptr || std::strcmp(reinterpret_cast<const char*>(name), reinterpret_cast<const char*>(offered.pInterfaceName)) == 0) &&
-           (version == nullptr || (version->major == has.major && version->minor == has.minor)) && (offered.flags & flags) == flags;
+    return (name == nullptr || std::strcmp(reinterpret_cast<const char*>(name),
+                                           reinterpret_cast<const char*>(offered.pInterfaceName)) == 0) &&
+           (version == nullptr || (version->major == has.major && version->minor == has.minor)) &&
+           (offered.flags & flags) == flags;
 }
 
 } // namespace

@@ -27,7 +27,8 @@ void after_fork_in_child() {
 Process& process() {
     static const bool ready = [] {
         current = new Process;
-        return pthread_atfork([] { emulator::Store::gate().lock(); }, [] { emulator::Store::gate().unlock(); }, after_fork_in_child) == 0;
+        return pthread_atfork([] { emulator::Store::gate().lock(); }, [] { emulator::Store::gate().unlock(); },
+                              after_fork_in_child) == 0;
     }();
     if (!ready || current == nullptr) throw std::bad_alloc();
     return *current;
@@ -38,7 +39,8 @@ void check_arguments(const CK_C_INITIALIZE_ARGS& arguments) {
     const std::array given{arguments.CreateMutex != nullptr, arguments.DestroyMutex != nullptr,
                            arguments.LockMutex != nullptr, arguments.UnlockMutex != nullptr};
     emulator::require(arguments.pReserved == nullptr, CKR_ARGUMENTS_BAD, "pReserved must be NULL");
-    emulator::require(std::count(given.begin(), given.end(), true) % 4 == 0, CKR_ARGUMENTS_BAD, "give all four mutex functions or none");
+    emulator::require(std::count(given.begin(), given.end(), true) % 4 == 0, CKR_ARGUMENTS_BAD,
+                      "give all four mutex functions or none");
     emulator::require(!given[0] || (arguments.flags & CKF_OS_LOCKING_OK) != 0, CKR_CANT_LOCK,
                       "the module uses the system's locks, so it needs CKF_OS_LOCKING_OK");
 }
@@ -60,7 +62,8 @@ std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
 std::shared_ptr<Hsm> current_hsm() {
     Process& state = process();
     const std::shared_lock lock(state.mutex);
-    emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Initialize has not been called in this process");
+    emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
+                      "C_Initialize has not been called in this process");
     emulator::require(host::crypto_is_running(), CKR_CRYPTOKI_NOT_INITIALIZED, "OpenSSL has been shut down");
     return state.hsm;
 }
@@ -86,7 +89,8 @@ CK_RV C_Finalize(void* reserved) {
         emulator::require(reserved == nullptr, CKR_ARGUMENTS_BAD, "pReserved must be NULL");
         Process& state = process();
         const std::lock_guard lock(state.mutex);
-        emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Initialize has not been called in this process");
+        emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
+                          "C_Initialize has not been called in this process");
         // After OPENSSL_cleanup, freeing a key would crash. The process is ending, so the HSM is left as it is.
         if (host::crypto_is_running()) state.hsm.reset();
     });

@@ -33,41 +33,47 @@ CK_RV C_CreateObject(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULON
     });
 }
 
-CK_RV C_CopyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count, CK_OBJECT_HANDLE* output) {
+CK_RV C_CopyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count,
+                   CK_OBJECT_HANDLE* output) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         CK_OBJECT_HANDLE& created = required(output);
         created = session.copy(object, read_template(attributes, count));
     });
 }
 
-CK_RV C_GenerateKeyPair(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIBUTE* public_attributes, CK_ULONG public_count,
-                        CK_ATTRIBUTE* private_attributes, CK_ULONG private_count, CK_OBJECT_HANDLE* public_output,
-                        CK_OBJECT_HANDLE* private_output) {
+CK_RV C_GenerateKeyPair(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIBUTE* public_attributes,
+                        CK_ULONG public_count, CK_ATTRIBUTE* private_attributes, CK_ULONG private_count,
+                        CK_OBJECT_HANDLE* public_output, CK_OBJECT_HANDLE* private_output) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         CK_OBJECT_HANDLE& public_key = required(public_output);
         CK_OBJECT_HANDLE& private_key = required(private_output);
         const std::vector<CK_OBJECT_HANDLE> pair = session.partition().add(
-            session.caller(), emulator::generate_key_pair(required(mechanism), read_template(public_attributes, public_count),
-                                                          read_template(private_attributes, private_count)));
+            session.caller(),
+            emulator::generate_key_pair(required(mechanism), read_template(public_attributes, public_count),
+                                        read_template(private_attributes, private_count)));
         public_key = pair.front();
         private_key = pair.back();
     });
 }
 
-CK_RV C_DeriveKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE base, CK_ATTRIBUTE* attributes, CK_ULONG count,
-                  CK_OBJECT_HANDLE* output) {
+CK_RV C_DeriveKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE base, CK_ATTRIBUTE* attributes,
+                  CK_ULONG count, CK_OBJECT_HANDLE* output) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         CK_OBJECT_HANDLE& created = required(output);
-        created = session.add(emulator::derive_key(required(mechanism), session.partition().find(base), read_template(attributes, count)));
+        created = session.add(emulator::derive_key(required(mechanism), session.partition().find(base),
+                                                   read_template(attributes, count)));
     });
 }
 
 CK_RV C_DestroyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) { session.partition().destroy(session.caller(), object); });
+    return with_session(handle,
+                        [&](Hsm& /*hsm*/, Session& session) { session.partition().destroy(session.caller(), object); });
 }
 
 CK_RV C_GetObjectSize(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ULONG* size) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) { required(size) = session.object(object)->attributes().encode().size(); });
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        required(size) = session.object(object)->attributes().encode().size();
+    });
 }
 
 CK_RV C_GetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count) {
@@ -89,7 +95,8 @@ CK_RV C_SetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_
 }
 
 CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) { session.start_search(read_template(attributes, count)); });
+    return with_session(
+        handle, [&](Hsm& /*hsm*/, Session& session) { session.start_search(read_template(attributes, count)); });
 }
 
 CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULONG room, CK_ULONG* output) {

@@ -4,10 +4,12 @@
 using namespace clhsm;
 using namespace clhsm::pkcs11;
 
-CK_RV C_OpenSession(CK_SLOT_ID slot, CK_FLAGS flags, void* /*application*/, CK_NOTIFY /*notify*/, CK_SESSION_HANDLE* output) {
+CK_RV C_OpenSession(CK_SLOT_ID slot, CK_FLAGS flags, void* /*application*/, CK_NOTIFY /*notify*/,
+                    CK_SESSION_HANDLE* output) {
     return with_hsm([&](Hsm& hsm) {
         CK_SESSION_HANDLE& handle = required(output);
-        emulator::require((flags & CKF_SERIAL_SESSION) != 0, CKR_SESSION_PARALLEL_NOT_SUPPORTED, "CKF_SERIAL_SESSION must be set");
+        emulator::require((flags & CKF_SERIAL_SESSION) != 0, CKR_SESSION_PARALLEL_NOT_SUPPORTED,
+                          "CKF_SERIAL_SESSION must be set");
         handle = hsm.open_session(slot, (flags & CKF_RW_SESSION) != 0);
     });
 }
@@ -32,12 +34,13 @@ CK_RV C_SessionCancel(CK_SESSION_HANDLE handle, CK_FLAGS flags) {
 }
 
 CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) { session.partition().login(role, array_of(pin, pin_size)); });
+    return with_session(
+        handle, [&](Hsm& /*hsm*/, Session& session) { session.partition().login(role, array_of(pin, pin_size)); });
 }
 
 // Each role has one user, so the name says nothing more.
-CK_RV C_LoginUser(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size, CK_UTF8CHAR* /*name*/,
-                  CK_ULONG /*name_size*/) {
+CK_RV C_LoginUser(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size,
+                  CK_UTF8CHAR* /*name*/, CK_ULONG /*name_size*/) {
     return C_Login(handle, role, pin, pin_size);
 }
 

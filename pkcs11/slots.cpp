@@ -79,14 +79,18 @@ CK_RV C_GetMechanismInfo(CK_SLOT_ID slot, CK_MECHANISM_TYPE type, CK_MECHANISM_I
 }
 
 CK_RV C_InitToken(CK_SLOT_ID slot, CK_UTF8CHAR* pin, CK_ULONG pin_size, CK_UTF8CHAR* label) {
-    return with_hsm([&](Hsm& hsm) { hsm.partition(slot).initialize(array_of(pin, pin_size), read_label(required(label))); });
+    return with_hsm(
+        [&](Hsm& hsm) { hsm.partition(slot).initialize(array_of(pin, pin_size), read_label(required(label))); });
 }
 
 CK_RV C_InitPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) { session.partition().initialize_user_pin(array_of(pin, pin_size)); });
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        session.partition().initialize_user_pin(array_of(pin, pin_size));
+    });
 }
 
-CK_RV C_SetPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* old_pin, CK_ULONG old_size, CK_UTF8CHAR* new_pin, CK_ULONG new_size) {
+CK_RV C_SetPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* old_pin, CK_ULONG old_size, CK_UTF8CHAR* new_pin,
+               CK_ULONG new_size) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         session.partition().change_pin(session.caller(), array_of(old_pin, old_size), array_of(new_pin, new_size));
     });

@@ -11,11 +11,13 @@ namespace clhsm {
 
 // A decimal option. CLI11's own reading would take 010 for eight.
 template <class Number>
-CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, std::size_t least, std::size_t most, const std::string& help) {
+CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, std::size_t least, std::size_t most,
+                        const std::string& help) {
     const auto store = [=, &target](const std::string& text) {
         const auto number = parse_number(text);
         if (!number || *number < least || *number > most)
-            throw CLI::ValidationError(name, "needs a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+            throw CLI::ValidationError(
+                name, "needs a whole number from " + std::to_string(least) + " to " + std::to_string(most));
         target = static_cast<Number>(*number);
     };
     return app.add_option_function<std::string>(name, store, help)->type_name("N");

@@ -10,7 +10,8 @@ class TemporaryDirectory {
 public:
     TemporaryDirectory() {
         std::string name = (std::filesystem::temp_directory_path() / "clhsm-XXXXXX").string();
-        if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), "cannot make a temporary directory");
+        if (mkdtemp(name.data()) == nullptr)
+            throw std::system_error(errno, std::generic_category(), "cannot make a temporary directory");
         path_ = name;
     }
     TemporaryDirectory(const TemporaryDirectory&) = delete;

@@ -35,9 +35,11 @@ void attempt(Answer& answer, const Step& step) {
 
 std::string reason_for(CK_RV status) {
     switch (status) {
-    case CKR_ENCRYPTED_DATA_INVALID: return "wrong MAC: the SUCI is damaged, or the SIM has another public key under this id";
+    case CKR_ENCRYPTED_DATA_INVALID:
+        return "wrong MAC: the SUCI is damaged, or the SIM has another public key under this id";
     case CKR_ECC_POINT_INVALID: return "invalid ephemeral public key: the point is off the curve or of low order";
-    case CKR_ENCRYPTED_DATA_LEN_RANGE: return "the scheme output is too short for its profile, or conceals over 4,096 bytes";
+    case CKR_ENCRYPTED_DATA_LEN_RANGE:
+        return "the scheme output is too short for its profile, or conceals over 4,096 bytes";
     case CKR_DATA_LEN_RANGE: return "the user name is over 4,096 bytes";
     default: return "the module answered " + name_of_code(status);
     }
@@ -49,15 +51,19 @@ CK_OBJECT_HANDLE private_key_for(const Session& session, std::uint8_t id, Scheme
     if (keys.empty()) throw Refusal("unknown " + name + ": the partition has no such home-network key");
     const Scheme other = keys.front().profile;
     std::erase_if(keys, [&](const HomeNetworkKey& key) { return key.profile != profile; });
-    if (keys.empty()) throw Refusal(name + " is a profile " + letter_of(other) + " key, but the SUCI uses profile " + letter_of(profile));
+    if (keys.empty())
+        throw Refusal(name + " is a profile " + letter_of(other) + " key, but the SUCI uses profile " +
+                      letter_of(profile));
     if (keys.size() > 1) throw Refusal("several keys have " + name);
 
     // A key that may not decrypt would fail the whole batch, and must only fail its own items.
     CK_MECHANISM mechanism = suci_mechanism;
     const CK_RV code = session.module()->C_DecryptInit(session.handle(), &mechanism, keys.front().handle);
-    if (code == CKR_KEY_FUNCTION_NOT_PERMITTED || code == CKR_MECHANISM_INVALID) throw Refusal("the attributes of " + name + " forbid decrypting SUCIs");
+    if (code == CKR_KEY_FUNCTION_NOT_PERMITTED || code == CKR_MECHANISM_INVALID)
+        throw Refusal("the attributes of " + name + " forbid decrypting SUCIs");
     session.module().check(code, "use " + name);
-    session.module().check(session.module()->C_DecryptInit(session.handle(), nullptr, CK_INVALID_HANDLE), "use " + name);
+    session.module().check(session.module()->C_DecryptInit(session.handle(), nullptr, CK_INVALID_HANDLE),
+                           "use " + name);
     return keys.front().handle;
 }
 
@@ -66,7 +72,8 @@ void deconceal_group(const Session& session, CK_OBJECT_HANDLE key, const Group& 
     for (std::size_t item = 0; item < group.origins.size(); item++) {
         Answer& answer = answers[group.origins[item].first];
         if (results.status(item) == CKR_OK) {
-            attempt(answer, [&] { answer.text = format_supi(from_plaintext(group.origins[item].second, results.at(item))); });
+            attempt(answer,
+                    [&] { answer.text = format_supi(from_plaintext(group.origins[item].second, results.at(item))); });
         } else {
             answer = {true, reason_for(results.status(item))};
         }
@@ -120,7 +127,8 @@ std::vector<Answer> conceal(const Concealment& how, std::span<const std::string_
     for (std::size_t item = 0; item < group.origins.size(); item++) {
         const auto& [index, home] = group.origins[item];
         const CK_RV status = results.status(item);
-        answers[index] = status == CKR_OK ? Answer{false, text_for(home, results.at(item))} : Answer{true, reason_for(status)};
+        answers[index] =
+            status == CKR_OK ? Answer{false, text_for(home, results.at(item))} : Answer{true, reason_for(status)};
     }
     return answers;
 }

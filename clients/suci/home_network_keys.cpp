@@ -9,8 +9,11 @@ namespace {
 // A home-network key may de-conceal and nothing else. CKA_DERIVE is for cores that do the ECIES themselves.
 Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id) {
     Template key = key_template(object_class, profile);
-    key.flag(CKA_TOKEN, true).bytes(CKA_ID, {&id, 1}).bytes(CKA_LABEL, bytes_of("home-network key " + std::to_string(id)));
-    if (object_class == CKO_PUBLIC_KEY) return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
+    key.flag(CKA_TOKEN, true)
+        .bytes(CKA_ID, {&id, 1})
+        .bytes(CKA_LABEL, bytes_of("home-network key " + std::to_string(id)));
+    if (object_class == CKO_PUBLIC_KEY)
+        return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
     key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, false);
     return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, true).flag(CKA_SIGN, false);
 }
@@ -38,8 +41,10 @@ Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
 
 std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id) {
     std::vector<HomeNetworkKey> keys;
-    for (const CK_OBJECT_HANDLE handle : session.find(Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1}))) {
-        if (const auto profile = profile_of_key_type(session.read_number(handle, CKA_KEY_TYPE))) keys.push_back({handle, *profile});
+    for (const CK_OBJECT_HANDLE handle :
+         session.find(Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1}))) {
+        if (const auto profile = profile_of_key_type(session.read_number(handle, CKA_KEY_TYPE)))
+            keys.push_back({handle, *profile});
     }
     return keys;
 }
@@ -68,15 +73,17 @@ bool import_key(const Session& session, std::uint8_t id, Scheme profile, ByteVie
     const bool has_public = has_half(CKO_PUBLIC_KEY);
     // In this order, so that no SIM can get a public key whose private key is not stored.
     if (!has_private) session.create(private_key);
-    if (!has_public) session.create(stored_key(CKO_PUBLIC_KEY, profile, id).bytes(CKA_EC_POINT, session.read(trial, CKA_EC_POINT)));
+    if (!has_public)
+        session.create(stored_key(CKO_PUBLIC_KEY, profile, id).bytes(CKA_EC_POINT, session.read(trial, CKA_EC_POINT)));
     return !has_private;
 }
 
 HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile) {
-    if (!find_keys(session, CKO_PRIVATE_KEY, id).empty() || !find_keys(session, CKO_PUBLIC_KEY, id).empty()) throw_taken(id);
-    const auto pair = session.generate_pair(profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN : CKM_EC_KEY_PAIR_GEN,
-                                            stored_key(CKO_PUBLIC_KEY, profile, id),
-                                            stored_key(CKO_PRIVATE_KEY, profile, id).without(CKA_EC_PARAMS));
+    if (!find_keys(session, CKO_PRIVATE_KEY, id).empty() || !find_keys(session, CKO_PUBLIC_KEY, id).empty())
+        throw_taken(id);
+    const auto pair = session.generate_pair(
+        profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN : CKM_EC_KEY_PAIR_GEN,
+        stored_key(CKO_PUBLIC_KEY, profile, id), stored_key(CKO_PRIVATE_KEY, profile, id).without(CKA_EC_PARAMS));
     return {pair.first, profile};
 }
 

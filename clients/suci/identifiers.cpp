@@ -18,11 +18,14 @@ void require(bool condition, const char* reason) {
 }
 
 bool is_digits(std::string_view text, std::size_t least, std::size_t most) {
-    return text.size() >= least && text.size() <= most && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+    return text.size() >= least && text.size() <= most &&
+           std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
 }
 
 // One side of an NAI's @. A subscriber chooses what is concealed, so this is what keeps it to one word of text.
-bool is_name(std::string_view text) { return !text.empty() && text.find_first_of("@ ") == std::string_view::npos && is_printable_utf8(text); }
+bool is_name(std::string_view text) {
+    return !text.empty() && text.find_first_of("@ ") == std::string_view::npos && is_printable_utf8(text);
+}
 
 // Removes a prefix in either case.
 bool skip(std::string_view& text, std::string_view prefix) {
@@ -49,7 +52,8 @@ Supi checked(Supi supi) {
 void read_routing_and_scheme(Suci& suci, std::string_view routing, std::string_view scheme) {
     require(is_routing_indicator(routing), "the routing indicator needs 1 to 4 digits");
     suci.routing_indicator = routing;
-    require(scheme == "0" || scheme == "1" || scheme == "2", "unsupported protection scheme: 0 (null), 1 (profile A) and 2 (profile B) are known");
+    require(scheme == "0" || scheme == "1" || scheme == "2",
+            "unsupported protection scheme: 0 (null), 1 (profile A) and 2 (profile B) are known");
     suci.scheme = static_cast<Scheme>(scheme.front() - '0');
 }
 
@@ -84,9 +88,11 @@ std::size_t end_of_realm(std::string_view text) {
 Suci parse_hyphenated(std::string_view text) {
     Suci suci;
     const std::string_view type = take_until(text, '-');
-    require(is_digits(type, 1, 1) && type.front() <= '3', "the SUPI type must be 0 (IMSI), 1 (NAI), 2 (GLI) or 3 (GCI)");
+    require(is_digits(type, 1, 1) && type.front() <= '3',
+            "the SUPI type must be 0 (IMSI), 1 (NAI), 2 (GLI) or 3 (GCI)");
     if (type == "0") {
-        require(std::count(text.begin(), text.end(), '-') == 5, "the SUCI needs the fields suci-0-MCC-MNC-routing-scheme-key-output");
+        require(std::count(text.begin(), text.end(), '-') == 5,
+                "the SUCI needs the fields suci-0-MCC-MNC-routing-scheme-key-output");
         const std::string_view mcc = take_until(text, '-');
         const std::string_view mnc = take_until(text, '-');
         require(is_digits(mcc, 3, 3) && is_digits(mnc, 2, 3), "the MCC needs 3 digits, and the MNC 2 or 3");
@@ -106,7 +112,9 @@ Suci parse_hyphenated(std::string_view text) {
 // <type>.rid<..>.schid<..>.userid<..>@<realm>, or with .hnkey<..>.ecckey<..>.cip<..>.mac<..> for the user id
 Suci parse_nai_form(std::string_view text) {
     std::string_view user = take_until(text, '@');
-    const auto label = [&](std::string_view name) { require(skip(user, name), "the NAI lacks one of rid, schid, and userid or hnkey, ecckey, cip and mac"); };
+    const auto label = [&](std::string_view name) {
+        require(skip(user, name), "the NAI lacks one of rid, schid, and userid or hnkey, ecckey, cip and mac");
+    };
     const auto field = [&](std::string_view name) {
         label(name);
         return take_until(user, '.');
@@ -141,8 +149,9 @@ Suci parse_suci(std::string_view text) {
 }
 
 std::string format_suci(const Suci& suci) {
-    return "suci-" + std::to_string(static_cast<int>(suci.home.type)) + "-" + suci.home.name + "-" + suci.routing_indicator + "-" +
-           std::to_string(static_cast<int>(suci.scheme)) + "-" + std::to_string(suci.key_id) + "-" +
+    return "suci-" + std::to_string(static_cast<int>(suci.home.type)) + "-" + suci.home.name + "-" +
+           suci.routing_indicator + "-" + std::to_string(static_cast<int>(suci.scheme)) + "-" +
+           std::to_string(suci.key_id) + "-" +
            (suci.scheme == Scheme::null ? std::string(text_of(suci.output)) : to_hex(suci.output));
 }
 
@@ -153,9 +162,11 @@ Supi parse_supi(std::string_view text, std::size_t mnc_digits) {
         return checked({realm_of(type, text), std::string(user)});
     }
     skip(text, supi_prefixes.front());
-    require(is_digits(text, 4 + mnc_digits, max_imsi_digits), "not a SUPI: one is imsi- and at most 15 digits, or nai-user@realm");
+    require(is_digits(text, 4 + mnc_digits, max_imsi_digits),
+            "not a SUPI: one is imsi- and at most 15 digits, or nai-user@realm");
     require(mnc_digits != 0, "an IMSI needs --mnc-digits");
-    return {{SupiType::imsi, std::string(text.substr(0, 3)).append("-").append(text.substr(3, mnc_digits))}, std::string(text.substr(3 + mnc_digits))};
+    return {{SupiType::imsi, std::string(text.substr(0, 3)).append("-").append(text.substr(3, mnc_digits))},
+            std::string(text.substr(3 + mnc_digits))};
 }
 
 std::string format_supi(const Supi& supi) {
@@ -169,7 +180,8 @@ Bytes to_plaintext(const Supi& supi) {
     if (supi.home.type != SupiType::imsi) return to_bytes(bytes_of(digits));
     Bytes packed;
     for (std::size_t i = 0; i < digits.size(); i += 2)
-        packed.push_back(static_cast<std::uint8_t>((i + 1 < digits.size() ? digits[i + 1] - '0' : filler) << 4 | (digits[i] - '0')));
+        packed.push_back(
+            static_cast<std::uint8_t>((i + 1 < digits.size() ? digits[i + 1] - '0' : filler) << 4 | (digits[i] - '0')));
     return packed;
 }
 

@@ -16,8 +16,12 @@ public:
     }
 
     std::size_t count() const { return offsets_.size() - 1; }
-    ByteView at(std::size_t item) const { return ByteView(bytes_).subspan(offsets_[item], offsets_[item + 1] - offsets_[item]); }
-    CLHSM_COLUMN as(CK_ULONG role) const { return {role, input_pointer(bytes_), bytes_.size(), 0, offsets_.data(), nullptr}; }
+    ByteView at(std::size_t item) const {
+        return ByteView(bytes_).subspan(offsets_[item], offsets_[item + 1] - offsets_[item]);
+    }
+    CLHSM_COLUMN as(CK_ULONG role) const {
+        return {role, input_pointer(bytes_), bytes_.size(), 0, offsets_.data(), nullptr};
+    }
 
 private:
     Bytes bytes_;
@@ -28,14 +32,17 @@ private:
 class Results {
 public:
     // Runs the batch. A result may be up to `growth` bytes longer than its input.
-    Results(const Session& session, CK_FLAGS operation, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key, const PackedColumn& input,
-            std::size_t growth)
+    Results(const Session& session, CK_FLAGS operation, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key,
+            const PackedColumn& input, std::size_t growth)
         : lengths_(input.count()), statuses_(input.count()) {
-        for (std::size_t item = 0; item < input.count(); item++) offsets_.push_back(offsets_.back() + input.at(item).size() + growth);
+        for (std::size_t item = 0; item < input.count(); item++)
+            offsets_.push_back(offsets_.back() + input.at(item).size() + growth);
         bytes_.resize(offsets_.back());
-        const std::array columns{input.as(CLHSM_COLUMN_DATA),
-                                 CLHSM_COLUMN{CLHSM_COLUMN_RESULT, bytes_.data(), bytes_.size(), 0, offsets_.data(), lengths_.data()}};
-        const CLHSM_BATCH batch{sizeof batch, operation, &mechanism, key, input.count(), columns.data(), columns.size(), statuses_.data()};
+        const std::array columns{
+            input.as(CLHSM_COLUMN_DATA),
+            CLHSM_COLUMN{CLHSM_COLUMN_RESULT, bytes_.data(), bytes_.size(), 0, offsets_.data(), lengths_.data()}};
+        const CLHSM_BATCH batch{sizeof batch,  operation,      &mechanism,     key,
+                                input.count(), columns.data(), columns.size(), statuses_.data()};
         session.module().check(session.module().batch().Run(session.handle(), &batch), "run a batch");
     }
 

@@ -11,16 +11,36 @@ namespace {
 
 #define CLHSM_NAMED(code) std::pair<CK_RV, const char*>(code, #code)
 constexpr std::array code_names{
-    CLHSM_NAMED(CKR_OK), CLHSM_NAMED(CKR_HOST_MEMORY), CLHSM_NAMED(CKR_SLOT_ID_INVALID), CLHSM_NAMED(CKR_GENERAL_ERROR),
-    CLHSM_NAMED(CKR_FUNCTION_FAILED), CLHSM_NAMED(CKR_ARGUMENTS_BAD), CLHSM_NAMED(CKR_ATTRIBUTE_TYPE_INVALID),
-    CLHSM_NAMED(CKR_ATTRIBUTE_VALUE_INVALID), CLHSM_NAMED(CKR_DATA_LEN_RANGE), CLHSM_NAMED(CKR_DEVICE_ERROR),
-    CLHSM_NAMED(CKR_DEVICE_MEMORY), CLHSM_NAMED(CKR_DEVICE_REMOVED), CLHSM_NAMED(CKR_ENCRYPTED_DATA_INVALID),
-    CLHSM_NAMED(CKR_ENCRYPTED_DATA_LEN_RANGE), CLHSM_NAMED(CKR_FUNCTION_NOT_SUPPORTED), CLHSM_NAMED(CKR_KEY_HANDLE_INVALID),
-    CLHSM_NAMED(CKR_KEY_FUNCTION_NOT_PERMITTED), CLHSM_NAMED(CKR_MECHANISM_INVALID), CLHSM_NAMED(CKR_MECHANISM_PARAM_INVALID),
-    CLHSM_NAMED(CKR_PIN_INCORRECT), CLHSM_NAMED(CKR_PIN_LEN_RANGE), CLHSM_NAMED(CKR_SIGNATURE_INVALID),
-    CLHSM_NAMED(CKR_TEMPLATE_INCOMPLETE), CLHSM_NAMED(CKR_TEMPLATE_INCONSISTENT), CLHSM_NAMED(CKR_TOKEN_NOT_RECOGNIZED),
-    CLHSM_NAMED(CKR_TOKEN_WRITE_PROTECTED), CLHSM_NAMED(CKR_USER_NOT_LOGGED_IN), CLHSM_NAMED(CKR_USER_PIN_NOT_INITIALIZED),
-    CLHSM_NAMED(CKR_PUBLIC_KEY_INVALID), CLHSM_NAMED(CKR_ECC_POINT_INVALID),
+    CLHSM_NAMED(CKR_OK),
+    CLHSM_NAMED(CKR_HOST_MEMORY),
+    CLHSM_NAMED(CKR_SLOT_ID_INVALID),
+    CLHSM_NAMED(CKR_GENERAL_ERROR),
+    CLHSM_NAMED(CKR_FUNCTION_FAILED),
+    CLHSM_NAMED(CKR_ARGUMENTS_BAD),
+    CLHSM_NAMED(CKR_ATTRIBUTE_TYPE_INVALID),
+    CLHSM_NAMED(CKR_ATTRIBUTE_VALUE_INVALID),
+    CLHSM_NAMED(CKR_DATA_LEN_RANGE),
+    CLHSM_NAMED(CKR_DEVICE_ERROR),
+    CLHSM_NAMED(CKR_DEVICE_MEMORY),
+    CLHSM_NAMED(CKR_DEVICE_REMOVED),
+    CLHSM_NAMED(CKR_ENCRYPTED_DATA_INVALID),
+    CLHSM_NAMED(CKR_ENCRYPTED_DATA_LEN_RANGE),
+    CLHSM_NAMED(CKR_FUNCTION_NOT_SUPPORTED),
+    CLHSM_NAMED(CKR_KEY_HANDLE_INVALID),
+    CLHSM_NAMED(CKR_KEY_FUNCTION_NOT_PERMITTED),
+    CLHSM_NAMED(CKR_MECHANISM_INVALID),
+    CLHSM_NAMED(CKR_MECHANISM_PARAM_INVALID),
+    CLHSM_NAMED(CKR_PIN_INCORRECT),
+    CLHSM_NAMED(CKR_PIN_LEN_RANGE),
+    CLHSM_NAMED(CKR_SIGNATURE_INVALID),
+    CLHSM_NAMED(CKR_TEMPLATE_INCOMPLETE),
+    CLHSM_NAMED(CKR_TEMPLATE_INCONSISTENT),
+    CLHSM_NAMED(CKR_TOKEN_NOT_RECOGNIZED),
+    CLHSM_NAMED(CKR_TOKEN_WRITE_PROTECTED),
+    CLHSM_NAMED(CKR_USER_NOT_LOGGED_IN),
+    CLHSM_NAMED(CKR_USER_PIN_NOT_INITIALIZED),
+    CLHSM_NAMED(CKR_PUBLIC_KEY_INVALID),
+    CLHSM_NAMED(CKR_ECC_POINT_INVALID),
 };
 
 } // namespace
@@ -30,7 +50,8 @@ std::string name_of_code(CK_RV code) {
         if (known == code) return name;
     }
     std::array<char, 16> digits{};
-    return "CKR 0x" + std::string(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), code, 16).ptr);
+    return "CKR 0x" +
+           std::string(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), code, 16).ptr);
 }
 
 std::filesystem::path bundled_module() {
@@ -68,14 +89,16 @@ const CLHSM_BATCH_FUNCTIONS& Module::batch() const {
 void Module::check(CK_RV code, std::string_view what) const {
     if (code == CKR_OK) return;
     const std::string reason = batch_ != nullptr ? batch_->GetLastError() : "";
-    throw std::runtime_error("cannot " + std::string(what) + ": " + (reason.empty() ? name_of_code(code) : reason + " (" + name_of_code(code) + ")"));
+    throw std::runtime_error("cannot " + std::string(what) + ": " +
+                             (reason.empty() ? name_of_code(code) : reason + " (" + name_of_code(code) + ")"));
 }
 
 std::vector<Token> Module::tokens() const {
     std::vector<CK_SLOT_ID> slots(16);
     CK_ULONG count = slots.size();
     CK_RV code = CKR_OK;
-    while ((code = functions_->C_GetSlotList(CK_TRUE, slots.data(), &count)) == CKR_BUFFER_TOO_SMALL) slots.resize(count);
+    while ((code = functions_->C_GetSlotList(CK_TRUE, slots.data(), &count)) == CKR_BUFFER_TOO_SMALL)
+        slots.resize(count);
     check(code, "list the partitions");
     slots.resize(count);
 
@@ -99,7 +122,8 @@ Token Module::find_token(const std::string& label) const {
     }
     if (matching.size() == 1) return matching.front();
     if (labels.empty()) throw std::runtime_error("there is no partition; create one with `clhsm init --label LABEL`");
-    if (label.empty()) throw std::runtime_error("there are several partitions, so give --partition with one of " + labels);
+    if (label.empty())
+        throw std::runtime_error("there are several partitions, so give --partition with one of " + labels);
     if (matching.empty()) throw std::runtime_error("there is no partition " + in_quotes(label) + ", only " + labels);
     throw std::runtime_error("several partitions have the label " + in_quotes(label));
 }

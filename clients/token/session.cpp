@@ -11,7 +11,9 @@ Template& Template::bytes(CK_ATTRIBUTE_TYPE type, ByteView value) {
 
 Template& Template::number(CK_ATTRIBUTE_TYPE type, CK_ULONG value) { return bytes(type, bytes_of_value(value)); }
 
-Template& Template::flag(CK_ATTRIBUTE_TYPE type, bool value) { return bytes(type, bytes_of_value(static_cast<CK_BBOOL>(value))); }
+Template& Template::flag(CK_ATTRIBUTE_TYPE type, bool value) {
+    return bytes(type, bytes_of_value(static_cast<CK_BBOOL>(value)));
+}
 
 Template& Template::without(CK_ATTRIBUTE_TYPE type) {
     values_.erase(type);
@@ -26,13 +28,15 @@ std::vector<CK_ATTRIBUTE> Template::attributes() const {
 }
 
 Session::Session(const Module& module, CK_SLOT_ID slot) : module_(module) {
-    module_.check(module_->C_OpenSession(slot, CKF_SERIAL_SESSION | CKF_RW_SESSION, nullptr, nullptr, &handle_), "open a session");
+    module_.check(module_->C_OpenSession(slot, CKF_SERIAL_SESSION | CKF_RW_SESSION, nullptr, nullptr, &handle_),
+                  "open a session");
 }
 
 Session::~Session() { module_->C_CloseSession(handle_); }
 
 void Session::login(CK_USER_TYPE role, ByteView pin) const {
-    module_.check(module_->C_Login(handle_, role, input_pointer(pin), pin.size()), role == CKU_SO ? "log in as security officer" : "log in");
+    module_.check(module_->C_Login(handle_, role, input_pointer(pin), pin.size()),
+                  role == CKU_SO ? "log in as security officer" : "log in");
 }
 
 std::vector<CK_OBJECT_HANDLE> Session::find(const Template& wanted) const {
@@ -56,14 +60,15 @@ CK_OBJECT_HANDLE Session::create(const Template& object) const {
     return created;
 }
 
-std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> Session::generate_pair(CK_MECHANISM_TYPE mechanism, const Template& public_key,
+std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> Session::generate_pair(CK_MECHANISM_TYPE mechanism,
+                                                                     const Template& public_key,
                                                                      const Template& private_key) const {
     CK_MECHANISM given{mechanism, nullptr, 0};
     std::vector<CK_ATTRIBUTE> public_list = public_key.attributes();
     std::vector<CK_ATTRIBUTE> private_list = private_key.attributes();
     std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> pair;
-    module_.check(module_->C_GenerateKeyPair(handle_, &given, public_list.data(), public_list.size(), private_list.data(),
-                                             private_list.size(), &pair.first, &pair.second),
+    module_.check(module_->C_GenerateKeyPair(handle_, &given, public_list.data(), public_list.size(),
+                                             private_list.data(), private_list.size(), &pair.first, &pair.second),
                   "generate the key");
     return pair;
 }
@@ -89,8 +94,9 @@ CK_SLOT_ID initialize_token(const Module& module, const std::string& label, Byte
     padded.resize(sizeof CK_TOKEN_INFO::label, ' ');
     for (const Token& token : module.tokens()) {
         if (token.is_initialized()) continue;
-        module.check(module->C_InitToken(token.slot, input_pointer(so_pin), so_pin.size(), input_pointer(bytes_of(padded))),
-                     "create the partition");
+        module.check(
+            module->C_InitToken(token.slot, input_pointer(so_pin), so_pin.size(), input_pointer(bytes_of(padded))),
+            "create the partition");
         return token.slot;
     }
     throw std::runtime_error("the module has no empty slot");

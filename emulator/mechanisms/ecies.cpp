@@ -45,14 +45,16 @@ EciesScheme read_scheme(const CK_MECHANISM& given) {
     scheme.kdf_info = to_bytes(read_bytes(parameters.pSharedData1, parameters.ulSharedDataLen1));
     scheme.key_size = whole_bytes(parameters.ulEncKeyLenInBits, 16, 32, "an AES key has 128, 192 or 256 bits");
     scheme.mac = read_hmac(parameters.macScheme);
-    scheme.mac_key_size = whole_bytes(parameters.ulMacKeyLenInBits, 10, 128, "the MAC key must have 10 to 128 whole bytes");
+    scheme.mac_key_size =
+        whole_bytes(parameters.ulMacKeyLenInBits, 10, 128, "the MAC key must have 10 to 128 whole bytes");
     scheme.tag_size = whole_bytes(parameters.ulMacLenInBits, 4, host::digest_size(scheme.mac),
                                   "the MAC must have whole bytes, from 4 to the hash's length");
     scheme.mac_info = to_bytes(read_bytes(parameters.pSharedData2, parameters.ulSharedDataLen2));
     scheme.max_plaintext = max_ecies_plaintext;
 
     if (extended.ulEncSchemeMechanismParameterLen != 0) {
-        const auto counter = read_structure<CK_AES_CTR_PARAMS>(extended.pEncSchemeMechanismParameter, extended.ulEncSchemeMechanismParameterLen);
+        const auto counter = read_structure<CK_AES_CTR_PARAMS>(extended.pEncSchemeMechanismParameter,
+                                                               extended.ulEncSchemeMechanismParameterLen);
         scheme.counter_size = whole_bytes(counter.ulCounterBits, 2, 16, "the counter must have 2 to 16 whole bytes");
         scheme.first_counter = to_bytes(counter.cb);
     }
@@ -80,7 +82,8 @@ Task prepare_ecies(Use use, const CK_MECHANISM& given, KeyPointer key) {
     if (is_suci(scheme)) {
         task.shortcut_applies = [curve = key->curve(), info = scheme.kdf_info](ByteView item) {
             const std::size_t point_size = host::encoded_point_size(curve, item).value_or(0);
-            return point_size <= item.size() && item.size() - point_size <= host::max_suci_plaintext + EciesScheme().tag_size &&
+            return point_size <= item.size() &&
+                   item.size() - point_size <= host::max_suci_plaintext + EciesScheme().tag_size &&
                    compress_point(item.first(point_size)) == info;
         };
         task.shortcut = std::make_unique<host::SuciDecrypt>(std::move(key));

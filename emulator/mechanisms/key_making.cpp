@@ -19,7 +19,8 @@ Attributes start_object(Attributes& requested, CK_OBJECT_CLASS object_class) {
 
 } // namespace
 
-std::vector<Attributes> generate_key_pair(const CK_MECHANISM& given, Attributes public_template, Attributes private_template) {
+std::vector<Attributes> generate_key_pair(const CK_MECHANISM& given, Attributes public_template,
+                                          Attributes private_template) {
     const Mechanism& mechanism = find_mechanism(given.mechanism, Use::generate_pair);
     require_no_parameters(given);
     const CK_KEY_TYPE type = mechanism.only_curve == host::Curve::p256 ? CKK_EC : CKK_EC_MONTGOMERY;
@@ -27,7 +28,8 @@ std::vector<Attributes> generate_key_pair(const CK_MECHANISM& given, Attributes 
     private_template.agree_on(CKA_KEY_TYPE, bytes_of_value(type));
     private_template.agree_on(CKA_EC_PARAMS, public_template.bytes(CKA_EC_PARAMS));
 
-    std::vector<Attributes> pair{start_object(public_template, CKO_PUBLIC_KEY), start_object(private_template, CKO_PRIVATE_KEY)};
+    std::vector<Attributes> pair{start_object(public_template, CKO_PUBLIC_KEY),
+                                 start_object(private_template, CKO_PRIVATE_KEY)};
     const auto key = host::EcKey::generate(curve_of(pair.front()));
     for (Attributes& half : pair) {
         write_ec_key(half, *key);

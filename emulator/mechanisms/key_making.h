@@ -6,7 +6,8 @@
 namespace clhsm::emulator {
 
 // The public key, then the private one.
-std::vector<Attributes> generate_key_pair(const CK_MECHANISM& given, Attributes public_template, Attributes private_template);
+std::vector<Attributes> generate_key_pair(const CK_MECHANISM& given, Attributes public_template,
+                                          Attributes private_template);
 
 Attributes derive_key(const CK_MECHANISM& given, const ObjectPointer& base, Attributes requested);
 

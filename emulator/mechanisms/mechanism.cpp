@@ -58,16 +58,18 @@ const Mechanism& find_mechanism(CK_MECHANISM_TYPE type, Use use) {
 }
 
 KeyPointer usable_key(const Mechanism& mechanism, Use use, const ObjectPointer& object) {
-    require(object != nullptr, CKR_KEY_HANDLE_INVALID, "there is no such key, or it is private and no user is logged in");
+    require(object != nullptr, CKR_KEY_HANDLE_INVALID,
+            "there is no such key, or it is private and no user is logged in");
     const Attributes& attributes = object->attributes();
     const bool needs_public = use == Use::encrypt || use == Use::verify;
-    require(attributes.number(CKA_CLASS) == (needs_public ? CKO_PUBLIC_KEY : CKO_PRIVATE_KEY), CKR_KEY_TYPE_INCONSISTENT,
-            needs_public ? "this needs a public key" : "this needs a private key");
+    require(attributes.number(CKA_CLASS) == (needs_public ? CKO_PUBLIC_KEY : CKO_PRIVATE_KEY),
+            CKR_KEY_TYPE_INCONSISTENT, needs_public ? "this needs a public key" : "this needs a private key");
     require(!object->is_locked(), CKR_USER_NOT_LOGGED_IN, "a stored key needs the user's login");
     const KeyPointer& key = object->ec_key();
     require(mechanism.only_curve.value_or(key->curve()) == key->curve(), CKR_KEY_TYPE_INCONSISTENT,
             "the mechanism does not work on this key's curve");
-    require(attributes.flag(permission_for(use)), CKR_KEY_FUNCTION_NOT_PERMITTED, "the key's attributes forbid this use");
+    require(attributes.flag(permission_for(use)), CKR_KEY_FUNCTION_NOT_PERMITTED,
+            "the key's attributes forbid this use");
     require(allows(attributes.bytes(CKA_ALLOWED_MECHANISMS), mechanism.type), CKR_MECHANISM_INVALID,
             "the mechanism is not in the key's CKA_ALLOWED_MECHANISMS");
     return key;
@@ -75,7 +77,9 @@ KeyPointer usable_key(const Mechanism& mechanism, Use use, const ObjectPointer& 
 
 host::StatusCodes status_codes(Use use, const Task& task) {
     host::StatusCodes codes{};
-    const auto set = [&](host::Status status, CK_RV code) { codes.at(static_cast<std::size_t>(status)) = static_cast<std::uint32_t>(code); };
+    const auto set = [&](host::Status status, CK_RV code) {
+        codes.at(static_cast<std::size_t>(status)) = static_cast<std::uint32_t>(code);
+    };
     codes.fill(CKR_GENERAL_ERROR);
     set(host::Status::ok, CKR_OK);
     set(host::Status::outside_buffer, CKR_ARGUMENTS_BAD);

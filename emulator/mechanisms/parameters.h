@@ -8,7 +8,9 @@ namespace clhsm::emulator {
 
 constexpr std::size_t max_parameter_size = 65536;
 
-inline void require_parameter(bool condition, const char* reason) { require(condition, CKR_MECHANISM_PARAM_INVALID, reason); }
+inline void require_parameter(bool condition, const char* reason) {
+    require(condition, CKR_MECHANISM_PARAM_INVALID, reason);
+}
 
 inline void require_no_parameters(const CK_MECHANISM& given) {
     require_parameter(given.ulParameterLen == 0, "the mechanism takes no parameters");
@@ -17,7 +19,8 @@ inline void require_no_parameters(const CK_MECHANISM& given) {
 // A copy, since the caller's may be unaligned.
 template <class Structure>
 Structure read_structure(const void* start, CK_ULONG size) {
-    require_parameter(start != nullptr && size == sizeof(Structure), "the parameters are missing or have the wrong size");
+    require_parameter(start != nullptr && size == sizeof(Structure),
+                      "the parameters are missing or have the wrong size");
     Structure structure{};
     std::memcpy(&structure, start, sizeof structure);
     return structure;

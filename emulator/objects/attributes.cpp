@@ -30,7 +30,8 @@ ByteView Attributes::bytes(CK_ATTRIBUTE_TYPE type) const {
 CK_ULONG Attributes::number(CK_ATTRIBUTE_TYPE type) const {
     const ByteView value = bytes(type);
     CK_ULONG number = 0;
-    if (value.size() != sizeof number) throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " is no CK_ULONG");
+    if (value.size() != sizeof number)
+        throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " is no CK_ULONG");
     std::memcpy(&number, value.data(), sizeof number);
     return number;
 }
@@ -42,7 +43,8 @@ bool Attributes::flag(CK_ATTRIBUTE_TYPE type) const {
 
 void Attributes::agree_on(CK_ATTRIBUTE_TYPE type, ByteView value) {
     if (const auto present = find(type); present && !same_bytes(*present, value))
-        throw Error(CKR_TEMPLATE_INCONSISTENT, describe_attribute(type) + " contradicts the mechanism or another attribute");
+        throw Error(CKR_TEMPLATE_INCONSISTENT,
+                    describe_attribute(type) + " contradicts the mechanism or another attribute");
     set(type, value);
 }
 

@@ -27,7 +27,9 @@ public:
 
     void set(CK_ATTRIBUTE_TYPE type, ByteView value) { values_[type] = to_secret(value); }
     void set_number(CK_ATTRIBUTE_TYPE type, CK_ULONG value) { set(type, bytes_of_value(value)); }
-    void set_flag(CK_ATTRIBUTE_TYPE type, bool value) { values_[type] = {value ? CK_BBOOL{CK_TRUE} : CK_BBOOL{CK_FALSE}}; }
+    void set_flag(CK_ATTRIBUTE_TYPE type, bool value) {
+        values_[type] = {value ? CK_BBOOL{CK_TRUE} : CK_BBOOL{CK_FALSE}};
+    }
     // Sets it, and throws CKR_TEMPLATE_INCONSISTENT if it already has another value.
     void agree_on(CK_ATTRIBUTE_TYPE type, ByteView value);
     void erase(CK_ATTRIBUTE_TYPE type) { values_.erase(type); }

@@ -4,7 +4,9 @@
 
 namespace clhsm::emulator {
 
-CK_OBJECT_HANDLE ObjectTable::add(Entry entry) { return entries_.emplace(handles_.next(), std::move(entry)).first->first; }
+CK_OBJECT_HANDLE ObjectTable::add(Entry entry) {
+    return entries_.emplace(handles_.next(), std::move(entry)).first->first;
+}
 
 const ObjectTable::Entry* ObjectTable::find(CK_OBJECT_HANDLE handle) const {
     const auto found = entries_.find(handle);

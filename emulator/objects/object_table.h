@@ -21,7 +21,7 @@ class ObjectTable {
 public:
     struct Entry {
         ObjectPointer object;
-        std::int64_t stored_id = 0;                     // for a token object
+        std::int64_t stored_id = 0;                    // for a token object
         CK_SESSION_HANDLE session = CK_INVALID_HANDLE; // for a session object
     };
 

@@ -105,10 +105,13 @@ bool has_right_size(Kind kind, std::size_t size) {
 // Checks one attribute of a caller's template and copies it into the object.
 const Rule& take(Attributes& object, CK_ATTRIBUTE_TYPE type, ByteView value) {
     const unsigned object_class = class_of(object);
-    const auto* rule = std::find_if(rules.begin(), rules.end(),
-                                    [&](const Rule& row) { return row.type == type && (row.classes & object_class) != 0; });
-    if (rule == rules.end()) throw Error(CKR_ATTRIBUTE_TYPE_INVALID, "this class of key has no " + describe_attribute(type));
-    if (rule->change == Change::by_module) throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " is set by the module");
+    const auto* rule = std::find_if(rules.begin(), rules.end(), [&](const Rule& row) {
+        return row.type == type && (row.classes & object_class) != 0;
+    });
+    if (rule == rules.end())
+        throw Error(CKR_ATTRIBUTE_TYPE_INVALID, "this class of key has no " + describe_attribute(type));
+    if (rule->change == Change::by_module)
+        throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " is set by the module");
     if (!has_right_size(rule->kind, value.size()))
         throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " has the wrong length");
     object.set(type, value);
@@ -139,7 +142,8 @@ Attributes complete_template(const Attributes& requested) {
     object.set_number(CKA_CLASS, requested.number(CKA_CLASS));
     for (const auto& [type, value] : requested.all()) take(object, type, value);
     require(!object.flag(CKA_TRUSTED), CKR_ATTRIBUTE_READ_ONLY, "a key cannot be marked as trusted");
-    require(!object.flag(CKA_ALWAYS_AUTHENTICATE), CKR_ATTRIBUTE_VALUE_INVALID, "CKA_ALWAYS_AUTHENTICATE is not supported");
+    require(!object.flag(CKA_ALWAYS_AUTHENTICATE), CKR_ATTRIBUTE_VALUE_INVALID,
+            "CKA_ALWAYS_AUTHENTICATE is not supported");
 
     const unsigned object_class = class_of(object);
     for (const Rule& rule : rules) {
@@ -167,17 +171,21 @@ Attributes edit_attributes(Attributes current, const Attributes& changes, Edit e
         if (type == CKA_CLASS) throw Error(CKR_ATTRIBUTE_READ_ONLY, "CKA_CLASS cannot change");
         const Change change = take(current, type, value).change;
         // A copy must not be a way around CKA_MODIFIABLE.
-        if (!may_change(change, edit, before.flag(type), current.flag(type)) || (change == Change::freely && !is_modifiable))
+        if (!may_change(change, edit, before.flag(type), current.flag(type)) ||
+            (change == Change::freely && !is_modifiable))
             throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " cannot change in that way");
     }
     if (edit == Edit::copy) give_unique_id(current);
     return current;
 }
 
-bool is_secret(const Attributes& object, CK_ATTRIBUTE_TYPE type) { return type == CKA_VALUE && class_of(object) != public_key; }
+bool is_secret(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
+    return type == CKA_VALUE && class_of(object) != public_key;
+}
 
 bool is_hidden(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
-    return is_secret(object, type) && (object.flag(CKA_SENSITIVE) || !object.flag(CKA_EXTRACTABLE) || !object.has(type));
+    return is_secret(object, type) &&
+           (object.flag(CKA_SENSITIVE) || !object.flag(CKA_EXTRACTABLE) || !object.has(type));
 }
 
 bool matches(const Attributes& object, const Attributes& wanted) {

@@ -34,7 +34,8 @@ Database::Database(std::filesystem::path path) : path_(std::move(path)), connect
 
 void Database::script(const char* sql) { check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr)); }
 
-void Database::run(const char* sql, std::initializer_list<Value> values, const std::function<void(const Row&)>& each_row) {
+void Database::run(const char* sql, std::initializer_list<Value> values,
+                   const std::function<void(const Row&)>& each_row) {
     sqlite3_stmt* prepared = nullptr;
     check(sqlite3_prepare_v2(connection_.get(), sql, -1, &prepared, nullptr));
     const Handle<sqlite3_stmt, sqlite3_finalize> statement(prepared);

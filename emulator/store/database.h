@@ -33,7 +33,8 @@ public:
     // Statements with no values.
     void script(const char* sql);
     // One statement. Values are only ever bound, never written into it.
-    void run(const char* sql, std::initializer_list<Value> values, const std::function<void(const Row&)>& each_row = {});
+    void run(const char* sql, std::initializer_list<Value> values,
+             const std::function<void(const Row&)>& each_row = {});
     // The first column of the last row, or 0.
     std::int64_t integer(const char* sql, std::initializer_list<Value> values = {});
     void roll_back() noexcept;

@@ -18,7 +18,8 @@ Bytes ObjectCodec::checksum(const ObjectRecord& record) const {
 ObjectRecord ObjectCodec::encode(std::int64_t id, const Attributes& object) const {
     Attributes clear;
     Attributes sealed;
-    for (const auto& [type, value] : object.all()) (object.flag(CKA_PRIVATE) || is_secret(object, type) ? sealed : clear).set(type, value);
+    for (const auto& [type, value] : object.all())
+        (object.flag(CKA_PRIVATE) || is_secret(object, type) ? sealed : clear).set(type, value);
 
     ObjectRecord record{id, to_bytes(clear.encode()), {}, {}};
     if (!sealed.all().empty()) {
@@ -33,7 +34,8 @@ std::optional<Attributes> ObjectCodec::decode(const ObjectRecord& record) const 
     Attributes object;
     if (record.checksum != checksum(record) || !object.decode(record.clear)) return std::nullopt;
     // Anyone who can write the file can write the clear part, so nothing there may pass for a sealed key.
-    if (object.has(CKA_VALUE) || object.flag(CKA_PRIVATE) || (!record.clear.empty() && !object.has(CKA_CLASS))) return std::nullopt;
+    if (object.has(CKA_VALUE) || object.flag(CKA_PRIVATE) || (!record.clear.empty() && !object.has(CKA_CLASS)))
+        return std::nullopt;
     if (record.sealed.empty() || key_.empty()) return object;
 
     const auto sealed = unseal(key_, context(record), record.sealed);

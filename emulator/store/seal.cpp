@@ -18,13 +18,18 @@ constexpr std::int64_t new_cost = 15;
 constexpr std::int64_t max_cost = 20;
 
 // Runs everything but the tag.
-host::CipherContext run_gcm(bool encrypt, ByteView key, ByteView nonce, ByteView context, ByteView input, std::uint8_t* output) {
-    static const EVP_CIPHER* const cipher = require(EVP_CIPHER_fetch(host::crypto_context(), "AES-256-GCM", nullptr), "load AES-GCM");
+host::CipherContext run_gcm(bool encrypt, ByteView key, ByteView nonce, ByteView context, ByteView input,
+                            std::uint8_t* output) {
+    static const EVP_CIPHER* const cipher =
+        require(EVP_CIPHER_fetch(host::crypto_context(), "AES-256-GCM", nullptr), "load AES-GCM");
     host::CipherContext gcm(require(EVP_CIPHER_CTX_new(), "allocate a cipher"));
     int written = 0;
     require(EVP_CipherInit_ex2(gcm.get(), cipher, key.data(), nonce.data(), encrypt ? 1 : 0, nullptr), "start AES-GCM");
-    require(EVP_CipherUpdate(gcm.get(), nullptr, &written, context.data(), static_cast<int>(context.size())), "run AES-GCM");
-    if (!input.empty()) require(EVP_CipherUpdate(gcm.get(), output, &written, input.data(), static_cast<int>(input.size())), "run AES-GCM");
+    require(EVP_CipherUpdate(gcm.get(), nullptr, &written, context.data(), static_cast<int>(context.size())),
+            "run AES-GCM");
+    if (!input.empty())
+        require(EVP_CipherUpdate(gcm.get(), output, &written, input.data(), static_cast<int>(input.size())),
+                "run AES-GCM");
     return gcm;
 }
 
@@ -54,14 +59,16 @@ Bytes seal(ByteView key, ByteView context, ByteView plaintext) {
     host::fill_random(nonce);
     const auto gcm = run_gcm(true, key, nonce, context, plaintext, &sealed[nonce_size]);
     require(finish_gcm(gcm.get()) ? 1 : 0, "finish AES-GCM");
-    require(EVP_CIPHER_CTX_ctrl(gcm.get(), EVP_CTRL_AEAD_GET_TAG, tag_size, ByteSpan(sealed).last(tag_size).data()), "read a tag");
+    require(EVP_CIPHER_CTX_ctrl(gcm.get(), EVP_CTRL_AEAD_GET_TAG, tag_size, ByteSpan(sealed).last(tag_size).data()),
+            "read a tag");
     return sealed;
 }
 
 std::optional<Secret> unseal(ByteView key, ByteView context, ByteView sealed) {
     if (sealed.size() < nonce_size + tag_size) return std::nullopt;
     Secret plaintext(sealed.size() - nonce_size - tag_size);
-    const auto gcm = run_gcm(false, key, sealed.first(nonce_size), context, sealed.subspan(nonce_size, plaintext.size()), plaintext.data());
+    const auto gcm = run_gcm(false, key, sealed.first(nonce_size), context,
+                             sealed.subspan(nonce_size, plaintext.size()), plaintext.data());
     Bytes tag = to_bytes(sealed.last(tag_size));
     require(EVP_CIPHER_CTX_ctrl(gcm.get(), EVP_CTRL_AEAD_SET_TAG, tag_size, tag.data()), "set a tag");
     if (!finish_gcm(gcm.get())) return std::nullopt;
@@ -80,7 +87,8 @@ std::optional<Secret> Credential::open(ByteView pin, ByteView context) const {
 }
 
 bool Credential::is_well_formed() const {
-    return salt.size() == salt_size && cost >= 1 && cost <= max_cost && sealed_key.size() == nonce_size + sealing_key_size + tag_size;
+    return salt.size() == salt_size && cost >= 1 && cost <= max_cost &&
+           sealed_key.size() == nonce_size + sealing_key_size + tag_size;
 }
 
 } // namespace clhsm::emulator

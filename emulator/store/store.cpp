@@ -29,11 +29,13 @@ std::int64_t integer(CK_ULONG value) { return static_cast<std::int64_t>(value); 
 }
 
 void check_format(Database& database, const std::filesystem::path& path) {
-    if (database.integer("PRAGMA application_id") != application_id) database.throw_damaged("it is empty, or no clhsm store");
+    if (database.integer("PRAGMA application_id") != application_id)
+        database.throw_damaged("it is empty, or no clhsm store");
     const std::int64_t version = database.integer("PRAGMA user_version");
     if (version != store_format_version) {
-        throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the store " + in_quotes(path.string()) + " has format version " + std::to_string(version) +
-                                                  ", and this clhsm reads version " + std::to_string(store_format_version));
+        throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the store " + in_quotes(path.string()) + " has format version " +
+                                                  std::to_string(version) + ", and this clhsm reads version " +
+                                                  std::to_string(store_format_version));
     }
 }
 
@@ -74,7 +76,8 @@ void Store::create_file() const {
     const ScopeExit remove([&] { unlink(temporary.c_str()); });
 
     const std::string script = "BEGIN; PRAGMA application_id = " + std::to_string(application_id) +
-                               "; PRAGMA user_version = " + std::to_string(store_format_version) + ";" + schema + "COMMIT";
+                               "; PRAGMA user_version = " + std::to_string(store_format_version) + ";" + schema +
+                               "COMMIT";
     Database(temporary).script(script.c_str());
     if (link(temporary.c_str(), path_.c_str()) != 0 && errno != EEXIST) fail();
 }
@@ -104,25 +107,31 @@ std::optional<PartitionRecord> Store::Transaction::partition(CK_SLOT_ID slot) {
     std::optional<PartitionRecord> found;
     if (database_ == nullptr) return found;
     database_->run("SELECT label, serial, generation FROM partitions WHERE slot = ?", {integer(slot)},
-                   [&](const Database::Row& row) { found = {row.bytes(0), row.bytes(1), row.integer(2)}; });
+                   [&](const Database::Row& row) {
+                       found = {row.bytes(0), row.bytes(1), row.integer(2)};
+                   });
     return found;
 }
 
 void Store::Transaction::reset_partition(CK_SLOT_ID slot, const PartitionRecord& record) {
     database_->run("DELETE FROM objects WHERE slot = ?", {integer(slot)});
     database_->run("DELETE FROM credentials WHERE slot = ?", {integer(slot)});
-    database_->run("REPLACE INTO partitions VALUES (?, ?, ?, ?)", {integer(slot), record.label, record.serial, record.generation});
+    database_->run("REPLACE INTO partitions VALUES (?, ?, ?, ?)",
+                   {integer(slot), record.label, record.serial, record.generation});
 }
 
 std::int64_t Store::Transaction::advance_generation(CK_SLOT_ID slot) {
-    return database_->integer("UPDATE partitions SET generation = generation + 1 WHERE slot = ? RETURNING generation", {integer(slot)});
+    return database_->integer("UPDATE partitions SET generation = generation + 1 WHERE slot = ? RETURNING generation",
+                              {integer(slot)});
 }
 
 std::optional<Credential> Store::Transaction::credential(CK_SLOT_ID slot, CK_USER_TYPE role) {
     std::optional<Credential> found;
     if (database_ == nullptr) return found;
-    database_->run("SELECT salt, cost, sealed_key FROM credentials WHERE slot = ? AND role = ?", {integer(slot), integer(role)},
-                   [&](const Database::Row& row) { found = {row.bytes(0), row.integer(1), row.bytes(2)}; });
+    database_->run("SELECT salt, cost, sealed_key FROM credentials WHERE slot = ? AND role = ?",
+                   {integer(slot), integer(role)}, [&](const Database::Row& row) {
+                       found = {row.bytes(0), row.integer(1), row.bytes(2)};
+                   });
     if (found && !found->is_well_formed()) throw_damaged("a PIN's record is malformed");
     return found;
 }
@@ -135,7 +144,9 @@ void Store::Transaction::put_credential(CK_SLOT_ID slot, CK_USER_TYPE role, cons
 std::vector<ObjectRecord> Store::Transaction::objects(CK_SLOT_ID slot) {
     std::vector<ObjectRecord> found;
     database_->run("SELECT id, clear, sealed, checksum FROM objects WHERE slot = ? ORDER BY id", {integer(slot)},
-                   [&](const Database::Row& row) { found.push_back({row.integer(0), row.bytes(1), row.bytes(2), row.bytes(3)}); });
+                   [&](const Database::Row& row) {
+                       found.push_back({row.integer(0), row.bytes(1), row.bytes(2), row.bytes(3)});
+                   });
     return found;
 }
 

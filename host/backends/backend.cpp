@@ -20,7 +20,8 @@ const std::string& Backend::self_test(const Pipeline& pipeline) {
 
 std::string Backend::find_fault(const Pipeline& pipeline) {
     const KnownAnswers answers = pipeline.known_answers();
-    const ExampleBatch examples(*answers.operation, answers.examples, std::max(answers.examples.size(), self_test_items()));
+    const ExampleBatch examples(*answers.operation, answers.examples,
+                                std::max(answers.examples.size(), self_test_items()));
     try {
         execute(examples.batch());
     } catch (const DeviceError& error) {

@@ -45,14 +45,18 @@ std::size_t ChunkLayout::scratch_size(std::size_t count) {
 }
 
 Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory)
-    : batch_(batch), layout_(layout), memory_(memory), columns_(batch.operation->input_count()),
+    : batch_(batch),
+      layout_(layout),
+      memory_(memory),
+      columns_(batch.operation->input_count()),
       region_size_(layout.input.size / columns_) {
     items_.reserve(std::min(layout.items, batch.count));
     const Secret key = batch.operation->kernel_key();
     has_secret_ = !key.empty();
     auto* words = part<std::uint32_t>(layout.key);
     std::fill_n(words, key_size / 4, 0);
-    for (std::size_t i = 0; i < std::min(key.size(), key_size); i++) words[i / 4] |= std::uint32_t{key[i]} << 8 * (i % 4);
+    for (std::size_t i = 0; i < std::min(key.size(), key_size); i++)
+        words[i / 4] |= std::uint32_t{key[i]} << 8 * (i % 4);
 }
 
 Chunk::~Chunk() {

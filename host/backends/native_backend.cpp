@@ -27,7 +27,8 @@ bool is_supported(InstructionSet instructions) {
 std::size_t choose_build(const Tuning& tuning) {
     for (const std::size_t index : runnable_native_builds()) {
         const NativeBuild& build = native_build(index);
-        if (tuning.form.value_or(build.form) == build.form && (tuning.lanes == 0 || tuning.lanes == build.lanes)) return index;
+        if (tuning.form.value_or(build.form) == build.form && (tuning.lanes == 0 || tuning.lanes == build.lanes))
+            return index;
     }
     throw DeviceError("this processor has no native kernels with the field and lanes that CLHSM_TUNING asks for");
 }
@@ -51,8 +52,10 @@ std::vector<std::size_t> runnable_native_builds() {
 }
 
 NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool)
-    : pool_(pool), threads_(tuning.threads != 0 ? tuning.threads : usable_cores()),
-      chunk_items_(tuning.chunk != 0 ? tuning.chunk : default_chunk_items), build_(choose_build(tuning)) {}
+    : pool_(pool),
+      threads_(tuning.threads != 0 ? tuning.threads : usable_cores()),
+      chunk_items_(tuning.chunk != 0 ? tuning.chunk : default_chunk_items),
+      build_(choose_build(tuning)) {}
 
 std::string NativeBackend::name() const {
     constexpr std::array names{"baseline", "AVX2", "AVX-512"};
@@ -74,7 +77,8 @@ void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Range
     const std::uint32_t* table = pipeline.table != nullptr ? pipeline.table().data() : nullptr;
     const ChunkLayout layout(chunk_items);
     const std::size_t scratch_size = ChunkLayout::scratch_size(chunk_items);
-    const Handle<std::uint8_t, std::free> memory(static_cast<std::uint8_t*>(std::aligned_alloc(64, layout.size + scratch_size)));
+    const Handle<std::uint8_t, std::free> memory(
+        static_cast<std::uint8_t*>(std::aligned_alloc(64, layout.size + scratch_size)));
     if (!memory) throw std::bad_alloc();
     std::uint8_t* scratch = memory.get() + layout.size;
     Chunk chunk(batch, layout, memory.get());

@@ -2,7 +2,6 @@
 
 #include "host/error.h"
 #include "host/kernels.h"
-#include "support/text.h"
 
 #include <chrono>
 
@@ -11,6 +10,8 @@ namespace {
 
 // A chunk's short kernels cannot fill a GPU, so many chunks must be under way at once.
 constexpr std::size_t gpu_queues = 12;
+// More would save little, and make the one worker that a small batch gets take longer.
+constexpr std::size_t groups_per_inversion = 16;
 
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
 
@@ -46,7 +47,8 @@ public:
     cl::Crew& crew() {
         if (!crew_) {
             crew_ = std::make_unique<cl::Crew>(owner_.queues_, [&owner = owner_] {
-                return std::make_unique<cl::Station>(owner.context_.get(), owner.device_.id, owner.programs_.value(), owner.chunk_items_);
+                return std::make_unique<cl::Station>(owner.context_.get(), owner.device_.id, owner.programs_.value(),
+                                                     owner.chunk_items_);
             });
         }
         return *crew_;
@@ -58,7 +60,10 @@ private:
 };
 
 OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, ThreadPool& pool)
-    : device_(std::move(device)), tuning_(settings.tuning), cache_(settings.cache), pool_(pool),
+    : device_(std::move(device)),
+      tuning_(settings.tuning),
+      cache_(settings.cache),
+      pool_(pool),
       chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
       threads_(chosen(tuning_.threads, device_.is_cpu ? 1 : std::min<std::size_t>(usable_cores(), 4))),
       queues_(chosen(tuning_.queues, device_.is_cpu ? 2 : (gpu_queues + threads_ - 1) / threads_)) {}
@@ -74,9 +79,11 @@ const cl::Shape& OpenClBackend::shape() {
 
 void OpenClBackend::open() {
     if (!device_.has_host_byte_order) throw DeviceError("the device's byte order is not the host's");
-    if (tuning_.form == FieldForm::f64 && !device_.has_doubles) throw DeviceError("the device has no doubles with a true FMA");
+    if (tuning_.form == FieldForm::f64 && !device_.has_doubles)
+        throw DeviceError("the device has no doubles with a true FMA");
     if (!programs_) {
-        context_ = cl::create<cl::Context>("create a context", clCreateContext, nullptr, 1U, &device_.id, nullptr, nullptr);
+        context_ =
+            cl::create<cl::Context>("create a context", clCreateContext, nullptr, 1U, &device_.id, nullptr, nullptr);
         programs_.emplace(device_, context_.get(), BinaryCache(cache_));
     }
 
@@ -85,7 +92,7 @@ void OpenClBackend::open() {
     shape.lanes = chosen(tuning_.lanes, !device_.is_cpu ? 1 : device_.double_lanes >= 8 ? 8 : 4);
     // A CPU runtime would spread a work-group over vector lanes that the kernels already fill.
     shape.group = chosen(tuning_.group, device_.is_cpu ? 1 : 128);
-    shape.shared_inversion = parse_number(environment("XSHARE")).value_or(16);
+    shape.shared_inversion = groups_per_inversion;
 
     // A GPU's doubles can be anything from half to a sixty-fourth as fast as its integers.
     if (!tuning_.form && device_.has_doubles && !device_.is_cpu) {

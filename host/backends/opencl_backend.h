@@ -23,6 +23,7 @@ public:
 
     const cl::Shape& shape();
     std::size_t chunk_items() const { return chunk_items_; }
+    std::size_t items_under_way() const { return chunk_items_ * queues_ * threads_; }
 
 private:
     class Lease;

@@ -19,7 +19,7 @@ void OpenSslBackend::execute(const Batch& batch) {
     Ranges ranges(batch.count, grain);
     pool_.run(std::min(threads_, ranges.size()), [&] {
         const ErrorQueueScope errors;
-        const std::unique_ptr<Worker> worker = batch.operation->worker();
+        const std::shared_ptr<Worker> worker = batch.operation->worker();
         AdmittedItem item;
         for (std::size_t index = 0, end = 0; ranges.claim(index, end);) {
             for (; index < end; index++) {

@@ -6,8 +6,11 @@ namespace clhsm::host {
 
 AesCtr::AesCtr(std::size_t key_size, std::size_t counter_size)
     : counter_size_(counter_size), context_(require(EVP_CIPHER_CTX_new(), "allocate a cipher")) {
-    const auto fetch = [](const char* name) { return require(EVP_CIPHER_fetch(crypto_context(), name, nullptr), "load AES"); };
-    static const std::array<const EVP_CIPHER*, 3> ciphers{fetch("AES-128-ECB"), fetch("AES-192-ECB"), fetch("AES-256-ECB")};
+    const auto fetch = [](const char* name) {
+        return require(EVP_CIPHER_fetch(crypto_context(), name, nullptr), "load AES");
+    };
+    static const std::array<const EVP_CIPHER*, 3> ciphers{fetch("AES-128-ECB"), fetch("AES-192-ECB"),
+                                                          fetch("AES-256-ECB")};
     require(EVP_EncryptInit_ex2(context_.get(), ciphers.at(key_size / 8 - 2), nullptr, nullptr, nullptr), "set up AES");
 }
 
@@ -28,8 +31,9 @@ void AesCtr::apply(ByteView key, ByteView first_counter, ByteView input, ByteSpa
             }
         }
         int written = 0;
-        require(EVP_EncryptUpdate(context_.get(), stream.data(), &written, stream.data(), static_cast<int>(stream.size())),
-                "run AES");
+        require(
+            EVP_EncryptUpdate(context_.get(), stream.data(), &written, stream.data(), static_cast<int>(stream.size())),
+            "run AES");
         for (std::size_t i = 0; i < size; i++) output[position + i] = input[position + i] ^ stream[i];
     }
 }

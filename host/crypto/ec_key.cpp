@@ -37,8 +37,10 @@ Pkey p256_handle(const EC_POINT* point, const BIGNUM* scalar) {
     require(OSSL_PARAM_BLD_push_octet_string(builder.get(), OSSL_PKEY_PARAM_PUB_KEY, encoded.data(), encoded.size()),
             "pass a point");
     if (scalar != nullptr)
-        require(OSSL_PARAM_BLD_push_BN_pad(builder.get(), OSSL_PKEY_PARAM_PRIV_KEY, scalar, scalar_size), "pass a scalar");
-    const Handle<OSSL_PARAM, OSSL_PARAM_free> parameters(require(OSSL_PARAM_BLD_to_param(builder.get()), "build a key"));
+        require(OSSL_PARAM_BLD_push_BN_pad(builder.get(), OSSL_PKEY_PARAM_PRIV_KEY, scalar, scalar_size),
+                "pass a scalar");
+    const Handle<OSSL_PARAM, OSSL_PARAM_free> parameters(
+        require(OSSL_PARAM_BLD_to_param(builder.get()), "build a key"));
 
     const PkeyContext context(require(EVP_PKEY_CTX_new_from_name(crypto_context(), "EC", nullptr), "load EC keys"));
     EVP_PKEY* key = nullptr;
@@ -66,8 +68,9 @@ EcKey::EcKey(Curve curve, Secret private_value, Pkey handle)
 std::shared_ptr<const EcKey> EcKey::from_private(Curve curve, ByteView scalar) {
     if (curve == Curve::x25519) {
         if (scalar.size() != scalar_size) throw InvalidKey("an X25519 private key has 32 bytes");
-        Pkey handle(require(EVP_PKEY_new_raw_private_key_ex(crypto_context(), "X25519", nullptr, scalar.data(), scalar.size()),
-                            "build a key"));
+        Pkey handle(
+            require(EVP_PKEY_new_raw_private_key_ex(crypto_context(), "X25519", nullptr, scalar.data(), scalar.size()),
+                    "build a key"));
         return std::make_shared<EcKey>(curve, to_secret(scalar), std::move(handle));
     }
 
@@ -113,7 +116,9 @@ Agreement::Agreement(const EcKey& own) : curve_(own.curve()) {
     }
 }
 
-std::optional<Secret> Agreement::with(ByteView peer) { return curve_ == Curve::x25519 ? with_x25519(peer) : with_p256(peer); }
+std::optional<Secret> Agreement::with(ByteView peer) {
+    return curve_ == Curve::x25519 ? with_x25519(peer) : with_p256(peer);
+}
 
 std::optional<Secret> Agreement::with_x25519(ByteView peer) {
     if (peer.size() != scalar_size) return std::nullopt;
@@ -131,8 +136,10 @@ std::optional<Secret> Agreement::with_p256(ByteView peer) {
     const CurvePoint product = new_point();
     const BigNumber x = secret_number({});
     Secret secret(scalar_size);
-    require(EC_POINT_mul(p256_group(), product.get(), nullptr, point.get(), scalar_.get(), numbers_.get()), "multiply a point");
-    require(EC_POINT_get_affine_coordinates(p256_group(), product.get(), x.get(), nullptr, numbers_.get()), "read a point");
+    require(EC_POINT_mul(p256_group(), product.get(), nullptr, point.get(), scalar_.get(), numbers_.get()),
+            "multiply a point");
+    require(EC_POINT_get_affine_coordinates(p256_group(), product.get(), x.get(), nullptr, numbers_.get()),
+            "read a point");
     require(BN_bn2binpad(x.get(), secret.data(), scalar_size), "write a secret");
     return secret;
 }

@@ -2,6 +2,7 @@
 
 #include "host/crypto/library.h"
 #include "support/points.h"
+#include "support/spares.h"
 
 #include <optional>
 
@@ -33,6 +34,8 @@ public:
     ByteView private_value() const { return private_; } // empty, or 32 bytes
     ByteView public_value() const { return public_; }   // uncompressed
     EVP_PKEY* handle() const { return handle_.get(); }
+    // For OpenSSL contexts on this key. Setting them up for each call would add a fifth to a lone one.
+    Spares& spares() const { return spares_; }
 
     EcKey(Curve curve, Secret private_value, Pkey handle);
 
@@ -41,6 +44,7 @@ private:
     Secret private_;
     Bytes public_;
     Pkey handle_;
+    mutable Spares spares_;
 };
 
 // Diffie-Hellman between one private key and many peers, on one thread.

@@ -34,7 +34,8 @@ ErrorQueueScope::ErrorQueueScope() { ERR_set_mark(); }
 ErrorQueueScope::~ErrorQueueScope() { ERR_pop_to_mark(); }
 
 void fill_random(ByteSpan bytes) {
-    if (!bytes.empty()) require(RAND_priv_bytes_ex(crypto_context(), bytes.data(), bytes.size(), 0), "draw random bytes");
+    if (!bytes.empty())
+        require(RAND_priv_bytes_ex(crypto_context(), bytes.data(), bytes.size(), 0), "draw random bytes");
 }
 
 OSSL_PARAM bytes_parameter(const char* name, ByteView bytes) {

@@ -60,7 +60,8 @@ void BinaryCache::store(std::string_view identity, ByteView binary) const {
     const File file = adopt(mkostemp(temporary.data(), O_CLOEXEC), "wb");
     if (!file) return;
     const Bytes entry = join({checksum(identity, binary), binary});
-    const bool written = std::fwrite(entry.data(), 1, entry.size(), file.get()) == entry.size() && std::fflush(file.get()) == 0;
+    const bool written =
+        std::fwrite(entry.data(), 1, entry.size(), file.get()) == entry.size() && std::fflush(file.get()) == 0;
     if (!written || std::rename(temporary.c_str(), path.c_str()) != 0) unlink(temporary.c_str());
 }
 

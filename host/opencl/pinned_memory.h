@@ -11,10 +11,11 @@ class PinnedMemory {
 public:
     PinnedMemory(cl_context context, cl_command_queue queue, std::size_t size)
         : queue_(queue),
-          buffer_(create<Buffer>("allocate pinned memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_ALLOC_HOST_PTR}, size, nullptr)),
-          bytes_(static_cast<std::uint8_t*>(create<void*>("map pinned memory", clEnqueueMapBuffer, queue_, buffer_.get(),
-                                                          cl_bool{CL_TRUE}, cl_map_flags{CL_MAP_READ | CL_MAP_WRITE},
-                                                          std::size_t{0}, size, 0U, nullptr, nullptr)),
+          buffer_(create<Buffer>("allocate pinned memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_ALLOC_HOST_PTR},
+                                 size, nullptr)),
+          bytes_(static_cast<std::uint8_t*>(create<void*>(
+                     "map pinned memory", clEnqueueMapBuffer, queue_, buffer_.get(), cl_bool{CL_TRUE},
+                     cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}, std::size_t{0}, size, 0U, nullptr, nullptr)),
                  size) {}
 
     PinnedMemory(const PinnedMemory&) = delete;

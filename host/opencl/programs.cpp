@@ -11,7 +11,8 @@ Bytes binary_of(cl_program program) {
     if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS) return {};
     Bytes binary(size);
     std::uint8_t* start = binary.data();
-    return clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr) == CL_SUCCESS ? binary : Bytes();
+    return clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr) == CL_SUCCESS ? binary
+                                                                                                       : Bytes();
 }
 
 std::string build_log(cl_program program, cl_device_id device) {
@@ -26,7 +27,8 @@ std::string build_log(cl_program program, cl_device_id device) {
 
 cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t lanes) {
     // Warnings are off because some drivers print them on the host program's terminal.
-    const std::string options = "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0") + " " + std::string(environment("XOPT"));
+    const std::string options =
+        "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
     const std::lock_guard lock(mutex_);
     Program& program = programs_[{&kernel, options}];
     if (program) return program.get();
@@ -45,7 +47,8 @@ Program Programs::load(ByteView binary, const std::string& options) const {
     const std::size_t size = binary.size();
     const std::uint8_t* start = binary.data();
     Program program(clCreateProgramWithBinary(context_, 1, &device_.id, &size, &start, nullptr, nullptr));
-    const bool usable = program && clBuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr) == CL_SUCCESS;
+    const bool usable =
+        program && clBuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr) == CL_SUCCESS;
     return usable ? std::move(program) : nullptr;
 }
 
@@ -53,7 +56,8 @@ Program Programs::build(const Kernel& kernel, const std::string& options) const 
     const char* source = kernel.source;
     auto program = create<Program>("create a program", clCreateProgramWithSource, context_, 1U, &source, nullptr);
     if (clBuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr) != CL_SUCCESS)
-        throw DeviceError(std::string("OpenCL could not build ") + kernel.name + ": " + build_log(program.get(), device_.id));
+        throw DeviceError(std::string("OpenCL could not build ") + kernel.name + ": " +
+                          build_log(program.get(), device_.id));
     return program;
 }
 
@@ -63,8 +67,9 @@ cl_mem Programs::table(const Pipeline& pipeline) {
     Buffer& buffer = tables_[pipeline.table];
     if (!buffer) {
         const std::span<const std::uint32_t> words = pipeline.table();
-        buffer = create<Buffer>("upload a table", clCreateBuffer, context_, cl_mem_flags{CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR},
-                                words.size_bytes(), const_cast<std::uint32_t*>(words.data()));
+        buffer = create<Buffer>("upload a table", clCreateBuffer, context_,
+                                cl_mem_flags{CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR}, words.size_bytes(),
+                                const_cast<std::uint32_t*>(words.data()));
     }
     return buffer.get();
 }

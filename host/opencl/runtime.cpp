@@ -46,7 +46,8 @@ Device describe(cl_platform_id platform, cl_device_id id) {
     device.is_cpu = (device_info<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
     device.name = text_info(clGetDeviceInfo, id, CL_DEVICE_NAME);
     device.driver = text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION) + "; " +
-                    text_info(clGetDeviceInfo, id, CL_DEVICE_VERSION) + "; " + text_info(clGetDeviceInfo, id, CL_DRIVER_VERSION);
+                    text_info(clGetDeviceInfo, id, CL_DEVICE_VERSION) + "; " +
+                    text_info(clGetDeviceInfo, id, CL_DRIVER_VERSION);
     device.has_doubles = (device_info<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) & needed) == needed;
     device.has_host_byte_order =
         (device_info<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == CL_TRUE) == (std::endian::native == std::endian::little);
@@ -60,7 +61,8 @@ Device describe(cl_platform_id platform, cl_device_id id) {
 bool is_usable() { return !exiting && (owner == 0 || owner == getpid()); }
 
 void check(cl_int code, const char* what) {
-    if (code != CL_SUCCESS) throw DeviceError(std::string("OpenCL could not ") + what + " (error " + std::to_string(code) + ")");
+    if (code != CL_SUCCESS)
+        throw DeviceError(std::string("OpenCL could not ") + what + " (error " + std::to_string(code) + ")");
 }
 
 std::vector<Device> find_devices(cl_device_type types) {

@@ -4,7 +4,8 @@ namespace clhsm::host::cl {
 namespace {
 
 Buffer device_buffer(cl_context context, std::size_t size) {
-    return create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr);
+    return create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE}, size,
+                          nullptr);
 }
 
 template <class... Arguments>
@@ -19,11 +20,17 @@ std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 } // namespace
 
 Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
-    : device_(device), programs_(programs), layout_(items), queue_(create_queue(context, device)),
+    : device_(device),
+      programs_(programs),
+      layout_(items),
+      queue_(create_queue(context, device)),
       staging_(context, queue_.get(), layout_.size),
-      key_(device_buffer(context, layout_.key.size)), places_(device_buffer(context, layout_.places.size)),
-      input_(device_buffer(context, layout_.input.size)), verdicts_(device_buffer(context, layout_.verdicts.size)),
-      output_(device_buffer(context, layout_.output.size)), scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
+      key_(device_buffer(context, layout_.key.size)),
+      places_(device_buffer(context, layout_.places.size)),
+      input_(device_buffer(context, layout_.input.size)),
+      verdicts_(device_buffer(context, layout_.verdicts.size)),
+      output_(device_buffer(context, layout_.output.size)),
+      scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
 
 void Station::begin(const Batch& batch) {
     pipeline_ = batch.operation->pipeline();
@@ -66,8 +73,9 @@ void Station::collect() {
 void Station::wipe() {
     if (!chunk_ || !chunk_->has_secret()) return;
     // Errors are negative.
-    wipe_result_ = std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
-                             clear(output_, chunk_->peak_output_size()), clFlush(queue_.get())});
+    wipe_result_ =
+        std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
+                  clear(output_, chunk_->peak_output_size()), clFlush(queue_.get())});
 }
 
 cl_int Station::end() {
@@ -88,17 +96,19 @@ void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_ui
           "ask for a work-group size");
     group = std::clamp<std::size_t>(group, 1, shape.group);
 
-    const std::size_t workers = divide_up(divide_up(count, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
+    const std::size_t workers =
+        divide_up(divide_up(count, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
     const std::size_t work_items = divide_up(workers, group) * group;
-    set_arguments(kernel.get(), places_.get(), input_.get(), verdicts_.get(), output_.get(), scratch_.get(), key_.get(), table,
-                  count, columns, static_cast<cl_uint>(workers));
+    set_arguments(kernel.get(), places_.get(), input_.get(), verdicts_.get(), output_.get(), scratch_.get(), key_.get(),
+                  table, count, columns, static_cast<cl_uint>(workers));
     check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &work_items, &group, 0, nullptr, nullptr),
           "launch a kernel");
 }
 
 void Station::write(const Buffer& buffer, std::size_t offset, ByteView bytes) {
     if (bytes.empty()) return;
-    check(clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+    check(clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr,
+                               nullptr),
           "copy to the device");
 }
 
@@ -112,8 +122,8 @@ void Station::read(const Buffer& buffer, ByteSpan bytes) {
 cl_int Station::clear(const Buffer& buffer, std::size_t size) {
     const cl_uint zero = 0;
     if (size == 0) return CL_SUCCESS;
-    return clEnqueueFillBuffer(queue_.get(), buffer.get(), &zero, sizeof zero, 0, divide_up(size, sizeof zero) * sizeof zero, 0,
-                               nullptr, nullptr);
+    return clEnqueueFillBuffer(queue_.get(), buffer.get(), &zero, sizeof zero, 0,
+                               divide_up(size, sizeof zero) * sizeof zero, 0, nullptr, nullptr);
 }
 
 } // namespace clhsm::host::cl

@@ -22,7 +22,7 @@ public:
 
     std::size_t input_count() const override { return 3; }
     Admission admit(const Inputs& inputs) const override;
-    std::unique_ptr<Worker> worker() const override;
+    std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override;
 
 private:
@@ -35,7 +35,7 @@ public:
     EcdsaSign(SignedData data, std::shared_ptr<const EcKey> key) : data_(data), key_(std::move(key)) {}
 
     Admission admit(const Inputs& inputs) const override;
-    std::unique_ptr<Worker> worker() const override;
+    std::shared_ptr<Worker> worker() const override;
 
 private:
     SignedData data_;

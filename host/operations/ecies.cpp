@@ -9,7 +9,9 @@ namespace {
 class Envelope {
 public:
     explicit Envelope(const EciesOperation& operation)
-        : scheme_(operation.scheme()), kdf_(scheme_.kdf), hmac_(scheme_.mac),
+        : scheme_(operation.scheme()),
+          kdf_(scheme_.kdf),
+          hmac_(scheme_.mac),
           cipher_(scheme_.key_size, scheme_.counter_size),
           keys_(scheme_.key_size + (scheme_.first_counter ? 0 : aes_block_size) + scheme_.mac_key_size) {}
 
@@ -31,7 +33,7 @@ public:
     }
 
 private:
-    const EciesScheme& scheme_;
+    EciesScheme scheme_;
     X963Kdf kdf_;
     Hmac hmac_;
     AesCtr cipher_;
@@ -78,7 +80,8 @@ public:
         if (!secret) return Status::bad_point;
 
         envelope_.derive_keys(*secret, point);
-        if (CRYPTO_memcmp(envelope_.tag(ciphertext).data(), item.last(tag_size_).data(), tag_size_) != 0) return Status::bad_mac;
+        if (CRYPTO_memcmp(envelope_.tag(ciphertext).data(), item.last(tag_size_).data(), tag_size_) != 0)
+            return Status::bad_mac;
         envelope_.cipher(ciphertext, output);
         return Status::ok;
     }
@@ -96,7 +99,7 @@ Admission EciesEncrypt::admit(const Inputs& inputs) const {
     return {Status::ok, ephemeral_encoding(scheme(), key()).size() + inputs[0].size() + scheme().tag_size};
 }
 
-std::unique_ptr<Worker> EciesEncrypt::worker() const { return std::make_unique<Encryptor>(*this); }
+std::shared_ptr<Worker> EciesEncrypt::worker() const { return std::make_shared<Encryptor>(*this); }
 
 Admission EciesDecrypt::admit(const Inputs& inputs) const {
     const ByteView item = inputs[0];
@@ -108,6 +111,10 @@ Admission EciesDecrypt::admit(const Inputs& inputs) const {
     return {Status::ok, item.size() - overhead};
 }
 
-std::unique_ptr<Worker> EciesDecrypt::worker() const { return std::make_unique<Decryptor>(*this); }
+std::shared_ptr<Worker> EciesDecrypt::worker() const {
+    const auto make = [&] { return std::make_shared<Decryptor>(*this); };
+    // Only a SUCI's scheme is the same from one call to the next.
+    return scheme() == EciesScheme() ? key().spares().borrow<Decryptor>(make) : make();
+}
 
 } // namespace clhsm::host

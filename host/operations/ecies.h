@@ -30,7 +30,8 @@ struct EciesScheme {
 
 class EciesOperation : public Operation {
 public:
-    EciesOperation(std::shared_ptr<const EcKey> key, EciesScheme scheme) : key_(std::move(key)), scheme_(std::move(scheme)) {}
+    EciesOperation(std::shared_ptr<const EcKey> key, EciesScheme scheme)
+        : key_(std::move(key)), scheme_(std::move(scheme)) {}
 
     const EcKey& key() const { return *key_; }
     const EciesScheme& scheme() const { return scheme_; }
@@ -44,14 +45,14 @@ class EciesEncrypt : public EciesOperation {
 public:
     using EciesOperation::EciesOperation;
     Admission admit(const Inputs& inputs) const override;
-    std::unique_ptr<Worker> worker() const override;
+    std::shared_ptr<Worker> worker() const override;
 };
 
 class EciesDecrypt : public EciesOperation {
 public:
     using EciesOperation::EciesOperation;
     Admission admit(const Inputs& inputs) const override;
-    std::unique_ptr<Worker> worker() const override;
+    std::shared_ptr<Worker> worker() const override;
 };
 
 } // namespace clhsm::host

@@ -30,8 +30,10 @@ std::vector<std::uint32_t> compute_table() {
     for (int window = 0; window < CLHSM_GENERATOR_WINDOWS; window++) {
         const CurvePoint multiple(require(EC_POINT_dup(base.get(), group), "copy a point"));
         for (int entry = 0; entry < CLHSM_GENERATOR_ENTRIES; entry++) {
-            if (entry > 0) require(EC_POINT_add(group, multiple.get(), multiple.get(), base.get(), numbers.get()), "add points");
-            require(EC_POINT_get_affine_coordinates(group, multiple.get(), x.get(), y.get(), numbers.get()), "read a point");
+            if (entry > 0)
+                require(EC_POINT_add(group, multiple.get(), multiple.get(), base.get(), numbers.get()), "add points");
+            require(EC_POINT_get_affine_coordinates(group, multiple.get(), x.get(), y.get(), numbers.get()),
+                    "read a point");
             append_stored(table, x.get(), numbers.get());
             append_stored(table, y.get(), numbers.get());
         }

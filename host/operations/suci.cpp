@@ -39,10 +39,14 @@ KnownAnswers known_answers(Curve curve, const SuciExamples& published) {
 
 } // namespace
 
-constexpr Pipeline suci_a_pipeline{"suci-a", profile_a_stages, [] { return known_answers(Curve::x25519, suci_a_examples); }};
-constexpr Pipeline suci_b_pipeline{"suci-b", profile_b_stages, [] { return known_answers(Curve::p256, suci_b_examples); }};
+constexpr Pipeline suci_a_pipeline{"suci-a", profile_a_stages,
+                                   [] { return known_answers(Curve::x25519, suci_a_examples); }};
+constexpr Pipeline suci_b_pipeline{"suci-b", profile_b_stages,
+                                   [] { return known_answers(Curve::p256, suci_b_examples); }};
 
-const Pipeline* SuciDecrypt::pipeline() const { return key().curve() == Curve::x25519 ? &suci_a_pipeline : &suci_b_pipeline; }
+const Pipeline* SuciDecrypt::pipeline() const {
+    return key().curve() == Curve::x25519 ? &suci_a_pipeline : &suci_b_pipeline;
+}
 
 Secret SuciDecrypt::kernel_key() const {
     Secret scalar = to_secret(key().private_value());

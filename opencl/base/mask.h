@@ -21,8 +21,6 @@ INLINE Mask mask_if(Word bit) {
 INLINE Word is_zero(Word a) { return (~a & (a - 1u)) >> 31; }
 INLINE Word is_equal(Word a, Word b) { return is_zero(a ^ b); }
 
-INLINE Word word_select(Mask mask, Word if_set, Word if_clear) {
-    return if_clear ^ (mask.bits & (if_set ^ if_clear));
-}
+INLINE Word word_select(Mask mask, Word if_set, Word if_clear) { return if_clear ^ (mask.bits & (if_set ^ if_clear)); }
 
 #endif

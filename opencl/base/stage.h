@@ -76,7 +76,9 @@ INLINE Number scratch_load(Chunk chunk, uint row) {
     return r;
 }
 
-INLINE void scratch_store(Chunk chunk, uint row, Number a) { EACH(k, 8) *scratch_word(chunk, row + k) = a.word[k]; }
+INLINE void scratch_store(Chunk chunk, uint row, Number a) {
+    EACH(k, 8) *scratch_word(chunk, row + k) = a.word[k];
+}
 
 INLINE Bytes chunk_place(Chunk chunk, global const uchar *base, uint pair) {
     Bytes bytes;

@@ -19,11 +19,12 @@ INLINE Planes planes_transpose(Planes a) {
     EACH(level, 3) {
         const uint distance = 1u << level;
         const uint lower_bits = level == 0 ? 0x55555555u : level == 1 ? 0x33333333u : 0x0f0f0f0fu;
-        EACH(k, 8) if (!(k & distance)) {
-            const Word moved = (a.plane[k] >> distance ^ a.plane[k | distance]) & lower_bits;
-            a.plane[k | distance] ^= moved;
-            a.plane[k] ^= moved << distance;
-        }
+        EACH(k, 8)
+            if (!(k & distance)) {
+                const Word moved = (a.plane[k] >> distance ^ a.plane[k | distance]) & lower_bits;
+                a.plane[k | distance] ^= moved;
+                a.plane[k] ^= moved << distance;
+            }
     }
     return a;
 }
@@ -67,7 +68,8 @@ INLINE AesBlock aes128_encrypt(AesBlock key, AesBlock block) {
         EACH(b, 8) state.plane[b] = aes_shift_rows(substituted.plane[b]);
         if (round_number < 10) state = aes_mix_columns(state);
         EACH(b, 8) {
-            const Word next = aes_next_key(both.plane[b] & ~AES_STATE_BITS, substituted.plane[b], round_constant >> b & 1);
+            const Word next =
+                aes_next_key(both.plane[b] & ~AES_STATE_BITS, substituted.plane[b], round_constant >> b & 1);
             both.plane[b] = (state.plane[b] ^ next >> 4) | next;
         }
         round_constant = round_constant << 1 ^ (round_constant >> 7) * 0x11b;

@@ -68,7 +68,8 @@ INLINE Planes planes_map(Planes a, constant uint *images, uint addend) {
     Planes r;
     EACH(out, 8) {
         r.plane[out] = (Word)(0u - (addend >> out & 1));
-        EACH(in, 8) if (images[in] >> out & 1) r.plane[out] ^= a.plane[in];
+        EACH(in, 8)
+            if (images[in] >> out & 1) r.plane[out] ^= a.plane[in];
     }
     return r;
 }

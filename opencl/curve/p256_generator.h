@@ -23,7 +23,7 @@ INLINE Point point_add_generator_multiple(Point sum, Number scalar, global const
     ROLLED for (uint window = 0; window < CLHSM_GENERATOR_WINDOWS; window++) {
         // A digit above `entries` is taken as negative, and the next window makes up for it.
         const Word digit = number_pop_low(&scalar, CLHSM_GENERATOR_WINDOW_BITS) + borrowed;
-        borrowed = ((Word)(entries) - digit) >> 31;
+        borrowed = ((Word)(entries)-digit) >> 31;
         const Mask negative = mask_if(borrowed);
         const Word size = word_select(negative, (Word)(2 * entries) - digit, digit);
 

@@ -10,7 +10,7 @@
 TABLE long MODULUS[LIMBS] = {[0] = -19, [TOP] = 1L << TOP_BITS};
 // p - 2
 TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff,
-                                     0xffffffff, 0xffffffff, 0xffffffff, 0x7fffffff};
+                                  0xffffffff, 0xffffffff, 0xffffffff, 0x7fffffff};
 
 #if FIELD_F64
 // Limbs are within 2^50 + 2^12, so with magnitudes whose product is m <= 2, a limb product is about 2^101 at most:
@@ -20,7 +20,9 @@ TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff
 #define TOP_BOUND LIMB_BOUND
 #define SUM_BOUND (1L << 57)
 
-INLINE void field_reduce(Long *sum, Long *product) { EACH(k, LIMBS) sum[k] = product[k] + product[k + LIMBS] * 19ul; }
+INLINE void field_reduce(Long *sum, Long *product) {
+    EACH(k, LIMBS) sum[k] = product[k] + product[k + LIMBS] * 19ul;
+}
 #else
 // Column 7 has the most terms of full size: eight of m * 2^56. Column 8 has seven, and two of about m * 2^50.
 // 2^261 is 1216 modulo p, and folding a column's two halves adds less than 2^32 * 1216 + 2^29 * 9728 < 2^44.

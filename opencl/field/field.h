@@ -70,12 +70,14 @@ INLINE Sum sum_checked(Sum a, int magnitude) {
 INLINE void product_add(Long *columns, Element a, Element b) {
     CHECK(a.magnitude * b.magnitude <= PRODUCT_MAGNITUDE_MAX);
 #if FIELD_F64 && PRODUCT_MAGNITUDE_MAX == 1
-    EACH(i, LIMBS) EACH(j, LIMBS) {
-        if (i == j) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
-        if (i < j) limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
-    }
+    EACH(i, LIMBS)
+        EACH(j, LIMBS) {
+            if (i == j) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
+            if (i < j) limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
+        }
 #else
-    EACH(i, LIMBS) EACH(j, LIMBS) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
+    EACH(i, LIMBS)
+        EACH(j, LIMBS) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
 #endif
 }
 
@@ -112,7 +114,8 @@ INLINE Sum fe_sqr(Element a) {
     EACH(i, LIMBS) {
         const Limb twice = a.limb[i] + a.limb[i];
         limb_multiply_add(columns + 2 * i, a.limb[i], a.limb[i]);
-        EACH(j, LIMBS) if (j > i) limb_multiply_add(columns + i + j, twice, a.limb[j]);
+        EACH(j, LIMBS)
+            if (j > i) limb_multiply_add(columns + i + j, twice, a.limb[j]);
     }
     return sum_checked(product_reduce(columns), 1);
 }
@@ -212,11 +215,12 @@ SHARED Number fe_pack(Element a) {
     sum_make_digits(&digits);
 
     Number r = number_small(0);
-    EACH(w, 8) EACH(k, LIMBS) {
-        const int shift = 32 * w - LIMB_BITS * k;
-        if (shift >= 0 && shift < 64) r.word[w] |= low_word(digits.column[k] >> shift);
-        if (shift < 0 && shift > -32) r.word[w] |= low_word(digits.column[k]) << -shift;
-    }
+    EACH(w, 8)
+        EACH(k, LIMBS) {
+            const int shift = 32 * w - LIMB_BITS * k;
+            if (shift >= 0 && shift < 64) r.word[w] |= low_word(digits.column[k] >> shift);
+            if (shift < 0 && shift > -32) r.word[w] |= low_word(digits.column[k]) << -shift;
+        }
     return r;
 }
 

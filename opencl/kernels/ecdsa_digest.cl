@@ -10,7 +10,8 @@ STAGE(ecdsa_digest) {
             global const uchar *bytes = digest.base + digest.offset.lane[lane];
             const int end = (digest.size.lane[lane] < 32 ? (int)digest.size.lane[lane] : 32) - 4 * k;
             uint word = 0;
-            EACH(i, 4) if (end - i > 0) word |= (uint)bytes[end - i - 1] << 8 * i;
+            EACH(i, 4)
+                if (end - i > 0) word |= (uint)bytes[end - i - 1] << 8 * i;
             words.lane[lane] = word;
         }
         e.word[k] = words.all;

@@ -1,0 +1,71 @@
+find_package(Catch2 REQUIRED)
+
+add_executable(clhsm-tests
+    bench/bench_test.cpp
+    cli/command_test.cpp
+    cli/key_file_test.cpp
+    clients/identifiers_test.cpp
+    emulator/store_test.cpp
+    host/backend_test.cpp
+    host/binary_cache_test.cpp
+    host/engine_test.cpp
+    opencl/ecdsa_test.cpp
+    opencl/field_test.cpp
+    opencl/published_test.cpp
+    opencl/suci_test.cpp
+    pkcs11/batch_test.cpp
+    pkcs11/hosts_test.cpp
+    pkcs11/lifecycle_test.cpp
+    pkcs11/mechanisms_test.cpp
+    pkcs11/objects_test.cpp
+    support/backends.cpp)
+target_link_libraries(clhsm-tests PRIVATE clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json)
+# The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
+target_compile_options(clhsm-tests PRIVATE -O0)
+if(Catch2_VERSION VERSION_LESS 3)
+    target_sources(clhsm-tests PRIVATE support/catch_main.cpp)
+    target_link_libraries(clhsm-tests PRIVATE Catch2::Catch2)
+else()
+    target_link_libraries(clhsm-tests PRIVATE Catch2::Catch2WithMain)
+endif()
+clhsm_add_kernels(clhsm-tests tests/kernels "${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels")
+
+add_executable(unruly-host pkcs11/unruly_host.c)
+target_link_libraries(unruly-host PRIVATE clhsm_headers OpenSSL::Crypto ${CMAKE_DL_LIBS})
+add_executable(example-decrypt ../examples/decrypt.c)
+target_link_libraries(example-decrypt PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
+# The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
+set_target_properties(unruly-host example-decrypt PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt unruly-host)
+
+set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
+set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG=
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
+
+# One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
+set(may_skip published gpu opensc)
+set(tags kernels programs module host text ${may_skip} linking)
+if(CLHSM_CHECKING)
+    # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
+    list(REMOVE_ITEM tags opensc linking)
+endif()
+foreach(tag IN LISTS tags)
+    add_test(NAME ${tag} COMMAND clhsm-tests "[${tag}]")
+    set_tests_properties(${tag} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200)
+    if(tag IN_LIST may_skip)
+        set_tests_properties(${tag} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+    endif()
+endforeach()
+# It uses the programs that the kernels' tests have built, and would otherwise build them at the same time.
+set_tests_properties(published PROPERTIES DEPENDS kernels)
+
+find_program(VALGRIND valgrind)
+find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
+if(VALGRIND AND VALGRIND_INCLUDE_DIR AND NOT CLHSM_CHECKING)
+    add_executable(constant-time opencl/constant_time.cpp)
+    target_link_libraries(constant-time PRIVATE clhsm_host)
+    add_test(NAME constant-time COMMAND "${VALGRIND}" --quiet $<TARGET_FILE:constant-time>)
+elseif(NOT CLHSM_CHECKING)
+    add_test(NAME constant-time COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: Valgrind is not installed")
+    set_tests_properties(constant-time PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endif()

@@ -1,0 +1,61 @@
+#include "bench/measure.h"
+#include "tests/support/shell.h"
+
+namespace clhsm::test {
+namespace {
+
+// The real workload, but it asks the module for one item too few.
+class Shortchanged final : public bench::Workload {
+public:
+    explicit Shortchanged(std::unique_ptr<Workload> real) : real_(std::move(real)) {}
+
+    CLHSM_BATCH batch() override {
+        CLHSM_BATCH batch = real_->batch();
+        columns_.assign(batch.pColumns, batch.pColumns + batch.ulColumnCount);
+        if (columns_.front().ulDataLen > 0) columns_.front().ulDataLen--;
+        batch.pColumns = columns_.data();
+        return batch;
+    }
+    void generate(std::size_t count) override { real_->generate(count); }
+    void poison() override { real_->poison(); }
+    bool is_right(std::size_t item) const override { return real_->is_right(item); }
+    bench::ItemCheck through_single_calls() override { return real_->through_single_calls(); }
+    bench::ItemCheck through_openssl() const override { return real_->through_openssl(); }
+
+private:
+    std::unique_ptr<Workload> real_;
+    std::vector<CLHSM_COLUMN> columns_;
+};
+
+template <std::size_t index>
+std::unique_ptr<bench::Workload> shortchanged(const client::Session& session, const bench::WorkloadOptions& options) {
+    return std::make_unique<Shortchanged>(bench::all_workloads()[index].make(session, options));
+}
+
+} // namespace
+
+TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leaves the user's home alone",
+                 "[programs]") {
+    for (const std::string workload : {"suci-a", "suci-b", "ecdsa-verify"}) {
+        const std::string report = output_of("CLHSM_DEVICE=openssl clhsm-bench " + workload +
+                                             " --count 600 --runs 2 --openssl --module \"$MODULE\" --json");
+        CHECK_HAS(report, R"({"workload":")" + workload + R"(","device":"openssl: )");
+        CHECK_HAS(report, R"("checked":1200,)");
+        CHECK_HAS(output_of("clhsm-bench " + workload + " --single --count 600 --runs 1 --json"),
+                  R"("checked":600,"calls":"single")");
+    }
+    CHECK_HAS(output_of("clhsm-bench suci-a --count 8 --runs 1 --pinned"), "1,660 (Luna 5G)");
+    CHECK(run("clhsm-bench suci-c").status == 2);
+    CHECK_HAS(run("clhsm-bench suci-a --module /nonexistent.so").err, "cannot load the module");
+    CHECK(!std::filesystem::exists(home));
+}
+
+TEST_CASE_METHOD(LoggedIn, "The benchmark gives no figure if one result is wrong", "[module]") {
+    for (const auto make : {shortchanged<0>, shortchanged<2>})
+        CHECK_HAS(thrown_by([&] {
+                      bench::measure(session, {"short", 0, "", make}, {{.count = 9}, 1});
+                  }),
+                  "wrong result for item 8");
+}
+
+} // namespace clhsm::test

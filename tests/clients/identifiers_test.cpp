@@ -1,0 +1,95 @@
+#include "clients/suci/identifiers.h"
+
+#include "bench/reference.h"
+#include "tests/support/catch.h"
+
+namespace clhsm::test {
+
+using namespace client;
+
+TEST_CASE("A SUCI keeps the leading zeros of its MNC and routing indicator", "[text]") {
+    for (const char* text : {"suci-0-001-01-0-1-30-00ff", "suci-0-001-001-0017-2-255-00ff",
+                             "suci-1-my-1-2-realm.org-84-2-250-00ff", "suci-3-operator.com-012-0-0-00-00-5E-00-53-00"})
+        CHECK(format_suci(parse_suci(text)) == text);
+    CHECK(parse_suci("suci-1-my-1-2-realm.org-84-2-250-00FF").home.name == "my-1-2-realm.org");
+}
+
+TEST_CASE("The null scheme's output is already text", "[text]") {
+    const auto supi = [](const char* text) { return format_supi(from_null_scheme(parse_suci(text))); };
+    CHECK(supi("suci-0-208-93-0-0-0-00007487") == "imsi-2089300007487");
+    CHECK(supi("suci-3-operator.com-012-0-0-00-00-5E-00-53-00") == "gci-00-00-5E-00-53-00@operator.com");
+    CHECK(supi("type1.rid678.schid0.useridfirst.last@example.com") == "nai-first.last@example.com");
+}
+
+TEST_CASE("The NAI form gives the same scheme output as the hyphenated one", "[text]") {
+    CHECK(format_suci(parse_suci("type1.rid678.schid1.hnkey27.ecckeyAA.cipBB.macCC@example.org")) ==
+          "suci-1-example.org-678-1-27-aabbcc");
+}
+
+TEST_CASE("An MSIN's digits stay in order, and only a final filler is dropped", "[text]") {
+    const HomeNetwork home{SupiType::imsi, "001-01"};
+    CHECK(format_supi(from_plaintext(home, hex("2143658719"))) == "imsi-001011234567891");
+    CHECK(format_supi(from_plaintext(home, hex("21436587f9"))) == "imsi-00101123456789");
+    CHECK(to_hex(to_plaintext(parse_supi("imsi-001011234567891", 2))) == "2143658719");
+    CHECK(to_hex(to_plaintext(parse_supi("001001123456789", 3))) == "21436587f9");
+    for (const char* plaintext : {"", "ff", "21f365", "2143ff", "1f", "21a3", "2143658719f2"})
+        CHECK_HAS(thrown_by([&] { from_plaintext(home, hex(plaintext)); }), "not an MSIN");
+}
+
+TEST_CASE("A concealed user name cannot add a line, a realm or a terminal command", "[text]") {
+    const HomeNetwork home{SupiType::nai, "example.org"};
+    CHECK(format_supi(from_plaintext(home, bytes_of("j\u00fcrgen"))) == "nai-j\u00fcrgen@example.org");
+    for (const char* name : {"", "a\nimsi-001010000000001", "a@other.org", "a\x1b[2J", "a b", "\xff", "\xc0\xaf",
+                             "a\xe2\x80\xa8", "a\xc2\x9b"})
+        CHECK_HAS(thrown_by([&] { from_plaintext(home, bytes_of(name)); }), "not a user name");
+}
+
+TEST_CASE("A malformed identifier is refused with the part that is wrong", "[text]") {
+    const std::vector<std::pair<const char*, const char*>> cases{{"imsi-001010000000001", "not a SUCI"},
+                                                                 {"suci-9-001-01-0-1-1-00", "SUPI type"},
+                                                                 {"suci-0-001-01-0-1-1", "needs the fields"},
+                                                                 {"suci-0-01-01-0-1-1-00", "MCC"},
+                                                                 {"suci-0-001-1-0-1-1-00", "MNC"},
+                                                                 {"suci-0-001-01-12345-1-1-00", "routing indicator"},
+                                                                 {"suci-0-001-01-0-3-1-00", "protection scheme"},
+                                                                 {"suci-0-001-01-0-1-256-00", "key id"},
+                                                                 {"suci-0-001-01-0-1-1-0", "hex digits"},
+                                                                 {"suci-0-001-01-0-1-1-0g", "hex digits"},
+                                                                 {"suci-1-realm-1", "too few fields"},
+                                                                 {"type1.rid1.schid1.hnkey1.cip00.mac00@r", "lacks"},
+                                                                 {"type1.rid1.schid0.useridx", "realm"}};
+    for (const auto& entry : cases) CHECK_HAS(thrown_by([&] { parse_suci(entry.first); }), entry.second);
+    for (const char* text : {"imsi-0010112345678912", "imsi-00101", "imsi-00101x", "hello"})
+        CHECK_HAS(thrown_by([&] { parse_supi(text, 2); }), "not a SUPI");
+}
+
+TEST_CASE("Mangled SUCIs are refused or come back the same through their text", "[text]") {
+    const std::array<std::string, 3> seeds{"suci-0-001-01-0-1-30-00ff", "suci-1-a-b.org-84-0-0-u-1",
+                                           "type1.rid6.schid1.hnkey2.ecckeyAA.cipBB.macCC@e.org"};
+    const std::string alphabet = "-.@0129af \xff";
+    reference::Random random(1); // NOLINT(cert-msc51-cpp): seeded on purpose
+    int accepted = 0;
+    for (int round = 0; round < 20000; round++) {
+        std::string text = seeds.at(random() % seeds.size());
+        for (std::uint64_t edits = 1 + random() % 3; edits > 0; edits--)
+            text.replace(random() % text.size(), random() % 3, random() % 2, alphabet[random() % alphabet.size()]);
+        std::string canonical;
+        try {
+            canonical = format_suci(parse_suci(text));
+        } catch (const Refusal&) {
+            continue;
+        }
+        accepted++;
+        if (format_suci(parse_suci(canonical)) != canonical) FAIL(printable(text));
+    }
+    CHECK(accepted > 1000);
+}
+
+TEST_CASE("Exactly the hex digits have a value", "[text]") {
+    for (int code = 0; code < 256; code++) {
+        const std::size_t expected = std::string_view("0123456789abcdef").find(static_cast<char>(std::tolower(code)));
+        CHECK(hex_digit(static_cast<char>(code)) == static_cast<int>(expected));
+    }
+}
+
+} // namespace clhsm::test

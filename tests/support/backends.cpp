@@ -1,0 +1,78 @@
+#include "tests/support/backends.h"
+
+#include "host/backends/native_backend.h"
+#include "host/backends/opencl_backend.h"
+#include "host/backends/openssl_backend.h"
+#include "host/example_batch.h"
+#include "tests/support/catch.h"
+
+namespace clhsm::test {
+namespace {
+
+using namespace host;
+
+struct Table {
+    ThreadPool pool;
+    std::vector<TestBackend> backends;
+
+    static bool is_wanted(std::string_view kind) {
+        const std::string_view only = environment("CLHSM_TEST_BACKEND");
+        return only.empty() || only == kind;
+    }
+
+    void add(const std::shared_ptr<Backend>& backend, std::vector<std::size_t> boundaries) {
+        if (is_wanted(backend->kind()))
+            backends.push_back({backend->name() + " " + backend->configuration(), backend, std::move(boundaries)});
+    }
+
+    void add_opencl(const cl::Device& device, FieldForm form, std::size_t lanes) {
+        if (!is_wanted(device.is_cpu ? "cpu" : "gpu") || (form == FieldForm::f64 && !device.has_doubles)) return;
+        // A CPU gets small chunks, to keep the sizes around them quick. A GPU runs as it does in use.
+        const Tuning tuning =
+            device.is_cpu ? Tuning{.form = form, .lanes = lanes, .chunk = 200, .threads = 2} : Tuning{.form = form};
+        const auto backend = std::make_shared<OpenClBackend>(
+            device, Settings{.tuning = tuning, .cache = default_cache_directory()}, pool);
+        const cl::Shape& shape = backend->shape();
+        const std::size_t shared = shape.lanes * shape.shared_inversion;
+        add(backend, {shape.lanes, shared, shape.lanes * shape.group, shared * shape.group, backend->chunk_items(),
+                      backend->items_under_way()});
+    }
+
+    Table() {
+        add(std::make_shared<OpenSslBackend>(Tuning(), pool), {8, 16});
+        for (const std::size_t index : runnable_native_builds()) {
+            const NativeBuild& build = native_build(index);
+            add(std::make_shared<NativeBackend>(
+                    Tuning{.form = build.form, .lanes = build.lanes, .chunk = 48, .threads = 2}, pool),
+                {build.lanes, 2UL * build.lanes, 16, 48, 96});
+        }
+        for (const cl::Device& device : cl::find_devices(CL_DEVICE_TYPE_ALL)) {
+            add_opencl(device, FieldForm::f64, 0);
+            // With one lane, a CPU runs the scalar code that GPUs get.
+            add_opencl(device, FieldForm::i32, 1);
+        }
+    }
+};
+
+} // namespace
+
+const std::vector<TestBackend>& all_backends() {
+    static const Immortal<Table> table;
+    REQUIRE(!table->backends.empty());
+    return table->backends;
+}
+
+void check_on(const TestBackend& target, const Operation& operation, std::span<const Example> examples,
+              std::optional<std::size_t> count) {
+    INFO(target.label);
+    REQUIRE(!examples.empty());
+    const ExampleBatch batch(operation, examples, count.value_or(examples.size()));
+    target.backend->run(batch.batch());
+    CHECK(batch.first_fault() == std::string());
+}
+
+void check_everywhere(const Operation& operation, std::span<const Example> examples) {
+    for (const TestBackend& target : all_backends()) check_on(target, operation, examples);
+}
+
+} // namespace clhsm::test

@@ -1,0 +1,26 @@
+// The one table of back ends that the kernels' tests run on.
+#pragma once
+
+#include "host/backends/backend.h"
+
+#include <functional>
+
+namespace clhsm::test {
+
+struct TestBackend {
+    std::string label;
+    std::shared_ptr<host::Backend> backend;
+    // The sizes at which it starts a new group of lanes, shared inversion, work-group, chunk or round of chunks.
+    std::vector<std::size_t> boundaries;
+};
+
+// OpenSSL, every native build that this processor runs, and both field forms on every OpenCL device.
+// CLHSM_TEST_BACKEND limits them to one kind, such as gpu.
+const std::vector<TestBackend>& all_backends();
+
+// Runs the examples, repeated up to `count` items if that is given, and checks every result.
+void check_on(const TestBackend& target, const host::Operation& operation, std::span<const host::Example> examples,
+              std::optional<std::size_t> count = std::nullopt);
+void check_everywhere(const host::Operation& operation, std::span<const host::Example> examples);
+
+} // namespace clhsm::test
