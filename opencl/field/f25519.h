@@ -6,6 +6,7 @@
 
 #define TOP_BITS (255 - LIMB_BITS * TOP)
 #define PRODUCT_MAGNITUDE_MAX 2
+#define SUM_TOP_BOUND SUM_BOUND
 
 TABLE long MODULUS[LIMBS] = {[0] = -19, [TOP] = 1L << TOP_BITS};
 // p - 2

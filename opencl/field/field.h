@@ -6,7 +6,8 @@
 //
 //   Element  limbs, ready to multiply. With magnitude m, the top limb is within m * TOP_BOUND and the others are
 //            within m * LIMB_BOUND. Magnitude 1 keeps the value within a little over half the modulus.
-//   Sum      64-bit columns, as products come out. With magnitude m, every column is within m * SUM_BOUND.
+//   Sum      64-bit columns, as products come out. With magnitude m, the top column is within m * SUM_TOP_BOUND and
+//            the others are within m * SUM_BOUND.
 //
 // Additions happen on Sums, and fe_carry turns a Sum into an Element of magnitude 1. Magnitudes depend on the
 // formula and never on the data, so one run of a checking build covers a formula for all inputs.
@@ -14,7 +15,7 @@
 // The field's own file derives its bounds, and supplies before it includes this one:
 //
 //   MODULUS[LIMBS]          balanced limbs
-//   TOP_BOUND, SUM_BOUND
+//   TOP_BOUND, SUM_BOUND, SUM_TOP_BOUND
 //   PRODUCT_MAGNITUDE_MAX   the limit on the product of two factors' magnitudes
 //   field_reduce            turns a product's 2 * LIMBS columns into the LIMBS columns of a Sum
 //   field_shrink            subtracts the multiple of the modulus that leaves the top column smallest
@@ -58,7 +59,7 @@ INLINE Element element_checked(Element a, int magnitude) {
 
 INLINE Sum sum_checked(Sum a, int magnitude) {
     CHECK(magnitude <= SUM_MAGNITUDE_MAX);
-    EACH(k, LIMBS) check_column(a.column[k], magnitude * SUM_BOUND);
+    EACH(k, LIMBS) check_column(a.column[k], magnitude * (k == TOP ? SUM_TOP_BOUND : SUM_BOUND));
     a.magnitude = magnitude;
     return a;
 }

@@ -24,12 +24,16 @@
 // q * modulus, and a small carry. Later columns take less. So a Sum is within 2^54, and fifteen within 2^58.
 #define TOP_BOUND ((1L << 51) - (1L << 18))
 #define SUM_BOUND (1L << 54)
+#define SUM_TOP_BOUND SUM_BOUND
 #else
 // In units of 2^56, a column of the product is at most 8, or 16 for fe_mul_pair, and q * modulus adds less than 2,
 // so nothing wraps. Column 9 is the fullest of the result: six terms of full size, two of 1/32, and under 1.5 from
 // q * modulus.
 #define TOP_BOUND ((1L << 23) + (1L << 8))
 #define SUM_BOUND (1L << 59)
+// A product leaves nothing in the top column, and fe_stored puts 2^24 * 2^6 there. It must stay this small, because
+// field_shrink multiplies its quotient by the modulus's limbs.
+#define SUM_TOP_BOUND (1L << 30)
 #endif
 
 // Adds the balanced multiple q of the modulus that clears each low column in turn.

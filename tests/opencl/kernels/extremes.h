@@ -56,7 +56,8 @@ INLINE void run_extremes(Chunk chunk) {
     const Element a = chosen_element(chunk, 0);
     const Element b = chosen_element(chunk, 9);
     Sum sum;
-    EACH(k, LIMBS) sum.column[k] = reported_part(chunk, 18 + k, SUM_MAGNITUDE_MAX * SUM_BOUND);
+    EACH(k, LIMBS)
+        sum.column[k] = reported_part(chunk, 18 + k, SUM_MAGNITUDE_MAX * (k == TOP ? SUM_TOP_BOUND : SUM_BOUND));
 
     report(chunk, 0, sum_checked(sum, SUM_MAGNITUDE_MAX));
     report(chunk, 1, sum_scale(fe_mul(a, b), SUM_MAGNITUDE_MAX));
