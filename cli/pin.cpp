@@ -46,10 +46,10 @@ Secret prompt(const PinSource& source, const std::string& question) {
 Secret read_pin(const PinSource& source, const std::string& file, PinAge age) {
     if (!file.empty()) {
         const Secret text = decode_text(InputFile(file).read_all(max_pin_file_size));
-        // Spaces and quotes may be part of a PIN, so only line ends are dropped.
-        const std::string_view lines = trim(text_of(text), "\r\n");
+        // Quotes may be part of a PIN, and so may spaces, but at its ends those are an editor's.
+        const std::string_view lines = trim(text_of(text));
         if (lines.empty()) throw std::runtime_error(in_quotes(file) + " holds no PIN");
-        return to_secret(bytes_of(lines.substr(0, lines.find_first_of("\r\n"))));
+        return to_secret(bytes_of(trim(lines.substr(0, lines.find_first_of("\r\n")))));
     }
     if (const std::string_view pin = environment(source.variable); !pin.empty()) return to_secret(bytes_of(pin));
 

@@ -22,7 +22,7 @@ set(CLHSM_KERNEL_FLAGS -x cl -cl-std=CL1.2 -cl-no-stdinc -fPIC -fvisibility=hidd
 if(CLHSM_CHECKING)
     list(APPEND CLHSM_KERNEL_FLAGS -O1 -gline-tables-only -DCHECKING ${CLHSM_SANITIZERS})
 else()
-    list(APPEND CLHSM_KERNEL_FLAGS -O2)
+    list(APPEND CLHSM_KERNEL_FLAGS -O2 -Wframe-larger-than=32768)
 endif()
 if(CLHSM_WERROR)
     list(APPEND CLHSM_KERNEL_FLAGS -Werror)

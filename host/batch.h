@@ -4,7 +4,6 @@
 #include "support/bytes.h"
 
 #include <array>
-#include <optional>
 
 namespace clhsm::host {
 
@@ -35,18 +34,19 @@ struct Slots {
     const std::uint64_t* offsets = nullptr;
     bool repeats = false; // every item has the first slot
 
-    // The slot, or `length` bytes from its start. Nothing if that is outside the buffer.
-    std::optional<std::span<Byte>> at(std::size_t item, const std::uint32_t* length = nullptr) const {
+    // The slot, or `length` bytes from its start. False if that is outside the buffer.
+    bool find(std::size_t item, const std::uint32_t* length, std::span<Byte>& found) const {
         std::uint64_t start = 0;
         std::uint64_t size = length != nullptr ? *length : stride;
         if (offsets != nullptr) {
             start = offsets[item];
             if (length == nullptr) size = offsets[item + 1] - start; // wraps if they descend, and is then refused
         } else if (size > stride || __builtin_mul_overflow(repeats ? 0 : item, stride, &start)) {
-            return std::nullopt;
+            return false;
         }
-        if (start > buffer.size() || size > buffer.size() - start) return std::nullopt;
-        return buffer.subspan(start, size);
+        if (start > buffer.size() || size > buffer.size() - start) return false;
+        found = buffer.subspan(start, size);
+        return true;
     }
 };
 

@@ -34,7 +34,8 @@ std::string ExampleBatch::first_fault() const {
     for (std::size_t item = 0; item < batch_.count; item++) {
         const Example& example = examples_[item % examples_.size()];
         const auto expected_status = static_cast<std::uint32_t>(example.status);
-        const ByteView slot = batch_.output.slots.at(item).value();
+        const ByteView slot =
+            ByteView(output_.bytes).subspan(output_.offsets[item], output_.offsets[item + 1] - output_.offsets[item]);
         Bytes expected = example.output;
         expected.resize(std::max(slot.size(), expected.size()), untouched);
 

@@ -73,23 +73,24 @@ struct AdmittedItem {
 };
 
 // Finds an item's bytes and checks their shape. If it is refused, this settles it and returns false.
-inline bool admit_item(const Batch& batch, std::size_t columns, std::size_t index, AdmittedItem& item) {
+// A GPU leaves the host some 25 ns for each item, so this is inlined.
+[[gnu::always_inline]] inline bool admit_item(const Batch& batch, std::size_t columns, std::size_t index,
+                                              AdmittedItem& item) {
     const auto refuse = [&](Status status, std::size_t size) {
         batch.settle(index, status, size);
         return false;
     };
     for (std::size_t column = 0; column < columns; column++) {
         const InputColumn& input = batch.inputs[column];
-        const auto bytes = input.slots.at(index, input.lengths != nullptr ? input.lengths + index : nullptr);
-        if (!bytes) return refuse(Status::outside_buffer, 0);
-        item.inputs[column] = *bytes;
+        if (!input.slots.find(index, input.lengths != nullptr ? input.lengths + index : nullptr, item.inputs[column]))
+            return refuse(Status::outside_buffer, 0);
     }
-    const auto slot = batch.output.slots.at(index);
-    if (!slot) return refuse(Status::outside_buffer, 0);
+    ByteSpan slot;
+    if (!batch.output.slots.find(index, nullptr, slot)) return refuse(Status::outside_buffer, 0);
     const Admission admission = batch.operation->admit(item.inputs);
     if (admission.status != Status::ok) return refuse(admission.status, 0);
-    if (admission.output_size > slot->size()) return refuse(Status::output_too_small, admission.output_size);
-    item.output = slot->first(admission.output_size);
+    if (admission.output_size > slot.size()) return refuse(Status::output_too_small, admission.output_size);
+    item.output = slot.first(admission.output_size);
     return true;
 }
 

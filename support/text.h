@@ -66,7 +66,8 @@ inline std::string_view take_until(std::string_view& text, char separator) {
     return head;
 }
 
-inline std::string_view trim(std::string_view text, std::string_view unwanted = " \t\r\n") {
+inline std::string_view trim(std::string_view text) {
+    constexpr std::string_view unwanted = " \t\r\n";
     const std::size_t first = text.find_first_not_of(unwanted);
     if (first == std::string_view::npos) return {};
     return text.substr(first, text.find_last_not_of(unwanted) - first + 1);

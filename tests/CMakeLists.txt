@@ -9,6 +9,7 @@ add_executable(clhsm-tests
     host/backend_test.cpp
     host/binary_cache_test.cpp
     host/engine_test.cpp
+    host/fallback_test.cpp
     opencl/ecdsa_test.cpp
     opencl/field_test.cpp
     opencl/published_test.cpp
@@ -30,13 +31,18 @@ else()
 endif()
 clhsm_add_kernels(clhsm-tests tests/kernels "${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels")
 
+add_library(pretend-gpu MODULE host/pretend_gpu.c)
+target_compile_definitions(pretend-gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_include_directories(pretend-gpu SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(pretend-gpu PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(unruly-host pkcs11/unruly_host.c)
 target_link_libraries(unruly-host PRIVATE clhsm_headers OpenSSL::Crypto ${CMAKE_DL_LIBS})
 add_executable(example-decrypt ../examples/decrypt.c)
 target_link_libraries(example-decrypt PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
 set_target_properties(unruly-host example-decrypt PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt unruly-host)
+add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt pretend-gpu unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
 set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG=

@@ -91,7 +91,9 @@ void Chunk::pack() {
             if (items_.empty()) throw std::logic_error("an operation admitted an item that no chunk can hold");
             return;
         }
-        items_.push_back({next_, item.output});
+        Destination& destination = items_.emplace_back();
+        destination.index = next_;
+        destination.output = {item.output.data(), item.output.size()};
         add_place(output_size_, item.output.size());
         output_size_ += item.output.size();
         for (std::size_t column = 0; column < columns_; column++) {
@@ -109,7 +111,7 @@ void Chunk::pack() {
     }
 }
 
-bool Chunk::has_room_for(const AdmittedItem& item) const {
+inline bool Chunk::has_room_for(const AdmittedItem& item) const {
     for (std::size_t column = 0; column < columns_; column++) {
         if (regions_[column].used + item.inputs[column].size() > region_size_) return false;
     }

@@ -70,7 +70,7 @@ private:
     };
 
     struct Destination {
-        std::size_t index;
+        std::size_t index = 0;
         ByteSpan output;
     };
 

@@ -33,9 +33,9 @@ std::size_t choose_build(const Tuning& tuning) {
     throw DeviceError("this processor has no native kernels with the field and lanes that CLHSM_TUNING asks for");
 }
 
-// Overwrites what the kernels spilled below this frame. The deepest of them takes about half of this.
+// Overwrites what the kernels spilled below this frame. cmake/Kernels.cmake limits their frames to half of this.
 [[gnu::noinline]] void wipe_stack() {
-    std::array<std::uint8_t, 32768> area; // NOLINT(cppcoreguidelines-pro-type-member-init): wiped at once
+    std::array<std::uint8_t, 65536> area; // NOLINT(cppcoreguidelines-pro-type-member-init): wiped at once
     wipe(area.data(), area.size());
 }
 

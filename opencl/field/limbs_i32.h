@@ -14,15 +14,22 @@
 
 typedef Word Limb; // two's complement
 
+// A GPU's compiler that knows a limb's range keeps it in 64 bits, and then multiplies it as such at three times the
+// cost. Kernels run in one dimension, so this is a zero that hides the range.
+#if LANES == 1
+#define UNKNOWN_ZERO (get_work_dim() - 1u)
+#else
+#define UNKNOWN_ZERO 0u
+#endif
+
 INLINE Limb limb_constant(long value) { return (Limb)((uint)value); }
-INLINE Limb limb_from_column(Long value) { return low_word(value); }
+INLINE Limb limb_from_column(Long value) { return low_word(value) ^ UNKNOWN_ZERO; }
 INLINE Long limb_to_column(Limb value) { return sign_extend(value); }
 INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) { return word_select(mask, if_set, if_clear); }
 
-// The balanced low 29 bits of a column. Were this worked out in 64 bits, compilers would keep the limb that wide
-// and multiply it as such, at three times the cost.
+// column_low, in 32 bits.
 INLINE Limb limb_from_low_bits(Long column) {
-    return ((low_word(column) + (1u << 28)) & ((1u << 29) - 1)) - (1u << 28);
+    return (((low_word(column) + (1u << 28)) & ((1u << 29) - 1)) ^ UNKNOWN_ZERO) - (1u << 28);
 }
 
 // Adds a * b to column[0].

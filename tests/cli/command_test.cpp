@@ -149,10 +149,10 @@ TEST_CASE_METHOD(Provisioned, "What cannot run says why, exits with 2 and leaves
 
 TEST_CASE_METHOD(Provisioned, "With several partitions one must be named, and its PIN may come from a file",
                  "[programs]") {
-    put("pin", "\xef\xbb\xbf pass word\r\n");
+    put("pin", "\xef\xbb\xbf pass word \r\n");
     output_of("clhsm init --label edge --pin-file pin");
     check_cannot_run("clhsm key list", "give --partition with one of 'core', 'edge'");
-    CHECK(output_of("CLHSM_PIN=' pass word' clhsm key list --partition edge --json") == "[]\n");
+    CHECK(output_of("CLHSM_PIN='pass word' clhsm key list --partition edge --json") == "[]\n");
     CHECK_HAS(output_of("clhsm --partition core key list --json"), "\"hn_id\": 1,\n    \"profile\": \"A\"");
 }
 
