@@ -82,4 +82,5 @@ int parse_and_run(int argc, char** argv) {
 } // namespace
 } // namespace clhsm::bench
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a slip in declaring the options above throws this far
 int main(int argc, char** argv) { return clhsm::bench::parse_and_run(argc, argv); }

@@ -23,9 +23,9 @@ class Partition {
 public:
     struct Summary {
         std::optional<PartitionRecord> record; // none if it is not initialised
-        bool has_user_pin;
-        std::size_t sessions;
-        std::size_t writing_sessions;
+        bool has_user_pin = false;
+        std::size_t sessions = 0;
+        std::size_t writing_sessions = 0;
     };
 
     Partition(Store& store, CK_SLOT_ID slot, HandleSource& handles);

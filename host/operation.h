@@ -42,7 +42,7 @@ public:
 };
 
 struct Stage {
-    const Kernel* kernel;
+    const Kernel* kernel = nullptr;
     bool shares_inversion = false; // a worker takes many groups of items
 };
 

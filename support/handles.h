@@ -10,7 +10,7 @@ template <auto release>
 struct Releaser {
     template <class T>
     void operator()(T* handle) const {
-        release(handle);
+        static_cast<void>(release(handle));
     }
 };
 

@@ -35,9 +35,9 @@ struct Task {
 };
 
 struct Mechanism {
-    CK_MECHANISM_TYPE type;
-    const char* name;
-    CK_FLAGS flags;
+    CK_MECHANISM_TYPE type = 0;
+    const char* name = "";
+    CK_FLAGS flags = 0;
     std::optional<host::Curve> only_curve;
     // For encrypting, decrypting, signing and verifying. The key is null where each item of a batch has its own.
     Task (*prepare)(Use use, const CK_MECHANISM& given, KeyPointer key) = nullptr;

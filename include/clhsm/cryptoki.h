@@ -52,7 +52,7 @@
 
 #define CLHSM_MEMBER(name) CK_##name name;
 #define CLHSM_DECLARE(name, parameters) \
-    typedef CK_RV(*CK_##name) parameters; \
+    typedef CK_RV(*CK_##name) parameters; /* NOLINT(bugprone-macro-parentheses) */ \
     CK_RV name parameters
 
 #ifdef __cplusplus

@@ -3,7 +3,7 @@
 
 #include "host/backends/backend.h"
 
-#include <functional>
+#include <optional>
 
 namespace clhsm::test {
 
