@@ -5,6 +5,7 @@ add_executable(clhsm-tests
     cli/command_test.cpp
     cli/key_file_test.cpp
     clients/identifiers_test.cpp
+    emulator/mechanism_test.cpp
     emulator/store_test.cpp
     host/backend_test.cpp
     host/binary_cache_test.cpp
@@ -21,6 +22,7 @@ add_executable(clhsm-tests
     pkcs11/objects_test.cpp
     support/backends.cpp)
 target_link_libraries(clhsm-tests PRIVATE clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json)
+target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
 target_compile_options(clhsm-tests PRIVATE -O0)
 if(Catch2_VERSION VERSION_LESS 3)

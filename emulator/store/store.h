@@ -14,7 +14,7 @@ constexpr std::int64_t store_format_version = 1;
 struct PartitionRecord {
     Bytes label;
     Bytes serial;                // new each time the partition is initialised, and so is its key
-    std::int64_t generation = 0; // counts changes to its objects
+    std::int64_t generation = 0; // counts changes, so that other processes know when to read it again
 };
 
 struct ObjectRecord {

@@ -1,7 +1,6 @@
 /* Preloaded, this makes every OpenCL device a GPU that misbehaves as PRETEND_GPU says:
  *   "silent"  it reports success and runs no kernel
  *   "dying"   it passes its self-test, and then fails whatever is large enough to be real work */
-#define _GNU_SOURCE
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 
 #define REAL(name) \
     __typeof__(name)* real = NULL; \
-    *(void**)&real = dlsym(RTLD_NEXT, #name)
+    *(void**)&real = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name)
 
 static int is_mode(const char* mode) {
     const char* given = getenv("PRETEND_GPU");
