@@ -1,4 +1,13 @@
-add_library(clhsm_bench STATIC measure.cpp reference.cpp workload.cpp)
+add_library(clhsm_bench STATIC
+    general_workloads.cpp
+    measure.cpp
+    milenage_workload.cpp
+    objects.cpp
+    reference.cpp
+    reference_milenage.cpp
+    suci_workload.cpp
+    verify_workload.cpp
+    workload.cpp)
 target_link_libraries(clhsm_bench PUBLIC clhsm_clients OpenSSL::Crypto Threads::Threads)
 
 add_executable(clhsm-bench main.cpp report.cpp)

@@ -18,36 +18,35 @@ struct Options {
 
 // clhsm gets a partition in a temporary home. Any other module may be a real HSM, so it is never initialised: the
 // benchmark logs in to a token that exists, and makes only session objects.
-std::unique_ptr<client::Session> open_session(const client::Module& module, const Options& options) {
-    ByteView pin = bytes_of("benchmark");
-    CK_SLOT_ID slot = 0;
-    if (module.has_batches()) {
-        slot = client::initialize_token(module, "benchmark", pin);
-        client::set_user_pin(module, slot, pin, pin);
-    } else {
-        pin = bytes_of(environment("CLHSM_PIN"));
-        if (!options.plan.workload.single) throw std::runtime_error("the module has no batch interface; give --single");
-        if (pin.empty()) throw std::runtime_error("another module needs its user's PIN in CLHSM_PIN");
-        slot = module.find_token(options.partition).slot;
-    }
-    auto session = std::make_unique<client::Session>(module, slot);
+std::unique_ptr<client::Session> open_session(const client::Module& module, const WorkloadKind& kind,
+                                              const Options& options) {
+    if (module.has_batches()) return open_own_partition(module);
+    const ByteView pin = bytes_of(environment("CLHSM_PIN"));
+    if (kind.has_batches && !options.plan.workload.single)
+        throw std::runtime_error("the module has no batch interface; give --single");
+    if (pin.empty()) throw std::runtime_error("another module needs its user's PIN in CLHSM_PIN");
+    auto session = std::make_unique<client::Session>(module, module.find_token(options.partition).slot);
     session->login(CKU_USER, pin);
     return session;
 }
 
-int run(const Options& options) {
+// Each workload starts the module afresh, in a home of its own.
+Measurement run_one(const WorkloadKind& kind, const Options& options) {
     const TemporaryDirectory home;
     setenv("CLHSM_HOME", home.path().c_str(), 1);
-    const client::Module module(options.module.empty() ? client::bundled_module()
-                                                       : std::filesystem::path(options.module));
-    const auto session = open_session(module, options);
+    const auto path = options.module.empty() ? client::bundled_module() : std::filesystem::path(options.module);
+    if (!kind.make) return measure_objects(path, options.plan);
+    const client::Module module(path);
+    return measure(*open_session(module, kind, options), kind, options.plan);
+}
 
+int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
     std::vector<std::pair<const WorkloadKind*, Measurement>> results;
     for (const std::string& name : options.workloads) {
-        const auto kind = std::find_if(all_workloads().begin(), all_workloads().end(),
-                                       [&](const WorkloadKind& k) { return k.name == name; });
+        const auto kind =
+            std::find_if(kinds.begin(), kinds.end(), [&](const WorkloadKind& k) { return k.name == name; });
         if (isatty(STDERR_FILENO) == 1) std::cerr << "Making and timing " << name << "...\n";
-        results.emplace_back(&*kind, measure(*session, *kind, options.plan));
+        results.emplace_back(&*kind, run_one(*kind, options));
         if (options.json) std::cout << json_report(*kind, options.plan, results.back().second) << std::flush;
     }
     if (!options.json) std::cout << table_report(results) << std::flush;
@@ -56,8 +55,11 @@ int run(const Options& options) {
 }
 
 int parse_and_run(int argc, char** argv) {
+    std::vector<WorkloadKind> kinds = all_workloads();
+    kinds.push_back({"objects"});
     std::vector<std::string> names;
-    for (const WorkloadKind& kind : all_workloads()) names.emplace_back(kind.name);
+    names.reserve(kinds.size());
+    for (const WorkloadKind& kind : kinds) names.emplace_back(kind.name);
 
     Options options;
     WorkloadOptions& workload = options.plan.workload;
@@ -65,18 +67,19 @@ int parse_and_run(int argc, char** argv) {
     app.set_version_flag("--version", "clhsm-bench " CLHSM_VERSION);
     app.add_option("WORKLOAD", options.workloads, "One or more")->required()->check(CLI::IsMember(names));
     add_number(app, "--count", workload.count, 1, CLHSM_BATCH_MAX_ITEMS,
-               "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 with --single");
+               "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 a thread for single calls");
     add_number(app, "--runs", options.plan.runs, 1, 100000,
                "Timed runs, of which the median counts; the default is 20");
     app.add_flag("--openssl", options.plan.against_openssl,
                  "Also time the same work directly in OpenSSL, after each run");
-    app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item, on one thread");
+    app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item");
+    add_number(app, "--threads", options.plan.threads, 1, 1024, "Threads that make single calls; the default is 1");
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module, "The default is the libclhsm.so beside this program")->type_name("PATH");
     app.add_option("--partition", options.partition, "Another module's token, if it has several")->type_name("LABEL");
     app.add_flag("--json", options.json, "Print one line of JSON for each workload");
-    return run_program(app, argc, argv, [&] { return run(options); });
+    return run_program(app, argc, argv, [&] { return run(kinds, options); });
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "support/cores.h"
 
 #include <chrono>
+#include <deque>
 #include <fstream>
 
 namespace clhsm::bench {
@@ -14,9 +15,7 @@ constexpr std::size_t openssl_items_per_core = 8192;
 constexpr std::size_t starting_items_per_core = 512;
 
 double rate_of(std::size_t count, const std::function<void()>& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return static_cast<double>(count) / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return static_cast<double>(count) / seconds_for(work);
 }
 
 void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who) {
@@ -49,6 +48,7 @@ std::optional<double> added_mib(const std::function<void()>& work) {
 std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
     const client::Module& module = session.module();
     if (!module.has_batches()) return "another module";
+    if (batch.pMechanism == nullptr) return "openssl";
     batch.ulItemCount = count;
     Bytes name(1024);
     CK_ULONG size = name.size();
@@ -82,20 +82,52 @@ void measure_batches(const client::Session& session, Workload& workload, const P
     }
 }
 
-void measure_single_calls(Workload& workload, const Plan& plan, Measurement& result) {
-    const ItemCheck module = workload.through_single_calls();
-    const ItemCheck openssl = workload.through_openssl();
-    check_all(0, 1, module, "the module");
+// Each thread has a session of its own.
+void measure_single_calls(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
+    CK_SESSION_INFO info{};
+    session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read a session");
+    std::deque<client::Session> sessions;
+    std::vector<ItemCheck> module;
+    std::vector<ItemCheck> openssl;
+    for (std::size_t i = 0; i < plan.threads; i++) {
+        module.push_back(workload.through_single_calls(sessions.emplace_back(session.module(), info.slotID).handle()));
+        openssl.push_back(workload.through_openssl());
+    }
+    const auto rate_through = [&](const std::vector<ItemCheck>& checks, const char* who) {
+        return rate_of(result.count, [&] {
+            on_threads(plan.threads, result.count, [&](std::size_t share, std::size_t begin, std::size_t end) {
+                check_all(begin, end, checks[share], who);
+            });
+        });
+    };
+    check_all(0, 1, module.front(), "the module");
     for (std::size_t i = 0; i < plan.runs; i++) {
-        result.rates.push_back(rate_of(result.count, [&] { check_all(0, result.count, module, "the module"); }));
+        workload.poison();
+        result.rates.push_back(rate_through(module, "the module"));
+        if (workload.checks_calls_later())
+            check_all(
+                0, result.count, [&](std::size_t item) { return workload.is_right(item); }, "the module");
         result.checked += result.count;
-        if (plan.against_openssl)
-            result.openssl_rates.push_back(
-                rate_of(result.count, [&] { check_all(0, result.count, openssl, "OpenSSL"); }));
+        if (plan.against_openssl && openssl.front()) result.openssl_rates.push_back(rate_through(openssl, "OpenSSL"));
     }
 }
 
 } // namespace
+
+double seconds_for(const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::unique_ptr<client::Session> open_own_partition(const client::Module& module) {
+    const ByteView pin = bytes_of("benchmark");
+    if (!module.tokens().front().is_initialized())
+        client::set_user_pin(module, client::initialize_token(module, "benchmark", pin), pin, pin);
+    auto session = std::make_unique<client::Session>(module, 0);
+    session->login(CKU_USER, pin);
+    return session;
+}
 
 double median(const std::vector<double>& sorted) {
     return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
@@ -103,18 +135,19 @@ double median(const std::vector<double>& sorted) {
 
 Measurement measure(const client::Session& session, const WorkloadKind& kind, const Plan& plan) {
     constexpr std::size_t gpu_count = std::size_t{1} << 20;
-    const bool single = plan.workload.single;
+    const bool single = plan.workload.single || !kind.has_batches;
     const std::unique_ptr<Workload> workload = kind.make(session, plan.workload);
 
     Measurement result;
+    result.is_single = single;
     result.count = plan.workload.count;
     if (result.count == 0)
-        result.count = single                                                                 ? 1024
+        result.count = single                                                                 ? 1024 * plan.threads
                        : device_for(session, workload->batch(), gpu_count).starts_with("gpu") ? gpu_count
                                                                                               : 65536;
     workload->generate(result.count);
     if (single) {
-        measure_single_calls(*workload, plan, result);
+        measure_single_calls(session, *workload, plan, result);
     } else {
         measure_batches(session, *workload, plan, result);
     }

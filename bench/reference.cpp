@@ -184,6 +184,11 @@ std::optional<Bytes> Suci::deconceal(ByteView scheme_output) {
     return state_->cipher(ciphertext);
 }
 
+std::optional<Bytes> Suci::agree(ByteView point) {
+    Block secret{};
+    return state_->exchange.agree(point, secret) ? std::optional(to_bytes(secret)) : std::nullopt;
+}
+
 struct Ecdsa::State {
     Handle<BN_CTX, BN_CTX_free> numbers{BN_CTX_new()};
     Pkey key{EVP_EC_gen("P-256")};

@@ -30,6 +30,8 @@ public:
     // The same for any ephemeral point, through the private key. Nothing if OpenSSL refuses the point.
     std::optional<Bytes> conceal_for_point(ByteView point, ByteView plaintext);
     std::optional<Bytes> deconceal(ByteView scheme_output);
+    // The bare shared secret.
+    std::optional<Bytes> agree(ByteView point);
 
 private:
     struct State;

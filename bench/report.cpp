@@ -22,11 +22,13 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
                                   {"device", result.device},
                                   {"per_second", rounded(median(result.rates), 0.1)},
                                   {"checked", result.checked},
-                                  {"calls", plan.workload.single ? "single" : "batch"},
+                                  {"calls", result.is_single ? "single" : "batch"},
                                   {"count", result.count},
                                   {"runs", result.rates.size()},
                                   {"slowest_per_second", rounded(result.rates.front(), 0.1)},
                                   {"fastest_per_second", rounded(result.rates.back(), 0.1)}};
+    if (result.is_single) report["threads"] = plan.threads;
+    for (const auto& [name, figure] : result.more) report[name] = rounded(figure, 0.001);
     if (result.added_mib) report["added_mib"] = rounded(*result.added_mib, 0.1);
     if (!result.openssl_rates.empty()) {
         report["openssl_per_second"] = rounded(median(result.openssl_rates), 0.1);
@@ -39,12 +41,23 @@ std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measur
     std::vector<std::vector<std::string>> rows{
         {"workload", "per second", "OpenSSL here", "Luna, as published", "checked", "device"}};
     for (const auto& [kind, result] : results) {
-        rows.push_back({kind->name, with_commas(median(result.rates)),
-                        result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
-                        with_commas(kind->luna_per_second) + " (" + kind->luna_model + ")",
-                        with_commas(static_cast<double>(result.checked)), result.device});
+        rows.push_back(
+            {kind->name, with_commas(median(result.rates)),
+             result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
+             kind->luna_model == nullptr ? "-" : with_commas(kind->luna_per_second) + " (" + kind->luna_model + ")",
+             with_commas(static_cast<double>(result.checked)), result.device});
     }
-    return format_table(rows);
+    std::string text = format_table(rows);
+    for (const auto& [kind, result] : results) {
+        for (const auto& [name, figure] : result.more)
+            text.append(kind->name)
+                .append(": ")
+                .append(name)
+                .append(" ")
+                .append(nlohmann::json(rounded(figure, 0.001)).dump())
+                .append("\n");
+    }
+    return text;
 }
 
 } // namespace clhsm::bench

@@ -29,21 +29,32 @@ public:
     // After the batch has run.
     virtual bool is_right(std::size_t item) const = 0;
 
-    // These do an item and check it. Each is for one thread.
-    virtual ItemCheck through_single_calls() = 0;
-    virtual ItemCheck through_openssl() const = 0;
+    // These do an item and check it. Each is for one thread. OpenSSL's is empty where there is none.
+    virtual ItemCheck through_single_calls(CK_SESSION_HANDLE handle) = 0;
+    virtual ItemCheck through_openssl() const { return {}; }
+    // True if single calls leave their results for `is_right`, because checking costs as much as making them.
+    virtual bool checks_calls_later() const { return false; }
 };
+
+using WorkloadMaker = std::unique_ptr<Workload>(const client::Session& session, const WorkloadOptions& options);
+WorkloadMaker make_suci_a, make_suci_b, make_ecdsa_verify, make_milenage;
 
 struct WorkloadKind {
-    const char* name;
+    std::string name;
+    std::function<WorkloadMaker> make{};
+    bool has_batches = false;
     // What Thales publishes for the nearest operation, and for which appliance.
-    double luna_per_second;
-    const char* luna_model;
-    std::unique_ptr<Workload> (*make)(const client::Session& session, const WorkloadOptions& options);
+    double luna_per_second = 0;
+    const char* luna_model = nullptr;
 };
 
-std::span<const WorkloadKind> all_workloads();
+const std::vector<WorkloadKind>& all_workloads();
+// The standard's mechanisms, in single calls that any module can take.
+std::vector<WorkloadKind> general_workloads();
 
+// Runs work(share, begin, end) over all of `count`.
+void on_threads(std::size_t threads, std::size_t count,
+                const std::function<void(std::size_t, std::size_t, std::size_t)>& work);
 // Runs work(begin, end) over all of `count`, on every core that the process may use.
 void on_all_cores(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work);
 

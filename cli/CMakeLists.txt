@@ -1,17 +1,26 @@
-add_library(clhsm_cli_input STATIC input.cpp key_file.cpp)
+add_library(clhsm_cli_input STATIC encodings.cpp input.cpp key_file.cpp)
 target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients PRIVATE OpenSSL::Crypto)
 
 add_executable(clhsm
+    audit_commands.cpp
+    backup_commands.cpp
     connection.cpp
     devices_command.cpp
+    home.cpp
     init_command.cpp
     key_commands.cpp
     list_filter.cpp
     listing.cpp
     main.cpp
+    object_commands.cpp
+    object_file.cpp
+    object_making_commands.cpp
+    object_session.cpp
+    partition_commands.cpp
     pin.cpp
+    pin_commands.cpp
     progress.cpp
     suci_commands.cpp)
-target_link_libraries(clhsm PRIVATE clhsm_cli_input clhsm_host CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(clhsm PRIVATE clhsm_cli_input clhsm_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm clhsm_module)

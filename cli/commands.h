@@ -15,14 +15,36 @@ struct Options {
     std::string partition;
     std::string pin_file;
     std::string so_pin_file;
+    std::string new_pin_file;
+    std::string passphrase_file;
+    std::optional<CK_USER_TYPE> role;
+    std::optional<CK_USER_TYPE> acting_role;
     std::string label;
     std::string file;
-    std::uint8_t key_id = 0;
+    std::optional<std::uint8_t> key_id;
     std::optional<client::Scheme> profile;
     std::size_t mnc_digits = 0;
     std::string routing_indicator = "0";
     bool uncompressed = false;
     bool json = false;
+    bool yes = false;
+
+    // With `label` and `key_id`, these pick objects or describe a new one.
+    std::optional<Bytes> id;
+    std::optional<Bytes> ouid;
+    std::string object_class;
+    std::string type;
+    std::vector<std::string> uses;
+    std::string new_label;
+    std::string wrapping_label;
+    bool all = false;
+    bool extractable = false;
+    bool unextractable = false;
+    bool only_trusted_wrap = false;
+
+    std::string strict;
+    std::string pace;
+    std::size_t attempts = 0;
 };
 
 ExitStatus init(const Options& options);
@@ -31,6 +53,29 @@ ExitStatus key_import(const Options& options);
 ExitStatus key_generate(const Options& options);
 ExitStatus key_public(const Options& options);
 ExitStatus key_list(const Options& options);
+ExitStatus object_import(const Options& options);
+ExitStatus object_generate(const Options& options);
+ExitStatus object_public(const Options& options);
+ExitStatus object_list(const Options& options);
+ExitStatus object_set(const Options& options);
+ExitStatus object_delete(const Options& options);
+ExitStatus object_trust(const Options& options);
+ExitStatus object_distrust(const Options& options);
+ExitStatus object_wrap(const Options& options);
+ExitStatus object_unwrap(const Options& options);
+ExitStatus partition_list(const Options& options);
+ExitStatus partition_show(const Options& options);
+ExitStatus partition_rename(const Options& options);
+ExitStatus partition_policy(const Options& options);
+ExitStatus partition_delete(const Options& options);
+ExitStatus pin_change(const Options& options);
+ExitStatus pin_set(const Options& options);
+ExitStatus pin_unlock(const Options& options);
+ExitStatus pin_remove(const Options& options);
+ExitStatus audit_show(const Options& options);
+ExitStatus audit_verify(const Options& options);
+ExitStatus backup(const Options& options);
+ExitStatus restore(const Options& options);
 ExitStatus suci_decrypt(const Options& options);
 ExitStatus suci_encrypt(const Options& options);
 

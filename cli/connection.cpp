@@ -11,11 +11,13 @@ namespace clhsm::cli {
 Connection::Connection(const client::Module& module, const Options& options)
     : options_(options), session_(module, module.find_token(options.partition).slot) {}
 
-void Connection::login() const { session_.login(CKU_USER, read_pin(user_pin, options_.pin_file)); }
+void Connection::login() const {
+    session_.login(options_.role.value_or(CKU_CRYPTO_OFFICER), read_pin(user_pin, options_.pin_file));
+}
 
 client::HomeNetworkKey Connection::public_key() const {
-    const std::string id = std::to_string(options_.key_id);
-    std::vector<client::HomeNetworkKey> keys = client::find_keys(session_, CKO_PUBLIC_KEY, options_.key_id);
+    const std::string id = std::to_string(options_.key_id.value());
+    std::vector<client::HomeNetworkKey> keys = client::find_keys(session_, CKO_PUBLIC_KEY, options_.key_id.value());
     if (keys.empty()) {
         try {
             login();
@@ -23,7 +25,7 @@ client::HomeNetworkKey Connection::public_key() const {
             throw std::runtime_error("the partition shows no key with id " + id + " before a login, and " +
                                      error.what());
         }
-        keys = client::find_keys(session_, CKO_PRIVATE_KEY, options_.key_id);
+        keys = client::find_keys(session_, CKO_PRIVATE_KEY, options_.key_id.value());
         for (client::HomeNetworkKey& key : keys)
             key.handle = session_.create(client::key_template(CKO_PUBLIC_KEY, key.profile)
                                              .bytes(CKA_EC_POINT, session_.read(key.handle, CKA_EC_POINT)));

@@ -1,8 +1,8 @@
 #include "cli/connection.h"
+#include "cli/home.h"
 #include "cli/list_filter.h"
 #include "cli/pin.h"
 #include "support/text.h"
-#include "support/unicode.h"
 
 namespace clhsm::cli {
 namespace {
@@ -30,9 +30,7 @@ Secret read_new_pin(const PinSource& source, const std::string& file, const CK_T
 
 ExitStatus init(const Options& options) {
     const std::string& label = options.label;
-    if (label.empty() || label.size() > sizeof CK_TOKEN_INFO::label || label != trim(label) ||
-        !is_printable_utf8(label))
-        throw std::runtime_error("a label needs 1 to 32 bytes of printable UTF-8, with no space at either end");
+    check_partition_label(label);
 
     const client::Module module(client::bundled_module());
     unfinished_partition(module, label); // refuses a label in use before any PIN is asked for

@@ -1,5 +1,6 @@
 #include "cli/key_file.h"
 
+#include "cli/encodings.h"
 #include "cli/input.h"
 #include "clients/suci/home_network_keys.h"
 #include "support/handles.h"
@@ -28,56 +29,8 @@ struct Found {
 
 [[noreturn]] void refuse(const std::string& reason) { throw std::runtime_error(reason); }
 [[noreturn]] void refuse_public() { refuse("this is a public key; the private key is needed"); }
-[[noreturn]] void refuse_encrypted() {
-    refuse("the key is encrypted; pipe it in from `openssl pkey -in FILE`, with - as the file");
-}
 [[noreturn]] void refuse_curve(std::string_view name) {
     refuse("this key is for " + printable(name) + "; profile A needs X25519, and profile B needs P-256");
-}
-
-Secret without(std::string_view text, std::string_view unwanted) {
-    Secret kept;
-    std::copy_if(text.begin(), text.end(), std::back_inserter(kept), [&](char c) { return unwanted.find(c) == none; });
-    return kept;
-}
-
-// Pairs of digits, split in any way, with or without 0x before the whole or before each.
-std::optional<Secret> decode_hex(std::string_view text) {
-    Secret digits;
-    while (!text.empty()) {
-        const std::size_t end = std::min(text.find_first_of(" \t\r\n:,"), text.size());
-        const std::string_view word = bare_value(text.substr(0, end));
-        append(digits, bytes_of(word.substr(word.starts_with("0x") || word.starts_with("0X") ? 2 : 0)));
-        text.remove_prefix(std::min(end + 1, text.size()));
-    }
-    const bool is_hex =
-        std::all_of(digits.begin(), digits.end(), [](std::uint8_t c) { return hex_digit(static_cast<char>(c)) >= 0; });
-    if (is_hex && digits.size() % 2 != 0)
-        refuse("the key has " + std::to_string(digits.size()) + " hex digits, and needs 64");
-    return parse_hex<Secret>(text_of(digits));
-}
-
-// Either alphabet, padded or not.
-std::optional<Secret> decode_base64(std::string_view text) {
-    Secret encoded = without(text, " \t\r\n=");
-    std::replace(encoded.begin(), encoded.end(), '-', '+');
-    std::replace(encoded.begin(), encoded.end(), '_', '/');
-    const std::size_t size = encoded.size() * 3 / 4;
-    encoded.resize((encoded.size() + 3) / 4 * 4, 'A');
-    Secret decoded(encoded.size());
-    if (size == 0 || EVP_DecodeBlock(decoded.data(), encoded.data(), static_cast<int>(encoded.size())) < 0)
-        return std::nullopt;
-    decoded.resize(size);
-    return decoded;
-}
-
-// Null unless the bytes are that structure and nothing more, but for a line end that an editor added.
-template <class T, auto release>
-Handle<T, release> read_der(T* (*read)(T**, const unsigned char**, long), ByteView der) {
-    const std::uint8_t* end = der.data();
-    Handle<T, release> value(read(nullptr, &end, static_cast<long>(der.size())));
-    if (value && !trim(text_of(der.subspan(static_cast<std::size_t>(end - der.data())))).empty()) value.reset();
-    return value;
 }
 
 Found from_openssl(EVP_PKEY* key) {
@@ -123,22 +76,16 @@ Found from_decoded(ByteView bytes) {
     refuse("the key has " + std::to_string(bytes.size()) + " bytes, and needs 32 (64 hex digits)");
 }
 
-// OpenSSL's own reader wants every line as it wrote it, and keys arrive indented, or on one line, out of YAML.
 Found from_pem(std::string_view text) {
-    constexpr std::string_view private_label = "PRIVATE KEY-----";
-    if (text.find("ENCRYPTED") != none) refuse_encrypted();
-    const std::size_t label = text.find(private_label);
-    if (label == none) {
-        if (text.find("PUBLIC KEY-----") != none || text.find("CERTIFICATE-----") != none) refuse_public();
-        refuse("the PEM file has no private key");
-    }
-    text.remove_prefix(label + private_label.size());
-    const std::size_t end = text.find("-----END");
-    if (end == none) refuse("the PEM block is cut short");
-    if (text.find(private_label) != text.rfind(private_label))
-        refuse("the file has several private keys; give one at a time");
-    const std::optional<Secret> der = decode_base64(text.substr(0, end));
-    std::optional<Found> found = der ? from_der(*der) : std::nullopt;
+    std::vector<PemBlock> blocks = read_pem(text);
+    const bool has_public = std::any_of(blocks.begin(), blocks.end(), [](const PemBlock& block) {
+        return block.label.ends_with("PUBLIC KEY") || block.label.ends_with("CERTIFICATE");
+    });
+    std::erase_if(blocks, [](const PemBlock& block) { return !block.label.ends_with("PRIVATE KEY"); });
+    if (blocks.empty() && has_public) refuse_public();
+    if (blocks.empty()) refuse("the PEM file has no private key");
+    if (blocks.size() > 1) refuse("the file has several private keys; give one at a time");
+    std::optional<Found> found = from_der(blocks.front().der);
     if (!found) refuse("the PEM block is damaged, or is neither PKCS#8 nor SEC1");
     return std::move(*found);
 }
@@ -159,7 +106,8 @@ Found from_listing(std::string_view text) {
     }
     text = text.substr(text.find("priv:"));
     take_until(text, ':');
-    const std::optional<Secret> bytes = decode_hex(text.substr(0, std::min(text.find("pub:"), text.find("ASN1"))));
+    const std::optional<Secret> bytes =
+        decode_hex(text.substr(0, std::min(text.find("pub:"), text.find("ASN1"))), "64");
     if (!bytes) refuse("what follows priv: is not hex");
     return {from_decoded(*bytes).value, profile};
 }
@@ -176,7 +124,7 @@ Found find_key(ByteView contents) {
     if (text.find("-----BEGIN") != none) return from_pem(text);
     if (text.find("priv:") != none) return from_listing(text);
     if (text.find("pub:") != none) refuse_public();
-    if (const std::optional<Secret> bytes = decode_hex(text)) return from_decoded(*bytes);
+    if (const std::optional<Secret> bytes = decode_hex(text, "64")) return from_decoded(*bytes);
     // A slip in 64 hex digits is often valid base64 too, of another length.
     if (const std::optional<Secret> bytes = decode_base64(text);
         bytes && (bytes->size() == key_size || from_der(*bytes)))

@@ -11,5 +11,7 @@ using Cell = std::variant<std::monostate, std::size_t, std::string>;
 
 // Prints a table under these headings, or a JSON array of objects with them as keys.
 void print_listing(const std::vector<std::string>& headings, const std::vector<std::vector<Cell>>& rows, bool json);
+// One row, as a line for each heading or as a JSON object.
+void print_record(const std::vector<std::string>& headings, const std::vector<Cell>& row, bool json);
 
 } // namespace clhsm::cli

@@ -1,5 +1,6 @@
 // The command line of `clhsm`.
 #include "cli/commands.h"
+#include "emulator/store/records.h"
 #include "support/command_line.h"
 
 namespace clhsm::cli {
@@ -13,20 +14,19 @@ public:
         app_.set_version_flag("--version", "clhsm " CLHSM_VERSION);
         app_.footer(
             "Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
-            "Environment: CLHSM_HOME, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN.");
+            "Environment: CLHSM_HOME, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN, CLHSM_AUDITOR_PIN, CLHSM_NEW_PIN, "
+            "CLHSM_BACKUP_PASSPHRASE.");
         app_.require_subcommand(1);
-        add_partition(app_);
+        add_pin_file(add_partition(app_));
 
-        CLI::App& create = add(app_, "init", "Create a partition", init);
-        create.add_option("--label", options_.label, "The partition's name")->required();
-        create.add_option("--so-pin-file", options_.so_pin_file, "Read the security officer's PIN from this file")
-            ->type_name("FILE");
-        add_pin_file(create);
-
+        add_creation(app_, "init");
         add_json(add(app_, "devices", "List back ends and devices, with their self-test results", devices));
-        add_key_verbs(*app_.add_subcommand("key", "Manage home-network keys")->require_subcommand(1));
-        add_suci_verbs(
-            *app_.add_subcommand("suci", "De-conceal and conceal lists of identifiers")->require_subcommand(1));
+        add_key_verbs(group("key", "Manage keys and certificates"));
+        add_suci_verbs(group("suci", "De-conceal and conceal lists of identifiers"));
+        add_partition_verbs(group("partition", "Manage partitions and their policies"));
+        add_pin_verbs(group("pin", "Manage the roles' PINs"));
+        add_audit_verbs(group("audit", "Read and check a partition's audit log"));
+        add_backup_verbs();
     }
 
     int run(int argc, char** argv) {
@@ -34,30 +34,55 @@ public:
     }
 
 private:
+    void add_creation(CLI::App& parent, const std::string& name) {
+        CLI::App& create = add_pin_file(add_so_pin_file(add(parent, name, "Create a partition", init)));
+        create.add_option("--label", options_.label, "The partition's name")->required();
+    }
+
     void add_key_verbs(CLI::App& key) {
-        CLI::App& bring = add_partition(add(key, "import", "Store a private key", key_import));
-        add_key_id(bring);
-        add_profile(bring);
+        CLI::App& bring = add_user(add(key, "import", "Store a key or a certificate", key_import));
+        CLI::App& generate = add_user(add(key, "generate", "Make a key", key_generate));
+        for (CLI::App* verb : {&bring, &generate}) {
+            CLI::Option* home_network = add_key_id(*verb);
+            add_profile(*verb)->needs(home_network);
+            for (CLI::Option* other : add_new_object(*verb)) other->excludes(home_network);
+        }
         bring.add_option("FILE", options_.file, "Hex, base64, PEM or DER; - for standard input")->required();
 
-        CLI::App& generate = add_partition(add(key, "generate", "Make a key and print its public half", key_generate));
-        add_key_id(generate);
-        add_profile(generate)->required();
-
-        CLI::App& show = add_partition(add(key, "public", "Print a public key in hex, as a SIM takes it", key_public));
-        add_key_id(show);
-
-        CLI::App& list = add_partition(add(key, "list", "List the private keys", key_list));
-        add_json(list);
+        CLI::App& show = add_picking(add_user(
+            add(key, "public", "Print a public key: in hex with --hn-id, as a SIM takes it, else in PEM", key_public)));
+        CLI::App& list = add_json(add_user(add(key, "list", "List the home-network keys", key_list)));
+        list.add_flag("--all", options_.all, "List every object");
         for (CLI::App* verb : {&generate, &show, &list})
             verb->add_flag("--uncompressed", options_.uncompressed, "Print profile B keys in 65 bytes");
+
+        CLI::App& set = add_picking(add_user(add(key, "set", "Change a key's label, uses or protection", object_set)));
+        set.add_option("--new-label", options_.new_label, "Rename it");
+        add_uses(set);
+        add_trusted_wrap(set);
+        set.add_flag("--unextractable", options_.unextractable, "Forbid wrapping it, for good");
+        add_yes(add_picking(add_user(add(key, "delete", "Destroy every object that matches", object_delete))));
+        add_picking(add_so(add(key, "trust", "Mark a wrapping key or a certificate as trusted", object_trust)));
+        add_picking(add_so(add(key, "distrust", "Take that mark away", object_distrust)));
+
+        CLI::App& wrap =
+            add_picking(add_user(add(key, "wrap", "Print an extractable key, wrapped, in hex", object_wrap)));
+        CLI::App& unwrap = add_user(add(key, "unwrap", "Store a wrapped key", object_unwrap));
+        const std::vector<CLI::Option*> described = add_new_object(unwrap);
+        described.at(0)->required();
+        described.at(1)->required();
+        unwrap.add_option("FILE", options_.file, "Hex; the default is standard input");
+        for (CLI::App* verb : {&wrap, &unwrap})
+            verb->add_option("--with", options_.wrapping_label, "The AES or RSA key that wraps")
+                ->type_name("LABEL")
+                ->required();
     }
 
     void add_suci_verbs(CLI::App& suci) {
-        CLI::App& decrypt = add_partition(add(suci, "decrypt", "Turn SUCIs into SUPIs", suci_decrypt));
+        CLI::App& decrypt = add_user(add(suci, "decrypt", "Turn SUCIs into SUPIs", suci_decrypt));
         CLI::App& encrypt =
-            add_partition(add(suci, "encrypt", "Turn SUPIs into SUCIs; --hn-id 0 gives the null scheme", suci_encrypt));
-        add_key_id(encrypt);
+            add_user(add(suci, "encrypt", "Turn SUPIs into SUCIs; --hn-id 0 gives the null scheme", suci_encrypt));
+        add_key_id(encrypt)->required();
         add_number(encrypt, "--mnc-digits", options_.mnc_digits, 2, 3, "The length of an IMSI's MNC: 2 or 3");
         encrypt.add_option("--routing-indicator", options_.routing_indicator, "1 to 4 digits; the default is 0")
             ->check([](const std::string& text) {
@@ -67,22 +92,117 @@ private:
             verb->add_option("FILE", options_.file, "One for each line; the default is standard input");
     }
 
+    void add_partition_verbs(CLI::App& partition) {
+        add_creation(partition, "create");
+        add_json(add(partition, "list", "List the partitions, with their policies and roles", partition_list));
+        add_json(add_partition(add(partition, "show", "Show one, with its counts of operations", partition_show)));
+        add_so(add(partition, "rename", "Change a partition's label", partition_rename))
+            .add_option("--to", options_.new_label, "The new label")
+            ->required();
+        add_yes(add_so(add(partition, "delete", "Destroy a partition and all of its keys", partition_delete)));
+
+        CLI::App& policy = add_so(add(partition, "policy", "Show or change a partition's policy", partition_policy));
+        policy.add_option("--strict", options_.strict, "Keep wrapping keys from ever decrypting")
+            ->check(CLI::IsMember({"on", "off"}));
+        policy.add_option("--pace", options_.pace, "Slow SUCIs to a Luna 5G's published rates")
+            ->check(CLI::IsMember({"luna-5g", "off"}));
+        add_number(policy, "--attempts", options_.attempts, 1, emulator::most_login_attempts,
+                   "Wrong PINs in a row that lock a role out");
+    }
+
+    void add_pin_verbs(CLI::App& pin) {
+        CLI::App& change =
+            add_pin_file(add_so(add(pin, "change", "Change a role's PIN, with the old one", pin_change)));
+        add_role(change, "--role", options_.role, {"so", "officer", "user", "auditor"},
+                 "Whose; the default is officer");
+        CLI::App& set = add(pin, "set", "Give a role a new PIN, and unlock it", pin_set);
+        for (CLI::App* verb : {&set, &add(pin, "unlock", "Let a role that is locked out try again", pin_unlock),
+                               &add(pin, "remove", "Take a role's PIN away", pin_remove)}) {
+            add_role(add_pin_file(add_so(*verb)), "--role", options_.role, {"officer", "user", "auditor"}, "Whose")
+                ->required();
+            add_role(*verb, "--as", options_.acting_role, {"so", "officer"},
+                     "Who acts; the default is so, and officer may act on user");
+        }
+        for (CLI::App* verb : {&change, &set}) add_file(*verb, "--new-pin-file", options_.new_pin_file, "the new PIN");
+    }
+
+    void add_audit_verbs(CLI::App& audit) {
+        for (CLI::App* verb : {&add(audit, "verify", "Check the log's chain of hashes and its signature", audit_verify),
+                               &add_json(add(audit, "show", "Print the log", audit_show))}) {
+            add_role(add_pin_file(add_so(*verb)), "--role", options_.role, {"auditor", "so", "officer"},
+                     "Who reads; the default is the first of these whose PIN is given");
+        }
+    }
+
+    void add_backup_verbs() {
+        CLI::App& bring_back =
+            add_pin_file(add(app_, "restore", "Bring back what a backup has and the store lacks", restore));
+        for (CLI::App* verb :
+             {&add(app_, "backup", "Write the partitions to an encrypted file", backup), &bring_back}) {
+            verb->add_option("FILE", options_.file, "The backup")->required();
+            verb->add_option("--partition", options_.partition, "Only this one")->type_name("LABEL");
+            add_file(*verb, "--passphrase-file", options_.passphrase_file, "the passphrase");
+        }
+    }
+
+    CLI::App& group(const std::string& name, const std::string& help) {
+        return *app_.add_subcommand(name, help)->require_subcommand(1);
+    }
+
     CLI::App& add(CLI::App& parent, const std::string& name, const std::string& help, Command command) {
         return *parent.add_subcommand(name, help)->callback([this, command] { command_ = command; });
     }
 
     CLI::App& add_partition(CLI::App& verb) {
         verb.add_option("--partition", options_.partition, "Needed if there are several")->type_name("LABEL");
-        add_pin_file(verb);
         return verb;
     }
 
-    void add_pin_file(CLI::App& verb) {
-        verb.add_option("--pin-file", options_.pin_file, "Read the PIN from this file")->type_name("FILE");
+    // The options of a verb that the security officer runs, or one that uses keys.
+    CLI::App& add_so(CLI::App& verb) { return add_so_pin_file(add_partition(verb)); }
+    CLI::App& add_user(CLI::App& verb) {
+        add_role(add_pin_file(add_partition(verb)), "--role", options_.role, {"officer", "user"},
+                 "Whose PIN it is; the default is officer");
+        return verb;
     }
-    void add_json(CLI::App& verb) { verb.add_flag("--json", options_.json, "Print JSON"); }
-    void add_key_id(CLI::App& verb) {
-        add_number(verb, "--hn-id", options_.key_id, 0, 255, "The home-network key's id")->required();
+
+    static CLI::App& add_file(CLI::App& verb, const std::string& name, std::string& target, const std::string& what) {
+        verb.add_option(name, target, "Read " + what + " from this file")->type_name("FILE");
+        return verb;
+    }
+    CLI::App& add_pin_file(CLI::App& verb) { return add_file(verb, "--pin-file", options_.pin_file, "the PIN"); }
+    CLI::App& add_so_pin_file(CLI::App& verb) {
+        return add_file(verb, "--so-pin-file", options_.so_pin_file, "the security officer's PIN");
+    }
+
+    CLI::App& add_json(CLI::App& verb) {
+        verb.add_flag("--json", options_.json, "Print JSON");
+        return verb;
+    }
+    void add_yes(CLI::App& verb) { verb.add_flag("--yes", options_.yes, "Do it; it cannot be undone"); }
+
+    static CLI::Option* add_role(CLI::App& verb, const std::string& name, emulator::Role& target,
+                                 const std::vector<std::string>& words, const std::string& help) {
+        const auto store = [&target](const std::string& word) {
+            for (const emulator::RoleName& role : emulator::all_roles) {
+                if (role.word == word) target = role.type;
+            }
+        };
+        return verb.add_option_function<std::string>(name, store, help)->check(CLI::IsMember(words));
+    }
+
+    CLI::Option* add_key_id(CLI::App& verb) {
+        const auto store = [this](std::size_t id) { options_.key_id = static_cast<std::uint8_t>(id); };
+        return add_number_function(verb, "--hn-id", store, 0, 255, "A home-network key's id");
+    }
+
+    static CLI::Option* add_hex(CLI::App& verb, const std::string& name, std::optional<Bytes>& target,
+                                const std::string& help) {
+        const auto store = [name, &target](const std::string& text) {
+            target = parse_hex(text);
+            if (!target || target->empty()) throw CLI::ValidationError(name, "needs pairs of hex digits");
+        };
+        return verb.add_option_function<std::string>(name, store, help)->type_name("HEX");
     }
 
     CLI::Option* add_profile(CLI::App& verb) {
@@ -92,6 +212,37 @@ private:
             if (!options_.profile) throw CLI::ValidationError("--profile", "needs A or B");
         };
         return verb.add_option_function<std::string>("--profile", store, "A for X25519, B for P-256")->type_name("A|B");
+    }
+
+    CLI::Option* add_uses(CLI::App& verb) {
+        return verb.add_option("--use", options_.uses, "All that it may do, with commas between")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->check(CLI::IsMember({"encrypt", "decrypt", "sign", "verify", "wrap", "unwrap", "derive"}));
+    }
+
+    CLI::Option* add_trusted_wrap(CLI::App& verb) {
+        return verb.add_flag("--wrap-with-trusted", options_.only_trusted_wrap, "Let only a trusted key wrap it");
+    }
+
+    // The label's option comes first, and the type's second.
+    std::vector<CLI::Option*> add_new_object(CLI::App& verb) {
+        return {
+            verb.add_option("--label", options_.label, "The name of any other key"),
+            verb.add_option("--type", options_.type, "Such as aes-256, generic-256, rsa-3072, P-384 or ed25519"),
+            add_hex(verb, "--id", options_.id, "Its CKA_ID; the default is that of its other half, or a random one"),
+            add_uses(verb),
+            verb.add_flag("--extractable", options_.extractable, "Let it be wrapped"),
+            add_trusted_wrap(verb)};
+    }
+
+    CLI::App& add_picking(CLI::App& verb) {
+        add_hex(verb, "--id", options_.id, "Pick by CKA_ID")->excludes(add_key_id(verb));
+        verb.add_option("--label", options_.label, "Pick by label");
+        add_hex(verb, "--ouid", options_.ouid, "Pick the one object that has this");
+        verb.add_option("--class", options_.object_class, "Pick only these")
+            ->check(CLI::IsMember({"private-key", "public-key", "secret-key", "certificate", "data", "parameters"}));
+        return verb;
     }
 
     CLI::App app_{"Manages clhsm's partitions and keys, and de-conceals SUCIs.", "clhsm"};

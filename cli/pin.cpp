@@ -43,19 +43,23 @@ Secret prompt(const PinSource& source, const std::string& question) {
 
 } // namespace
 
+bool can_prompt() {
+    const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    return terminal >= 0 && close(terminal) == 0;
+}
+
 Secret read_pin(const PinSource& source, const std::string& file, PinAge age) {
     if (!file.empty()) {
         const Secret text = decode_text(InputFile(file).read_all(max_pin_file_size));
         // Quotes may be part of a PIN, and so may spaces, but at its ends those are an editor's.
         const std::string_view lines = trim(text_of(text));
-        if (lines.empty()) throw std::runtime_error(in_quotes(file) + " holds no PIN");
+        if (lines.empty()) throw std::runtime_error(in_quotes(file) + " holds no " + source.what);
         return to_secret(bytes_of(trim(lines.substr(0, lines.find_first_of("\r\n")))));
     }
     if (const std::string_view pin = environment(source.variable); !pin.empty()) return to_secret(bytes_of(pin));
 
-    Secret pin = prompt(source, std::string(age == PinAge::fresh ? "New " : "") + source.what + ": ");
-    if (age == PinAge::fresh && prompt(source, "The same again: ") != pin)
-        throw std::runtime_error("the two PINs differ");
+    Secret pin = prompt(source, std::string(age == PinAge::fresh ? "Choose the " : "Type the ") + source.what + ": ");
+    if (age == PinAge::fresh && prompt(source, "The same again: ") != pin) throw std::runtime_error("the two differ");
     return pin;
 }
 

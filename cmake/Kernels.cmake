@@ -6,6 +6,9 @@ find_program(CLHSM_CLANG NAMES clang clang-19 clang-18 clang-17 clang-16 clang-1
 # Instruction set, field form and lanes, the fastest first.
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(CLHSM_NATIVE_BUILDS baseline:f64:2 baseline:i32:2)
+elseif(CLHSM_RACES)
+    # Kernels share nothing between threads, and one build takes their host code along every path.
+    set(CLHSM_NATIVE_BUILDS baseline:i32:2)
 elseif(CLHSM_CHECKING)
     # Bounds do not depend on the lanes, so one build of each form is enough.
     set(CLHSM_NATIVE_BUILDS avx2:f64:4 baseline:i32:2)

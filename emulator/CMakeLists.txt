@@ -1,23 +1,44 @@
 find_package(SQLite3 3.35 REQUIRED)
 
 add_library(clhsm_emulator STATIC
+    administration.cpp
+    audit/log.cpp
+    backup.cpp
+    calls/task.cpp
     hsm.cpp
-    mechanisms/ecdh.cpp
-    mechanisms/ecdsa.cpp
+    key_making.cpp
+    mechanisms/authentication.cpp
+    mechanisms/ciphers.cpp
+    mechanisms/derivation.cpp
+    mechanisms/digests.cpp
     mechanisms/ecies.cpp
-    mechanisms/key_making.cpp
+    mechanisms/generation.cpp
+    mechanisms/key_use.cpp
     mechanisms/mechanism.cpp
+    mechanisms/parameters.cpp
+    mechanisms/rsa.cpp
+    mechanisms/signatures.cpp
+    meter.cpp
     objects/attributes.cpp
+    objects/description.cpp
+    objects/ec_keys.cpp
     objects/keys.cpp
     objects/object.cpp
     objects/object_table.cpp
     objects/rules.cpp
+    objects/schema.cpp
+    objects/strict.cpp
     partition_access.cpp
     partition_objects.cpp
+    partition_store.cpp
     session.cpp
-    single_call.cpp
+    store/backup_file.cpp
+    store/change.cpp
     store/database.cpp
+    store/login.cpp
     store/object_codec.cpp
+    store/records.cpp
+    store/replica.cpp
     store/seal.cpp
     store/store.cpp)
 target_link_libraries(clhsm_emulator PUBLIC clhsm_headers clhsm_host PRIVATE SQLite::SQLite3)

@@ -8,6 +8,10 @@ Hsm::Hsm(const std::filesystem::path& home, host::Settings settings) : engine_(s
     slots();
 }
 
+Hsm::~Hsm() {
+    for (const auto& entry : partitions_) entry.second->save_counts(Store::Patience::wait);
+}
+
 std::filesystem::path Hsm::home_from_environment() {
     std::filesystem::path home = clhsm_home();
     require(!home.empty(), CKR_GENERAL_ERROR, "this user has no home directory, so CLHSM_HOME must be set");
@@ -15,18 +19,24 @@ std::filesystem::path Hsm::home_from_environment() {
 }
 
 std::vector<CK_SLOT_ID> Hsm::slots() {
-    std::vector<CK_SLOT_ID> found = Store::Transaction(store_, Store::Access::read).slots();
-    found.push_back(found.empty() ? 0 : found.back() + 1);
-    for (const CK_SLOT_ID slot : found) {
+    const auto stored = Store::Transaction(store_, Store::Access::read).partitions();
+    std::vector<CK_SLOT_ID> found;
+    const auto list = [&](CK_SLOT_ID slot, const std::optional<PartitionRecord>& record) {
+        found.push_back(slot);
         const std::lock_guard lock(mutex_);
-        if (!partitions_.contains(slot)) partitions_.emplace(slot, std::make_unique<Partition>(store_, slot, handles_));
+        if (!partitions_.contains(slot))
+            partitions_.emplace(slot, std::make_unique<Partition>(store_, slot, record, object_handles_));
+    };
+    for (const auto& [slot, record] : stored) {
+        if (!record.is_deleted) list(slot, record);
     }
+    list(stored.empty() ? 0 : stored.rbegin()->first + 1, std::nullopt);
     return found;
 }
 
 Partition& Hsm::partition(CK_SLOT_ID slot) {
     const auto find = [&] {
-        const std::shared_lock lock(mutex_);
+        const std::lock_guard lock(mutex_);
         const auto found = partitions_.find(slot);
         return found == partitions_.end() ? nullptr : found->second.get();
     };
@@ -37,31 +47,37 @@ Partition& Hsm::partition(CK_SLOT_ID slot) {
 }
 
 CK_SESSION_HANDLE Hsm::open_session(CK_SLOT_ID slot, bool can_write) {
-    const auto opened = std::make_shared<Session>(partition(slot), Caller{handles_.next(), can_write});
-    opened->partition().open_session(opened->caller());
-    const std::lock_guard lock(mutex_);
-    return sessions_.emplace(opened->caller().session, opened).first->first;
+    const Caller caller{session_handles_.next(), can_write};
+    const auto opened = std::make_shared<Session>(engine_, partition(slot), caller);
+    opened->partition().open_session(caller);
+    Sessions& stripe = sessions_.of(caller.session);
+    const std::lock_guard lock(stripe.mutex);
+    return stripe.open.emplace(caller.session, opened).first->first;
 }
 
-std::shared_ptr<Session> Hsm::session(CK_SESSION_HANDLE handle) const {
-    const std::shared_lock lock(mutex_);
-    const auto found = sessions_.find(handle);
-    require(found != sessions_.end(), CKR_SESSION_HANDLE_INVALID, "there is no such session");
+std::shared_ptr<Session> Hsm::session(CK_SESSION_HANDLE handle) {
+    Sessions& stripe = sessions_.of(handle);
+    const std::lock_guard lock(stripe.mutex);
+    const auto found = stripe.open.find(handle);
+    require(found != stripe.open.end(), CKR_SESSION_HANDLE_INVALID, "there is no such session");
     return found->second;
 }
 
-std::vector<std::shared_ptr<Session>> Hsm::sessions_of(const Partition& partition) const {
-    const std::shared_lock lock(mutex_);
+std::vector<std::shared_ptr<Session>> Hsm::sessions_of(const Partition& partition) {
     std::vector<std::shared_ptr<Session>> found;
-    for (const auto& entry : sessions_) {
-        if (&entry.second->partition() == &partition) found.push_back(entry.second);
+    for (Sessions& stripe : sessions_) {
+        const std::lock_guard lock(stripe.mutex);
+        for (const auto& entry : stripe.open) {
+            if (&entry.second->partition() == &partition) found.push_back(entry.second);
+        }
     }
     return found;
 }
 
 bool Hsm::try_close(CK_SESSION_HANDLE handle) {
-    std::unique_lock lock(mutex_);
-    const auto node = sessions_.extract(handle);
+    Sessions& stripe = sessions_.of(handle);
+    std::unique_lock lock(stripe.mutex);
+    const auto node = stripe.open.extract(handle);
     lock.unlock();
     if (node) node.mapped()->partition().close_session(node.mapped()->caller());
     return !node.empty();
@@ -77,7 +93,7 @@ void Hsm::close_sessions(CK_SLOT_ID slot) {
 
 void Hsm::logout(Partition& partition) {
     partition.logout();
-    for (const auto& open : sessions_of(partition)) open->cancel(CKF_DECRYPT | CKF_SIGN);
+    for (const auto& open : sessions_of(partition)) open->forget_keys();
 }
 
 void* Hsm::allocate_buffer(std::size_t size) {

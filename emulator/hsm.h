@@ -10,6 +10,10 @@ public:
     // Throws if the store is damaged or a forced device is absent. Nothing is written until a token is initialised.
     Hsm(const std::filesystem::path& home, host::Settings settings);
 
+    Hsm(const Hsm&) = delete;
+    Hsm& operator=(const Hsm&) = delete;
+    ~Hsm();
+
     // CLHSM_HOME, or its default.
     static std::filesystem::path home_from_environment();
 
@@ -20,27 +24,33 @@ public:
     Partition& partition(CK_SLOT_ID slot);
 
     CK_SESSION_HANDLE open_session(CK_SLOT_ID slot, bool can_write);
-    std::shared_ptr<Session> session(CK_SESSION_HANDLE handle) const;
+    std::shared_ptr<Session> session(CK_SESSION_HANDLE handle);
     void close_session(CK_SESSION_HANDLE handle);
     void close_sessions(CK_SLOT_ID slot);
-    // Also ends the operations that hold private keys.
+    // Also ends the operations that hold secret or private keys.
     void logout(Partition& partition);
 
     void* allocate_buffer(std::size_t size);
     void free_buffer(void* buffer);
 
 private:
-    std::vector<std::shared_ptr<Session>> sessions_of(const Partition& partition) const;
+    struct Sessions {
+        std::mutex mutex;
+        std::unordered_map<CK_SESSION_HANDLE, std::shared_ptr<Session>> open;
+    };
+
+    std::vector<std::shared_ptr<Session>> sessions_of(const Partition& partition);
     bool try_close(CK_SESSION_HANDLE handle);
 
     host::Engine engine_;
     Store store_;
-    HandleSource handles_;
+    HandleSource object_handles_;
+    HandleSource session_handles_;
 
-    mutable std::shared_mutex mutex_;
+    std::mutex mutex_;
     std::map<CK_SLOT_ID, std::unique_ptr<Partition>> partitions_;
-    std::map<CK_SESSION_HANDLE, std::shared_ptr<Session>> sessions_;
     std::map<void*, std::shared_ptr<std::uint8_t>> buffers_;
+    Striped<Sessions> sessions_; // by handle
 };
 
 } // namespace clhsm::emulator

@@ -1,14 +1,13 @@
 #pragma once
 
+#include "emulator/meter.h"
 #include "emulator/objects/object_table.h"
-#include "emulator/store/object_codec.h"
-
-#include <shared_mutex>
+#include "emulator/store/replica.h"
 
 namespace clhsm::emulator {
 
-constexpr std::size_t min_pin_size = 4;
-constexpr std::size_t max_pin_size = 255;
+class Change;
+
 constexpr std::size_t max_sessions = 65536;
 
 // What a partition needs to know of the session that asks.
@@ -17,64 +16,84 @@ struct Caller {
     bool can_write;
 };
 
-// The token in one slot, as this process sees it: its login, its sessions and its objects. Other processes' changes
-// show at the next login, search or write. Any number of threads may call it at once.
+// The token in one slot, as this process sees it: its login, its sessions and its objects. Any number of threads
+// may call it at once.
 class Partition {
 public:
     struct Summary {
         std::optional<PartitionRecord> record; // none if it is not initialised
-        bool has_user_pin = false;
         std::size_t sessions = 0;
         std::size_t writing_sessions = 0;
     };
 
-    Partition(Store& store, CK_SLOT_ID slot, HandleSource& handles);
+    Partition(Store& store, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles);
 
     CK_SLOT_ID slot() const { return slot_; }
     Summary summary();
-    std::optional<CK_USER_TYPE> role() const;
+    Role role() const;
+    bool is_strict();
+    Meter& meter() { return meter_; }
 
     // partition_access.cpp
     void initialize(ByteView so_pin, ByteView label);
     void open_session(const Caller& caller);
     void close_session(const Caller& caller);
     void login(CK_USER_TYPE role, ByteView pin);
+    // Checks the PIN of the role that is logged in, for a key that asks for it at each use.
+    void confirm_login(ByteView pin);
     void logout();
-    void initialize_user_pin(ByteView pin);
+    void set_pin(const Caller& caller, CK_USER_TYPE role, ByteView pin);
     void change_pin(const Caller& caller, ByteView old_pin, ByteView new_pin);
 
     // partition_objects.cpp
     // Null if there is none that can be seen now.
-    ObjectPointer find(CK_OBJECT_HANDLE handle) const;
+    ObjectPointer find(CK_OBJECT_HANDLE handle);
+    bool was_issued(CK_OBJECT_HANDLE handle) const { return objects_.was_issued(handle); }
     std::vector<CK_OBJECT_HANDLE> search(const Attributes& wanted);
-    // Adds all of them or none.
-    std::vector<CK_OBJECT_HANDLE> add(const Caller& caller, std::vector<Attributes> objects);
+    // Throws if the caller may not make, change or destroy such an object.
+    void check_may_change(const Caller& caller, const Attributes& object) const;
+    // Adds all of them or none. `event` is what the audit log says of token objects.
+    std::vector<CK_OBJECT_HANDLE> add(const Caller& caller, std::vector<Attributes> objects, std::string_view event);
     void edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes);
     void destroy(const Caller& caller, CK_OBJECT_HANDLE handle);
 
+    // partition_store.cpp
+    void log(std::string_view event, const Attributes& object, std::string_view more = {});
+    void count(CK_FLAGS use, std::uint64_t items);
+    // Counts that cannot be written are kept for the next time.
+    void save_counts(Store::Patience patience) noexcept;
+
 private:
-    // Catches up with the store. Every transaction starts with it.
-    void refresh(Store::Transaction& transaction);
+    // These need mutex_.
     const PartitionRecord& record() const;
-    ObjectCodec codec() const;
-    void forget_login();
-    Secret authenticate(CK_USER_TYPE role, ByteView pin);
-    void store_pin(CK_USER_TYPE role, ByteView pin, ByteView key);
-    const ObjectTable::Entry& entry(CK_OBJECT_HANDLE handle) const;
-    // Runs `change` as one write to the store, which must still hold the partition that this process knows.
-    void write(const std::function<void(Store::Transaction&)>& change);
+    void read_record(Store::Transaction& transaction);
+    void catch_up(Store::Patience patience = Store::Patience::wait);
+    void take_role(Login login);
+    // Runs `write` as one change to the store, and then catches up.
+    void change_store(const std::function<void(Change&)>& write);
+
+    // Catches up if the store has changed, unless that would mean waiting.
+    void glance_at_store();
+    ObjectTable::Entry entry(CK_OBJECT_HANDLE handle) const;
 
     Store& store_;
     CK_SLOT_ID slot_;
+    Meter meter_;
 
-    mutable std::shared_mutex mutex_;
+    // Held for the store's reads and writes, and so never on the way of a single call.
+    std::mutex mutex_;
     std::optional<PartitionRecord> record_;
-    std::optional<std::int64_t> loaded_generation_;
-    std::optional<CK_USER_TYPE> role_;
-    Secret key_; // while a role is logged in
+    Login login_;
+    std::optional<Replica> replica_;
     std::size_t sessions_ = 0;
     std::size_t writing_sessions_ = 0;
+
+    // Taken after mutex_, and only for a moment. The role changes under both.
+    mutable ReadMostlyMutex table_mutex_;
     ObjectTable objects_;
+    std::atomic<CK_USER_TYPE> role_{CK_UNAVAILABLE_INFORMATION};
+    std::atomic<bool> is_strict_{false};
+    std::atomic<std::uint32_t> seen_stamp_{0};
 };
 
 } // namespace clhsm::emulator

@@ -1,132 +1,135 @@
-// A partition's objects, and keeping them in step with the store.
-#include "emulator/objects/rules.h"
+// A partition's objects, and who may change them.
+#include "emulator/objects/strict.h"
 #include "emulator/partition.h"
+#include "emulator/store/change.h"
 
 namespace clhsm::emulator {
 namespace {
 
-void check_can_write(const Caller& caller, const Attributes& object) {
-    require(caller.can_write || !object.flag(CKA_TOKEN), CKR_SESSION_READ_ONLY,
-            "a token object needs a read/write session");
+std::string describe_changes(const Attributes& changes) {
+    std::string list;
+    for (const auto [type, value] : changes)
+        list.append(list.empty() ? "changed=" : ",").append(describe_attribute(type).substr(sizeof "attribute"));
+    return list;
 }
 
 } // namespace
 
-// The security officer holds the key only to set the user's PIN.
-ObjectCodec Partition::codec() const { return {record().serial, role_ == CKU_USER ? ByteView(key_) : ByteView()}; }
-
-void Partition::refresh(Store::Transaction& transaction) {
-    std::optional<PartitionRecord> current = transaction.partition(slot_);
-    if (record_ && (!current || current->serial != record_->serial)) { // initialised again, with a new key
-        forget_login();
-        objects_.remove_if([](const ObjectTable::Entry& /*entry*/) { return true; });
-        loaded_generation_.reset();
-    }
-    record_ = std::move(current);
-    if (!record_ || loaded_generation_ == record_->generation) return;
-
-    std::map<std::int64_t, Attributes> stored;
-    for (const ObjectRecord& object : transaction.objects(slot_)) {
-        std::optional<Attributes> attributes = codec().decode(object);
-        if (!attributes) transaction.throw_damaged("object " + std::to_string(object.id) + " has been changed");
-        if (!attributes->all().empty()) stored.emplace(object.id, std::move(*attributes));
-    }
-    objects_.set_token_objects(std::move(stored));
-    loaded_generation_ = record().generation;
+ObjectTable::Entry Partition::entry(CK_OBJECT_HANDLE handle) const {
+    const std::shared_lock lock(table_mutex_);
+    return objects_.find(handle);
 }
 
-void Partition::write(const std::function<void(Store::Transaction&)>& change) {
-    const Bytes serial = record().serial;
-    Store::Transaction transaction(store_, Store::Access::write);
-    refresh(transaction);
-    require(record().serial == serial, CKR_DEVICE_REMOVED, "another process has initialised the token again");
-    change(transaction);
-    const std::int64_t generation = transaction.advance_generation(slot_);
-    transaction.commit();
-    loaded_generation_ = generation; // the caller brings the table up to date
-}
-
-ObjectPointer Partition::find(CK_OBJECT_HANDLE handle) const {
-    const std::shared_lock lock(mutex_);
-    const ObjectTable::Entry* found = objects_.find(handle);
-    return found == nullptr ? nullptr : found->object;
-}
-
-const ObjectTable::Entry& Partition::entry(CK_OBJECT_HANDLE handle) const {
-    const ObjectTable::Entry* found = objects_.find(handle);
-    if (found == nullptr) throw Error(CKR_OBJECT_HANDLE_INVALID, "there is no such object");
-    return *found;
+ObjectPointer Partition::find(CK_OBJECT_HANDLE handle) {
+    ObjectTable::Entry found = entry(handle);
+    if (found.stored_id == 0 || store_.stamp() == seen_stamp_) return std::move(found.object);
+    glance_at_store();
+    return entry(handle).object;
 }
 
 std::vector<CK_OBJECT_HANDLE> Partition::search(const Attributes& wanted) {
-    const std::lock_guard lock(mutex_);
-    Store::Transaction transaction(store_, Store::Access::read);
-    refresh(transaction);
+    {
+        const std::lock_guard lock(mutex_);
+        catch_up();
+    }
+    const std::shared_lock lock(table_mutex_);
     return objects_.search(wanted);
 }
 
-std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<Attributes> objects) {
-    const std::lock_guard lock(mutex_);
-    for (const Attributes& object : objects) {
-        check_can_write(caller, object);
-        require(role_ == CKU_USER || !object.flag(CKA_PRIVATE), CKR_USER_NOT_LOGGED_IN,
-                "a private object needs the user's login");
-    }
+void Partition::check_may_change(const Caller& caller, const Attributes& object) const {
+    const Role now = role();
+    const bool is_private = object.flag(CKA_PRIVATE);
+    require(caller.can_write || !object.flag(CKA_TOKEN), CKR_SESSION_READ_ONLY,
+            "a token object needs a read/write session");
+    require(uses_keys(now) || !is_private, CKR_USER_NOT_LOGGED_IN, "a private object needs the crypto officer's login");
+    // They may still hold a peer's public key or certificate for the session, as anyone may.
+    require(
+        (now != CKU_CRYPTO_USER && now != CKU_AUDIT) || !(object.flag(CKA_TOKEN) || is_private || has_secrets(object)),
+        CKR_USER_NOT_AUTHORIZED, "only the crypto officer creates, changes and destroys keys");
+}
 
-    std::vector<std::int64_t> ids(objects.size());
+std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<Attributes> objects,
+                                             std::string_view event) {
+    const auto check = [&](bool is_strict) {
+        for (const Attributes& object : objects) {
+            check_may_change(caller, object);
+            require(!object.flag(CKA_TRUSTED) || role() == CKU_SO, CKR_ATTRIBUTE_READ_ONLY,
+                    "only the security officer marks an object as trusted");
+        }
+        if (is_strict) require_separate_uses(objects);
+    };
+    std::vector<std::uint64_t> ids(objects.size());
+    std::unique_lock lock(mutex_, std::defer_lock);
     if (std::any_of(objects.begin(), objects.end(), [](const Attributes& object) { return object.flag(CKA_TOKEN); })) {
-        write([&](Store::Transaction& transaction) {
+        lock.lock();
+        check(false);
+        change_store([&](Change& change) {
+            check(change.record().policy.strict);
             for (std::size_t i = 0; i < objects.size(); i++) {
                 if (!objects[i].flag(CKA_TOKEN)) continue;
-                ids[i] = transaction.reserve_object(slot_);
-                transaction.put_object(codec().encode(ids[i], objects[i]));
+                ids[i] = change.add(objects[i]);
+                change.log(event, objects[i]);
             }
         });
     }
 
     std::vector<CK_OBJECT_HANDLE> handles;
-    for (std::size_t i = 0; i < objects.size(); i++)
-        handles.push_back(objects_.add({std::make_shared<Object>(std::move(objects[i])), ids[i],
-                                        ids[i] == 0 ? caller.session : CK_INVALID_HANDLE}));
+    const std::lock_guard table_lock(table_mutex_);
+    if (!lock) check(is_strict_); // here, so that no logout can come between
+    for (std::size_t i = 0; i < objects.size(); i++) {
+        handles.push_back(ids[i] != 0
+                              ? objects_.handle_of(ids[i])
+                              : objects_.add({std::make_shared<Object>(std::move(objects[i])), 0, caller.session}));
+    }
     return handles;
 }
 
 void Partition::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes) {
-    const std::lock_guard lock(mutex_);
-    check_can_write(caller, entry(handle).object->attributes());
-    require(!entry(handle).object->is_locked(), CKR_USER_NOT_LOGGED_IN, "changing a stored key needs the user's login");
+    const auto edited = [&](const Attributes& before, bool is_strict) {
+        check_may_change(caller, before);
+        return edit_attributes(before, changes, {.is_by_so = role() == CKU_SO, .is_strict = is_strict});
+    };
+    const auto visible = [&](const ObjectTable::Entry& found) -> const Attributes& {
+        require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
+        return found.object->attributes();
+    };
+    if (entry(handle).stored_id == 0) {
+        const bool strict = is_strict();
+        const std::lock_guard lock(table_mutex_);
+        return objects_.replace(handle, edited(visible(objects_.find(handle)), strict));
+    }
 
     // A token object is edited within the write, on top of whatever another process last made of it.
-    Attributes edited;
-    const auto apply = [&] { edited = edit_attributes(entry(handle).object->attributes(), changes, Edit::set); };
-    if (const std::int64_t id = entry(handle).stored_id; id != 0) {
-        write([&](Store::Transaction& transaction) {
-            apply();
-            transaction.put_object(codec().encode(id, edited));
-        });
-    } else {
-        apply();
-    }
-    objects_.replace(handle, std::move(edited));
+    const std::lock_guard lock(mutex_);
+    const ObjectTable::Entry found = entry(handle);
+    check_may_change(caller, visible(found));
+    change_store([&](Change& change) {
+        const Attributes after = edited(change.read(found.stored_id, visible(found)), change.record().policy.strict);
+        change.replace(found.stored_id, after);
+        change.log("object-changed", after, describe_changes(changes));
+    });
 }
 
 void Partition::destroy(const Caller& caller, CK_OBJECT_HANDLE handle) {
-    const std::lock_guard lock(mutex_);
-    const auto check = [&] {
-        const Object& object = *entry(handle).object;
-        check_can_write(caller, object.attributes());
-        require(!object.is_locked(), CKR_USER_NOT_LOGGED_IN, "destroying a stored key needs the user's login");
-        require(object.attributes().flag(CKA_DESTROYABLE), CKR_ACTION_PROHIBITED,
-                "the object's CKA_DESTROYABLE is false");
+    const auto check = [&](const Attributes& object) {
+        check_may_change(caller, object);
+        require(object.flag(CKA_DESTROYABLE), CKR_ACTION_PROHIBITED, "the object's CKA_DESTROYABLE is false");
     };
-    check();
-    if (const std::int64_t id = entry(handle).stored_id; id != 0) {
-        write([&](Store::Transaction& transaction) {
-            check();
-            transaction.remove_object(id);
-        });
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (entry(handle).stored_id != 0) lock.lock();
+    const ObjectTable::Entry found = entry(handle);
+    require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
+    check(found.object->attributes());
+    if (found.stored_id == 0) {
+        const std::lock_guard table_lock(table_mutex_);
+        return objects_.remove(handle);
     }
-    objects_.remove(handle);
+    change_store([&](Change& change) {
+        const Attributes object = change.read(found.stored_id, found.object->attributes());
+        check(object);
+        change.remove(found.stored_id);
+        change.log("object-destroyed", object);
+    });
 }
 
 } // namespace clhsm::emulator

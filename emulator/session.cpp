@@ -1,62 +1,79 @@
 #include "emulator/session.h"
 
+#include "emulator/mechanisms/key_use.h"
 #include "emulator/objects/rules.h"
 
 namespace clhsm::emulator {
 
 CK_STATE Session::state() const {
-    const std::optional<CK_USER_TYPE> role = partition_.role();
+    const Role role = partition_.role();
     if (role == CKU_SO) return CKS_RW_SO_FUNCTIONS;
-    if (role == CKU_USER) return caller_.can_write ? CKS_RW_USER_FUNCTIONS : CKS_RO_USER_FUNCTIONS;
+    if (role) return caller_.can_write ? CKS_RW_USER_FUNCTIONS : CKS_RO_USER_FUNCTIONS;
     return caller_.can_write ? CKS_RW_PUBLIC_SESSION : CKS_RO_PUBLIC_SESSION;
 }
 
 ObjectPointer Session::object(CK_OBJECT_HANDLE handle) const {
     ObjectPointer found = partition_.find(handle);
     require(found != nullptr, CKR_OBJECT_HANDLE_INVALID,
-            "there is no such object, or it is private and no user is logged in");
+            "there is no such object, or it is private and no one is logged in");
     return found;
 }
 
-CK_OBJECT_HANDLE Session::add(Attributes object) { return partition_.add(caller_, {std::move(object)}).front(); }
-
-CK_OBJECT_HANDLE Session::copy(CK_OBJECT_HANDLE handle, const Attributes& changes) {
-    const ObjectPointer original = object(handle);
-    require(!original->is_locked(), CKR_USER_NOT_LOGGED_IN, "copying a stored key needs the user's login");
-    return add(edit_attributes(original->attributes(), changes, Edit::copy));
+std::unique_ptr<Call> Session::make_call(const Request& request) const {
+    const Family& family = *request.mechanism.family;
+    if (family.start != nullptr) return family.start(request);
+    return call_for(request.use, family.prepare(request), engine_, partition_.meter());
 }
 
-Task Session::prepare(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key) const {
-    const Mechanism& mechanism = find_mechanism(given.mechanism, use);
-    if (!key) return mechanism.prepare(use, given, nullptr);
-    const ObjectPointer found = partition_.find(*key);
-    // Without a login a private key's handle is not there, and the missing login is the likelier cause.
-    const bool needs_private = use == Use::decrypt || use == Use::sign;
-    require(found || !needs_private || partition_.role() == CKU_USER, CKR_USER_NOT_LOGGED_IN,
-            "a private key needs the user's login");
-    return mechanism.prepare(use, given, usable_key(mechanism, use, found));
-}
-
-void Session::start(Use use, const CK_MECHANISM& given, CK_OBJECT_HANDLE key) {
+void Session::start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key) {
     const std::lock_guard lock(mutex_);
-    require(!running_.contains(use), CKR_OPERATION_ACTIVE, "the session is running such an operation already");
-    running_.try_emplace(use, use, prepare(use, given, key));
+    require(!running(use).call, CKR_OPERATION_ACTIVE, "the session is running such an operation already");
+    const Request request = make_request(partition_, use, given, key);
+    Running started{make_call(request)};
+    if (request.key) {
+        const Attributes& attributes = request.key->attributes();
+        started.holds_secret = attributes.flag(CKA_PRIVATE) || (attributes.flag(CKA_TOKEN) && has_secrets(attributes));
+        started.awaits_login = attributes.flag(CKA_ALWAYS_AUTHENTICATE);
+    }
+    running(use) = std::move(started);
 }
 
-void Session::advance(Use use, const std::function<bool(SingleCall&)>& step) {
+void Session::advance(Use use, const std::function<bool(Running&)>& step) {
     const std::lock_guard lock(mutex_);
-    auto node = running_.extract(use);
-    require(!node.empty(), CKR_OPERATION_NOT_INITIALIZED, "the operation has not been started, or has ended");
-    if (step(node.mapped())) running_.insert(std::move(node));
+    Running taken = std::exchange(running(use), {});
+    require(taken.call != nullptr, CKR_OPERATION_NOT_INITIALIZED, "the operation has not been started, or has ended");
+    require(!taken.awaits_login, CKR_USER_NOT_LOGGED_IN,
+            "the key needs a C_Login with CKU_CONTEXT_SPECIFIC after the Init");
+    if (step(taken)) running(use) = std::move(taken);
+}
+
+bool Session::is_running(Use use) {
+    const std::lock_guard lock(mutex_);
+    return running(use).call != nullptr;
+}
+
+void Session::confirm_login(ByteView pin) {
+    const std::lock_guard lock(mutex_);
+    require(std::any_of(running_.begin(), running_.end(), [](const Running& one) { return one.call != nullptr; }),
+            CKR_OPERATION_NOT_INITIALIZED, "no operation is running that could ask for a login");
+    partition_.confirm_login(pin);
+    for (Running& one : running_) one.awaits_login = false;
 }
 
 bool Session::cancel(CK_FLAGS which) {
     const std::lock_guard lock(mutex_);
-    const bool ends_search = (which & CKF_FIND_OBJECTS) != 0 && search_.has_value();
-    if (ends_search) search_.reset();
-    const std::size_t ended =
-        std::erase_if(running_, [&](const auto& entry) { return (static_cast<CK_FLAGS>(entry.first) & which) != 0; });
-    return ends_search || ended > 0;
+    bool has_ended = (which & CKF_FIND_OBJECTS) != 0 && std::exchange(search_, std::nullopt).has_value();
+    for (std::size_t place = 0; place < running_.size(); place++) {
+        if ((which >> (first_bit + place) & 1) != 0 && std::exchange(running_[place], {}).call) has_ended = true;
+    }
+    return has_ended;
+}
+
+void Session::forget_keys() {
+    const std::lock_guard lock(mutex_);
+    for (Running& one : running_) {
+        if (one.holds_secret) one = {};
+    }
 }
 
 std::vector<CK_OBJECT_HANDLE>& Session::search() {

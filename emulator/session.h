@@ -1,14 +1,23 @@
 #pragma once
 
+#include "emulator/mechanisms/mechanism.h"
 #include "emulator/partition.h"
-#include "emulator/single_call.h"
 
 namespace clhsm::emulator {
 
 // One session: its running operations and its search. Threads that share one take turns.
 class Session {
 public:
-    Session(Partition& partition, Caller caller) : partition_(partition), caller_(caller) {}
+    struct Running {
+        std::unique_ptr<Call> call;
+        bool holds_secret = false; // a logout ends it
+        bool awaits_login = false; // CKA_ALWAYS_AUTHENTICATE
+        bool has_parts = false;
+        bool is_one_part = false; // its one-part call has been asked for a length
+    };
+
+    Session(host::Engine& engine, Partition& partition, Caller caller)
+        : engine_(engine), partition_(partition), caller_(caller) {}
 
     Partition& partition() const { return partition_; }
     const Caller& caller() const { return caller_; }
@@ -16,29 +25,35 @@ public:
 
     // Throws CKR_OBJECT_HANDLE_INVALID.
     ObjectPointer object(CK_OBJECT_HANDLE handle) const;
-    CK_OBJECT_HANDLE add(Attributes object);
-    CK_OBJECT_HANDLE copy(CK_OBJECT_HANDLE handle, const Attributes& changes);
 
-    // A task with its key checked. For verifying in a batch, the key may be left out.
-    Task prepare(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key) const;
-
-    void start(Use use, const CK_MECHANISM& given, CK_OBJECT_HANDLE key);
+    std::unique_ptr<Call> make_call(const Request& request) const;
+    void start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key);
     // Gives `step` the running operation. It ends there, as the standard has it, unless `step` returns true.
-    void advance(Use use, const std::function<bool(SingleCall&)>& step);
+    void advance(Use use, const std::function<bool(Running&)>& step);
+    bool is_running(Use use);
+    // C_Login with CKU_CONTEXT_SPECIFIC.
+    void confirm_login(ByteView pin);
     // Ends the operations, and the search, that the CKF_ flags name. Returns whether there were any.
     bool cancel(CK_FLAGS which);
+    void forget_keys();
 
     void start_search(const Attributes& wanted);
     std::size_t continue_search(std::span<CK_OBJECT_HANDLE> found);
     void end_search();
 
 private:
+    // One place for each use from encrypting to verifying with recovery, whose flags are neighbours.
+    static constexpr std::size_t first_bit = std::countr_zero(CKF_ENCRYPT);
+    Running& running(Use use) {
+        return running_.at(static_cast<std::size_t>(std::countr_zero(flag_of(use))) - first_bit);
+    }
     std::vector<CK_OBJECT_HANDLE>& search();
 
+    host::Engine& engine_;
     Partition& partition_;
     Caller caller_;
     std::mutex mutex_;
-    std::map<Use, SingleCall> running_;
+    std::array<Running, 7> running_;
     std::optional<std::vector<CK_OBJECT_HANDLE>> search_; // what is left, last first
 };
 

@@ -5,9 +5,17 @@ add_library(clhsm_host STATIC
     backends/opencl_backend.cpp
     backends/openssl_backend.cpp
     crypto/aes_ctr.cpp
+    crypto/blocks.cpp
+    crypto/cipher.cpp
+    crypto/curves.cpp
     crypto/ec_key.cpp
     crypto/hash.cpp
+    crypto/key.cpp
     crypto/library.cpp
+    crypto/mac.cpp
+    crypto/milenage.cpp
+    crypto/modular_keys.cpp
+    crypto/tuak.cpp
     engine.cpp
     example_batch.cpp
     opencl/binary_cache.cpp
@@ -15,9 +23,13 @@ add_library(clhsm_host STATIC
     opencl/programs.cpp
     opencl/runtime.cpp
     opencl/station.cpp
+    operations/authentication.cpp
     operations/ecdsa.cpp
     operations/ecies.cpp
     operations/generator_table.cpp
+    operations/milenage_kernel.cpp
+    operations/rsa.cpp
+    operations/signatures.cpp
     operations/suci.cpp
     settings.cpp
     thread_pool.cpp)

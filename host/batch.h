@@ -10,19 +10,21 @@ namespace clhsm::host {
 class Operation;
 
 constexpr std::size_t max_batch_items = std::size_t{1} << 24;
-constexpr std::size_t max_inputs = 3;
+constexpr std::size_t max_inputs = 4;
 
 enum class Status : std::uint32_t {
     ok,
     outside_buffer, // the item's offset or length points outside its column
     bad_length,
     bad_point,
-    bad_mac,
+    bad_mac, // or padding
     bad_signature_length,
     bad_signature,
     output_too_small,
+    bad_data, // a number that is not below the modulus
+    bad_key,  // an item's own key is missing, or does not unwrap
 };
-constexpr std::size_t status_count = 8;
+constexpr std::size_t status_count = 10;
 
 using Inputs = std::array<ByteView, max_inputs>;
 
@@ -53,9 +55,18 @@ struct Slots {
 struct InputColumn {
     Slots<const std::uint8_t> slots;
     const std::uint32_t* lengths = nullptr; // with none, every item fills its slot
+    bool is_random = false;                 // the back end draws each item's bytes afresh; one column at most
 
     static InputColumn repeating(ByteView value) { return {{value, value.size(), nullptr, true}}; }
+
+    static constexpr std::size_t max_random_size = 64;
+    static InputColumn random(std::size_t size) {
+        static constexpr std::array<std::uint8_t, max_random_size> placeholder{};
+        return {repeating(ByteView(placeholder).first(size)).slots, nullptr, true};
+    }
 };
+
+using InputColumns = std::array<InputColumn, max_inputs>;
 
 struct OutputColumn {
     Slots<std::uint8_t> slots;
@@ -68,10 +79,10 @@ using StatusCodes = std::array<std::uint32_t, status_count>;
 struct Batch {
     const Operation* operation = nullptr;
     std::size_t count = 0;
-    std::array<InputColumn, max_inputs> inputs{};
+    InputColumns inputs{};
     OutputColumn output{};
     std::uint32_t* statuses = nullptr;
-    StatusCodes codes{0, 1, 2, 3, 4, 5, 6, 7};
+    StatusCodes codes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
 
     void settle(std::size_t item, Status status, std::size_t output_size) const {
         statuses[item] = codes[static_cast<std::size_t>(status)];

@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t gpu_threshold_per_core = 128;
 // And starting one takes a second, which a process that only sees small batches should never spend.
 constexpr std::size_t gpu_threshold = 1024;
+// A core does at least this many symmetric items in the time of one on a curve.
+constexpr std::size_t symmetric_speedup = 16;
 
 // With a device forced, the tuning is for that device, and may name lanes that the host kernels lack.
 Tuning native_tuning(const Settings& settings) {
@@ -114,14 +116,16 @@ Backend& Engine::choose(const Operation& operation, std::size_t count) {
     if (pipeline == nullptr) return *openssl_;
     if (forced_ != nullptr) return *forced_;
 
-    if (count >= std::max(gpu_threshold, gpu_threshold_per_core * native_->threads())) {
+    const std::size_t threshold = std::max(gpu_threshold, gpu_threshold_per_core * native_->threads());
+    if (count >= threshold * (pipeline->is_symmetric ? symmetric_speedup : 1)) {
         for (OpenClBackend* gpu : gpus()) {
             if (is_fit(*gpu, *pipeline)) return *gpu;
         }
     }
     // Without wide vectors, or with most lanes empty, OpenSSL's assembly is faster.
     const NativeBuild& build = native_->build();
-    const bool native_pays = build.instructions != InstructionSet::baseline && count >= build.lanes;
+    const bool native_pays =
+        !pipeline->is_symmetric && build.instructions != InstructionSet::baseline && count >= build.lanes;
     return native_pays && is_fit(*native_, *pipeline) ? *native_ : *openssl_;
 }
 
@@ -140,14 +144,11 @@ void Engine::run(const Batch& batch) {
     }
 }
 
-Status Engine::run_one(const Operation& operation, const Inputs& inputs, ByteSpan output) {
+Status Engine::run_one(const Operation& operation, const InputColumns& inputs, ByteSpan& output) {
     std::uint32_t status = 0;
-    Batch batch{&operation, 1};
-    for (std::size_t column = 0; column < max_inputs; column++)
-        batch.inputs.at(column) = InputColumn::repeating(inputs.at(column));
-    batch.output = {{output, output.size()}};
-    batch.statuses = &status;
-    run(batch);
+    std::uint32_t size = 0;
+    run({&operation, 1, inputs, {{output, output.size()}, &size}, &status});
+    if (static_cast<Status>(status) == Status::ok) output = output.first(size);
     return static_cast<Status>(status);
 }
 

@@ -25,8 +25,8 @@ public:
     // Settles every item, or throws.
     void run(const Batch& batch);
 
-    // A batch of one.
-    Status run_one(const Operation& operation, const Inputs& inputs, ByteSpan output);
+    // A batch of one. It shortens `output` to the result.
+    Status run_one(const Operation& operation, const InputColumns& inputs, ByteSpan& output);
 
     // The back end that a batch of this operation and size would get now.
     Backend& choose(const Operation& operation, std::size_t count);

@@ -10,7 +10,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-// Key material that is no key of its curve.
+// Key material that is no key of its kind.
 class InvalidKey : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

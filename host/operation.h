@@ -15,8 +15,9 @@ constexpr std::size_t max_item_bytes = 65536;
 class Worker {
 public:
     virtual ~Worker() = default;
-    // The item has been admitted, and `output` has exactly its size. A failure leaves `output` as it was.
-    virtual Status process(const Inputs& inputs, ByteSpan output) = 0;
+    // The item has been admitted, and `output` has just the size that admission gave. A shorter result shortens it,
+    // and a failure leaves it as it was.
+    virtual Status process(const Inputs& inputs, ByteSpan& output) = 0;
 };
 
 struct Admission {
@@ -33,12 +34,16 @@ public:
     virtual std::size_t input_count() const { return 1; }
     // Judges an item by its shape alone. All back ends share this, so they refuse the same items the same way.
     virtual Admission admit(const Inputs& inputs) const = 0;
+    // False if a result may be shorter than admission says.
+    virtual bool has_exact_size() const { return true; }
     virtual std::shared_ptr<Worker> worker() const = 0;
 
     // Null if the operation has no kernels.
     virtual const Pipeline* pipeline() const { return nullptr; }
     // The private key as the kernels take it, least significant byte first. Empty if there is no secret to wipe.
     virtual Secret kernel_key() const { return {}; }
+    // Whether copies of the first input must be wiped too.
+    virtual bool has_secret_input() const { return false; }
 };
 
 struct Stage {
@@ -64,6 +69,9 @@ struct Pipeline {
     std::span<const Stage> stages;
     KnownAnswers (*known_answers)();
     std::span<const std::uint32_t> (*table)() = nullptr;
+    std::size_t usual_output_size = 32; // a user name, or a coordinate
+    // A processor has instructions for this that the kernels cannot match, and an item takes it a microsecond.
+    bool is_symmetric = false;
 };
 
 // An item of a batch that is fit to be computed.

@@ -3,6 +3,8 @@ add_library(clhsm_module SHARED
     entry.cpp
     interfaces.cpp
     lifecycle.cpp
+    luna.cpp
+    luna_unsupported.cpp
     objects.cpp
     operations.cpp
     sessions.cpp

@@ -1,4 +1,6 @@
 // The batch interface of clhsm/batch.h.
+#include "emulator/mechanisms/key_use.h"
+#include "host/operations/prehashed.h"
 #include "pkcs11/entry.h"
 
 namespace clhsm::pkcs11 {
@@ -7,7 +9,7 @@ namespace {
 static_assert(CLHSM_BATCH_MAX_ITEMS == host::max_batch_items);
 
 constexpr std::size_t max_buffer_size = std::size_t{1} << 36;
-constexpr CK_ULONG last_role = CLHSM_COLUMN_PUBLIC_KEY;
+constexpr CK_ULONG last_role = CLHSM_COLUMN_OPERATOR_KEY;
 
 void require_argument(bool condition, const char* reason) { emulator::require(condition, CKR_ARGUMENTS_BAD, reason); }
 
@@ -20,10 +22,29 @@ const CLHSM_BATCH& read_request(const CLHSM_BATCH* request) {
     return *request;
 }
 
-emulator::Task prepare(const Session& session, const CLHSM_BATCH& request) {
-    const bool items_have_keys = request.operation == CKF_VERIFY && request.hKey == CK_INVALID_HANDLE;
-    return session.prepare(static_cast<Use>(request.operation), required(request.pMechanism),
-                           items_have_keys ? std::nullopt : std::optional(request.hKey));
+// Its `on_message` is the whole of an item's work, if its `operation` is not.
+emulator::Task prepare(const Session& session, const CLHSM_BATCH& batch) {
+    const CK_MECHANISM& given = required(batch.pMechanism);
+    const auto use = static_cast<Use>(batch.operation);
+    const emulator::Family& family = *emulator::find_mechanism(given.mechanism, use).family;
+    emulator::require(family.prepare != nullptr, CKR_MECHANISM_INVALID, "that mechanism does not run in batches");
+    const bool items_have_keys =
+        use == Use::verify && batch.hKey == CK_INVALID_HANDLE && &family == &emulator::families::ecdsa;
+    const emulator::Request request =
+        make_request(session.partition(), use, given, items_have_keys ? std::nullopt : std::optional(batch.hKey));
+    require_no_second_login(request);
+
+    emulator::Task task = family.prepare(request);
+    if (task.prehash && !task.on_message) {
+        const auto is_data = [](const emulator::TaskInput& input) { return input.role == CLHSM_COLUMN_DATA; };
+        const auto column = std::find_if(task.inputs.begin(), task.inputs.end(), is_data) - task.inputs.begin();
+        task.on_message = std::make_unique<host::Prehashed>(*task.operation, *task.prehash, column);
+    }
+    return task;
+}
+
+const host::Operation& operation_of(const emulator::Task& task) {
+    return task.on_message ? *task.on_message : *task.operation;
 }
 
 // The request's columns, each of which must be taken exactly once.
@@ -38,13 +59,15 @@ public:
         }
     }
 
-    host::InputColumn input(CK_ULONG role, const char* if_missing) {
-        const CLHSM_COLUMN& column = take(role, if_missing);
+    host::InputColumn input(const emulator::TaskInput& wanted) {
+        const std::optional<host::InputColumn> otherwise = wanted.default_column();
+        if (otherwise && (wanted.is_fixed || by_role_.at(wanted.role) == nullptr)) return *otherwise;
+        const CLHSM_COLUMN& column = take(wanted.role);
         return {{bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
     }
 
     host::OutputColumn output() {
-        const CLHSM_COLUMN& column = take(CLHSM_COLUMN_RESULT, "the batch needs a CLHSM_COLUMN_RESULT");
+        const CLHSM_COLUMN& column = take(CLHSM_COLUMN_RESULT);
         require_argument(column.pLengths != nullptr || count_ == 0, "the result column needs pLengths");
         return {{bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
     }
@@ -59,9 +82,11 @@ private:
         return array_of(static_cast<std::uint8_t*>(column.pData), column.ulDataLen);
     }
 
-    const CLHSM_COLUMN& take(CK_ULONG role, const char* if_missing) {
+    const CLHSM_COLUMN& take(CK_ULONG role) {
+        constexpr std::array names{"DATA", "RESULT", "SIGNATURE", "PUBLIC_KEY, or hKey"};
         const CLHSM_COLUMN* column = std::exchange(by_role_.at(role), nullptr);
-        if (column == nullptr) throw Error(CKR_ARGUMENTS_BAD, if_missing);
+        if (column == nullptr)
+            throw Error(CKR_ARGUMENTS_BAD, std::string("the batch needs a CLHSM_COLUMN_") + names.at(role - 1));
         return *column;
     }
 
@@ -70,30 +95,34 @@ private:
 };
 
 host::Batch bind_columns(const CLHSM_BATCH& request, const emulator::Task& task) {
-    host::Batch batch{task.operation.get(), request.ulItemCount};
+    host::Batch batch{&operation_of(task), request.ulItemCount};
     batch.statuses = array_of(request.pStatuses, request.ulItemCount).data();
     batch.codes = emulator::status_codes(static_cast<Use>(request.operation), task);
 
     Columns columns(request);
-    const host::InputColumn data = columns.input(CLHSM_COLUMN_DATA, "the batch needs a CLHSM_COLUMN_DATA");
-    if (request.operation == CKF_VERIFY) {
-        batch.inputs = {task.verifying_key ? host::InputColumn::repeating(task.verifying_key->public_value())
-                                           : columns.input(CLHSM_COLUMN_PUBLIC_KEY,
-                                                           "verifying needs hKey or a CLHSM_COLUMN_PUBLIC_KEY"),
-                        data, columns.input(CLHSM_COLUMN_SIGNATURE, "verifying needs a CLHSM_COLUMN_SIGNATURE")};
-    } else {
-        batch.inputs = {data};
-        batch.output = columns.output();
-    }
+    for (std::size_t i = 0; i < task.inputs.size(); i++) batch.inputs.at(i) = columns.input(task.inputs[i]);
+    if (request.operation != CKF_VERIFY) batch.output = columns.output();
     columns.require_all_taken();
     return batch;
+}
+
+// In runs of a fixed length, which the compiler turns into vector code at -O2.
+std::uint64_t count_good(std::span<const std::uint32_t> statuses) {
+    constexpr std::size_t run_length = 64;
+    std::uint32_t good = 0;
+    for (; statuses.size() >= run_length; statuses = statuses.subspan(run_length)) {
+        for (std::size_t i = 0; i < run_length; i++) good += statuses[i] == CKR_OK ? 1 : 0;
+    }
+    return good + static_cast<std::uint64_t>(std::count(statuses.begin(), statuses.end(), CKR_OK));
 }
 
 CK_RV run(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
     const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) {
         const CLHSM_BATCH& request = read_request(given);
         const emulator::Task task = prepare(session, request);
-        hsm.engine().run(bind_columns(request, task));
+        const host::Batch batch = bind_columns(request, task);
+        at_pace(session.partition().meter(), task, batch.count, [&] { hsm.engine().run(batch); });
+        session.partition().count(request.operation, count_good({batch.statuses, batch.count}));
     });
     // CKR_OK is zero, so a caller that overlooks the failure would otherwise read a fresh array as all good.
     const bool has_statuses = given != nullptr && given->ulSize == sizeof *given && given->pStatuses != nullptr &&
@@ -118,7 +147,8 @@ CK_RV free_buffer(void* buffer) {
 CK_RV get_device(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, CK_UTF8CHAR* name, CK_ULONG* name_size) {
     return with_session(handle, [&](Hsm& hsm, Session& session) {
         const CLHSM_BATCH& request = read_request(given);
-        const host::Backend& backend = hsm.engine().choose(*prepare(session, request).operation, request.ulItemCount);
+        const host::Backend& backend =
+            hsm.engine().choose(operation_of(prepare(session, request)), request.ulItemCount);
         return give_list(bytes_of(std::string(backend.kind()) + ": " + backend.name()), name, name_size);
     });
 }

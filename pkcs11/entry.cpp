@@ -1,5 +1,6 @@
 #include "pkcs11/entry.h"
 
+#include "emulator/objects/rules.h"
 #include "host/error.h"
 
 namespace clhsm::pkcs11 {
@@ -14,6 +15,31 @@ CK_RV remember(CK_RV code, std::string_view text) noexcept {
     reason[text.copy(reason.data(), reason.size() - 1)] = '\0';
     host::log_if_enabled(reason.data());
     return code;
+}
+
+Attributes read_attributes(const void* start, CK_ULONG count, bool is_nested) {
+    emulator::require(count <= max_template_size, CKR_ARGUMENTS_BAD, "a template has at most 256 attributes");
+    Attributes result;
+    for (const CK_ATTRIBUTE& attribute : array_of(static_cast<const CK_ATTRIBUTE*>(start), count)) {
+        const auto refuse = [&](const char* why) {
+            throw Error(CKR_ATTRIBUTE_VALUE_INVALID, emulator::describe_attribute(attribute.type) + why);
+        };
+        if (attribute.pValue == nullptr && attribute.ulValueLen != 0) refuse(" has a length but no pointer");
+        if (attribute.ulValueLen >
+            (attribute.type == CKA_VALUE ? emulator::max_value_size : emulator::max_attribute_size))
+            refuse(" is too long: CKA_VALUE has at most 1 MiB, and others 65,536 bytes");
+        if (!emulator::holds_template(attribute.type)) {
+            emulator::add_canonical(result, attribute.type,
+                                    {static_cast<const std::uint8_t*>(attribute.pValue), attribute.ulValueLen});
+            continue;
+        }
+        if (is_nested || attribute.ulValueLen % sizeof attribute != 0 ||
+            reinterpret_cast<std::uintptr_t>(attribute.pValue) % alignof(CK_ATTRIBUTE) != 0)
+            refuse(" must be an array of attributes, with no template among them");
+        result.agree_on(attribute.type,
+                        read_attributes(attribute.pValue, attribute.ulValueLen / sizeof attribute, true).encoded());
+    }
+    return result;
 }
 
 } // namespace
@@ -38,16 +64,7 @@ CK_RV code_for_current_exception() noexcept {
 }
 
 Attributes read_template(const CK_ATTRIBUTE* attributes, CK_ULONG count) {
-    emulator::require(count <= max_template_size, CKR_ARGUMENTS_BAD, "a template has at most 256 attributes");
-    Attributes result;
-    for (const CK_ATTRIBUTE& attribute : array_of(attributes, count)) {
-        if ((attribute.pValue == nullptr && attribute.ulValueLen != 0) ||
-            attribute.ulValueLen > emulator::max_attribute_size)
-            throw Error(CKR_ATTRIBUTE_VALUE_INVALID,
-                        emulator::describe_attribute(attribute.type) + " has no pointer, or over 65,536 bytes");
-        result.agree_on(attribute.type, {static_cast<const std::uint8_t*>(attribute.pValue), attribute.ulValueLen});
-    }
-    return result;
+    return read_attributes(attributes, count, false);
 }
 
 } // namespace clhsm::pkcs11

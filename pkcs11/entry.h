@@ -69,6 +69,12 @@ std::span<T> array_of(T* start, CK_ULONG count) {
     return {start, count};
 }
 
+// The buffer of a call that returns bytes. It is empty if the caller only asks for their length.
+inline ByteSpan output_room(CK_BYTE* output, const CK_ULONG* size) {
+    const CK_ULONG& room = required(size);
+    return output == nullptr ? ByteSpan() : ByteSpan(output, std::min<CK_ULONG>(room, PTRDIFF_MAX));
+}
+
 Attributes read_template(const CK_ATTRIBUTE* attributes, CK_ULONG count);
 
 // Returns a list by the convention of PKCS#11 section 5.2.
@@ -87,6 +93,8 @@ inline void pad(std::span<CK_UTF8CHAR> field, std::string_view text) {
     std::copy_n(text.begin(), std::min(text.size(), field.size()), field.begin());
 }
 
+// The Luna firmware whose behaviour the module follows, which Luna's clients check before they use a feature.
+constexpr std::array<CK_BYTE, 3> firmware{7, 7, 2};
 constexpr CK_VERSION module_version{CLHSM_VERSION_MAJOR, CLHSM_VERSION_MINOR};
 
 extern const CLHSM_BATCH_FUNCTIONS batch_functions;

@@ -7,8 +7,25 @@ namespace clhsm::pkcs11 {
 namespace {
 
 struct Process {
-    std::shared_mutex mutex;
+    // Each stripe's pointer has a count of its own, so that threads on different stripes share no memory.
+    struct Access {
+        std::mutex mutex;
+        std::shared_ptr<Hsm> hsm;
+    };
+
+    void publish(const std::shared_ptr<Hsm>& shared) {
+        for (Access& stripe : stripes) {
+            std::shared_ptr<Hsm> own;
+            if (shared) own = {std::make_shared<std::shared_ptr<Hsm>>(shared), shared.get()};
+            const std::lock_guard lock(stripe.mutex);
+            stripe.hsm.swap(own);
+        }
+        hsm = shared;
+    }
+
+    std::mutex mutex; // for C_Initialize and C_Finalize
     std::shared_ptr<Hsm> hsm;
+    Striped<Access> stripes;
     Process* inherited = nullptr;
 };
 
@@ -60,8 +77,8 @@ std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
 } // namespace
 
 std::shared_ptr<Hsm> current_hsm() {
-    Process& state = process();
-    const std::shared_lock lock(state.mutex);
+    Process::Access& state = process().stripes.mine();
+    const std::lock_guard lock(state.mutex);
     emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
                       "C_Initialize has not been called in this process");
     emulator::require(host::crypto_is_running(), CKR_CRYPTOKI_NOT_INITIALIZED, "OpenSSL has been shut down");
@@ -80,7 +97,7 @@ CK_RV C_Initialize(void* init_args) {
         Process& state = process();
         const std::lock_guard lock(state.mutex);
         emulator::require(state.hsm == nullptr, CKR_CRYPTOKI_ALREADY_INITIALIZED, "the module is initialised already");
-        state.hsm = start_hsm(arguments != nullptr ? arguments->flags : 0);
+        state.publish(start_hsm(arguments != nullptr ? arguments->flags : 0));
     });
 }
 
@@ -92,6 +109,6 @@ CK_RV C_Finalize(void* reserved) {
         emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
                           "C_Initialize has not been called in this process");
         // After OPENSSL_cleanup, freeing a key would crash. The process is ending, so the HSM is left as it is.
-        if (host::crypto_is_running()) state.hsm.reset();
+        if (host::crypto_is_running()) state.publish(nullptr);
     });
 }

@@ -1,9 +1,10 @@
-// Encrypting, decrypting, signing and verifying, one item at a time.
+// Encrypting, decrypting, digesting, signing and verifying, one item at a time.
+#include "emulator/objects/rules.h"
 #include "pkcs11/entry.h"
 
 using namespace clhsm;
 using namespace clhsm::pkcs11;
-using emulator::SingleCall;
+using Running = Session::Running;
 
 namespace {
 
@@ -13,64 +14,97 @@ struct Input {
     CK_ULONG size;
 };
 
-std::optional<ByteView> checked(std::optional<Input> input) {
-    if (!input) return std::nullopt;
-    return array_of(input->start, input->size);
+ByteView next_part(const Running& running, Input part) {
+    const ByteView data = array_of(part.start, part.size);
+    emulator::require(!running.is_one_part, CKR_OPERATION_ACTIVE, "a one-part call cannot go on in parts");
+    return data;
 }
 
-CK_RV start(Use use, CK_SESSION_HANDLE handle, const CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
+// The data of a one-part call, or nothing to end the parts.
+ByteView last_part(Running& running, std::optional<Input> whole) {
+    if (!whole) return next_part(running, {});
+    const ByteView data = array_of(whole->start, whole->size);
+    emulator::require(!running.has_parts, CKR_OPERATION_ACTIVE,
+                      "an operation that has taken parts must end with its Final call");
+    running.is_one_part = true;
+    return data;
+}
+
+CK_RV start(Use use, CK_SESSION_HANDLE handle, const CK_MECHANISM* mechanism, std::optional<CK_OBJECT_HANDLE> key) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
-        if (mechanism == nullptr && session.cancel(static_cast<CK_FLAGS>(use))) return; // as version 3 allows
+        if (mechanism == nullptr && session.cancel(flag_of(use))) return; // as version 3 allows
         session.start(use, required(mechanism), key);
     });
 }
 
-CK_RV update(Use use, CK_SESSION_HANDLE handle, Input part) {
+// `step` is passed by reference, since a std::function would allocate for it.
+template <class Step>
+CK_RV advance(Use use, CK_SESSION_HANDLE handle, const Step& step) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
-        session.advance(use, [&](SingleCall& call) {
-            call.update(array_of(part.start, part.size));
-            return true;
-        });
+        CK_RV result = CKR_OK;
+        const auto bound = [&](Running& running) { return step(session, running, result); };
+        session.advance(use, std::cref(bound));
+        return result;
     });
 }
 
-// All output comes at the end.
-CK_RV update_cipher(Use use, CK_SESSION_HANDLE handle, Input part, const CK_BYTE* output, CK_ULONG* output_size) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
-        session.advance(use, [&](SingleCall& call) {
-            required(output_size) = 0;
-            if (output != nullptr) call.update(array_of(part.start, part.size)); // otherwise it only asks the length
+CK_RV update(Use use, CK_SESSION_HANDLE handle, Input part) {
+    return advance(use, handle, [&](Session& /*session*/, Running& running, CK_RV& /*result*/) {
+        running.call->update(next_part(running, part), {});
+        return running.has_parts = true;
+    });
+}
+
+CK_RV update_cipher(Use use, CK_SESSION_HANDLE handle, Input part, CK_BYTE* output, CK_ULONG* output_size) {
+    return advance(use, handle, [&](Session& /*session*/, Running& running, CK_RV& result) {
+        const ByteView data = next_part(running, part);
+        const ByteSpan room = output_room(output, output_size);
+        *output_size = running.call->part_size(data.size());
+        if (output == nullptr) return true;
+        if (*output_size > room.size()) {
+            result = CKR_BUFFER_TOO_SMALL;
             return true;
-        });
+        }
+        running.call->update(data, room);
+        return running.has_parts = true;
     });
 }
 
 CK_RV produce(Use use, CK_SESSION_HANDLE handle, std::optional<Input> whole, CK_BYTE* output, CK_ULONG* output_size) {
-    return with_session(handle, [&](Hsm& hsm, Session& session) {
-        CK_RV result = CKR_OK;
-        session.advance(use, [&](SingleCall& call) {
-            const CK_ULONG room = required(output_size);
-            const std::size_t size = call.output_size(checked(whole));
-            const bool is_deferred = output == nullptr || room < size;
-            if (output != nullptr)
-                result =
-                    is_deferred ? CKR_BUFFER_TOO_SMALL : call.finish(hsm.engine(), checked(whole), {}, {output, size});
-            *output_size = is_deferred || result == CKR_OK ? size : 0;
-            return is_deferred;
-        });
-        return result;
+    return advance(use, handle, [&](Session& session, Running& running, CK_RV& result) {
+        const ByteSpan room = output_room(output, output_size);
+        const ByteView last = last_part(running, whole);
+        if (output == nullptr) {
+            *output_size = running.call->final_size(last);
+            return true;
+        }
+        const emulator::Outcome outcome = running.call->finish(last, room);
+        result = outcome.code;
+        *output_size = outcome.size;
+        if (result == CKR_OK) session.partition().count(flag_of(use), 1);
+        return result == CKR_BUFFER_TOO_SMALL;
     });
 }
 
 CK_RV verify(CK_SESSION_HANDLE handle, std::optional<Input> whole, Input signature) {
-    return with_session(handle, [&](Hsm& hsm, Session& session) {
-        CK_RV result = CKR_GENERAL_ERROR;
-        session.advance(Use::verify, [&](SingleCall& call) {
-            result = call.finish(hsm.engine(), checked(whole), array_of(signature.start, signature.size), {});
-            return false;
-        });
-        return result;
+    return advance(Use::verify, handle, [&](Session& session, Running& running, CK_RV& result) {
+        result = running.call->verify(last_part(running, whole), array_of(signature.start, signature.size));
+        if (result == CKR_OK) session.partition().count(CKF_VERIFY, 1);
+        return false;
     });
+}
+
+// The dual-function calls: a cipher, and another operation on the plaintext.
+CK_RV update_both(Use cipher, Use other, CK_SESSION_HANDLE handle, Input part, CK_BYTE* output, CK_ULONG* output_size) {
+    Secret plaintext; // the cipher may overwrite it
+    CK_RV result = with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        if (cipher == Use::encrypt) plaintext = to_secret(array_of(part.start, part.size));
+        return session.is_running(other) ? CKR_OK : CKR_OPERATION_NOT_INITIALIZED;
+    });
+    if (result == CKR_OK) result = update_cipher(cipher, handle, part, output, output_size);
+    if (result != CKR_OK || output == nullptr) return result;
+    return update(other, handle,
+                  cipher == Use::encrypt ? Input{plaintext.data(), plaintext.size()} : Input{output, *output_size});
 }
 
 } // namespace
@@ -137,4 +171,71 @@ CK_RV C_VerifyUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
 
 CK_RV C_VerifyFinal(CK_SESSION_HANDLE session, CK_BYTE* signature, CK_ULONG signature_size) {
     return verify(session, std::nullopt, {signature, signature_size});
+}
+
+CK_RV C_SignRecoverInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
+    return start(Use::sign_recover, session, mechanism, key);
+}
+
+CK_RV C_SignRecover(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
+    return produce(Use::sign_recover, session, Input{data, size}, output, output_size);
+}
+
+CK_RV C_VerifyRecoverInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
+    return start(Use::verify_recover, session, mechanism, key);
+}
+
+CK_RV C_VerifyRecover(CK_SESSION_HANDLE session, CK_BYTE* signature, CK_ULONG size, CK_BYTE* output,
+                      CK_ULONG* output_size) {
+    return produce(Use::verify_recover, session, Input{signature, size}, output, output_size);
+}
+
+CK_RV C_DigestInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism) {
+    return start(Use::digest, session, mechanism, std::nullopt);
+}
+
+CK_RV C_Digest(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
+    return produce(Use::digest, session, Input{data, size}, output, output_size);
+}
+
+CK_RV C_DigestUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
+    return update(Use::digest, session, {part, size});
+}
+
+CK_RV C_DigestKey(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE key) {
+    return advance(Use::digest, handle, [&](Session& session, Running& running, CK_RV& /*result*/) {
+        const emulator::ObjectPointer found = session.partition().find(key);
+        if (!found) throw Error(CKR_KEY_HANDLE_INVALID, "there is no such key");
+        const Attributes& attributes = found->attributes();
+        emulator::require(attributes.number(CKA_CLASS) == CKO_SECRET_KEY, CKR_KEY_INDIGESTIBLE,
+                          "only a secret key can be digested");
+        emulator::require(!emulator::is_locked(attributes), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
+        const ByteView secret = attributes.bytes(CKA_VALUE);
+        running.call->update(next_part(running, {secret.data(), secret.size()}), {});
+        return running.has_parts = running.holds_secret = true;
+    });
+}
+
+CK_RV C_DigestFinal(CK_SESSION_HANDLE session, CK_BYTE* output, CK_ULONG* output_size) {
+    return produce(Use::digest, session, std::nullopt, output, output_size);
+}
+
+CK_RV C_DigestEncryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output,
+                            CK_ULONG* output_size) {
+    return update_both(Use::encrypt, Use::digest, session, {part, size}, output, output_size);
+}
+
+CK_RV C_DecryptDigestUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output,
+                            CK_ULONG* output_size) {
+    return update_both(Use::decrypt, Use::digest, session, {part, size}, output, output_size);
+}
+
+CK_RV C_SignEncryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output,
+                          CK_ULONG* output_size) {
+    return update_both(Use::encrypt, Use::sign, session, {part, size}, output, output_size);
+}
+
+CK_RV C_DecryptVerifyUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output,
+                            CK_ULONG* output_size) {
+    return update_both(Use::decrypt, Use::verify, session, {part, size}, output, output_size);
 }

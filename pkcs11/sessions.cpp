@@ -4,6 +4,8 @@
 using namespace clhsm;
 using namespace clhsm::pkcs11;
 
+constexpr std::size_t max_seed_size = 65536;
+
 CK_RV C_OpenSession(CK_SLOT_ID slot, CK_FLAGS flags, void* /*application*/, CK_NOTIFY /*notify*/,
                     CK_SESSION_HANDLE* output) {
     return with_hsm([&](Hsm& hsm) {
@@ -34,8 +36,10 @@ CK_RV C_SessionCancel(CK_SESSION_HANDLE handle, CK_FLAGS flags) {
 }
 
 CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
-    return with_session(
-        handle, [&](Hsm& /*hsm*/, Session& session) { session.partition().login(role, array_of(pin, pin_size)); });
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        if (role == CKU_CONTEXT_SPECIFIC) return session.confirm_login(array_of(pin, pin_size));
+        session.partition().login(role, array_of(pin, pin_size));
+    });
 }
 
 // Each role has one user, so the name says nothing more.
@@ -50,8 +54,8 @@ CK_RV C_Logout(CK_SESSION_HANDLE handle) {
 
 CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& /*session*/) {
-        array_of(seed, size);
-        return CKR_RANDOM_SEED_NOT_SUPPORTED;
+        emulator::require(size <= max_seed_size, CKR_ARGUMENTS_BAD, "a seed has at most 65,536 bytes");
+        host::stir_random(array_of(seed, size));
     });
 }
 

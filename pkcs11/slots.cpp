@@ -16,6 +16,22 @@ ByteView read_label(const CK_UTF8CHAR& first) {
     return bytes_of(label.substr(0, label.find_last_not_of(' ') + 1));
 }
 
+// A Luna writes 7.7.2 as 7.72.
+constexpr CK_VERSION firmware_version{firmware[0], firmware[1] * 10 + firmware[2]};
+
+CK_FLAGS pin_flags(const emulator::PartitionRecord& record, CK_USER_TYPE role, CK_FLAGS low, CK_FLAGS final_try,
+                   CK_FLAGS locked) {
+    const std::uint64_t failures = record.roles.contains(role) ? record.roles.at(role).failures : 0;
+    return (failures > 0 ? low : 0) | (failures + 1 == record.policy.login_attempts ? final_try : 0) |
+           (record.is_locked(role) ? locked : 0);
+}
+
+CK_FLAGS token_flags(const emulator::PartitionRecord& record) {
+    return CKF_TOKEN_INITIALIZED | (record.roles.contains(CKU_USER) ? CKF_USER_PIN_INITIALIZED : 0) |
+           pin_flags(record, CKU_USER, CKF_USER_PIN_COUNT_LOW, CKF_USER_PIN_FINAL_TRY, CKF_USER_PIN_LOCKED) |
+           pin_flags(record, CKU_SO, CKF_SO_PIN_COUNT_LOW, CKF_SO_PIN_FINAL_TRY, CKF_SO_PIN_LOCKED);
+}
+
 } // namespace
 
 CK_RV C_GetSlotList(CK_BBOOL /*token_present*/, CK_SLOT_ID* slots, CK_ULONG* count) {
@@ -29,7 +45,8 @@ CK_RV C_GetSlotInfo(CK_SLOT_ID slot, CK_SLOT_INFO* output) {
         pad(info.slotDescription, "clhsm partition " + std::to_string(slot));
         pad(info.manufacturerID, "clhsm");
         info.flags = CKF_TOKEN_PRESENT;
-        info.hardwareVersion = info.firmwareVersion = module_version;
+        info.hardwareVersion = module_version;
+        info.firmwareVersion = firmware_version;
     });
 }
 
@@ -43,8 +60,8 @@ CK_RV C_GetTokenInfo(CK_SLOT_ID slot, CK_TOKEN_INFO* output) {
         pad(info.model, "clhsm");
         pad(info.serialNumber, text_of(record.serial));
         pad(info.utcTime, "");
-        info.flags = CKF_RNG | CKF_LOGIN_REQUIRED | (summary.record ? CKF_TOKEN_INITIALIZED : 0) |
-                     (summary.has_user_pin ? CKF_USER_PIN_INITIALIZED : 0);
+        info.flags =
+            CKF_RNG | CKF_LOGIN_REQUIRED | CKF_DUAL_CRYPTO_OPERATIONS | (summary.record ? token_flags(record) : 0);
         info.ulMaxSessionCount = info.ulMaxRwSessionCount = emulator::max_sessions;
         info.ulSessionCount = summary.sessions;
         info.ulRwSessionCount = summary.writing_sessions;
@@ -52,7 +69,8 @@ CK_RV C_GetTokenInfo(CK_SLOT_ID slot, CK_TOKEN_INFO* output) {
         info.ulMaxPinLen = emulator::max_pin_size;
         info.ulTotalPublicMemory = info.ulFreePublicMemory = CK_UNAVAILABLE_INFORMATION;
         info.ulTotalPrivateMemory = info.ulFreePrivateMemory = CK_UNAVAILABLE_INFORMATION;
-        info.hardwareVersion = info.firmwareVersion = module_version;
+        info.hardwareVersion = module_version;
+        info.firmwareVersion = firmware_version;
     });
 }
 
@@ -65,6 +83,7 @@ CK_RV C_GetMechanismList(CK_SLOT_ID slot, CK_MECHANISM_TYPE* types, CK_ULONG* co
         hsm.partition(slot);
         std::vector<CK_MECHANISM_TYPE> all;
         for (const emulator::Mechanism& mechanism : emulator::all_mechanisms()) all.push_back(mechanism.type);
+        for (const emulator::Alias& alias : emulator::all_aliases()) all.push_back(alias.type);
         return give_list(all, types, count);
     });
 }
@@ -72,9 +91,10 @@ CK_RV C_GetMechanismList(CK_SLOT_ID slot, CK_MECHANISM_TYPE* types, CK_ULONG* co
 CK_RV C_GetMechanismInfo(CK_SLOT_ID slot, CK_MECHANISM_TYPE type, CK_MECHANISM_INFO* info) {
     return with_hsm([&](Hsm& hsm) {
         hsm.partition(slot);
-        const emulator::Mechanism& mechanism = emulator::find_mechanism(type);
-        required(info) = {mechanism.only_curve == host::Curve::p256 ? 256UL : 255UL,
-                          mechanism.only_curve == host::Curve::x25519 ? 255UL : 256UL, mechanism.flags};
+        CK_MECHANISM_INFO& output = required(info);
+        const emulator::Family& family = *emulator::find_mechanism(type).family;
+        // CKF_HW says that the token does the work, and some clients pass over mechanisms without it.
+        output = {family.smallest_key, family.largest_key, CKF_HW | family.flags};
     });
 }
 
@@ -85,7 +105,7 @@ CK_RV C_InitToken(CK_SLOT_ID slot, CK_UTF8CHAR* pin, CK_ULONG pin_size, CK_UTF8C
 
 CK_RV C_InitPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
-        session.partition().initialize_user_pin(array_of(pin, pin_size));
+        session.partition().set_pin(session.caller(), CKU_USER, array_of(pin, pin_size));
     });
 }
 

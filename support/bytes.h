@@ -39,7 +39,11 @@ struct WipingAllocator {
 using Secret = std::vector<std::uint8_t, WipingAllocator<std::uint8_t>>;
 
 inline Bytes to_bytes(ByteView view) { return {view.begin(), view.end()}; }
-inline Secret to_secret(ByteView view) { return {view.begin(), view.end()}; }
+inline Secret to_secret(ByteView view) {
+    Secret copy(view.size());
+    std::copy(view.begin(), view.end(), copy.begin()); // a range constructor would go byte by byte with this allocator
+    return copy;
+}
 
 inline ByteView bytes_of(std::string_view text) {
     return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
@@ -63,8 +67,11 @@ void append(Container& target, ByteView more) {
 
 template <class Container = Bytes>
 Container join(std::initializer_list<ByteView> parts) {
-    Container joined;
-    for (const ByteView part : parts) append(joined, part);
+    std::size_t size = 0;
+    for (const ByteView part : parts) size += part.size();
+    Container joined(size);
+    auto end = joined.begin();
+    for (const ByteView part : parts) end = std::copy(part.begin(), part.end(), end);
     return joined;
 }
 

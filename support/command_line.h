@@ -10,17 +10,23 @@
 namespace clhsm {
 
 // A decimal option. CLI11's own reading would take 010 for eight.
-template <class Number>
-CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, std::size_t least, std::size_t most,
-                        const std::string& help) {
-    const auto store = [=, &target](const std::string& text) {
+inline CLI::Option* add_number_function(CLI::App& app, const std::string& name,
+                                        const std::function<void(std::size_t)>& take, std::size_t least,
+                                        std::size_t most, const std::string& help) {
+    const auto store = [=](const std::string& text) {
         const auto number = parse_number(text);
         if (!number || *number < least || *number > most)
             throw CLI::ValidationError(
                 name, "needs a whole number from " + std::to_string(least) + " to " + std::to_string(most));
-        target = static_cast<Number>(*number);
+        take(*number);
     };
     return app.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+inline CLI::Option* add_number(CLI::App& app, const std::string& name, std::size_t& target, std::size_t least,
+                               std::size_t most, const std::string& help) {
+    return add_number_function(
+        app, name, [&target](std::size_t number) { target = number; }, least, most, help);
 }
 
 // Parses, then runs. Anything that stops either is one line on standard error and exit status 2.

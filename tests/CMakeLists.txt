@@ -1,10 +1,24 @@
+# It needs nothing but the module, so the build under ThreadSanitizer holds nothing else.
+add_executable(threads pkcs11/threads.cpp)
+target_link_libraries(threads PRIVATE clhsm_clients Threads::Threads)
+add_dependencies(threads clhsm_module)
+add_test(NAME threads COMMAND threads)
+set_tests_properties(threads PROPERTIES ENVIRONMENT "CLHSM_DEVICE=;TSAN_OPTIONS=halt_on_error=1" TIMEOUT 600)
+if(CLHSM_RACES)
+    return()
+endif()
+
 find_package(Catch2 REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 add_executable(clhsm-tests
     bench/bench_test.cpp
+    cli/administration_test.cpp
     cli/command_test.cpp
     cli/key_file_test.cpp
+    cli/object_commands_test.cpp
     clients/identifiers_test.cpp
+    emulator/durability_test.cpp
     emulator/mechanism_test.cpp
     emulator/store_test.cpp
     host/backend_test.cpp
@@ -13,15 +27,22 @@ add_executable(clhsm-tests
     host/fallback_test.cpp
     opencl/ecdsa_test.cpp
     opencl/field_test.cpp
+    opencl/milenage_test.cpp
     opencl/published_test.cpp
     opencl/suci_test.cpp
+    pkcs11/authentication_test.cpp
     pkcs11/batch_test.cpp
+    pkcs11/ciphers_test.cpp
     pkcs11/hosts_test.cpp
     pkcs11/lifecycle_test.cpp
     pkcs11/mechanisms_test.cpp
     pkcs11/objects_test.cpp
+    pkcs11/public_key_test.cpp
+    pkcs11/roles_test.cpp
+    pkcs11/wrapping_test.cpp
     support/backends.cpp)
-target_link_libraries(clhsm-tests PRIVATE clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json)
+target_link_libraries(clhsm-tests PRIVATE clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json
+    SQLite::SQLite3)
 target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
 target_compile_options(clhsm-tests PRIVATE -O0)
@@ -40,32 +61,47 @@ target_link_libraries(pretend-gpu PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(unruly-host pkcs11/unruly_host.c)
 target_link_libraries(unruly-host PRIVATE clhsm_headers OpenSSL::Crypto ${CMAKE_DL_LIBS})
+# Built as a program for a Luna is: with nothing but the compatibility folder.
+add_executable(luna-client pkcs11/luna_client.c)
+target_include_directories(luna-client PRIVATE "${CLHSM_LUNA_FOLDER}/samples/include")
+target_link_directories(luna-client PRIVATE "${CLHSM_LUNA_FOLDER}/lib")
+target_link_libraries(luna-client PRIVATE Cryptoki2_64)
+add_dependencies(luna-client clhsm_module)
 add_executable(example-decrypt ../examples/decrypt.c)
 target_link_libraries(example-decrypt PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
-set_target_properties(unruly-host example-decrypt PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt pretend-gpu unruly-host)
+set_target_properties(unruly-host luna-client example-decrypt PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt luna-client pretend-gpu unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
 set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG=
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published gpu opensc)
-set(tags kernels programs module host text ${may_skip} linking)
+set(may_skip published published-aka gpu)
+set(tags kernels programs module store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
-    list(REMOVE_ITEM tags opensc linking)
+    list(REMOVE_ITEM tags linking)
 endif()
 foreach(tag IN LISTS tags)
     add_test(NAME ${tag} COMMAND clhsm-tests "[${tag}]")
-    set_tests_properties(${tag} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200)
+    set_tests_properties(${tag} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200
+        FAIL_REGULAR_EXPRESSION "No test cases matched")
     if(tag IN_LIST may_skip)
         set_tests_properties(${tag} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
     endif()
 endforeach()
 # It uses the programs that the kernels' tests have built, and would otherwise build them at the same time.
 set_tests_properties(published PROPERTIES DEPENDS kernels)
+
+# Other people's programs, which cannot load a sanitized module.
+if(NOT CLHSM_CHECKING)
+    foreach(client opensc p11tool openssl-engine python-pkcs11)
+        add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
+        set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
+    endforeach()
+endif()
 
 find_program(VALGRIND valgrind)
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)

@@ -3,8 +3,15 @@
 #include "support/handles.h"
 #include "support/text.h"
 
+#include <array>
+
 namespace clhsm::client {
 namespace {
+
+constexpr std::string_view p256_name = "06082a8648ce3d030107";
+// RFC 8410's, OpenPGP's, and the PrintableString "curve25519".
+constexpr std::array<std::string_view, 3> x25519_names{"06032b656e", "060a2b060104019755010501",
+                                                       "130a63757276653235353139"};
 
 // A home-network key may de-conceal and nothing else. CKA_DERIVE is for cores that do the ECIES themselves.
 Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id) {
@@ -26,9 +33,15 @@ Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t i
 
 const char* letter_of(Scheme profile) { return profile == Scheme::profile_a ? "A" : "B"; }
 
-std::optional<Scheme> profile_of_key_type(CK_KEY_TYPE type) {
-    if (type == CKK_EC_MONTGOMERY) return Scheme::profile_a;
-    return type == CKK_EC ? std::optional(Scheme::profile_b) : std::nullopt;
+std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key) {
+    const CK_KEY_TYPE type = session.read_number(key, CKA_KEY_TYPE);
+    if (type != CKK_EC && type != CKK_EC_MONTGOMERY) return std::nullopt;
+    const std::string curve = to_hex(session.read(key, CKA_EC_PARAMS));
+    // Explicit parameters end with the group's order and a cofactor of 1.
+    if (curve == p256_name || curve.ends_with("ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551020101"))
+        return Scheme::profile_b;
+    const bool is_x25519 = std::find(x25519_names.begin(), x25519_names.end(), curve) != x25519_names.end();
+    return is_x25519 ? std::optional(Scheme::profile_a) : std::nullopt;
 }
 
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
@@ -36,15 +49,14 @@ Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
     return Template()
         .number(CKA_CLASS, object_class)
         .number(CKA_KEY_TYPE, is_a ? CKK_EC_MONTGOMERY : CKK_EC)
-        .bytes(CKA_EC_PARAMS, hex(is_a ? "06032b656e" : "06082a8648ce3d030107"));
+        .bytes(CKA_EC_PARAMS, hex(is_a ? x25519_names.front() : p256_name));
 }
 
 std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id) {
     std::vector<HomeNetworkKey> keys;
     for (const CK_OBJECT_HANDLE handle :
          session.find(Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1}))) {
-        if (const auto profile = profile_of_key_type(session.read_number(handle, CKA_KEY_TYPE)))
-            keys.push_back({handle, *profile});
+        if (const auto profile = profile_of_key(session, handle)) keys.push_back({handle, *profile});
     }
     return keys;
 }

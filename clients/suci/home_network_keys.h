@@ -13,7 +13,8 @@ struct HomeNetworkKey {
 
 // "A" or "B".
 const char* letter_of(Scheme profile);
-std::optional<Scheme> profile_of_key_type(CK_KEY_TYPE type);
+// Nothing for a key on any other curve, or on none.
+std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key);
 
 // The class, key type and curve of a profile's key.
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);

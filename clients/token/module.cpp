@@ -41,6 +41,22 @@ constexpr std::array code_names{
     CLHSM_NAMED(CKR_USER_PIN_NOT_INITIALIZED),
     CLHSM_NAMED(CKR_PUBLIC_KEY_INVALID),
     CLHSM_NAMED(CKR_ECC_POINT_INVALID),
+    CLHSM_NAMED(CKR_ACTION_PROHIBITED),
+    CLHSM_NAMED(CKR_ATTRIBUTE_READ_ONLY),
+    CLHSM_NAMED(CKR_ATTRIBUTE_SENSITIVE),
+    CLHSM_NAMED(CKR_BUFFER_TOO_SMALL),
+    CLHSM_NAMED(CKR_CURVE_NOT_SUPPORTED),
+    CLHSM_NAMED(CKR_DATA_INVALID),
+    CLHSM_NAMED(CKR_KEY_NOT_WRAPPABLE),
+    CLHSM_NAMED(CKR_KEY_SIZE_RANGE),
+    CLHSM_NAMED(CKR_KEY_TYPE_INCONSISTENT),
+    CLHSM_NAMED(CKR_KEY_UNEXTRACTABLE),
+    CLHSM_NAMED(CKR_OBJECT_HANDLE_INVALID),
+    CLHSM_NAMED(CKR_PIN_LOCKED),
+    CLHSM_NAMED(CKR_SIGNATURE_LEN_RANGE),
+    CLHSM_NAMED(CKR_USER_NOT_AUTHORIZED),
+    CLHSM_NAMED(CKR_WRAPPED_KEY_INVALID),
+    CLHSM_NAMED(CKR_WRAPPED_KEY_LEN_RANGE),
 };
 
 } // namespace
@@ -112,10 +128,10 @@ std::vector<Token> Module::tokens() const {
     return all;
 }
 
-Token Module::find_token(const std::string& label) const {
+Token choose_token(const std::vector<Token>& tokens, const std::string& label) {
     std::vector<Token> matching;
     std::string labels;
-    for (const Token& token : tokens()) {
+    for (const Token& token : tokens) {
         if (!token.is_initialized()) continue;
         labels += (labels.empty() ? "" : ", ") + in_quotes(token.label);
         if (label.empty() || token.label == label) matching.push_back(token);

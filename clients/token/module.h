@@ -24,6 +24,9 @@ struct Token {
     bool is_initialized() const { return (info.flags & CKF_TOKEN_INITIALIZED) != 0; }
 };
 
+// The initialised token with this label. With no label there must be just one.
+Token choose_token(const std::vector<Token>& tokens, const std::string& label);
+
 // Initialised for as long as this lives. Failures are thrown as std::runtime_error.
 class Module {
 public:
@@ -40,8 +43,7 @@ public:
     void check(CK_RV code, std::string_view what) const;
 
     std::vector<Token> tokens() const;
-    // The initialised token with this label. With no label there must be just one.
-    Token find_token(const std::string& label) const;
+    Token find_token(const std::string& label) const { return choose_token(tokens(), label); }
 
 private:
     CK_FUNCTION_LIST* functions_ = nullptr;

@@ -73,6 +73,14 @@ std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> Session::generate_pair(CK_MECHANIS
     return pair;
 }
 
+CK_OBJECT_HANDLE Session::generate(CK_MECHANISM_TYPE mechanism, const Template& key) const {
+    CK_MECHANISM given{mechanism, nullptr, 0};
+    std::vector<CK_ATTRIBUTE> list = key.attributes();
+    CK_OBJECT_HANDLE made = CK_INVALID_HANDLE;
+    module_.check(module_->C_GenerateKey(handle_, &given, list.data(), list.size(), &made), "generate the key");
+    return made;
+}
+
 Bytes Session::read(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
     CK_ATTRIBUTE wanted{type, nullptr, 0};
     module_.check(module_->C_GetAttributeValue(handle_, object, &wanted, 1), "read an attribute");

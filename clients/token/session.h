@@ -40,6 +40,7 @@ public:
     void login(CK_USER_TYPE role, ByteView pin) const;
     std::vector<CK_OBJECT_HANDLE> find(const Template& wanted) const;
     CK_OBJECT_HANDLE create(const Template& object) const;
+    CK_OBJECT_HANDLE generate(CK_MECHANISM_TYPE mechanism, const Template& key) const;
     // The public key, then the private one.
     std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> generate_pair(CK_MECHANISM_TYPE mechanism, const Template& public_key,
                                                                 const Template& private_key) const;

@@ -22,9 +22,32 @@ host::Hash read_hmac(CK_ULONG scheme) {
     }
 }
 
-std::size_t whole_bytes(CK_ULONG bits, std::size_t least, std::size_t most, const char* reason) {
-    require_parameter(bits % 8 == 0 && bits / 8 >= least && bits / 8 <= most, reason);
-    return bits / 8;
+// SEC 1 has an IV of zeros, since each key is used once.
+void read_encryption(const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
+    const CK_ULONG kind = extended.eciesParams.encScheme;
+    const CK_ULONG bits = extended.eciesParams.ulEncKeyLenInBits;
+    require_parameter(kind >= CKES_XOR && kind <= CKES_AES_KWP, "encScheme must be one of the CKES_ values");
+    if (kind == CKES_XOR) return scheme.cipher.reset();
+
+    constexpr std::array types{CKM_DES3_CBC_PAD, CKM_AES_CBC_PAD, CKM_DES3_CBC,     CKM_AES_CBC,
+                               CKM_AES_CTR,      CKM_AES_GCM,     CKM_AES_KEY_WRAP, CKM_AES_KEY_WRAP_KWP};
+    const CK_MECHANISM_TYPE type = types.at(kind - CKES_DES3_CBC_PAD);
+    const bool is_des = kind == CKES_DES3_CBC_PAD || kind == CKES_DES3_CBC;
+    const char* sizes = "the cipher's key has 128 or 192 bits, or 256 for AES";
+    require_parameter(bits % 64 == 0, sizes);
+    scheme.key_size = whole_bytes(bits, 16, is_des ? 24 : 32, sizes);
+
+    if (extended.ulEncSchemeMechanismParameterLen != 0) {
+        scheme.cipher =
+            read_cipher(type, extended.pEncSchemeMechanismParameter, extended.ulEncSchemeMechanismParameterLen);
+        whole_bytes(scheme.cipher->counter_bits, 2, 16, "the counter must have 2 to 16 whole bytes");
+        require_parameter(kind != CKES_AES_GCM || !scheme.cipher->iv.empty(), "GCM needs an IV");
+    } else if (kind == CKES_AES_GCM) {
+        scheme.cipher = {.mode = host::Mode::gcm, .iv = Bytes(12)};
+    } else if (kind != CKES_AES_CTR) {
+        const Bytes iv(kind >= CKES_AES_KW ? 0 : is_des ? 8 : 16);
+        scheme.cipher = read_cipher(type, iv.data(), iv.size());
+    }
 }
 
 EciesScheme read_scheme(const CK_MECHANISM& given) {
@@ -37,13 +60,11 @@ EciesScheme read_scheme(const CK_MECHANISM& given) {
     const CK_ECIES_PARAMS& parameters = extended.eciesParams;
     require_parameter(parameters.dhPrimitive == CKDHP_STANDARD || parameters.dhPrimitive == CKDHP_ECDH1,
                       "dhPrimitive must be CKDHP_STANDARD or CKDHP_ECDH1");
-    require_parameter(parameters.encScheme == CKES_AES_CTR, "encScheme must be CKES_AES_CTR");
-    require_parameter(parameters.ulEncKeyLenInBits % 64 == 0, "an AES key has 128, 192 or 256 bits");
 
     EciesScheme scheme;
     scheme.kdf = read_x963_kdf(parameters.kdf);
     scheme.kdf_info = to_bytes(read_bytes(parameters.pSharedData1, parameters.ulSharedDataLen1));
-    scheme.key_size = whole_bytes(parameters.ulEncKeyLenInBits, 16, 32, "an AES key has 128, 192 or 256 bits");
+    read_encryption(extended, scheme);
     scheme.mac = read_hmac(parameters.macScheme);
     scheme.mac_key_size =
         whole_bytes(parameters.ulMacKeyLenInBits, 10, 128, "the MAC key must have 10 to 128 whole bytes");
@@ -51,13 +72,6 @@ EciesScheme read_scheme(const CK_MECHANISM& given) {
                                   "the MAC must have whole bytes, from 4 to the hash's length");
     scheme.mac_info = to_bytes(read_bytes(parameters.pSharedData2, parameters.ulSharedDataLen2));
     scheme.max_plaintext = max_ecies_plaintext;
-
-    if (extended.ulEncSchemeMechanismParameterLen != 0) {
-        const auto counter = read_structure<CK_AES_CTR_PARAMS>(extended.pEncSchemeMechanismParameter,
-                                                               extended.ulEncSchemeMechanismParameterLen);
-        scheme.counter_size = whole_bytes(counter.ulCounterBits, 2, 16, "the counter must have 2 to 16 whole bytes");
-        scheme.first_counter = to_bytes(counter.cb);
-    }
     return scheme;
 }
 
@@ -68,17 +82,22 @@ bool is_suci(EciesScheme scheme) {
     return scheme == EciesScheme();
 }
 
-} // namespace
+bool has_profile(const host::EcKey& key) {
+    return key.curve() == host::Curve::x25519 || key.curve() == host::Curve::p256;
+}
 
-Task prepare_ecies(Use use, const CK_MECHANISM& given, KeyPointer key) {
-    const EciesScheme scheme = read_scheme(given);
+Task prepare_ecies(const Request& request) {
+    const EciesScheme scheme = read_scheme(request.given);
+    auto key = request.key->ec_key();
     Task task;
-    if (use == Use::encrypt) {
+    if (request.use == Use::encrypt) {
         task.operation = std::make_unique<host::EciesEncrypt>(std::move(key), scheme);
         return task;
     }
     task.operation = std::make_unique<host::EciesDecrypt>(key, scheme);
     task.bad_point = CKR_ENCRYPTED_DATA_INVALID;
+    if (!has_profile(*key)) return task;
+    task.paced_as = key->curve();
     if (is_suci(scheme)) {
         task.shortcut_applies = [curve = key->curve(), info = scheme.kdf_info](ByteView item) {
             const std::size_t point_size = host::encoded_point_size(curve, item).value_or(0);
@@ -91,16 +110,26 @@ Task prepare_ecies(Use use, const CK_MECHANISM& given, KeyPointer key) {
     return task;
 }
 
-Task prepare_suci(Use use, const CK_MECHANISM& given, KeyPointer key) {
-    require_no_parameters(given);
+Task prepare_suci(const Request& request) {
+    require_no_parameters(request.given);
+    auto key = request.key->ec_key();
+    require(has_profile(*key), CKR_KEY_TYPE_INCONSISTENT, "a SUCI's key is on X25519 or P-256");
     Task task;
-    if (use == Use::encrypt) {
+    if (request.use == Use::encrypt) {
         task.operation = std::make_unique<host::EciesEncrypt>(std::move(key), EciesScheme());
     } else {
+        task.paced_as = key->curve();
         task.operation = std::make_unique<host::SuciDecrypt>(std::move(key));
         task.bad_point = CKR_ECC_POINT_INVALID;
     }
     return task;
 }
+
+constexpr CK_FLAGS flags = CKF_ENCRYPT | CKF_DECRYPT | on_weierstrass_curves | CKF_EC_CURVENAME;
+
+} // namespace
+
+constexpr Family families::ecies{flags, {CKK_EC, CKK_EC_MONTGOMERY}, 160, 521, prepare_ecies};
+constexpr Family families::suci{flags, {CKK_EC, CKK_EC_MONTGOMERY}, 255, 256, prepare_suci};
 
 } // namespace clhsm::emulator

@@ -1,95 +1,167 @@
 #include "emulator/mechanisms/mechanism.h"
 
-#include "emulator/objects/keys.h"
-
 namespace clhsm::emulator {
 namespace {
 
-using host::Curve;
+using host::Hash;
+using namespace families;
 
-constexpr CK_FLAGS named = CKF_EC_F_P | CKF_EC_NAMEDCURVE;
-constexpr CK_FLAGS p256 = named | CKF_EC_UNCOMPRESS | CKF_EC_COMPRESS;
-constexpr CK_FLAGS x25519 = named | CKF_EC_CURVENAME;
+#define CLHSM_ROW(type, family) \
+    Mechanism { type, #type, &(family) }
+#define CLHSM_HASHED(type, family, hash) \
+    Mechanism { type, #type, &(family), Hash::hash }
 
-constexpr auto mechanisms = std::to_array<Mechanism>({
-    {CKM_EC_KEY_PAIR_GEN, "CKM_EC_KEY_PAIR_GEN", CKF_GENERATE_KEY_PAIR | p256, Curve::p256},
-    {CKM_EC_MONTGOMERY_KEY_PAIR_GEN, "CKM_EC_MONTGOMERY_KEY_PAIR_GEN", CKF_GENERATE_KEY_PAIR | x25519, Curve::x25519},
-    {CKM_ECDSA, "CKM_ECDSA", CKF_SIGN | CKF_VERIFY | p256, Curve::p256, prepare_ecdsa},
-    {CKM_ECDSA_SHA256, "CKM_ECDSA_SHA256", CKF_SIGN | CKF_VERIFY | p256, Curve::p256, prepare_ecdsa},
-    {CKM_ECDH1_DERIVE, "CKM_ECDH1_DERIVE", CKF_DERIVE | p256 | x25519, {}, nullptr, derive_ecdh},
-    {CKM_ECIES, "CKM_ECIES", CKF_ENCRYPT | CKF_DECRYPT | p256 | x25519, {}, prepare_ecies},
-    {CKM_CLHSM_SUCI, "CKM_CLHSM_SUCI", CKF_ENCRYPT | CKF_DECRYPT | p256 | x25519, {}, prepare_suci},
-});
+// The standard spells SHA-1 in two ways.
+#define CLHSM_DIGESTS(NAME, hash) \
+    CLHSM_HASHED(CKM_##NAME, digest, hash), CLHSM_HASHED(CKM_##NAME##_HMAC, hmac, hash), \
+        CLHSM_HASHED(CKM_##NAME##_HMAC_GENERAL, general_hmac, hash)
+#define CLHSM_SIGNATURES(NAME, hash) \
+    CLHSM_HASHED(CKM_##NAME##_RSA_PKCS, rsa_pkcs1_signature, hash), \
+        CLHSM_HASHED(CKM_##NAME##_RSA_PKCS_PSS, rsa_pss, hash), CLHSM_HASHED(CKM_ECDSA_##NAME, ecdsa, hash)
+#define CLHSM_OLDER_HASH(NAME, hash) \
+    CLHSM_HASHED(CKM_DSA_##NAME, dsa, hash), CLHSM_HASHED(CKM_##NAME##_KEY_DERIVATION, digest_derivation, hash)
 
-CK_ATTRIBUTE_TYPE permission_for(Use use) {
-    switch (use) {
-    case Use::encrypt: return CKA_ENCRYPT;
-    case Use::decrypt: return CKA_DECRYPT;
-    case Use::sign: return CKA_SIGN;
-    case Use::verify: return CKA_VERIFY;
-    default: return CKA_DERIVE;
-    }
+template <class Row, std::size_t size>
+constexpr std::array<Row, size> by_type(std::array<Row, size> rows) {
+    std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.type < b.type; });
+    return rows;
 }
 
-// An empty list allows all.
-bool allows(ByteView list, CK_MECHANISM_TYPE type) {
-    for (std::size_t at = 0; at + sizeof type <= list.size(); at += sizeof type) {
-        if (same_bytes(list.subspan(at, sizeof type), bytes_of_value(type))) return true;
-    }
-    return list.empty();
+constexpr auto mechanisms = by_type(std::to_array({
+    CLHSM_ROW(CKM_ECIES, ecies),
+    CLHSM_ROW(CKM_CLHSM_SUCI, suci),
+    CLHSM_ROW(CKM_MILENAGE, authentication),
+    CLHSM_ROW(CKM_MILENAGE_RESYNC, authentication),
+    CLHSM_ROW(CKM_MILENAGE_AUTS, authentication),
+    CLHSM_ROW(CKM_TUAK, authentication),
+    CLHSM_ROW(CKM_TUAK_RESYNC, authentication),
+    CLHSM_ROW(CKM_TUAK_AUTS, authentication),
+
+    CLHSM_ROW(CKM_EC_KEY_PAIR_GEN, ec_pairs),
+    CLHSM_ROW(CKM_EC_EDWARDS_KEY_PAIR_GEN, edwards_pairs),
+    CLHSM_ROW(CKM_EC_MONTGOMERY_KEY_PAIR_GEN, montgomery_pairs),
+    CLHSM_ROW(CKM_ECDSA, ecdsa),
+    CLHSM_ROW(CKM_EDDSA, eddsa),
+    CLHSM_ROW(CKM_ECDH1_DERIVE, ecdh),
+    CLHSM_ROW(CKM_ECDH1_COFACTOR_DERIVE, ecdh),
+
+    CLHSM_ROW(CKM_RSA_PKCS_KEY_PAIR_GEN, rsa_pairs),
+    CLHSM_ROW(CKM_RSA_X_509, rsa_raw),
+    CLHSM_ROW(CKM_RSA_PKCS, rsa_pkcs1),
+    CLHSM_ROW(CKM_RSA_PKCS_PSS, rsa_pss),
+    CLHSM_ROW(CKM_RSA_PKCS_OAEP, rsa_oaep),
+
+    CLHSM_ROW(CKM_DSA_PARAMETER_GEN, dsa_groups),
+    CLHSM_ROW(CKM_DSA_KEY_PAIR_GEN, dsa_pairs),
+    CLHSM_ROW(CKM_DSA, dsa),
+    CLHSM_ROW(CKM_DH_PKCS_PARAMETER_GEN, dh_groups),
+    CLHSM_ROW(CKM_DH_PKCS_KEY_PAIR_GEN, dh_pairs),
+    CLHSM_ROW(CKM_DH_PKCS_DERIVE, dh),
+
+    CLHSM_ROW(CKM_GENERIC_SECRET_KEY_GEN, generic_keys),
+    CLHSM_ROW(CKM_AES_KEY_GEN, aes_keys),
+    CLHSM_ROW(CKM_AES_ECB, aes),
+    CLHSM_ROW(CKM_AES_CBC, aes),
+    CLHSM_ROW(CKM_AES_CBC_PAD, aes),
+    CLHSM_ROW(CKM_AES_CTR, aes),
+    CLHSM_ROW(CKM_AES_GCM, aes),
+    CLHSM_ROW(CKM_AES_KEY_WRAP, aes),
+    CLHSM_ROW(CKM_AES_KEY_WRAP_KWP, aes),
+    CLHSM_ROW(CKM_AES_CMAC, aes_mac),
+    CLHSM_ROW(CKM_AES_CMAC_GENERAL, aes_mac),
+    CLHSM_ROW(CKM_AES_MAC, aes_mac),
+    CLHSM_ROW(CKM_AES_MAC_GENERAL, aes_mac),
+    CLHSM_ROW(CKM_AES_ECB_ENCRYPT_DATA, aes_derivation),
+    CLHSM_ROW(CKM_AES_CBC_ENCRYPT_DATA, aes_derivation),
+
+    CLHSM_ROW(CKM_DES2_KEY_GEN, des2_keys),
+    CLHSM_ROW(CKM_DES3_KEY_GEN, des3_keys),
+    CLHSM_ROW(CKM_DES3_ECB, des3),
+    CLHSM_ROW(CKM_DES3_CBC, des3),
+    CLHSM_ROW(CKM_DES3_CBC_PAD, des3),
+    CLHSM_ROW(CKM_DES3_CMAC, des3_mac),
+    CLHSM_ROW(CKM_DES3_CMAC_GENERAL, des3_mac),
+
+    CLHSM_DIGESTS(SHA_1, sha1),
+    CLHSM_DIGESTS(SHA224, sha224),
+    CLHSM_DIGESTS(SHA256, sha256),
+    CLHSM_DIGESTS(SHA384, sha384),
+    CLHSM_DIGESTS(SHA512, sha512),
+    CLHSM_DIGESTS(SHA512_224, sha512_224),
+    CLHSM_DIGESTS(SHA512_256, sha512_256),
+    CLHSM_DIGESTS(SHA3_224, sha3_224),
+    CLHSM_DIGESTS(SHA3_256, sha3_256),
+    CLHSM_DIGESTS(SHA3_384, sha3_384),
+    CLHSM_DIGESTS(SHA3_512, sha3_512),
+    CLHSM_SIGNATURES(SHA1, sha1),
+    CLHSM_SIGNATURES(SHA224, sha224),
+    CLHSM_SIGNATURES(SHA256, sha256),
+    CLHSM_SIGNATURES(SHA384, sha384),
+    CLHSM_SIGNATURES(SHA512, sha512),
+    CLHSM_SIGNATURES(SHA3_224, sha3_224),
+    CLHSM_SIGNATURES(SHA3_256, sha3_256),
+    CLHSM_SIGNATURES(SHA3_384, sha3_384),
+    CLHSM_SIGNATURES(SHA3_512, sha3_512),
+    CLHSM_OLDER_HASH(SHA1, sha1),
+    CLHSM_OLDER_HASH(SHA224, sha224),
+    CLHSM_OLDER_HASH(SHA256, sha256),
+    CLHSM_OLDER_HASH(SHA384, sha384),
+    CLHSM_OLDER_HASH(SHA512, sha512),
+}));
+
+constexpr auto aliases = by_type(std::to_array<Alias>({
+    {CKM_AES_KW, CKM_AES_KEY_WRAP},
+    {CKM_AES_KWP, CKM_AES_KEY_WRAP_KWP},
+    {CKM_AES_KEY_WRAP_PAD, CKM_AES_KEY_WRAP_KWP}, // as version 2.40 had it, and SoftHSM2 has
+    {CKM_RSA_FIPS_186_3_AUX_PRIME_KEY_PAIR_GEN, CKM_RSA_PKCS_KEY_PAIR_GEN},
+    {CKM_RSA_FIPS_186_3_PRIME_KEY_PAIR_GEN, CKM_RSA_PKCS_KEY_PAIR_GEN},
+    {0x1089, CKM_AES_CMAC_GENERAL},
+    {0x80000110, CKM_SHA224_RSA_PKCS},
+    {0x80000111, CKM_SHA224_RSA_PKCS_PSS},
+    {0x80000112, CKM_SHA224},
+    {0x80000113, CKM_SHA224_HMAC},
+    {0x80000114, CKM_SHA224_HMAC_GENERAL},
+    {0x80000115, CKM_SHA224_KEY_DERIVATION},
+    {0x8000011C, CKM_AES_GCM},
+    {0x80000122, CKM_ECDSA_SHA224},
+    {0x80000123, CKM_ECDSA_SHA256},
+    {0x80000124, CKM_ECDSA_SHA384},
+    {0x80000125, CKM_ECDSA_SHA512},
+    {0x80000140, CKM_DSA_SHA224},
+    {0x80000141, CKM_DSA_SHA256},
+    {0x80000C01, CKM_EC_EDWARDS_KEY_PAIR_GEN},
+    {0x80000C03, CKM_EDDSA},
+    {0x80000D01, CKM_EC_MONTGOMERY_KEY_PAIR_GEN},
+}));
+
+template <class Row, std::size_t size>
+const Row* row_of(const std::array<Row, size>& rows, CK_MECHANISM_TYPE type) {
+    const Row* row =
+        std::partition_point(rows.begin(), rows.end(), [&](const Row& other) { return other.type < type; });
+    return row != rows.end() && row->type == type ? row : nullptr;
 }
 
 } // namespace
 
 std::span<const Mechanism> all_mechanisms() { return mechanisms; }
+std::span<const Alias> all_aliases() { return aliases; }
+
+CK_MECHANISM_TYPE without_alias(CK_MECHANISM_TYPE type) {
+    const Alias* alias = row_of(aliases, type);
+    return alias != nullptr ? alias->stands_for : type;
+}
 
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type) {
-    for (const Mechanism& mechanism : mechanisms) {
-        if (mechanism.type == type) return mechanism;
-    }
-    throw Error(CKR_MECHANISM_INVALID, "the module does not have that mechanism");
+    const Mechanism* mechanism = row_of(mechanisms, without_alias(type));
+    if (mechanism == nullptr) throw Error(CKR_MECHANISM_INVALID, "the module does not have that mechanism");
+    return *mechanism;
 }
 
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type, Use use) {
     const Mechanism& mechanism = find_mechanism(type);
-    if ((mechanism.flags & static_cast<CK_FLAGS>(use)) == 0)
+    if ((mechanism.family->flags & flag_of(use)) == 0)
         throw Error(CKR_MECHANISM_INVALID, std::string(mechanism.name) + " cannot be used for that");
     return mechanism;
-}
-
-KeyPointer usable_key(const Mechanism& mechanism, Use use, const ObjectPointer& object) {
-    require(object != nullptr, CKR_KEY_HANDLE_INVALID,
-            "there is no such key, or it is private and no user is logged in");
-    const Attributes& attributes = object->attributes();
-    const bool needs_public = use == Use::encrypt || use == Use::verify;
-    require(attributes.number(CKA_CLASS) == (needs_public ? CKO_PUBLIC_KEY : CKO_PRIVATE_KEY),
-            CKR_KEY_TYPE_INCONSISTENT, needs_public ? "this needs a public key" : "this needs a private key");
-    require(!object->is_locked(), CKR_USER_NOT_LOGGED_IN, "a stored key needs the user's login");
-    const KeyPointer& key = object->ec_key();
-    require(mechanism.only_curve.value_or(key->curve()) == key->curve(), CKR_KEY_TYPE_INCONSISTENT,
-            "the mechanism does not work on this key's curve");
-    require(attributes.flag(permission_for(use)), CKR_KEY_FUNCTION_NOT_PERMITTED,
-            "the key's attributes forbid this use");
-    require(allows(attributes.bytes(CKA_ALLOWED_MECHANISMS), mechanism.type), CKR_MECHANISM_INVALID,
-            "the mechanism is not in the key's CKA_ALLOWED_MECHANISMS");
-    return key;
-}
-
-host::StatusCodes status_codes(Use use, const Task& task) {
-    host::StatusCodes codes{};
-    const auto set = [&](host::Status status, CK_RV code) {
-        codes.at(static_cast<std::size_t>(status)) = static_cast<std::uint32_t>(code);
-    };
-    codes.fill(CKR_GENERAL_ERROR);
-    set(host::Status::ok, CKR_OK);
-    set(host::Status::outside_buffer, CKR_ARGUMENTS_BAD);
-    set(host::Status::bad_length, use == Use::decrypt ? CKR_ENCRYPTED_DATA_LEN_RANGE : CKR_DATA_LEN_RANGE);
-    set(host::Status::bad_point, task.bad_point);
-    set(host::Status::bad_mac, CKR_ENCRYPTED_DATA_INVALID);
-    set(host::Status::bad_signature_length, CKR_SIGNATURE_LEN_RANGE);
-    set(host::Status::bad_signature, CKR_SIGNATURE_INVALID);
-    set(host::Status::output_too_small, CKR_BUFFER_TOO_SMALL);
-    return codes;
 }
 
 } // namespace clhsm::emulator

@@ -1,66 +1,79 @@
 // The table of mechanisms. The list that callers see and all dispatch come from it.
 #pragma once
 
+#include "emulator/calls/task.h"
 #include "emulator/objects/object.h"
-#include "host/crypto/hash.h"
-#include "host/operation.h"
-
-#include <functional>
 
 namespace clhsm::emulator {
 
-enum class Use : CK_FLAGS {
-    encrypt = CKF_ENCRYPT,
-    decrypt = CKF_DECRYPT,
-    sign = CKF_SIGN,
-    verify = CKF_VERIFY,
-    derive = CKF_DERIVE,
-    generate_pair = CKF_GENERATE_KEY_PAIR,
+class Partition;
+struct Mechanism;
+
+// What a caller has asked for. The key has been found fit for it.
+struct Request {
+    const Mechanism& mechanism;
+    Use use;
+    CK_MECHANISM given;
+    ObjectPointer key; // null for digests and generation, and where each item of a batch has its own
+    Partition& partition;
+
+    ByteView secret() const { return key->attributes().bytes(CKA_VALUE); }
 };
 
-using KeyPointer = std::shared_ptr<const host::EcKey>;
+// What mechanisms share that differ only in their hash. It has one of the four functions.
+struct Family {
+    CK_FLAGS flags = 0;
+    // The keys that it takes or, the first, that it makes. CKK_GENERIC_SECRET stands for the HMAC types too.
+    std::array<CK_KEY_TYPE, 2> key_types{};
+    CK_ULONG smallest_key = 0; // in the unit that the standard gives each mechanism
+    CK_ULONG largest_key = 0;
 
-// A mechanism with its parameters and key, as operations of the compute library.
-struct Task {
-    std::unique_ptr<host::Operation> operation{};
-    // For single calls: the hash that the data goes through first, and the operation on its digest.
-    std::optional<host::Hash> prehash{};
-    std::unique_ptr<host::Operation> on_digest{};
-    // For single calls: an equal operation that has kernels, and the inputs that it is equal for.
-    std::unique_ptr<host::Operation> shortcut{};
-    std::function<bool(ByteView)> shortcut_applies{};
-
-    KeyPointer verifying_key{};
-    CK_RV bad_point = CKR_PUBLIC_KEY_INVALID;
+    Task (*prepare)(const Request& request) = nullptr;
+    std::unique_ptr<Call> (*start)(const Request& request) = nullptr;
+    // The new key's value: `size` bytes if that is given.
+    Secret (*derive)(const Request& request, std::optional<std::size_t> size) = nullptr;
+    // Fills in a key, a group, or a public and a private key.
+    void (*generate)(std::span<Attributes> objects) = nullptr;
+    CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY;
 };
+
+constexpr std::array<CK_KEY_TYPE, 2> only(CK_KEY_TYPE type) { return {type, type}; }
+
+constexpr CK_FLAGS on_named_curves = CKF_EC_F_P | CKF_EC_NAMEDCURVE;
+constexpr CK_FLAGS on_weierstrass_curves = on_named_curves | CKF_EC_UNCOMPRESS | CKF_EC_COMPRESS;
 
 struct Mechanism {
     CK_MECHANISM_TYPE type = 0;
     const char* name = "";
-    CK_FLAGS flags = 0;
-    std::optional<host::Curve> only_curve;
-    // For encrypting, decrypting, signing and verifying. The key is null where each item of a batch has its own.
-    Task (*prepare)(Use use, const CK_MECHANISM& given, KeyPointer key) = nullptr;
-    // The new key's value. `size` is the template's CKA_VALUE_LEN.
-    Secret (*derive)(const CK_MECHANISM& given, const host::EcKey& base, std::optional<std::size_t> size) = nullptr;
+    const Family* family = nullptr;
+    std::optional<host::Hash> hash{};
+};
+
+// Luna's own or older number for a mechanism.
+struct Alias {
+    CK_MECHANISM_TYPE type;
+    CK_MECHANISM_TYPE stands_for;
 };
 
 std::span<const Mechanism> all_mechanisms();
+std::span<const Alias> all_aliases();
+CK_MECHANISM_TYPE without_alias(CK_MECHANISM_TYPE type);
 
 // These throw CKR_MECHANISM_INVALID.
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type);
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type, Use use);
 
-// An object's key, if its class, curve and attributes allow this use. A null object is a bad handle.
-KeyPointer usable_key(const Mechanism& mechanism, Use use, const ObjectPointer& object);
-
-// The CK_RV for each status of an item.
-host::StatusCodes status_codes(Use use, const Task& task);
-
-// One file for each.
-Task prepare_ecies(Use use, const CK_MECHANISM& given, KeyPointer key);
-Task prepare_suci(Use use, const CK_MECHANISM& given, KeyPointer key);
-Task prepare_ecdsa(Use use, const CK_MECHANISM& given, KeyPointer key);
-Secret derive_ecdh(const CK_MECHANISM& given, const host::EcKey& base, std::optional<std::size_t> size);
+// Each is in the file of its name.
+namespace families {
+extern const Family ecies, suci;
+extern const Family ecdsa, eddsa, dsa; // signatures.cpp
+extern const Family rsa_raw, rsa_pkcs1, rsa_pkcs1_signature, rsa_pss, rsa_oaep;
+extern const Family aes, des3;                                     // ciphers.cpp
+extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp
+extern const Family ecdh, dh, aes_derivation, digest_derivation;   // derivation.cpp
+extern const Family authentication;
+extern const Family generic_keys, aes_keys, des2_keys, des3_keys, ec_pairs, edwards_pairs, montgomery_pairs, rsa_pairs,
+    dsa_pairs, dh_pairs, dsa_groups, dh_groups; // generation.cpp
+} // namespace families
 
 } // namespace clhsm::emulator

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/error.h"
+#include "host/crypto/cipher.h"
 #include "host/crypto/hash.h"
 
 namespace clhsm::emulator {
@@ -26,21 +27,28 @@ Structure read_structure(const void* start, CK_ULONG size) {
     return structure;
 }
 
-inline ByteView read_bytes(const CK_BYTE* start, CK_ULONG size) {
+inline ByteView read_bytes(const void* start, CK_ULONG size) {
     require_parameter(start != nullptr || size == 0, "a parameter has a length but no pointer");
     require_parameter(size <= max_parameter_size, "a parameter is longer than 65,536 bytes");
-    return {start, size};
+    return {static_cast<const std::uint8_t*>(start), size};
 }
 
-inline host::Hash read_x963_kdf(CK_ULONG kdf) {
-    switch (kdf) {
-    case CKD_SHA1_KDF: return host::Hash::sha1;
-    case CKD_SHA224_KDF: return host::Hash::sha224;
-    case CKD_SHA256_KDF: return host::Hash::sha256;
-    case CKD_SHA384_KDF: return host::Hash::sha384;
-    case CKD_SHA512_KDF: return host::Hash::sha512;
-    default: throw Error(CKR_MECHANISM_PARAM_INVALID, "the KDF must be X9.63 with SHA-1 or SHA-2");
-    }
+template <class Structure>
+Structure read_structure(const CK_MECHANISM& given) {
+    return read_structure<Structure>(given.pParameter, given.ulParameterLen);
 }
+
+inline std::size_t whole_bytes(CK_ULONG bits, std::size_t least, std::size_t most, const char* reason) {
+    require_parameter(bits % 8 == 0 && bits / 8 >= least && bits / 8 <= most, reason);
+    return bits / 8;
+}
+
+// The hash that a digest mechanism, a CKD_ value of X9.63 or a CKG_ value names.
+host::Hash read_hash(CK_MECHANISM_TYPE type);
+host::Hash read_x963_kdf(CK_ULONG kdf);
+host::Hash read_mask_function(CK_ULONG function);
+
+// The cipher of a mechanism such as CKM_AES_GCM, with its parameters. GCM's IV may come back empty.
+host::CipherScheme read_cipher(CK_MECHANISM_TYPE type, const void* parameters, CK_ULONG size);
 
 } // namespace clhsm::emulator

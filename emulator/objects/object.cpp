@@ -1,16 +1,20 @@
 #include "emulator/objects/object.h"
 
 #include "emulator/objects/keys.h"
-#include "emulator/objects/rules.h"
 
 namespace clhsm::emulator {
 
-bool Object::is_locked() const { return is_secret(attributes_, CKA_VALUE) && !attributes_.has(CKA_VALUE); }
-
-const std::shared_ptr<const host::EcKey>& Object::ec_key() const {
-    const std::lock_guard lock(mutex_);
-    if (!ec_key_) ec_key_ = read_ec_key(attributes_);
-    return ec_key_;
+// Threads that race here each build one, and all but the first are dropped.
+const Object::Made& Object::made() const {
+    Made* kept = made_;
+    if (kept != nullptr) return *kept;
+    auto fresh = std::make_unique<Made>();
+    if (attributes_.number(CKA_CLASS) == CKO_SECRET_KEY) {
+        fresh->spares = std::make_unique<Spares>();
+    } else {
+        fresh->key = read_key(attributes_);
+    }
+    return made_.compare_exchange_strong(kept, fresh.get()) ? *fresh.release() : *kept;
 }
 
 } // namespace clhsm::emulator

@@ -3,27 +3,37 @@
 #include "emulator/objects/attributes.h"
 #include "host/crypto/ec_key.h"
 
-#include <mutex>
-
 namespace clhsm::emulator {
 
-// A key and its attributes. It never changes: an edit makes a new one, so running operations need no lock.
+// An object's attributes, and what is worked out from them. It never changes: an edit makes a new one, so running
+// operations need no lock.
 class Object {
 public:
     explicit Object(Attributes attributes) : attributes_(std::move(attributes)) {}
+    Object(const Object&) = delete;
+    Object& operator=(const Object&) = delete;
+    ~Object() { delete made_.load(); }
 
     const Attributes& attributes() const { return attributes_; }
 
-    // True of a public object whose key material is still sealed, because no user has logged in.
-    bool is_locked() const;
-
-    // Built on first use, so that opening a large store stays fast. The object must be an EC key.
-    const std::shared_ptr<const host::EcKey>& ec_key() const;
+    // These are built on first use, so that opening a large store stays fast.
+    // For a public or private key.
+    const host::KeyPointer& key() const { return made().key; }
+    // For one on a curve.
+    std::shared_ptr<const host::EcKey> ec_key() const { return std::dynamic_pointer_cast<const host::EcKey>(key()); }
+    // For a secret key's contexts.
+    Spares& spares() const { return *made().spares; }
 
 private:
+    struct Made {
+        host::KeyPointer key;
+        std::unique_ptr<Spares> spares;
+    };
+
+    const Made& made() const;
+
     Attributes attributes_;
-    mutable std::mutex mutex_;
-    mutable std::shared_ptr<const host::EcKey> ec_key_;
+    mutable std::atomic<Made*> made_{nullptr};
 };
 
 using ObjectPointer = std::shared_ptr<const Object>;

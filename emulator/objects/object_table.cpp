@@ -1,50 +1,113 @@
 #include "emulator/objects/object_table.h"
 
 #include "emulator/objects/rules.h"
+#include "support/handles.h"
 
 namespace clhsm::emulator {
+namespace {
 
-CK_OBJECT_HANDLE ObjectTable::add(Entry entry) {
-    return entries_.emplace(handles_.next(), std::move(entry)).first->first;
+// The likelier to be unique comes first.
+constexpr std::array names{CKA_ID, CKA_LABEL};
+
+// Nothing for an empty name, which most objects may share.
+std::optional<std::size_t> hash_of(const Attributes& object, CK_ATTRIBUTE_TYPE name) {
+    const ByteView value = object.bytes_or_none(name);
+    if (value.empty()) return std::nullopt;
+    return std::hash<std::string_view>()(text_of(value)) + name;
 }
 
-const ObjectTable::Entry* ObjectTable::find(CK_OBJECT_HANDLE handle) const {
+} // namespace
+
+const ObjectTable::Entry& ObjectTable::find(CK_OBJECT_HANDLE handle) const {
+    static const Immortal<Entry> none;
     const auto found = entries_.find(handle);
-    return found == entries_.end() ? nullptr : &found->second;
+    return found == entries_.end() ? *none : found->second;
+}
+
+CK_OBJECT_HANDLE ObjectTable::handle_of(std::uint64_t stored_id) const {
+    const auto found = by_stored_id_.find(stored_id);
+    return found == by_stored_id_.end() ? CK_INVALID_HANDLE : found->second;
 }
 
 std::vector<CK_OBJECT_HANDLE> ObjectTable::search(const Attributes& wanted) const {
     std::vector<CK_OBJECT_HANDLE> found;
+    for (const CK_ATTRIBUTE_TYPE name : names) {
+        const std::optional<std::size_t> hash = hash_of(wanted, name);
+        if (!hash) continue;
+        for (auto at = by_name_.lower_bound({*hash, 0}); at != by_name_.end() && at->first == *hash; ++at) {
+            if (matches(entries_.at(at->second).object->attributes(), wanted)) found.push_back(at->second);
+        }
+        return found;
+    }
     for (const auto& [handle, entry] : entries_) {
         if (matches(entry.object->attributes(), wanted)) found.push_back(handle);
     }
+    std::sort(found.begin(), found.end());
     return found;
 }
 
+void ObjectTable::index_names(CK_OBJECT_HANDLE handle, const Attributes& object, bool is_present) {
+    for (const CK_ATTRIBUTE_TYPE name : names) {
+        const std::optional<std::size_t> hash = hash_of(object, name);
+        if (hash && is_present) by_name_.emplace(*hash, handle);
+        if (hash && !is_present) by_name_.erase({*hash, handle});
+    }
+}
+
+CK_OBJECT_HANDLE ObjectTable::add(Entry entry) {
+    const auto& [handle, added] = *entries_.emplace(handles_.next(), std::move(entry)).first;
+    index_names(handle, added.object->attributes(), true);
+    if (added.stored_id != 0) {
+        by_stored_id_.emplace(added.stored_id, handle);
+    } else {
+        by_session_.emplace(added.session, handle);
+    }
+    return handle;
+}
+
 void ObjectTable::replace(CK_OBJECT_HANDLE handle, Attributes attributes) {
-    entries_.at(handle).object = std::make_shared<Object>(std::move(attributes));
+    ObjectPointer& object = entries_.at(handle).object;
+    if (object->attributes() == attributes) return;
+    const ObjectPointer before = std::exchange(object, std::make_shared<Object>(std::move(attributes)));
+    index_names(handle, before->attributes(), false);
+    index_names(handle, object->attributes(), true);
+}
+
+void ObjectTable::put_stored(std::uint64_t stored_id, Attributes attributes) {
+    // After an older store has been put back, an id may have gone to another object, which must not inherit a handle.
+    const CK_OBJECT_HANDLE handle = handle_of(stored_id);
+    const ObjectPointer& present = find(handle).object;
+    if (present && same_bytes(present->attributes().bytes(CKA_OUID), attributes.bytes(CKA_OUID)))
+        return replace(handle, std::move(attributes));
+    remove(handle);
+    add({std::make_shared<Object>(std::move(attributes)), stored_id});
+}
+
+void ObjectTable::remove(CK_OBJECT_HANDLE handle) {
+    const auto node = entries_.extract(handle);
+    if (!node) return;
+    index_names(handle, node.mapped().object->attributes(), false);
+    by_stored_id_.erase(node.mapped().stored_id);
+    by_session_.erase({node.mapped().session, handle});
+}
+
+void ObjectTable::remove_session(CK_SESSION_HANDLE session) {
+    for (auto at = by_session_.lower_bound({session, 0}); at != by_session_.end() && at->first == session;)
+        remove((at++)->second);
 }
 
 void ObjectTable::remove_if(const std::function<bool(const Entry&)>& condition) {
-    std::erase_if(entries_, [&](const auto& pair) { return condition(pair.second); });
-}
-
-void ObjectTable::set_token_objects(std::map<std::int64_t, Attributes> stored) {
-    remove_if([&](const Entry& entry) { return entry.stored_id != 0 && !stored.contains(entry.stored_id); });
-    for (const auto& [handle, entry] : entries_) {
-        auto node = stored.extract(entry.stored_id);
-        if (node && node.mapped().all() != entry.object->attributes().all()) replace(handle, std::move(node.mapped()));
+    for (auto at = entries_.begin(); at != entries_.end();) {
+        const auto& [handle, entry] = *at++;
+        if (condition(entry)) remove(CK_OBJECT_HANDLE{handle});
     }
-    for (auto& [id, attributes] : stored) add({std::make_shared<Object>(std::move(attributes)), id});
 }
 
 void ObjectTable::lock() {
     remove_if([](const Entry& entry) { return entry.object->attributes().flag(CKA_PRIVATE); });
     for (const auto& [handle, entry] : entries_) {
-        if (entry.stored_id == 0 || !entry.object->attributes().has(CKA_VALUE)) continue;
-        Attributes locked = entry.object->attributes();
-        locked.erase(CKA_VALUE);
-        replace(handle, std::move(locked));
+        const Attributes& object = entry.object->attributes();
+        if (entry.stored_id != 0 && has_secrets(object)) replace(handle, without_secrets(object));
     }
 }
 

@@ -2,47 +2,63 @@
 
 #include "emulator/objects/object.h"
 
-#include <atomic>
 #include <functional>
+#include <set>
+#include <unordered_map>
 
 namespace clhsm::emulator {
 
-// Handles are never used twice in one life of the module, and sessions and objects share them.
+// Handles are never used twice in one life of the module.
 class HandleSource {
 public:
     CK_ULONG next() { return next_++; }
+    bool has_issued(CK_ULONG handle) const { return handle != CK_INVALID_HANDLE && handle < next_; }
 
 private:
     std::atomic<CK_ULONG> next_{1};
 };
 
-// The objects that a partition's sessions can see now, by handle. The partition does the locking.
+// The objects that a partition's sessions can see now, by handle, id and label. The partition does the locking.
 class ObjectTable {
 public:
     struct Entry {
-        ObjectPointer object;
-        std::int64_t stored_id = 0;                    // for a token object
+        ObjectPointer object{};
+        std::uint64_t stored_id = 0;                   // for a token object
         CK_SESSION_HANDLE session = CK_INVALID_HANDLE; // for a session object
     };
 
     explicit ObjectTable(HandleSource& handles) : handles_(handles) {}
 
-    CK_OBJECT_HANDLE add(Entry entry);
-    // Null if there is none.
-    const Entry* find(CK_OBJECT_HANDLE handle) const;
+    // Its object is null if there is none.
+    const Entry& find(CK_OBJECT_HANDLE handle) const;
+    bool was_issued(CK_OBJECT_HANDLE handle) const { return handles_.has_issued(handle); }
+    // CK_INVALID_HANDLE if there is none.
+    CK_OBJECT_HANDLE handle_of(std::uint64_t stored_id) const;
+    // In the order of their handles.
     std::vector<CK_OBJECT_HANDLE> search(const Attributes& wanted) const;
+
+    CK_OBJECT_HANDLE add(Entry entry);
     void replace(CK_OBJECT_HANDLE handle, Attributes attributes);
-    void remove(CK_OBJECT_HANDLE handle) { entries_.erase(handle); }
+    // A token object that is here already keeps its handle.
+    void put_stored(std::uint64_t stored_id, Attributes attributes);
+    void remove(CK_OBJECT_HANDLE handle);
+    void remove_session(CK_SESSION_HANDLE session);
     void remove_if(const std::function<bool(const Entry&)>& condition);
 
-    // Makes these the token objects. One that was here already keeps its handle.
-    void set_token_objects(std::map<std::int64_t, Attributes> stored);
     // What a logout does: private objects go, and token objects lose their key material.
     void lock();
 
 private:
+    // A hash or a session, and a handle.
+    using Index = std::set<std::pair<std::size_t, CK_OBJECT_HANDLE>>;
+
+    void index_names(CK_OBJECT_HANDLE handle, const Attributes& object, bool is_present);
+
     HandleSource& handles_;
-    std::map<CK_OBJECT_HANDLE, Entry> entries_;
+    std::unordered_map<CK_OBJECT_HANDLE, Entry> entries_;
+    std::unordered_map<std::uint64_t, CK_OBJECT_HANDLE> by_stored_id_;
+    Index by_name_;
+    Index by_session_;
 };
 
 } // namespace clhsm::emulator

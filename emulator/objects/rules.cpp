@@ -1,5 +1,7 @@
 #include "emulator/objects/rules.h"
 
+#include "emulator/objects/schema.h"
+#include "emulator/objects/strict.h"
 #include "host/crypto/library.h"
 #include "support/text.h"
 
@@ -8,191 +10,183 @@
 namespace clhsm::emulator {
 namespace {
 
-enum Classes : unsigned {
-    public_key = 1,
-    private_key = 2,
-    secret_key = 4,
-    any_key = public_key | private_key | secret_key,
-};
+using Kind = Rule::Kind;
 
-enum class Kind { flag, number, bytes, date, mechanisms };
+constexpr CK_KEY_TYPE luna_old_edwards = 0x80000012;
+constexpr CK_KEY_TYPE luna_old_montgomery = 0x80000013;
 
-enum class Change {
-    never,
-    by_module, // not even in a template
-    freely,
-    in_a_copy,
-    only_to_true,
-    only_to_false,
-};
-
-// `none` is for what the key itself determines.
-enum class Default { none, empty, no, yes };
-
-struct Rule {
-    CK_ATTRIBUTE_TYPE type;
-    unsigned classes;
-    Kind kind;
-    Change change;
-    Default initial;
-};
-
-constexpr auto rules = std::to_array<Rule>({
-    {CKA_CLASS, any_key, Kind::number, Change::never, Default::none},
-    {CKA_KEY_TYPE, any_key, Kind::number, Change::never, Default::none},
-    {CKA_UNIQUE_ID, any_key, Kind::bytes, Change::by_module, Default::none},
-    {CKA_TOKEN, any_key, Kind::flag, Change::in_a_copy, Default::no},
-    {CKA_PRIVATE, public_key, Kind::flag, Change::in_a_copy, Default::no},
-    {CKA_PRIVATE, private_key | secret_key, Kind::flag, Change::in_a_copy, Default::yes},
-    {CKA_MODIFIABLE, any_key, Kind::flag, Change::only_to_false, Default::yes},
-    {CKA_COPYABLE, any_key, Kind::flag, Change::only_to_false, Default::yes},
-    {CKA_DESTROYABLE, any_key, Kind::flag, Change::only_to_false, Default::yes},
-    {CKA_LABEL, any_key, Kind::bytes, Change::freely, Default::empty},
-    {CKA_ID, any_key, Kind::bytes, Change::freely, Default::empty},
-    {CKA_START_DATE, any_key, Kind::date, Change::freely, Default::empty},
-    {CKA_END_DATE, any_key, Kind::date, Change::freely, Default::empty},
-    {CKA_LOCAL, any_key, Kind::flag, Change::by_module, Default::no},
-    {CKA_KEY_GEN_MECHANISM, any_key, Kind::number, Change::by_module, Default::none},
-    {CKA_ALLOWED_MECHANISMS, any_key, Kind::mechanisms, Change::never, Default::empty},
-    {CKA_SUBJECT, public_key | private_key, Kind::bytes, Change::freely, Default::empty},
-
-    {CKA_DERIVE, any_key, Kind::flag, Change::freely, Default::no},
-    {CKA_ENCRYPT, public_key | secret_key, Kind::flag, Change::freely, Default::yes},
-    {CKA_DECRYPT, private_key | secret_key, Kind::flag, Change::freely, Default::yes},
-    {CKA_VERIFY, public_key | secret_key, Kind::flag, Change::freely, Default::yes},
-    {CKA_SIGN, private_key | secret_key, Kind::flag, Change::freely, Default::yes},
-    {CKA_WRAP, public_key | secret_key, Kind::flag, Change::freely, Default::no},
-    {CKA_UNWRAP, private_key | secret_key, Kind::flag, Change::freely, Default::no},
-    {CKA_VERIFY_RECOVER, public_key, Kind::flag, Change::freely, Default::no},
-    {CKA_SIGN_RECOVER, private_key, Kind::flag, Change::freely, Default::no},
-
-    {CKA_SENSITIVE, private_key, Kind::flag, Change::only_to_true, Default::yes},
-    {CKA_SENSITIVE, secret_key, Kind::flag, Change::only_to_true, Default::no},
-    {CKA_EXTRACTABLE, private_key, Kind::flag, Change::only_to_false, Default::no},
-    {CKA_EXTRACTABLE, secret_key, Kind::flag, Change::only_to_false, Default::yes},
-    {CKA_ALWAYS_SENSITIVE, private_key | secret_key, Kind::flag, Change::by_module, Default::no},
-    {CKA_NEVER_EXTRACTABLE, private_key | secret_key, Kind::flag, Change::by_module, Default::no},
-    {CKA_WRAP_WITH_TRUSTED, private_key | secret_key, Kind::flag, Change::only_to_true, Default::no},
-    {CKA_TRUSTED, public_key | secret_key, Kind::flag, Change::never, Default::no},
-    {CKA_ALWAYS_AUTHENTICATE, private_key, Kind::flag, Change::never, Default::no},
-
-    {CKA_EC_PARAMS, public_key | private_key, Kind::bytes, Change::never, Default::none},
-    {CKA_EC_POINT, public_key | private_key, Kind::bytes, Change::never, Default::none},
-    {CKA_PUBLIC_KEY_INFO, public_key | private_key, Kind::bytes, Change::never, Default::none},
-    {CKA_VALUE, private_key | secret_key, Kind::bytes, Change::never, Default::none},
-    {CKA_VALUE_LEN, secret_key, Kind::number, Change::never, Default::none},
-});
-
-unsigned class_of(const Attributes& object) {
-    switch (object.number(CKA_CLASS)) {
-    case CKO_PUBLIC_KEY: return public_key;
-    case CKO_PRIVATE_KEY: return private_key;
-    case CKO_SECRET_KEY: return secret_key;
-    default: throw Error(CKR_ATTRIBUTE_VALUE_INVALID, "CKA_CLASS must be that of a public, private or secret key");
-    }
-}
+bool is_flag(Kind kind) { return kind == Kind::flag || kind == Kind::usage; }
 
 bool has_right_size(Kind kind, std::size_t size) {
-    switch (kind) {
-    case Kind::flag: return size == sizeof(CK_BBOOL);
-    case Kind::number: return size == sizeof(CK_ULONG);
-    case Kind::date: return size == 0 || size == sizeof(CK_DATE);
-    case Kind::mechanisms: return size % sizeof(CK_MECHANISM_TYPE) == 0;
-    default: return true;
-    }
+    if (is_flag(kind)) return size == sizeof(CK_BBOOL);
+    if (kind == Kind::number) return size == sizeof(CK_ULONG);
+    if (kind == Kind::date) return size == 0 || size == sizeof(CK_DATE);
+    return kind != Kind::mechanisms || size % sizeof(CK_MECHANISM_TYPE) == 0;
 }
 
-// Checks one attribute of a caller's template and copies it into the object.
-const Rule& take(Attributes& object, CK_ATTRIBUTE_TYPE type, ByteView value) {
-    const unsigned object_class = class_of(object);
-    const auto* rule = std::find_if(rules.begin(), rules.end(), [&](const Rule& row) {
-        return row.type == type && (row.classes & object_class) != 0;
-    });
-    if (rule == rules.end())
-        throw Error(CKR_ATTRIBUTE_TYPE_INVALID, "this class of key has no " + describe_attribute(type));
-    if (rule->change == Change::by_module)
+const Rule& checked_rule(unsigned shapes, CK_ATTRIBUTE_TYPE type, ByteView value) {
+    const Rule* rule = find_rule(type, shapes);
+    if (rule == nullptr)
+        throw Error(CKR_ATTRIBUTE_TYPE_INVALID, "this kind of object has no " + describe_attribute(type));
+    if (rule->change == Rule::Change::by_module)
         throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " is set by the module");
     if (!has_right_size(rule->kind, value.size()))
         throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " has the wrong length");
-    object.set(type, value);
-    if (rule->kind == Kind::flag) object.set_flag(type, object.flag(type));
     return *rule;
 }
 
-bool may_change(Change change, Edit edit, bool was_true, bool is_true) {
-    switch (change) {
-    case Change::freely: return true;
-    case Change::in_a_copy: return edit == Edit::copy;
-    case Change::only_to_true: return is_true || !was_true;
-    case Change::only_to_false: return was_true || !is_true;
+// A Luna takes these on any key, so its clients give one template to both halves of a pair.
+bool is_ignored(Shape shape, CK_ATTRIBUTE_TYPE type) {
+    const Rule* elsewhere = find_rule(type, any_key);
+    return (shape & any_key) != 0 && elsewhere != nullptr && find_rule(type, shape) == nullptr &&
+           (elsewhere->kind == Kind::usage || type == CKA_SENSITIVE || type == CKA_EXTRACTABLE);
+}
+
+bool may_change(const Rule& rule, const Attributes& before, bool becomes_true, Edit edit) {
+    const bool is_modifiable = before.flag(CKA_MODIFIABLE); // a copy must not be a way around it
+    switch (rule.change) {
+    case Rule::Change::freely:
+        return is_modifiable && !(rule.kind == Kind::usage && becomes_true && has_fixed_uses(before, edit));
+    case Rule::Change::in_a_copy: return edit.is_copy;
+    case Rule::Change::only_to_true: return becomes_true;
+    case Rule::Change::only_to_false: return !becomes_true;
+    case Rule::Change::if_empty: return is_modifiable && before.bytes(rule.type).empty();
+    case Rule::Change::by_so: return edit.is_by_so || (edit.is_copy && !becomes_true);
     default: return false;
     }
 }
 
-void give_unique_id(Attributes& object) {
-    std::array<std::uint8_t, 16> id{};
+void give_identity(Attributes& object) {
+    std::array<std::uint8_t, 12> id{};
     host::fill_random(id);
+    object.set(CKA_OUID, id);
     object.set(CKA_UNIQUE_ID, bytes_of(to_hex(id)));
+}
+
+// Material that a caller gives in a template within a key could be read back from it.
+void check_nested(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
+    if (!holds_template(type)) return;
+    for (const auto [inner, value] : object.nested(type)) {
+        const Rule* rule = find_rule(inner, any_key);
+        require(rule != nullptr && rule->kind != Kind::secret && inner != CKA_VALUE, CKR_ATTRIBUTE_VALUE_INVALID,
+                "a key's template takes only the attributes of keys, and no key material");
+    }
 }
 
 } // namespace
 
-Attributes complete_template(const Attributes& requested) {
-    Attributes object;
-    object.set_number(CKA_CLASS, requested.number(CKA_CLASS));
-    for (const auto& [type, value] : requested.all()) take(object, type, value);
-    require(!object.flag(CKA_TRUSTED), CKR_ATTRIBUTE_READ_ONLY, "a key cannot be marked as trusted");
-    require(!object.flag(CKA_ALWAYS_AUTHENTICATE), CKR_ATTRIBUTE_VALUE_INVALID,
-            "CKA_ALWAYS_AUTHENTICATE is not supported");
+void add_canonical(Attributes& attributes, CK_ATTRIBUTE_TYPE type, ByteView value) {
+    const auto is = [&](CK_KEY_TYPE old) { return type == CKA_KEY_TYPE && same_bytes(value, bytes_of_value(old)); };
+    if (is(luna_old_edwards)) return attributes.agree_on(type, bytes_of_value(CKK_EC_EDWARDS));
+    if (is(luna_old_montgomery)) return attributes.agree_on(type, bytes_of_value(CKK_EC_MONTGOMERY));
+    const Rule* rule = find_rule(type, any_object);
+    const bool is_true = rule != nullptr && is_flag(rule->kind) && value.size() == 1 && value[0] != CK_FALSE;
+    constexpr CK_BBOOL yes = CK_TRUE;
+    attributes.agree_on(type, is_true ? bytes_of_value(yes) : value);
+}
 
-    const unsigned object_class = class_of(object);
-    for (const Rule& rule : rules) {
-        if ((rule.classes & object_class) == 0 || rule.initial == Default::none || object.has(rule.type)) continue;
-        if (rule.initial == Default::empty) {
-            object.set(rule.type, {});
-        } else {
-            object.set_flag(rule.type, rule.initial == Default::yes);
+Attributes complete_template(const Attributes& requested) {
+    const Shape shape = shape_of(requested);
+    for (const auto [type, value] : requested) {
+        checked_rule(is_ignored(shape, type) ? any_key : shape, type, value);
+        check_nested(requested, type);
+    }
+
+    Attributes::Builder builder;
+    constexpr CK_ULONG zero = 0;
+    for (const Rule& rule : all_rules()) {
+        if ((rule.shapes & shape) == 0) continue;
+        if (const auto given = requested.find(rule.type)) {
+            builder.add(rule.type, *given);
+        } else if (rule.initial == Rule::Default::empty || rule.initial == Rule::Default::zero) {
+            builder.add(rule.type, rule.initial == Rule::Default::zero ? bytes_of_value(zero) : ByteView());
+        } else if (rule.initial != Rule::Default::none) {
+            builder.add(rule.type, bytes_of_value(static_cast<CK_BBOOL>(rule.initial == Rule::Default::yes)));
         }
     }
-    object.set_number(CKA_KEY_GEN_MECHANISM, CK_UNAVAILABLE_INFORMATION);
-    give_unique_id(object);
+    Attributes object = std::move(builder).finish();
+    require(!object.flag(CKA_ALWAYS_AUTHENTICATE) || object.flag(CKA_PRIVATE), CKR_TEMPLATE_INCONSISTENT,
+            "CKA_ALWAYS_AUTHENTICATE is for private objects");
+    if ((shape & any_key) != 0) object.set_number(CKA_KEY_GEN_MECHANISM, CK_UNAVAILABLE_INFORMATION);
+    give_identity(object);
     return object;
 }
 
-Attributes edit_attributes(Attributes current, const Attributes& changes, Edit edit) {
-    const bool is_modifiable = current.flag(CKA_MODIFIABLE);
-    require(edit == Edit::set ? is_modifiable : current.flag(CKA_COPYABLE), CKR_ACTION_PROHIBITED,
-            edit == Edit::set ? "the object's CKA_MODIFIABLE is false" : "the object's CKA_COPYABLE is false");
-    const Attributes before = current;
-    for (const auto& [type, value] : changes.all()) {
+Attributes edit_attributes(const Attributes& before, const Attributes& changes, Edit edit) {
+    require(before.flag(edit.is_copy ? CKA_COPYABLE : CKA_MODIFIABLE), CKR_ACTION_PROHIBITED,
+            edit.is_copy ? "the object's CKA_COPYABLE is false" : "the object's CKA_MODIFIABLE is false");
+    const Shape shape = shape_of(before);
+    require(shape != certificate || !before.flag(CKA_TRUSTED) || edit.is_copy || edit.is_by_so, CKR_ACTION_PROHIBITED,
+            "a trusted certificate cannot be changed");
+    Attributes after = before;
+    for (const auto [type, value] : changes) {
         // Repeating a value is no change, but allowing that for a secret would let a caller test guesses.
         const auto present = before.find(type);
         if (present && !is_secret(before, type) && same_bytes(*present, value)) continue;
-        if (type == CKA_CLASS) throw Error(CKR_ATTRIBUTE_READ_ONLY, "CKA_CLASS cannot change");
-        const Change change = take(current, type, value).change;
-        // A copy must not be a way around CKA_MODIFIABLE.
-        if (!may_change(change, edit, before.flag(type), current.flag(type)) ||
-            (change == Change::freely && !is_modifiable))
+        if (!may_change(checked_rule(shape, type, value), before, changes.flag(type), edit))
             throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " cannot change in that way");
+        check_nested(changes, type);
+        after.set(type, value);
     }
-    if (edit == Edit::copy) give_unique_id(current);
-    return current;
+    require(!edit.is_strict || !wraps_and_decrypts(before) || wraps_and_decrypts(after) || !decrypts(after),
+            CKR_ATTRIBUTE_READ_ONLY, "under the strict policy, a key that has wrapped cannot become one that decrypts");
+    if (edit.is_copy) {
+        give_identity(after);
+        // An untrusted copy could be made to decrypt what the original wraps.
+        require(!before.flag(CKA_TRUSTED) || edit.is_by_so || shape != secret_key, CKR_ACTION_PROHIBITED,
+                "a trusted secret key cannot be copied");
+        if (after.flag(CKA_TRUSTED) && !edit.is_by_so) after.set_flag(CKA_TRUSTED, false);
+        require(!after.flag(CKA_ALWAYS_AUTHENTICATE) || after.flag(CKA_PRIVATE), CKR_TEMPLATE_INCONSISTENT,
+                "CKA_ALWAYS_AUTHENTICATE is for private objects");
+    }
+    return after;
+}
+
+bool is_key(const Attributes& object) { return object.number(CKA_CLASS) == CKO_PUBLIC_KEY || has_secrets(object); }
+
+bool has_secrets(const Attributes& object) {
+    const CK_OBJECT_CLASS object_class = object.number(CKA_CLASS);
+    return object_class == CKO_PRIVATE_KEY || object_class == CKO_SECRET_KEY;
 }
 
 bool is_secret(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
-    return type == CKA_VALUE && class_of(object) != public_key;
+    if (type != CKA_VALUE && (type < CKA_PRIVATE_EXPONENT || type > CKA_COEFFICIENT)) return false;
+    const Rule* rule = find_rule(type, shape_of(object));
+    return rule != nullptr && rule->kind == Kind::secret;
+}
+
+bool is_locked(const Attributes& object) {
+    return has_secrets(object) && !object.has(CKA_VALUE) && !object.has(CKA_PRIVATE_EXPONENT);
+}
+
+Attributes without_secrets(const Attributes& object) {
+    Attributes::Builder rest;
+    for (const auto [type, value] : object) {
+        if (!is_secret(object, type)) rest.add(type, value);
+    }
+    return std::move(rest).finish();
+}
+
+bool is_fit_for_the_clear(const Attributes& object) {
+    try {
+        shape_of(object);
+        return object.has(CKA_OUID) && !object.flag(CKA_PRIVATE) && (!has_secrets(object) || is_locked(object));
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 bool is_hidden(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
     return is_secret(object, type) &&
-           (object.flag(CKA_SENSITIVE) || !object.flag(CKA_EXTRACTABLE) || !object.has(type));
+           (object.flag(CKA_SENSITIVE) || !object.flag(CKA_EXTRACTABLE) || is_locked(object));
 }
 
 bool matches(const Attributes& object, const Attributes& wanted) {
-    return std::all_of(wanted.all().begin(), wanted.all().end(), [&](const auto& entry) {
-        const auto value = object.find(entry.first);
-        return value && !is_hidden(object, entry.first) && same_bytes(*value, entry.second);
-    });
+    for (const auto [type, value] : wanted) {
+        const auto present = object.find(type);
+        if (!present || is_hidden(object, type) || !same_bytes(*present, value)) return false;
+    }
+    return true;
 }
 
 } // namespace clhsm::emulator

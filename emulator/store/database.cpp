@@ -5,49 +5,72 @@
 #include "support/text.h"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 namespace clhsm::emulator {
 namespace {
 
-// Other processes hold the store for a few milliseconds at a time.
-constexpr int busy_timeout_ms = 30000;
+// Other processes hold the store for a few milliseconds at a time. SQLite's own handler backs off to 100 ms, and
+// then loses every turn to those that have waited less.
+int wait_a_moment(void* /*context*/, int times_called) {
+    constexpr int patience_ms = 60000;
+    if (times_called >= patience_ms) return 0;
+    usleep(1000);
+    return 1;
+}
 
 } // namespace
 
-std::int64_t Database::Row::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+std::uint64_t Database::Row::number(int column) const {
+    return static_cast<std::uint64_t>(sqlite3_column_int64(statement_, column));
+}
 
-Bytes Database::Row::bytes(int column) const {
+ByteView Database::Row::bytes(int column) const {
     const auto* start = static_cast<const std::uint8_t*>(sqlite3_column_blob(statement_, column));
-    return {start, start + sqlite3_column_bytes(statement_, column)};
+    return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
 Database::Database(std::filesystem::path path) : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
     sqlite3* connection = nullptr;
-    const int code = sqlite3_open_v2(path_.c_str(), &connection, SQLITE_OPEN_READWRITE, nullptr);
+    const int code = sqlite3_open_v2(path_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     connection_.reset(connection);
     check(code);
-    check(sqlite3_busy_timeout(connection, busy_timeout_ms));
+    set_patience(true);
     // A rollback journal holds no lock between transactions, which makes a fork safe. EXTRA also syncs the
     // directory, so an acknowledged key survives a power cut.
-    script("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF");
+    script(
+        "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;"
+        "PRAGMA cell_size_check = ON");
+}
+
+void Database::set_patience(bool waits) {
+    waits_ = waits;
+    check(sqlite3_busy_handler(connection_.get(), waits ? wait_a_moment : nullptr, nullptr));
 }
 
 void Database::script(const char* sql) { check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr)); }
 
 void Database::run(const char* sql, std::initializer_list<Value> values,
                    const std::function<void(const Row&)>& each_row) {
-    sqlite3_stmt* prepared = nullptr;
-    check(sqlite3_prepare_v2(connection_.get(), sql, -1, &prepared, nullptr));
-    const Handle<sqlite3_stmt, sqlite3_finalize> statement(prepared);
+    auto& statement = statements_.try_emplace(sql, nullptr, sqlite3_finalize).first->second;
+    sqlite3_stmt* prepared = statement.get();
+    if (prepared == nullptr) {
+        check(sqlite3_prepare_v2(connection_.get(), sql, -1, &prepared, nullptr));
+        statement.reset(prepared);
+    }
+    const ScopeExit reset([&] { sqlite3_reset(prepared); });
 
     int index = 1;
     for (const Value& value : values) {
+        // A null pointer would bind NULL.
         if (const auto* bytes = std::get_if<ByteView>(&value)) {
-            // A null pointer would bind NULL.
             const void* start = bytes->empty() ? static_cast<const void*>("") : bytes->data();
             check(sqlite3_bind_blob64(prepared, index++, start, bytes->size(), nullptr));
+        } else if (const auto* text = std::get_if<std::string_view>(&value)) {
+            const char* start = text->empty() ? "" : text->data();
+            check(sqlite3_bind_text64(prepared, index++, start, text->size(), nullptr, SQLITE_UTF8));
         } else {
-            check(sqlite3_bind_int64(prepared, index++, std::get<std::int64_t>(value)));
+            check(sqlite3_bind_int64(prepared, index++, static_cast<std::int64_t>(std::get<std::uint64_t>(value))));
         }
     }
     int code = sqlite3_step(prepared);
@@ -57,9 +80,9 @@ void Database::run(const char* sql, std::initializer_list<Value> values,
     check(code);
 }
 
-std::int64_t Database::integer(const char* sql, std::initializer_list<Value> values) {
-    std::int64_t result = 0;
-    run(sql, values, [&](const Row& row) { result = row.integer(0); });
+std::uint64_t Database::number(const char* sql, std::initializer_list<Value> values) {
+    std::uint64_t result = 0;
+    run(sql, values, [&](const Row& row) { result = row.number(0); });
     return result;
 }
 
@@ -75,12 +98,17 @@ void Database::throw_damaged(const std::string& how) const {
 void Database::check(int code) const {
     if (code == SQLITE_OK || code == SQLITE_DONE) return;
     if (code == SQLITE_NOMEM) throw std::bad_alloc();
+    if (code == SQLITE_BUSY && !waits_) throw StoreIsBusy();
     const std::string reason = printable(sqlite3_errmsg(connection_.get()));
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) throw_damaged(reason);
-    const CK_RV result = code == SQLITE_FULL       ? CKR_DEVICE_MEMORY
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
+        throw_damaged(reason);
+    const int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection_.get()) : 0;
+    const bool is_full = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    const CK_RV result = is_full                   ? CKR_DEVICE_MEMORY
                          : code == SQLITE_READONLY ? CKR_TOKEN_WRITE_PROTECTED
                                                    : CKR_DEVICE_ERROR;
-    throw Error(result, "the store " + in_quotes(path_.string()) + " cannot be used: " + reason);
+    throw Error(result, "the store " + in_quotes(path_.string()) +
+                            " cannot be used: " + (is_full ? "the disk is full" : reason));
 }
 
 } // namespace clhsm::emulator

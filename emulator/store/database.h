@@ -5,6 +5,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <stdexcept>
 #include <string>
 #include <variant>
 
@@ -13,15 +15,22 @@ struct sqlite3_stmt;
 
 namespace clhsm::emulator {
 
+// Thrown in place of waiting for another thread or process, where the caller has asked not to wait.
+struct StoreIsBusy : std::runtime_error {
+    StoreIsBusy() : std::runtime_error("the store is busy") {}
+};
+
 class Database {
 public:
-    using Value = std::variant<std::int64_t, ByteView>;
+    using Value = std::variant<std::uint64_t, ByteView, std::string_view>;
 
     class Row {
     public:
         explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
-        std::int64_t integer(int column) const;
-        Bytes bytes(int column) const;
+        std::uint64_t number(int column) const;
+        // Valid until the next row.
+        ByteView bytes(int column) const;
+        std::string text(int column) const { return std::string(text_of(bytes(column))); }
 
     private:
         sqlite3_stmt* statement_;
@@ -30,13 +39,14 @@ public:
     // The file must exist.
     explicit Database(std::filesystem::path path);
 
+    void set_patience(bool waits);
     // Statements with no values.
     void script(const char* sql);
-    // One statement. Values are only ever bound, never written into it.
+    // One statement, which must be a literal. Values are only ever bound, never written into it.
     void run(const char* sql, std::initializer_list<Value> values,
              const std::function<void(const Row&)>& each_row = {});
     // The first column of the last row, or 0.
-    std::int64_t integer(const char* sql, std::initializer_list<Value> values = {});
+    std::uint64_t number(const char* sql, std::initializer_list<Value> values = {});
     void roll_back() noexcept;
 
     [[noreturn]] void throw_damaged(const std::string& how) const;
@@ -45,7 +55,9 @@ private:
     void check(int code) const;
 
     std::filesystem::path path_;
+    bool waits_ = true;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+    std::map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
 };
 
 } // namespace clhsm::emulator

@@ -1,7 +1,7 @@
 // The store's cryptography. docs/store.md gives the format.
 #pragma once
 
-#include "support/bytes.h"
+#include "host/crypto/library.h"
 
 #include <optional>
 
@@ -10,19 +10,35 @@ namespace clhsm::emulator {
 constexpr std::size_t sealing_key_size = 32;
 
 // AES-256-GCM with a random nonce: the nonce, the ciphertext and the tag. `context` is authenticated, not stored.
-Bytes seal(ByteView key, ByteView context, ByteView plaintext);
-std::optional<Secret> unseal(ByteView key, ByteView context, ByteView sealed);
+class Sealer {
+public:
+    explicit Sealer(ByteView key);
+    Bytes seal(ByteView context, ByteView plaintext);
+    std::optional<Secret> open(ByteView context, ByteView sealed);
 
-// A partition's key, sealed under a key that scrypt derives from one role's PIN.
+private:
+    void run(bool encrypt, ByteView nonce, ByteView context, ByteView input, std::uint8_t* output);
+    bool finish();
+
+    host::CipherContext gcm_;
+};
+
+// A key, sealed under one that scrypt derives from a PIN or a passphrase.
 struct Credential {
     Bytes salt;
-    std::int64_t cost = 0; // log2 of scrypt's N
+    std::uint64_t cost = 0; // log2 of scrypt's N
     Bytes sealed_key;
 
-    static Credential create(ByteView pin, ByteView context, ByteView partition_key);
+    // 32 MiB. A PIN is short, so guessing must cost memory, which a GPU has little of for each core.
+    static constexpr std::uint64_t pin_cost = 15;
+    static constexpr std::size_t max_pin_size = 255;
+
+    static Credential create(ByteView pin, ByteView context, ByteView key, std::uint64_t cost = pin_cost);
     // Nothing if the PIN is wrong.
     std::optional<Secret> open(ByteView pin, ByteView context) const;
     bool is_well_formed() const;
+
+    bool operator==(const Credential&) const = default;
 };
 
 } // namespace clhsm::emulator

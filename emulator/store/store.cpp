@@ -8,20 +8,29 @@
 namespace clhsm::emulator {
 namespace {
 
-constexpr std::int64_t application_id = 0x636c6873; // "clhs"
+constexpr std::uint64_t application_id = 0x636c6873; // "clhs"
 
 constexpr const char* schema = R"sql(
-    CREATE TABLE partitions (
-        slot INTEGER PRIMARY KEY, label BLOB NOT NULL, serial BLOB NOT NULL, generation INTEGER NOT NULL);
-    CREATE TABLE credentials (
-        slot INTEGER NOT NULL, role INTEGER NOT NULL, salt BLOB NOT NULL, cost INTEGER NOT NULL,
-        sealed_key BLOB NOT NULL, PRIMARY KEY (slot, role));
+    CREATE TABLE partitions (slot INTEGER PRIMARY KEY, record BLOB NOT NULL, checksum BLOB NOT NULL);
     CREATE TABLE objects (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, slot INTEGER NOT NULL, clear BLOB NOT NULL, sealed BLOB NOT NULL,
-        checksum BLOB NOT NULL);
+        slot INTEGER, id INTEGER, generation INTEGER NOT NULL, clear BLOB NOT NULL, sealed BLOB NOT NULL,
+        checksum BLOB NOT NULL, PRIMARY KEY (slot, id)) WITHOUT ROWID;
+    CREATE INDEX changes ON objects (slot, generation);
+    CREATE TABLE audit (
+        slot INTEGER, sequence INTEGER, time INTEGER NOT NULL, role TEXT NOT NULL, event TEXT NOT NULL,
+        detail TEXT NOT NULL, sealed_detail BLOB NOT NULL, hash BLOB NOT NULL, PRIMARY KEY (slot, sequence))
+        WITHOUT ROWID;
 )sql";
 
-std::int64_t integer(CK_ULONG value) { return static_cast<std::int64_t>(value); }
+Digest partition_checksum(CK_SLOT_ID slot, ByteView record) {
+    return digest_of({bytes_of("clhsm partition"), bytes_of_value(slot), record});
+}
+
+std::function<void(const Database::Row&)> as_objects(const Store::Transaction::ObjectVisitor& visit) {
+    return [&](const Database::Row& row) {
+        visit({row.number(0), row.number(1), row.bytes(2), row.bytes(3), row.bytes(4)});
+    };
+}
 
 [[noreturn]] void throw_unusable(const std::filesystem::path& path, const std::error_code& error) {
     throw Error(error == std::errc::no_space_on_device ? CKR_DEVICE_MEMORY : CKR_DEVICE_ERROR,
@@ -29,9 +38,9 @@ std::int64_t integer(CK_ULONG value) { return static_cast<std::int64_t>(value); 
 }
 
 void check_format(Database& database, const std::filesystem::path& path) {
-    if (database.integer("PRAGMA application_id") != application_id)
+    if (database.number("PRAGMA application_id") != application_id)
         database.throw_damaged("it is empty, or no clhsm store");
-    const std::int64_t version = database.integer("PRAGMA user_version");
+    const std::uint64_t version = database.number("PRAGMA user_version");
     if (version != store_format_version) {
         throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the store " + in_quotes(path.string()) + " has format version " +
                                                   std::to_string(version) + ", and this clhsm reads version " +
@@ -44,24 +53,54 @@ void check_format(Database& database, const std::filesystem::path& path) {
 // The path is made absolute now, because a daemon changes its directory later.
 Store::Store(const std::filesystem::path& home) : path_(std::filesystem::absolute(home) / "store.db") {}
 
+// Closing any descriptor of a file drops all of the process's locks on it, so none may be held meanwhile.
+Store::~Store() {
+    const std::lock_guard lock(gate());
+    database_.reset();
+    if (watched_ >= 0) close(watched_);
+}
+
 std::mutex& Store::gate() {
     static const Immortal<std::mutex> mutex;
     return *mutex;
 }
 
+// SQLite's file change counter.
+std::uint32_t Store::stamp() const {
+    std::uint32_t counter = 0;
+    return pread(watched_, &counter, sizeof counter, 24) == sizeof counter ? counter : 0;
+}
+
 Database* Store::open(Access access) {
-    if (database_) return &*database_;
-    std::error_code error;
-    if (std::filesystem::status(path_, error).type() == std::filesystem::file_type::not_found &&
-        error != std::errc::not_a_directory) {
+    struct stat file {};
+    if (stat(path_.c_str(), &file) != 0) {
+        if (errno != ENOENT) throw_unusable(path_, {errno, std::generic_category()});
+        if (database_) database_->throw_damaged("it has been removed");
         if (access == Access::read) return nullptr;
         create_file();
-    } else if (error) {
-        throw_unusable(path_, error);
+        return open(Access::read);
     }
+    // An operator may have moved another file into its place.
+    const std::pair<std::uint64_t, std::uint64_t> identity{file.st_dev, file.st_ino};
+    if (database_ && identity == identity_) return &*database_;
+
     Database database(path_);
     check_format(database, path_);
+    watch_file();
+    identity_ = identity;
     return &database_.emplace(std::move(database));
+}
+
+// Other threads may be reading the descriptor, so it keeps its number.
+void Store::watch_file() {
+    const int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) throw_unusable(path_, {errno, std::generic_category()});
+    if (watched_ < 0) {
+        watched_ = descriptor;
+        return;
+    }
+    dup3(descriptor, watched_, O_CLOEXEC);
+    close(descriptor);
 }
 
 // The file gets its name only once it is whole, so an empty or short store always means damage. A link, unlike a
@@ -82,83 +121,118 @@ void Store::create_file() const {
     if (link(temporary.c_str(), path_.c_str()) != 0 && errno != EEXIST) fail();
 }
 
-Store::Transaction::Transaction(Store& store, Access access) : lock_(gate()), database_(store.open(access)) {
-    if (database_ != nullptr) database_->script(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN");
+Store::Transaction::Transaction(Store& store, Access access, Patience patience) : lock_(gate(), std::defer_lock) {
+    if (patience == Patience::wait) {
+        lock_.lock();
+    } else if (!lock_.try_lock()) {
+        throw StoreIsBusy();
+    }
+    database_ = store.open(access);
+    if (database_ == nullptr) return;
+    database_->set_patience(patience == Patience::wait);
+    database_->run(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN", {});
+    is_open_ = true;
 }
 
 Store::Transaction::~Transaction() {
-    if (database_ != nullptr && !committed_) database_->roll_back();
+    if (is_open_) database_->roll_back();
 }
 
 void Store::Transaction::commit() {
-    database_->script("COMMIT");
-    committed_ = true;
+    database_->run("COMMIT", {});
+    is_open_ = false;
 }
 
-std::vector<CK_SLOT_ID> Store::Transaction::slots() {
-    std::vector<CK_SLOT_ID> found;
+PartitionRecord Store::Transaction::read_partition(const Database::Row& row) const {
+    FieldReader fields(row.bytes(1));
+    PartitionRecord record = PartitionRecord::read(fields);
+    if (!fields.was_whole() || !same_bytes(row.bytes(2), partition_checksum(row.number(0), row.bytes(1))))
+        throw_damaged("the record of slot " + std::to_string(row.number(0)) + " has been changed");
+    return record;
+}
+
+std::map<CK_SLOT_ID, PartitionRecord> Store::Transaction::partitions() {
+    std::map<CK_SLOT_ID, PartitionRecord> found;
     if (database_ == nullptr) return found;
-    database_->run("SELECT slot FROM partitions ORDER BY slot", {},
-                   [&](const Database::Row& row) { found.push_back(static_cast<CK_SLOT_ID>(row.integer(0))); });
+    database_->run("SELECT slot, record, checksum FROM partitions", {},
+                   [&](const Database::Row& row) { found.emplace(row.number(0), read_partition(row)); });
+
+    // Every partition has a log, so a log without one shows that its row was removed.
+    for (std::optional<CK_SLOT_ID> from = 0; from;) {
+        const CK_SLOT_ID least = std::exchange(from, std::nullopt).value_or(0);
+        database_->run("SELECT slot FROM audit WHERE slot >= ? ORDER BY slot LIMIT 1", {least},
+                       [&](const Database::Row& row) {
+                           const CK_SLOT_ID slot = row.number(0);
+                           if (slot < least) throw_damaged("the audit log is out of order");
+                           if (!found.contains(slot))
+                               throw_damaged("the record of slot " + std::to_string(slot) + " is missing");
+                           from = slot + 1;
+                       });
+    }
     return found;
 }
 
 std::optional<PartitionRecord> Store::Transaction::partition(CK_SLOT_ID slot) {
     std::optional<PartitionRecord> found;
     if (database_ == nullptr) return found;
-    database_->run("SELECT label, serial, generation FROM partitions WHERE slot = ?", {integer(slot)},
-                   [&](const Database::Row& row) {
-                       found = {row.bytes(0), row.bytes(1), row.integer(2)};
-                   });
+    database_->run("SELECT slot, record, checksum FROM partitions WHERE slot = ?", {slot},
+                   [&](const Database::Row& row) { found = read_partition(row); });
     return found;
 }
 
-void Store::Transaction::reset_partition(CK_SLOT_ID slot, const PartitionRecord& record) {
-    database_->run("DELETE FROM objects WHERE slot = ?", {integer(slot)});
-    database_->run("DELETE FROM credentials WHERE slot = ?", {integer(slot)});
-    database_->run("REPLACE INTO partitions VALUES (?, ?, ?, ?)",
-                   {integer(slot), record.label, record.serial, record.generation});
+void Store::Transaction::put_partition(CK_SLOT_ID slot, const PartitionRecord& record) {
+    FieldWriter fields;
+    record.write(fields);
+    database_->run("REPLACE INTO partitions VALUES (?, ?, ?)",
+                   {slot, fields.result(), partition_checksum(slot, fields.result())});
 }
 
-std::int64_t Store::Transaction::advance_generation(CK_SLOT_ID slot) {
-    return database_->integer("UPDATE partitions SET generation = generation + 1 WHERE slot = ? RETURNING generation",
-                              {integer(slot)});
+void Store::Transaction::each_object(CK_SLOT_ID slot, const ObjectVisitor& visit) {
+    database_->run("SELECT id, generation, clear, sealed, checksum FROM objects WHERE slot = ? ORDER BY id", {slot},
+                   as_objects(visit));
 }
 
-std::optional<Credential> Store::Transaction::credential(CK_SLOT_ID slot, CK_USER_TYPE role) {
-    std::optional<Credential> found;
-    if (database_ == nullptr) return found;
-    database_->run("SELECT salt, cost, sealed_key FROM credentials WHERE slot = ? AND role = ?",
-                   {integer(slot), integer(role)}, [&](const Database::Row& row) {
-                       found = {row.bytes(0), row.integer(1), row.bytes(2)};
-                   });
-    if (found && !found->is_well_formed()) throw_damaged("a PIN's record is malformed");
-    return found;
+void Store::Transaction::each_object_after(CK_SLOT_ID slot, std::uint64_t generation, const ObjectVisitor& visit) {
+    database_->run(
+        "SELECT id, generation, clear, sealed, checksum FROM objects INDEXED BY changes "
+        "WHERE slot = ? AND generation > ?",
+        {slot, generation}, as_objects(visit));
 }
 
-void Store::Transaction::put_credential(CK_SLOT_ID slot, CK_USER_TYPE role, const Credential& credential) {
-    database_->run("REPLACE INTO credentials VALUES (?, ?, ?, ?, ?)",
-                   {integer(slot), integer(role), credential.salt, credential.cost, credential.sealed_key});
+void Store::Transaction::visit_object(CK_SLOT_ID slot, std::uint64_t id, const ObjectVisitor& visit) {
+    database_->run("SELECT id, generation, clear, sealed, checksum FROM objects WHERE slot = ? AND id = ?", {slot, id},
+                   as_objects(visit));
 }
 
-std::vector<ObjectRecord> Store::Transaction::objects(CK_SLOT_ID slot) {
-    std::vector<ObjectRecord> found;
-    database_->run("SELECT id, clear, sealed, checksum FROM objects WHERE slot = ? ORDER BY id", {integer(slot)},
-                   [&](const Database::Row& row) {
-                       found.push_back({row.integer(0), row.bytes(1), row.bytes(2), row.bytes(3)});
-                   });
-    return found;
+void Store::Transaction::put_object(CK_SLOT_ID slot, const ObjectRecord& record) {
+    database_->run("REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?)",
+                   {slot, record.id, record.generation, record.clear, record.sealed, record.checksum});
 }
 
-std::int64_t Store::Transaction::reserve_object(CK_SLOT_ID slot) {
-    return database_->integer("INSERT INTO objects VALUES (NULL, ?, x'', x'', x'') RETURNING id", {integer(slot)});
+void Store::Transaction::remove_object(CK_SLOT_ID slot, std::uint64_t id) {
+    database_->run("DELETE FROM objects WHERE slot = ? AND id = ?", {slot, id});
 }
 
-void Store::Transaction::put_object(const ObjectRecord& record) {
-    database_->run("UPDATE objects SET clear = ?, sealed = ?, checksum = ? WHERE id = ?",
-                   {record.clear, record.sealed, record.checksum, record.id});
+void Store::Transaction::remove_objects(CK_SLOT_ID slot) {
+    database_->run("DELETE FROM objects WHERE slot = ?", {slot});
 }
 
-void Store::Transaction::remove_object(std::int64_t id) { database_->run("DELETE FROM objects WHERE id = ?", {id}); }
+void Store::Transaction::each_entry_after(CK_SLOT_ID slot, std::uint64_t sequence,
+                                          const std::function<void(const AuditEntry&)>& visit) {
+    database_->run(
+        "SELECT sequence, time, role, event, detail, sealed_detail, hash FROM audit "
+        "WHERE slot = ? AND sequence > ? ORDER BY sequence",
+        {slot, sequence}, [&](const Database::Row& row) {
+            visit({row.number(0), row.number(1), row.text(2), row.text(3), row.text(4), to_bytes(row.bytes(5)),
+                   to_bytes(row.bytes(6))});
+        });
+}
+
+// A forged entry past the log's end must not be able to block a write, so it is replaced.
+void Store::Transaction::put_entry(CK_SLOT_ID slot, const AuditEntry& entry) {
+    database_->run("REPLACE INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                   {slot, entry.sequence, entry.time, std::string_view(entry.role), std::string_view(entry.event),
+                    std::string_view(entry.detail), entry.sealed_detail, entry.hash});
+}
 
 } // namespace clhsm::emulator

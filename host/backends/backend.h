@@ -1,9 +1,9 @@
 #pragma once
 
 #include "host/operation.h"
+#include "support/striped.h"
 
 #include <map>
-#include <shared_mutex>
 #include <string>
 
 namespace clhsm::host {
@@ -41,7 +41,7 @@ protected:
 private:
     std::string find_fault(const Pipeline& pipeline);
 
-    std::shared_mutex mutex_;
+    ReadMostlyMutex mutex_;
     std::map<const Pipeline*, std::string> faults_;
 };
 

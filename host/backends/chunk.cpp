@@ -1,5 +1,6 @@
 #include "host/backends/chunk.h"
 
+#include "host/crypto/library.h"
 #include "host/error.h"
 #include "opencl/base/contract.h"
 
@@ -8,10 +9,8 @@
 namespace clhsm::host {
 namespace {
 
-constexpr std::size_t key_size = 32;
-// Room for each item: an uncompressed point in each column, and a user name or a coordinate coming back.
-constexpr std::size_t usual_input_size = 66;
-constexpr std::size_t usual_output_size = 32;
+constexpr std::size_t key_size = CLHSM_KEY_WORDS * sizeof(std::uint32_t);
+constexpr std::size_t place_size = 2 * sizeof(std::uint32_t);
 
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -21,23 +20,28 @@ Status status_of(std::uint32_t verdict) {
     case CLHSM_VERDICT_BAD_POINT: return Status::bad_point;
     case CLHSM_VERDICT_BAD_MAC: return Status::bad_mac;
     case CLHSM_VERDICT_BAD_SIGNATURE: return Status::bad_signature;
+    case CLHSM_VERDICT_BAD_KEY: return Status::bad_key;
     default: throw DeviceError("the device gave no verdict for an item");
     }
 }
 
 } // namespace
 
-ChunkLayout::ChunkLayout(std::size_t item_limit) : items(item_limit) {
-    const auto next = [&](std::size_t bytes) {
-        const Part part{size, bytes};
-        size += round_up(bytes, 64);
-        return part;
-    };
+// Room for three columns of uncompressed points and a coordinate coming back, or for one item of the largest size.
+std::size_t ChunkLayout::block_size(std::size_t item_limit) {
+    const std::size_t bytes = key_size + item_limit * (4 * place_size + sizeof(std::uint32_t)) +
+                              3 * std::max(item_limit * 66, max_item_bytes) + std::max(item_limit * 32, max_item_bytes);
+    return round_up(bytes, 64) + 4 * 64;
+}
+
+ChunkLayout::ChunkLayout(std::size_t item_limit, const Operation& operation) : items(item_limit) {
+    std::size_t used = 0;
+    const auto next = [&](std::size_t bytes) { return Part{std::exchange(used, used + round_up(bytes, 64)), bytes}; };
     key = next(key_size);
-    places = next(items * (max_inputs + 1) * 2 * sizeof(std::uint32_t));
-    input = next(max_inputs * std::max(items * usual_input_size, max_item_bytes));
+    places = next(items * (operation.input_count() + 1) * place_size);
     verdicts = next(items * sizeof(std::uint32_t));
-    output = next(std::max(items * usual_output_size, max_item_bytes));
+    output = next(std::max(items * operation.pipeline()->usual_output_size, max_item_bytes));
+    input = next(block_size(items) - used);
 }
 
 std::size_t ChunkLayout::scratch_size(std::size_t count) {
@@ -62,6 +66,7 @@ Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory
 Chunk::~Chunk() {
     wipe(part(layout_.key), layout_.key.size);
     wipe(part(layout_.output), peak_output_size_);
+    wipe(part(layout_.input), peak_secret_input_size_);
 }
 
 bool Chunk::fill(Ranges& ranges) {
@@ -71,18 +76,23 @@ bool Chunk::fill(Ranges& ranges) {
     } while (items_.empty());
     peak_count_ = std::max(peak_count_, items_.size());
     peak_output_size_ = std::max(peak_output_size_, output_size_);
+    if (batch_.operation->has_secret_input())
+        peak_secret_input_size_ = std::max(peak_secret_input_size_, regions_[0].used);
     return true;
 }
 
 void Chunk::pack() {
     items_.clear();
     output_size_ = 0;
-    for (std::size_t column = 0; column < columns_; column++) regions_[column] = {column * region_size_};
+    for (std::size_t column = 0; column < columns_; column++) {
+        const InputColumn& input = batch_.inputs[column];
+        regions_[column] = {column * region_size_, 0, {}, input.slots.repeats, input.is_random};
+    }
 
-    auto* place = part<std::uint32_t>(layout_.places);
+    auto* places = part<std::uint32_t>(layout_.places);
     const auto add_place = [&](std::size_t offset, std::size_t size) {
-        *place++ = static_cast<std::uint32_t>(offset);
-        *place++ = static_cast<std::uint32_t>(size);
+        *places++ = static_cast<std::uint32_t>(offset);
+        *places++ = static_cast<std::uint32_t>(size);
     };
     AdmittedItem item;
     for (; next_ < end_; next_++) {
@@ -96,19 +106,26 @@ void Chunk::pack() {
         destination.output = {item.output.data(), item.output.size()};
         add_place(output_size_, item.output.size());
         output_size_ += item.output.size();
-        for (std::size_t column = 0; column < columns_; column++) {
-            Region& region = regions_[column];
-            const ByteView bytes = item.inputs[column];
-            if (region.pending.data() + region.pending.size() == bytes.data()) {
-                region.pending = {region.pending.data(), region.pending.size() + bytes.size()};
-            } else {
-                flush(region);
-                region.pending = bytes;
-            }
-            add_place(region.start + region.used, bytes.size());
-            region.used += bytes.size();
-        }
+        for (std::size_t column = 0; column < columns_; column++)
+            add_place(place(regions_[column], item.inputs[column]), item.inputs[column].size());
     }
+}
+
+// Gives an item's bytes their offset in the input.
+[[gnu::always_inline]] inline std::size_t Chunk::place(Region& region, ByteView bytes) {
+    if (region.repeats) [[unlikely]] {
+        if (!region.is_random) {
+            region.pending = bytes;
+            region.used = bytes.size();
+            return region.start;
+        }
+    } else if (region.pending.data() + region.pending.size() == bytes.data()) {
+        region.pending = {region.pending.data(), region.pending.size() + bytes.size()};
+    } else {
+        flush(region);
+        region.pending = bytes;
+    }
+    return region.start + std::exchange(region.used, region.used + bytes.size());
 }
 
 inline bool Chunk::has_room_for(const AdmittedItem& item) const {
@@ -131,8 +148,10 @@ Chunk::Piece Chunk::input_in_place(std::size_t column) const {
 
 Chunk::Piece Chunk::stage(std::size_t column) {
     Region& region = regions_.at(column);
+    const ByteSpan bytes(part(layout_.input) + region.start, region.used);
+    if (region.is_random) fill_random(bytes);
     flush(region);
-    return {region.start, {part(layout_.input) + region.start, region.used}};
+    return {region.start, bytes};
 }
 
 void Chunk::deliver() const {

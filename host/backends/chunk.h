@@ -13,14 +13,16 @@ struct ChunkLayout {
         std::size_t size = 0;
     };
 
-    explicit ChunkLayout(std::size_t item_limit);
+    ChunkLayout() = default;
+    // The block's size depends on `item_limit` alone. The operation decides how it is shared out.
+    ChunkLayout(std::size_t item_limit, const Operation& operation);
 
+    static std::size_t block_size(std::size_t item_limit);
     // The bytes of scratch that `count` items use. Scratch is no part of the block, as it never leaves a device.
     static std::size_t scratch_size(std::size_t count);
 
-    std::size_t items;
+    std::size_t items = 0;
     Part key, places, input, verdicts, output;
-    std::size_t size = 0;
 };
 
 // A thread's share of one batch. It wipes the key and the results from its memory when it goes.
@@ -55,6 +57,7 @@ public:
     // The most that any chunk so far has used, which is what has to be wiped.
     std::size_t peak_count() const { return peak_count_; }
     std::size_t peak_output_size() const { return peak_output_size_; }
+    std::size_t peak_secret_input_size() const { return peak_secret_input_size_; }
 
     template <class T = std::uint8_t>
     T* part(const ChunkLayout::Part& which) const {
@@ -67,6 +70,8 @@ private:
         std::size_t start = 0;
         std::size_t used = 0;
         ByteView pending{};
+        bool repeats = false; // one copy serves all items
+        bool is_random = false;
     };
 
     struct Destination {
@@ -76,6 +81,7 @@ private:
 
     void pack();
     bool has_room_for(const AdmittedItem& item) const;
+    std::size_t place(Region& region, ByteView bytes);
     void flush(Region& region);
 
     const Batch& batch_;
@@ -90,6 +96,7 @@ private:
     std::size_t output_size_ = 0;
     std::size_t peak_count_ = 0;
     std::size_t peak_output_size_ = 0;
+    std::size_t peak_secret_input_size_ = 0;
     bool has_secret_ = false;
 };
 

@@ -75,12 +75,13 @@ void NativeBackend::execute(const Batch& batch) {
 void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Ranges& ranges) const {
     const Pipeline& pipeline = *batch.operation->pipeline();
     const std::uint32_t* table = pipeline.table != nullptr ? pipeline.table().data() : nullptr;
-    const ChunkLayout layout(chunk_items);
+    const ChunkLayout layout(chunk_items, *batch.operation);
+    const std::size_t block_size = ChunkLayout::block_size(chunk_items);
     const std::size_t scratch_size = ChunkLayout::scratch_size(chunk_items);
     const Handle<std::uint8_t, std::free> memory(
-        static_cast<std::uint8_t*>(std::aligned_alloc(64, layout.size + scratch_size)));
+        static_cast<std::uint8_t*>(std::aligned_alloc(64, block_size + scratch_size)));
     if (!memory) throw std::bad_alloc();
-    std::uint8_t* scratch = memory.get() + layout.size;
+    std::uint8_t* scratch = memory.get() + block_size;
     Chunk chunk(batch, layout, memory.get());
 
     // The doubles need rounding to nearest and no traps, whatever the host program has set.

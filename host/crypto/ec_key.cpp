@@ -1,146 +1,165 @@
 #include "host/crypto/ec_key.h"
 
 #include "host/error.h"
+#include "support/der.h"
+#include "support/text.h"
 
 #include <openssl/core_names.h>
-#include <openssl/param_build.h>
+#include <openssl/objects.h>
 
 namespace clhsm::host {
 namespace {
 
-constexpr std::size_t uncompressed_size = 1 + 2 * scalar_size;
+bool is_weierstrass(Curve curve) { return facts_of(curve).form == CurveForm::weierstrass; }
 
-BigNumber secret_number(ByteView big_endian) {
-    BigNumber number(require(BN_secure_new(), "allocate a number"));
-    BN_set_flags(number.get(), BN_FLG_CONSTTIME);
-    require(BN_bin2bn(big_endian.data(), static_cast<int>(big_endian.size()), number.get()), "read a scalar");
-    return number;
-}
+CurvePoint new_point(Curve curve) { return CurvePoint(require(EC_POINT_new(group_of(curve)), "allocate a point")); }
 
-CurvePoint new_point() { return CurvePoint(require(EC_POINT_new(p256_group()), "allocate a point")); }
-
-CurvePoint decode_p256_point(ByteView encoded, BN_CTX* numbers) {
-    CurvePoint point = new_point();
-    const bool valid = encoded_point_size(Curve::p256, encoded) == encoded.size() &&
-                       EC_POINT_oct2point(p256_group(), point.get(), encoded.data(), encoded.size(), numbers) == 1;
+CurvePoint decode_point(Curve curve, ByteView encoded, BN_CTX* numbers) {
+    CurvePoint point = new_point(curve);
+    const bool valid = encoded_point_size(curve, encoded) == encoded.size() &&
+                       EC_POINT_oct2point(group_of(curve), point.get(), encoded.data(), encoded.size(), numbers) == 1;
     return valid ? std::move(point) : nullptr;
 }
 
-Pkey p256_handle(const EC_POINT* point, const BIGNUM* scalar) {
-    Bytes encoded(uncompressed_size);
-    require(static_cast<int>(EC_POINT_point2oct(p256_group(), point, POINT_CONVERSION_UNCOMPRESSED, encoded.data(),
+std::shared_ptr<const EcKey> weierstrass_key(Curve curve, const EC_POINT* point, Secret scalar) {
+    Bytes encoded(1 + 2 * facts_of(curve).size);
+    require(static_cast<int>(EC_POINT_point2oct(group_of(curve), point, POINT_CONVERSION_UNCOMPRESSED, encoded.data(),
                                                 encoded.size(), nullptr)),
             "encode a point");
-
-    const Handle<OSSL_PARAM_BLD, OSSL_PARAM_BLD_free> builder(require(OSSL_PARAM_BLD_new(), "allocate parameters"));
-    require(OSSL_PARAM_BLD_push_utf8_string(builder.get(), OSSL_PKEY_PARAM_GROUP_NAME, "P-256", 0), "name a curve");
-    require(OSSL_PARAM_BLD_push_octet_string(builder.get(), OSSL_PKEY_PARAM_PUB_KEY, encoded.data(), encoded.size()),
-            "pass a point");
-    if (scalar != nullptr)
-        require(OSSL_PARAM_BLD_push_BN_pad(builder.get(), OSSL_PKEY_PARAM_PRIV_KEY, scalar, scalar_size),
-                "pass a scalar");
-    const Handle<OSSL_PARAM, OSSL_PARAM_free> parameters(
-        require(OSSL_PARAM_BLD_to_param(builder.get()), "build a key"));
-
-    const PkeyContext context(require(EVP_PKEY_CTX_new_from_name(crypto_context(), "EC", nullptr), "load EC keys"));
-    EVP_PKEY* key = nullptr;
-    require(EVP_PKEY_fromdata_init(context.get()), "start a key");
-    require(EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_KEYPAIR, parameters.get()), "build a key");
-    return Pkey(key);
+    KeyBuilder builder;
+    builder.text(OSSL_PKEY_PARAM_GROUP_NAME, name_of(curve)).bytes(OSSL_PKEY_PARAM_PUB_KEY, encoded);
+    if (!scalar.empty()) builder.number(OSSL_PKEY_PARAM_PRIV_KEY, scalar);
+    Pkey handle = builder.build("EC");
+    return std::make_shared<EcKey>(curve, std::move(scalar), std::move(encoded), std::move(handle));
 }
 
-Pkey x25519_public_handle(ByteView point) {
-    return Pkey(require(EVP_PKEY_new_raw_public_key_ex(crypto_context(), "X25519", nullptr, point.data(), point.size()),
+Pkey raw_handle(Curve curve, ByteView bytes, decltype(EVP_PKEY_new_raw_public_key_ex) make) {
+    if (bytes.size() != facts_of(curve).size) {
+        throw InvalidKey(std::string("an ") + name_of(curve) + " key has " + std::to_string(facts_of(curve).size) +
+                         " bytes");
+    }
+    return Pkey(require(make(crypto_context(), provider_name(name_of(curve)), nullptr, bytes.data(), bytes.size()),
                         "build a key"));
+}
+
+Curve curve_of(const Key& key) {
+    std::array<char, 80> name{};
+    const bool has_group = EVP_PKEY_is_a(key.handle(), "EC") == 1 &&
+                           EVP_PKEY_get_group_name(key.handle(), name.data(), name.size(), nullptr) == 1;
+    const auto curve = curve_with_nid(has_group ? OBJ_sn2nid(name.data()) : EVP_PKEY_get_base_id(key.handle()));
+    if (!curve) throw InvalidKey("the key is of no type or curve that the module has");
+    return *curve;
 }
 
 } // namespace
 
-EcKey::EcKey(Curve curve, Secret private_value, Pkey handle)
-    : curve_(curve), private_(std::move(private_value)), public_(uncompressed_size), handle_(std::move(handle)) {
-    std::size_t size = 0;
-    require(EVP_PKEY_get_octet_string_param(handle_.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, public_.data(),
-                                            public_.size(), &size),
-            "read a public key");
-    public_.resize(size);
-}
-
 std::shared_ptr<const EcKey> EcKey::from_private(Curve curve, ByteView scalar) {
-    if (curve == Curve::x25519) {
-        if (scalar.size() != scalar_size) throw InvalidKey("an X25519 private key has 32 bytes");
-        Pkey handle(
-            require(EVP_PKEY_new_raw_private_key_ex(crypto_context(), "X25519", nullptr, scalar.data(), scalar.size()),
-                    "build a key"));
-        return std::make_shared<EcKey>(curve, to_secret(scalar), std::move(handle));
+    std::size_t size = facts_of(curve).size;
+    if (!is_weierstrass(curve)) {
+        Pkey handle = raw_handle(curve, scalar, EVP_PKEY_new_raw_private_key_ex);
+        Bytes point(size);
+        require(EVP_PKEY_get_raw_public_key(handle.get(), point.data(), &size), "read a public key");
+        return std::make_shared<EcKey>(curve, to_secret(scalar), std::move(point), std::move(handle));
     }
 
     const BigNumber number = secret_number(scalar);
-    if (BN_is_zero(number.get()) == 1 || BN_cmp(number.get(), EC_GROUP_get0_order(p256_group())) >= 0)
-        throw InvalidKey("a P-256 private key lies between 1 and the group's order");
-    Secret padded(scalar_size);
-    require(BN_bn2binpad(number.get(), padded.data(), scalar_size), "write a scalar");
-    const CurvePoint point = new_point();
-    require(EC_POINT_mul(p256_group(), point.get(), number.get(), nullptr, nullptr, nullptr), "compute a public key");
-    return std::make_shared<EcKey>(curve, std::move(padded), p256_handle(point.get(), number.get()));
+    if (BN_is_zero(number.get()) == 1 || BN_cmp(number.get(), EC_GROUP_get0_order(group_of(curve))) >= 0)
+        throw InvalidKey("a private key lies between 1 and the group's order");
+    Secret padded(size);
+    require(BN_bn2binpad(number.get(), padded.data(), static_cast<int>(size)), "write a scalar");
+    const CurvePoint point = new_point(curve);
+    const BigNumberContext numbers(require(BN_CTX_secure_new_ex(crypto_context()), "allocate numbers"));
+    require(EC_POINT_mul(group_of(curve), point.get(), number.get(), nullptr, nullptr, numbers.get()),
+            "compute a public key");
+    return weierstrass_key(curve, point.get(), std::move(padded));
 }
 
 std::shared_ptr<const EcKey> EcKey::from_public(Curve curve, ByteView point) {
-    if (curve == Curve::x25519) {
-        if (point.size() != scalar_size) throw InvalidKey("an X25519 public key has 32 bytes");
-        return std::make_shared<EcKey>(curve, Secret(), x25519_public_handle(point));
+    if (!is_weierstrass(curve)) {
+        return std::make_shared<EcKey>(curve, Secret(), to_bytes(point),
+                                       raw_handle(curve, point, EVP_PKEY_new_raw_public_key_ex));
     }
-    const CurvePoint decoded = decode_p256_point(point, nullptr);
-    if (!decoded) throw InvalidKey("the public key is not a point of P-256");
-    return std::make_shared<EcKey>(curve, Secret(), p256_handle(decoded.get(), nullptr));
+    const CurvePoint decoded = decode_point(curve, point, nullptr);
+    if (!decoded) throw InvalidKey("the public key is not a point of its curve");
+    return weierstrass_key(curve, decoded.get(), {});
+}
+
+// Only the scalar is believed: the encoding's own public key need not be its.
+std::shared_ptr<const EcKey> EcKey::from_private(const Key& decoded) {
+    const Curve curve = curve_of(decoded);
+    if (is_weierstrass(curve)) return from_private(curve, decoded.number(OSSL_PKEY_PARAM_PRIV_KEY));
+    Secret scalar(facts_of(curve).size);
+    std::size_t size = scalar.size();
+    require(EVP_PKEY_get_raw_private_key(decoded.handle(), scalar.data(), &size), "read a private key");
+    return from_private(curve, scalar);
+}
+
+std::shared_ptr<const EcKey> EcKey::from_public(const Key& decoded) {
+    const Curve curve = curve_of(decoded);
+    Bytes point(1 + 2 * facts_of(curve).size);
+    std::size_t size = 0;
+    require(
+        EVP_PKEY_get_octet_string_param(decoded.handle(), OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size(), &size),
+        "read a public key");
+    return from_public(curve, ByteView(point).first(size));
 }
 
 std::shared_ptr<const EcKey> EcKey::generate(Curve curve) {
-    Secret scalar(scalar_size);
-    while (true) {
+    Secret scalar(facts_of(curve).size);
+    while (true) { // rejection sampling (FIPS 186-5 appendix A.2.2)
         fill_random(scalar);
-        try {
+        if (!is_weierstrass(curve)) return from_private(curve, scalar);
+        scalar.front() &= static_cast<std::uint8_t>(0xff >> (8 * scalar.size() - facts_of(curve).bits));
+        const BigNumber number = secret_number(scalar);
+        if (BN_is_zero(number.get()) == 0 && BN_cmp(number.get(), EC_GROUP_get0_order(group_of(curve))) < 0)
             return from_private(curve, scalar);
-        } catch (const InvalidKey&) {
-            continue; // rejection sampling (FIPS 186-5 appendix A.2.2), once in 2^32 draws
-        }
     }
 }
 
+// RFC 5480 and RFC 8410. OpenSSL 3.0's encoder takes ten times as long as making the key.
+Bytes EcKey::public_key_info() const {
+    const Bytes ec_public_key = is_weierstrass(curve_) ? hex("06072a8648ce3d0201") : Bytes();
+    return der::wrap(der::sequence, {der::wrap(der::sequence, {ec_public_key, identifier_of(curve_)}),
+                                     der::wrap(der::bit_string, {Bytes(1), public_})});
+}
+
 Agreement::Agreement(const EcKey& own) : curve_(own.curve()) {
-    if (curve_ == Curve::x25519) {
-        x25519_.reset(require(EVP_PKEY_CTX_new_from_pkey(crypto_context(), own.handle(), nullptr), "use a key"));
-        require(EVP_PKEY_derive_init(x25519_.get()), "start a key agreement");
-    } else {
+    if (is_weierstrass(curve_)) {
         scalar_ = secret_number(own.private_value());
         numbers_.reset(require(BN_CTX_secure_new_ex(crypto_context()), "allocate numbers"));
+    } else {
+        montgomery_ = own.context(EVP_PKEY_derive_init);
+        peer_ = raw_handle(curve_, own.public_value(), EVP_PKEY_new_raw_public_key_ex);
     }
 }
 
 std::optional<Secret> Agreement::with(ByteView peer) {
-    return curve_ == Curve::x25519 ? with_x25519(peer) : with_p256(peer);
+    return is_weierstrass(curve_) ? with_weierstrass(peer) : with_montgomery(peer);
 }
 
-std::optional<Secret> Agreement::with_x25519(ByteView peer) {
-    if (peer.size() != scalar_size) return std::nullopt;
-    require(EVP_PKEY_derive_set_peer_ex(x25519_.get(), x25519_public_handle(peer).get(), 0), "set a peer's key");
-    Secret secret(scalar_size);
+// One key object takes each peer's point in turn, since making one takes OpenSSL's global locks.
+std::optional<Secret> Agreement::with_montgomery(ByteView peer) {
+    Secret secret(facts_of(curve_).size);
     std::size_t size = secret.size();
-    if (EVP_PKEY_derive(x25519_.get(), secret.data(), &size) != 1) return std::nullopt; // the secret is all zero
+    if (peer.size() != size) return std::nullopt;
+    require(EVP_PKEY_set1_encoded_public_key(peer_.get(), peer.data(), peer.size()), "read a peer's key");
+    require(EVP_PKEY_derive_set_peer_ex(montgomery_.get(), peer_.get(), 0), "set a peer's key");
+    if (EVP_PKEY_derive(montgomery_.get(), secret.data(), &size) != 1) return std::nullopt; // the secret is all zero
     return secret;
 }
 
 // EVP would build a whole group for every peer, which costs a third as much as the multiplication.
-std::optional<Secret> Agreement::with_p256(ByteView peer) {
-    const CurvePoint point = decode_p256_point(peer, numbers_.get());
+std::optional<Secret> Agreement::with_weierstrass(ByteView peer) {
+    const CurvePoint point = decode_point(curve_, peer, numbers_.get());
     if (!point) return std::nullopt;
-    const CurvePoint product = new_point();
+    const EC_GROUP* group = group_of(curve_);
+    const CurvePoint product = new_point(curve_);
     const BigNumber x = secret_number({});
-    Secret secret(scalar_size);
-    require(EC_POINT_mul(p256_group(), product.get(), nullptr, point.get(), scalar_.get(), numbers_.get()),
+    Secret secret(facts_of(curve_).size);
+    require(EC_POINT_mul(group, product.get(), nullptr, point.get(), scalar_.get(), numbers_.get()),
             "multiply a point");
-    require(EC_POINT_get_affine_coordinates(p256_group(), product.get(), x.get(), nullptr, numbers_.get()),
-            "read a point");
-    require(BN_bn2binpad(x.get(), secret.data(), scalar_size), "write a secret");
+    require(EC_POINT_get_affine_coordinates(group, product.get(), x.get(), nullptr, numbers_.get()), "read a point");
+    require(BN_bn2binpad(x.get(), secret.data(), static_cast<int>(secret.size())), "write a secret");
     return secret;
 }
 

@@ -1,4 +1,4 @@
-// Hashes and what is built on them, through OpenSSL. An object keeps its context, so reuse it.
+// Hashes and a KDF on them, through OpenSSL. An object keeps its context, so reuse it.
 #pragma once
 
 #include "host/crypto/library.h"
@@ -7,30 +7,37 @@
 
 namespace clhsm::host {
 
-enum class Hash { sha1, sha224, sha256, sha384, sha512 };
+enum class Hash {
+    sha1,
+    sha224,
+    sha256,
+    sha384,
+    sha512,
+    sha512_224,
+    sha512_256,
+    sha3_224,
+    sha3_256,
+    sha3_384,
+    sha3_512
+};
+constexpr std::size_t hash_count = 11;
 
+const char* name_of(Hash hash);
 std::size_t digest_size(Hash hash);
 
 class Hasher {
 public:
     explicit Hasher(Hash hash);
     Hasher& update(ByteView bytes);
-    // Also starts the next message.
+    // These also start the next message.
+    void finish(ByteSpan digest);
     Bytes finish();
 
-private:
-    Hash hash_;
-    Handle<EVP_MD_CTX, EVP_MD_CTX_free> context_;
-};
-
-class Hmac {
-public:
-    explicit Hmac(Hash hash);
-    Secret compute(ByteView key, std::initializer_list<ByteView> parts);
+    std::size_t size() const { return digest_size(hash_); }
 
 private:
     Hash hash_;
-    Handle<EVP_MAC_CTX, EVP_MAC_CTX_free> context_;
+    DigestContext context_;
 };
 
 // SEC 1 section 3.6.1. Give one object either always empty shared info or never: OpenSSL 3.0 ignores an empty one.

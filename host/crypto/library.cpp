@@ -1,9 +1,9 @@
 #include "host/crypto/library.h"
 
 #include <openssl/err.h>
-#include <openssl/obj_mac.h>
 #include <openssl/rand.h>
 
+#include <array>
 #include <string>
 
 namespace clhsm::host {
@@ -18,10 +18,29 @@ OSSL_LIB_CTX* crypto_context() {
     return context;
 }
 
-const EC_GROUP* p256_group() {
-    static const EC_GROUP* const group =
-        require(EC_GROUP_new_by_curve_name_ex(crypto_context(), nullptr, NID_X9_62_prime256v1), "load P-256");
-    return group;
+// Only providers know an algorithm by its object identifier.
+const char* provider_name(std::string_view algorithm) {
+    constexpr auto names = std::to_array<std::pair<std::string_view, const char*>>({
+        {"RSA", "1.2.840.113549.1.1.1"},
+        {"DH", "1.2.840.113549.1.3.1"},
+        {"DSA", "1.2.840.10040.4.1"},
+        {"EC", "1.2.840.10045.2.1"},
+        {"X25519", "1.3.101.110"},
+        {"X448", "1.3.101.111"},
+        {"ED25519", "1.3.101.112"},
+        {"ED448", "1.3.101.113"},
+    });
+    for (const auto& [usual, identifier] : names) {
+        if (usual == algorithm) return identifier;
+    }
+    throw std::logic_error("an algorithm has no identifier");
+}
+
+PkeyContext context_for(const char* algorithm, int (*start)(EVP_PKEY_CTX*)) {
+    PkeyContext context(
+        require(EVP_PKEY_CTX_new_from_name(crypto_context(), provider_name(algorithm), nullptr), "load a kind of key"));
+    require(start(context.get()), "start a key");
+    return context;
 }
 
 void throw_crypto_failure(const char* what) {
@@ -38,10 +57,14 @@ void fill_random(ByteSpan bytes) {
         require(RAND_priv_bytes_ex(crypto_context(), bytes.data(), bytes.size(), 0), "draw random bytes");
 }
 
+void stir_random(ByteView bytes) {
+    require(EVP_RAND_reseed(require(RAND_get0_primary(crypto_context()), "find the generator"), 0, nullptr, 0,
+                            bytes.data(), bytes.size()),
+            "seed the generator");
+}
+
 OSSL_PARAM bytes_parameter(const char* name, ByteView bytes) {
-    // Some providers take a null pointer to mean that the parameter is absent.
-    const void* start = bytes.empty() ? static_cast<const void*>("") : bytes.data();
-    return OSSL_PARAM_construct_octet_string(name, const_cast<void*>(start), bytes.size());
+    return OSSL_PARAM_construct_octet_string(name, const_cast<std::uint8_t*>(start_of(bytes)), bytes.size());
 }
 
 OSSL_PARAM text_parameter(const char* name, const char* text) {

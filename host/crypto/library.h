@@ -16,12 +16,17 @@ namespace clhsm::host {
 using Pkey = Handle<EVP_PKEY, EVP_PKEY_free>;
 using PkeyContext = Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free>;
 using CipherContext = Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
+using DigestContext = Handle<EVP_MD_CTX, EVP_MD_CTX_free>;
 using BigNumber = Handle<BIGNUM, BN_clear_free>;
 using BigNumberContext = Handle<BN_CTX, BN_CTX_free>;
 using CurvePoint = Handle<EC_POINT, EC_POINT_clear_free>;
 
 OSSL_LIB_CTX* crypto_context();
-const EC_GROUP* p256_group();
+// The name to ask OpenSSL for a kind of key by, such as "RSA". Under its usual name the work would go to the host's
+// default ENGINE, whatever the library context, and that may be the very engine that has loaded this module.
+const char* provider_name(std::string_view algorithm);
+// A context for a kind of key, started by a function such as EVP_PKEY_keygen_init.
+PkeyContext context_for(const char* algorithm, int (*start)(EVP_PKEY_CTX*));
 
 // False once the host program has called OPENSSL_cleanup, after which any other call could crash.
 bool crypto_is_running();
@@ -49,6 +54,16 @@ public:
 };
 
 void fill_random(ByteSpan bytes);
+// Mixes bytes into the generator, on top of the system's own entropy.
+void stir_random(ByteView bytes);
+
+// Only the lengths show in the time that this takes.
+inline bool same_secrets(ByteView a, ByteView b) {
+    return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+// Never null, which OpenSSL often takes to mean that the bytes are absent.
+inline const std::uint8_t* start_of(ByteView bytes) { return bytes.empty() ? bytes_of("").data() : bytes.data(); }
 
 // OSSL_PARAM has no const form, though setters only read.
 OSSL_PARAM bytes_parameter(const char* name, ByteView bytes);

@@ -1,5 +1,7 @@
 #include "host/opencl/station.h"
 
+#include "opencl/base/contract.h"
+
 namespace clhsm::host::cl {
 namespace {
 
@@ -22,24 +24,25 @@ std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
     : device_(device),
       programs_(programs),
-      layout_(items),
+      items_(items),
       queue_(create_queue(context, device)),
-      staging_(context, queue_.get(), layout_.size),
-      key_(device_buffer(context, layout_.key.size)),
-      places_(device_buffer(context, layout_.places.size)),
-      input_(device_buffer(context, layout_.input.size)),
-      verdicts_(device_buffer(context, layout_.verdicts.size)),
-      output_(device_buffer(context, layout_.output.size)),
+      staging_(context, queue_.get(), ChunkLayout::block_size(items)),
+      key_(device_buffer(context, CLHSM_KEY_WORDS * sizeof(std::uint32_t))),
+      places_(device_buffer(context, items * (max_inputs + 1) * 2 * sizeof(std::uint32_t))),
+      input_(device_buffer(context, ChunkLayout::block_size(items))),
+      verdicts_(device_buffer(context, items * sizeof(std::uint32_t))),
+      output_(device_buffer(context, ChunkLayout::block_size(items))),
       scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
 
 void Station::begin(const Batch& batch) {
     pipeline_ = batch.operation->pipeline();
+    layout_ = ChunkLayout(items_, *batch.operation);
     const Chunk& chunk = chunk_.emplace(batch, layout_, staging_.bytes().data());
     if (chunk.has_secret()) write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
 }
 
 void Station::run_probe(const Kernel& kernel, const Shape& shape) {
-    launch({&kernel}, shape, nullptr, static_cast<cl_uint>(layout_.items), 0);
+    launch({&kernel}, shape, nullptr, static_cast<cl_uint>(items_), 0);
     check(clFinish(queue_.get()), "run a kernel");
 }
 
@@ -75,7 +78,8 @@ void Station::wipe() {
     // Errors are negative.
     wipe_result_ =
         std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
-                  clear(output_, chunk_->peak_output_size()), clFlush(queue_.get())});
+                  clear(output_, chunk_->peak_output_size()), clear(input_, chunk_->peak_secret_input_size()),
+                  clFlush(queue_.get())});
 }
 
 cl_int Station::end() {

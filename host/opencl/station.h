@@ -44,7 +44,8 @@ private:
 
     cl_device_id device_;
     Programs& programs_;
-    ChunkLayout layout_;
+    std::size_t items_;
+    ChunkLayout layout_; // of the batch under way
     Queue queue_;
     PinnedMemory staging_;
     Buffer key_, places_, input_, verdicts_, output_, scratch_;

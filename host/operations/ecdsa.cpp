@@ -3,119 +3,44 @@
 #include "host/crypto/hash.h"
 #include "host/kernels.h"
 #include "host/operations/generator_table.h"
+#include "host/operations/signatures.h"
 #include "support/text.h"
+
+#include <openssl/core_names.h>
 
 namespace clhsm::host {
 namespace {
 
-using Signature = Handle<ECDSA_SIG, ECDSA_SIG_free>;
-using DerSignature = std::array<std::uint8_t, signature_size + 8>;
-
-// What gets signed: FIPS 186-5 takes a digest's leftmost 256 bits.
-class DigestSource {
-public:
-    explicit DigestSource(SignedData data) {
-        if (data == SignedData::sha256_message) hasher_.emplace(Hash::sha256);
-    }
-
-    Bytes of(ByteView data) {
-        if (hasher_) return hasher_->update(data).finish();
-        const ByteView leftmost = data.first(std::min(data.size(), scalar_size));
-        return join({Bytes(scalar_size - leftmost.size()), leftmost});
-    }
-
-private:
-    std::optional<Hasher> hasher_;
-};
-
-PkeyContext context_for(EVP_PKEY* key, int (*start)(EVP_PKEY_CTX*)) {
-    PkeyContext context(require(EVP_PKEY_CTX_new_from_pkey(crypto_context(), key, nullptr), "use a key"));
-    require(start(context.get()), "start ECDSA");
-    return context;
-}
-
-std::size_t encode_der(ByteView raw, DerSignature& der) {
-    const Signature signature(require(ECDSA_SIG_new(), "allocate a signature"));
-    BigNumber r(require(BN_bin2bn(raw.data(), scalar_size, nullptr), "read r"));
-    BigNumber s(require(BN_bin2bn(raw.last(scalar_size).data(), scalar_size, nullptr), "read s"));
-    ECDSA_SIG_set0(signature.get(), r.release(), s.release());
-    std::uint8_t* end = der.data();
-    require(i2d_ECDSA_SIG(signature.get(), &end), "encode a signature");
-    return static_cast<std::size_t>(end - der.data());
-}
-
-class VerifyingKey {
-public:
-    explicit VerifyingKey(EVP_PKEY* key) : context_(context_for(key, EVP_PKEY_verify_init)) {}
-
-    Status verify(ByteView digest, ByteView signature) const {
-        DerSignature der{};
-        const std::size_t size = encode_der(signature, der);
-        return EVP_PKEY_verify(context_.get(), der.data(), size, digest.data(), digest.size()) == 1
-                   ? Status::ok
-                   : Status::bad_signature;
-    }
-
-private:
-    PkeyContext context_;
-};
-
 class Verifier final : public Worker {
 public:
-    Verifier(SignedData data, const EcKey* usual_key) : digests_(data), usual_key_(usual_key) {}
+    Verifier(SignedData data, const std::shared_ptr<const EcKey>& usual_key) : usual_key_(usual_key.get()) {
+        if (data == SignedData::sha256_message) hasher_.emplace(Hash::sha256);
+        if (usual_key) usual_worker_ = Verify(SignatureKind::pair, usual_key, signature_size).worker();
+    }
 
-    Status process(const Inputs& inputs, ByteSpan /*output*/) override {
-        const auto [point, data, signature] = inputs;
-        if (usual_key_ != nullptr && same_bytes(point, usual_key_->public_value())) {
-            const auto make = [&] { return std::make_shared<VerifyingKey>(usual_key_->handle()); };
-            return usual_key_->spares().borrow<VerifyingKey>(make)->verify(digests_.of(data), signature);
-        }
-        if (EVP_PKEY_set1_encoded_public_key(item_key(), point.data(), point.size()) != 1) return Status::bad_point;
-        return VerifyingKey(item_key()).verify(digests_.of(data), signature);
+    Status process(const Inputs& inputs, ByteSpan& output) override {
+        const ByteView point = inputs[0];
+        const Bytes hashed = hasher_ ? hasher_->update(inputs[1]).finish() : Bytes();
+        const ByteView digest = hasher_ ? hashed : inputs[1];
+        if (usual_key_ != nullptr && same_bytes(point, usual_key_->public_value()))
+            return usual_worker_->process({digest, inputs[2]}, output);
+        if (EVP_PKEY_set1_encoded_public_key(item_key().handle(), point.data(), point.size()) != 1)
+            return Status::bad_point;
+        return verify_pair(item_key().context(EVP_PKEY_verify_init).get(), digest, inputs[2]);
     }
 
 private:
     // One key object takes each item's point in turn, since a new one would build its own group.
-    EVP_PKEY* item_key() {
-        if (!item_key_) {
-            const PkeyContext context(
-                require(EVP_PKEY_CTX_new_from_name(crypto_context(), "EC", nullptr), "load EC keys"));
-            EVP_PKEY* key = nullptr;
-            require(EVP_PKEY_paramgen_init(context.get()), "start a key");
-            require(EVP_PKEY_CTX_set_group_name(context.get(), "P-256"), "name a curve");
-            require(EVP_PKEY_paramgen(context.get(), &key), "build a key");
-            item_key_.reset(key);
-        }
-        return item_key_.get();
+    const Key& item_key() {
+        if (!item_key_)
+            item_key_ = std::make_unique<Key>(KeyBuilder().text(OSSL_PKEY_PARAM_GROUP_NAME, "P-256").build("EC"));
+        return *item_key_;
     }
 
-    DigestSource digests_;
+    std::optional<Hasher> hasher_;
     const EcKey* usual_key_;
-    Pkey item_key_;
-};
-
-class Signer final : public Worker {
-public:
-    Signer(SignedData data, const EcKey& key)
-        : digests_(data), context_(context_for(key.handle(), EVP_PKEY_sign_init)) {}
-
-    Status process(const Inputs& inputs, ByteSpan output) override {
-        const Bytes digest = digests_.of(inputs[0]);
-        DerSignature der{};
-        std::size_t size = der.size();
-        require(EVP_PKEY_sign(context_.get(), der.data(), &size, digest.data(), digest.size()), "sign");
-        const std::uint8_t* start = der.data();
-        const Signature signature(
-            require(d2i_ECDSA_SIG(nullptr, &start, static_cast<long>(size)), "decode a signature"));
-        require(BN_bn2binpad(ECDSA_SIG_get0_r(signature.get()), output.data(), scalar_size), "write r");
-        require(BN_bn2binpad(ECDSA_SIG_get0_s(signature.get()), output.last(scalar_size).data(), scalar_size),
-                "write s");
-        return Status::ok;
-    }
-
-private:
-    DigestSource digests_;
-    PkeyContext context_;
+    std::shared_ptr<Worker> usual_worker_;
+    std::unique_ptr<Key> item_key_;
 };
 
 // RFC 6979 appendix A.2.5, with SHA-256.
@@ -168,17 +93,10 @@ Admission EcdsaVerify::admit(const Inputs& inputs) const {
     return {inputs[2].size() == signature_size ? Status::ok : Status::bad_signature_length};
 }
 
-std::shared_ptr<Worker> EcdsaVerify::worker() const { return std::make_shared<Verifier>(data_, usual_key_.get()); }
+std::shared_ptr<Worker> EcdsaVerify::worker() const { return std::make_shared<Verifier>(data_, usual_key_); }
 
 const Pipeline* EcdsaVerify::pipeline() const {
     return data_ == SignedData::digest ? &ecdsa_digest_pipeline : &ecdsa_sha256_pipeline;
 }
-
-Admission EcdsaSign::admit(const Inputs& inputs) const {
-    if (inputs[0].size() > max_item_bytes) return {Status::bad_length};
-    return {Status::ok, signature_size};
-}
-
-std::shared_ptr<Worker> EcdsaSign::worker() const { return std::make_shared<Signer>(data_, *key_); }
 
 } // namespace clhsm::host

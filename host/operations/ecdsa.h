@@ -1,4 +1,4 @@
-// ECDSA on P-256. A signature is r and s, 32 big-endian bytes each.
+// Verifying ECDSA on P-256, with a key for each signature. A signature is r and s, 32 big-endian bytes each.
 #pragma once
 
 #include "host/crypto/ec_key.h"
@@ -28,18 +28,6 @@ public:
 private:
     SignedData data_;
     std::shared_ptr<const EcKey> usual_key_;
-};
-
-class EcdsaSign final : public Operation {
-public:
-    EcdsaSign(SignedData data, std::shared_ptr<const EcKey> key) : data_(data), key_(std::move(key)) {}
-
-    Admission admit(const Inputs& inputs) const override;
-    std::shared_ptr<Worker> worker() const override;
-
-private:
-    SignedData data_;
-    std::shared_ptr<const EcKey> key_;
 };
 
 } // namespace clhsm::host

@@ -1,42 +1,59 @@
 #include "host/operations/ecies.h"
 
 #include "host/crypto/aes_ctr.h"
+#include "host/crypto/mac.h"
 
 namespace clhsm::host {
 namespace {
+
+bool keeps_length(const EciesScheme& scheme) { return !scheme.cipher || scheme.cipher->mode == Mode::ctr; }
+
+std::optional<std::size_t> ciphered_size(const EciesScheme& scheme, Direction direction, std::size_t size) {
+    return keeps_length(scheme) ? size : result_size(scheme.cipher.value(), direction, size);
+}
 
 // The symmetric half, which both directions share.
 class Envelope {
 public:
     explicit Envelope(const EciesOperation& operation)
-        : scheme_(operation.scheme()),
-          kdf_(scheme_.kdf),
-          hmac_(scheme_.mac),
-          cipher_(scheme_.key_size, scheme_.counter_size),
-          keys_(scheme_.key_size + (scheme_.first_counter ? 0 : aes_block_size) + scheme_.mac_key_size) {}
+        : scheme_(operation.scheme()), kdf_(scheme_.kdf), hmac_(scheme_.mac, {}) {
+        if (scheme_.cipher && scheme_.cipher->mode == Mode::ctr)
+            counter_.emplace(scheme_.key_size, scheme_.cipher->counter_bits / 8);
+    }
 
-    void derive_keys(ByteView secret, ByteView ephemeral) {
+    void derive_keys(ByteView secret, ByteView ephemeral, std::size_t data_size) {
+        const std::size_t for_counter = counter_ && scheme_.cipher->iv.empty() ? aes_block_size : 0;
+        keys_.resize((scheme_.cipher ? scheme_.key_size + for_counter : data_size) + scheme_.mac_key_size);
         kdf_.derive(secret, scheme_.kdf_info ? *scheme_.kdf_info : compress_point(ephemeral), keys_);
     }
 
     Secret tag(ByteView ciphertext) {
-        Secret mac = hmac_.compute(ByteView(keys_).last(scheme_.mac_key_size), {ciphertext, scheme_.mac_info});
+        hmac_.rekey(ByteView(keys_).last(scheme_.mac_key_size));
+        Secret mac = hmac_.update(ciphertext).update(scheme_.mac_info).finish();
         mac.resize(scheme_.tag_size);
         return mac;
     }
 
-    void cipher(ByteView input, ByteSpan output) {
+    // The result's size. Nothing if the cipher finds its own padding or tag wrong.
+    std::optional<std::size_t> cipher(Direction direction, ByteView input, ByteSpan output) {
         const ByteView keys = keys_;
-        const ByteView counter =
-            scheme_.first_counter ? ByteView(*scheme_.first_counter) : keys.subspan(scheme_.key_size, aes_block_size);
-        cipher_.apply(keys.first(scheme_.key_size), counter, input, output);
+        if (!scheme_.cipher) {
+            std::transform(input.begin(), input.end(), keys.begin(), output.begin(), std::bit_xor<std::uint8_t>());
+            return input.size();
+        }
+        // The input is copied because the output may overlap it.
+        const ByteView key = keys.first(scheme_.key_size);
+        if (!counter_) return make_cipher(*scheme_.cipher, direction, key)->finish(to_secret(input), output);
+        const ByteView given = scheme_.cipher->iv;
+        counter_->apply(key, given.empty() ? keys.subspan(key.size(), aes_block_size) : given, input, output);
+        return input.size();
     }
 
 private:
     EciesScheme scheme_;
     X963Kdf kdf_;
-    Hmac hmac_;
-    AesCtr cipher_;
+    Mac hmac_;
+    std::optional<AesCtr> counter_;
     Secret keys_;
 };
 
@@ -48,15 +65,16 @@ class Encryptor final : public Worker {
 public:
     explicit Encryptor(const EciesOperation& operation) : operation_(operation), envelope_(operation) {}
 
-    Status process(const Inputs& inputs, ByteSpan output) override {
+    Status process(const Inputs& inputs, ByteSpan& output) override {
         const auto ephemeral = EcKey::generate(operation_.key().curve());
         const auto secret = Agreement(*ephemeral).with(operation_.key().public_value());
         if (!secret) return Status::bad_point;
 
         const Bytes point = ephemeral_encoding(operation_.scheme(), *ephemeral);
-        envelope_.derive_keys(*secret, point);
-        Bytes ciphertext(inputs[0].size()); // apart from the output, which may be the input's own buffer
-        envelope_.cipher(inputs[0], ciphertext);
+        envelope_.derive_keys(*secret, point, inputs[0].size());
+        // Apart from the output, which may be the input's own buffer.
+        Bytes ciphertext(output.size() - point.size() - operation_.scheme().tag_size);
+        envelope_.cipher(Direction::encrypt, inputs[0], ciphertext);
         const Bytes whole = join({point, ciphertext, envelope_.tag(ciphertext)});
         std::copy(whole.begin(), whole.end(), output.begin());
         return Status::ok;
@@ -70,23 +88,28 @@ private:
 class Decryptor final : public Worker {
 public:
     explicit Decryptor(const EciesOperation& operation)
-        : tag_size_(operation.scheme().tag_size), agreement_(operation.key()), envelope_(operation) {}
+        : curve_(operation.key().curve()),
+          tag_size_(operation.scheme().tag_size),
+          agreement_(operation.key()),
+          envelope_(operation) {}
 
-    Status process(const Inputs& inputs, ByteSpan output) override {
+    Status process(const Inputs& inputs, ByteSpan& output) override {
         const ByteView item = inputs[0];
-        const ByteView point = item.first(item.size() - output.size() - tag_size_);
-        const ByteView ciphertext = item.subspan(point.size(), output.size());
+        const ByteView point = item.first(encoded_point_size(curve_, item).value());
+        const ByteView ciphertext = item.subspan(point.size(), item.size() - point.size() - tag_size_);
         const auto secret = agreement_.with(point);
         if (!secret) return Status::bad_point;
 
-        envelope_.derive_keys(*secret, point);
-        if (CRYPTO_memcmp(envelope_.tag(ciphertext).data(), item.last(tag_size_).data(), tag_size_) != 0)
-            return Status::bad_mac;
-        envelope_.cipher(ciphertext, output);
+        envelope_.derive_keys(*secret, point, ciphertext.size());
+        if (!same_secrets(envelope_.tag(ciphertext), item.last(tag_size_))) return Status::bad_mac;
+        const std::optional<std::size_t> size = envelope_.cipher(Direction::decrypt, ciphertext, output);
+        if (!size) return Status::bad_mac;
+        output = output.first(*size);
         return Status::ok;
     }
 
 private:
+    Curve curve_;
     std::size_t tag_size_;
     Agreement agreement_;
     Envelope envelope_;
@@ -95,20 +118,30 @@ private:
 } // namespace
 
 Admission EciesEncrypt::admit(const Inputs& inputs) const {
-    if (inputs[0].size() > scheme().max_plaintext) return {Status::bad_length};
-    return {Status::ok, ephemeral_encoding(scheme(), key()).size() + inputs[0].size() + scheme().tag_size};
+    const auto size = ciphered_size(scheme(), Direction::encrypt, inputs[0].size());
+    if (inputs[0].size() > scheme().max_plaintext || !size) return {Status::bad_length};
+    return {Status::ok, ephemeral_encoding(scheme(), key()).size() + *size + scheme().tag_size};
 }
 
 std::shared_ptr<Worker> EciesEncrypt::worker() const { return std::make_shared<Encryptor>(*this); }
 
+bool EciesDecrypt::has_exact_size() const {
+    const Mode mode = scheme().cipher ? scheme().cipher->mode : Mode::ctr;
+    return mode != Mode::cbc_pad && mode != Mode::key_wrap_pad;
+}
+
 Admission EciesDecrypt::admit(const Inputs& inputs) const {
     const ByteView item = inputs[0];
-    if (item.size() < scalar_size + scheme().tag_size) return {Status::bad_length};
+    if (item.size() < facts_of(key().curve()).size + scheme().tag_size) return {Status::bad_length};
     const auto point_size = encoded_point_size(key().curve(), item);
     if (!point_size) return {Status::bad_point};
     const std::size_t overhead = *point_size + scheme().tag_size;
-    if (item.size() < overhead || item.size() - overhead > scheme().max_plaintext) return {Status::bad_length};
-    return {Status::ok, item.size() - overhead};
+    if (item.size() < overhead) return {Status::bad_length};
+    const auto size = ciphered_size(scheme(), Direction::decrypt, item.size() - overhead);
+    if (!size ||
+        (*size > scheme().max_plaintext && (has_exact_size() || *size - scheme().max_plaintext > aes_block_size)))
+        return {Status::bad_length};
+    return {Status::ok, *size};
 }
 
 std::shared_ptr<Worker> EciesDecrypt::worker() const {

@@ -1,7 +1,8 @@
-// ECIES (SEC 1 section 5.1) with the X9.63 KDF, AES in counter mode and HMAC, through OpenSSL.
+// ECIES (SEC 1 section 5.1) with the X9.63 KDF and HMAC, through OpenSSL.
 // An encrypted item is the ephemeral public key, the ciphertext and the tag.
 #pragma once
 
+#include "host/crypto/cipher.h"
 #include "host/crypto/ec_key.h"
 #include "host/crypto/hash.h"
 #include "host/operation.h"
@@ -15,10 +16,10 @@ struct EciesScheme {
     Hash kdf = Hash::sha256;
     // Without it, the KDF takes the compressed ephemeral key, and encryption writes that form.
     std::optional<Bytes> kdf_info{};
+    // Without it, the data is added to as many bytes from the KDF. A counter wraps around, and if it has no first
+    // block the KDF supplies one, between the two keys.
+    std::optional<CipherScheme> cipher = CipherScheme{.mode = Mode::ctr, .counter_bits = 32};
     std::size_t key_size = 16;
-    // Without it, the KDF supplies the first counter block, between the two keys.
-    std::optional<Bytes> first_counter{};
-    std::size_t counter_size = 4;
     Hash mac = Hash::sha256;
     std::size_t mac_key_size = 32;
     std::size_t tag_size = 8;
@@ -51,6 +52,7 @@ public:
 class EciesDecrypt : public EciesOperation {
 public:
     using EciesOperation::EciesOperation;
+    bool has_exact_size() const override;
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
 };

@@ -11,7 +11,8 @@ namespace {
 void append_stored(std::vector<std::uint32_t>& table, BIGNUM* coordinate, BN_CTX* numbers) {
     std::array<std::uint8_t, scalar_size> bytes{};
     require(BN_lshift(coordinate, coordinate, CLHSM_STORED_SCALE_BITS), "scale a coordinate");
-    require(BN_nnmod(coordinate, coordinate, EC_GROUP_get0_field(p256_group()), numbers), "reduce a coordinate");
+    require(BN_nnmod(coordinate, coordinate, EC_GROUP_get0_field(group_of(Curve::p256)), numbers),
+            "reduce a coordinate");
     require(BN_bn2lebinpad(coordinate, bytes.data(), bytes.size()), "write a coordinate");
     for (std::size_t i = 0; i < bytes.size(); i++) {
         if (i % 4 == 0) table.push_back(0);
@@ -20,7 +21,7 @@ void append_stored(std::vector<std::uint32_t>& table, BIGNUM* coordinate, BN_CTX
 }
 
 std::vector<std::uint32_t> compute_table() {
-    const EC_GROUP* group = p256_group();
+    const EC_GROUP* group = group_of(Curve::p256);
     const BigNumberContext numbers(require(BN_CTX_new_ex(crypto_context()), "allocate numbers"));
     const BigNumber x(require(BN_new(), "allocate a number"));
     const BigNumber y(require(BN_new(), "allocate a number"));

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "host/operations/authentication.h"
 #include "host/operations/ecdsa.h"
 #include "host/operations/suci.h"
 
 namespace clhsm::host {
 
 // Every operation that has kernels.
-constexpr std::array<const Pipeline*, 4> all_pipelines{&suci_a_pipeline, &suci_b_pipeline, &ecdsa_digest_pipeline,
-                                                       &ecdsa_sha256_pipeline};
+constexpr std::array<const Pipeline*, 5> all_pipelines{&suci_a_pipeline, &suci_b_pipeline, &ecdsa_digest_pipeline,
+                                                       &ecdsa_sha256_pipeline, &milenage_pipeline};
 
 } // namespace clhsm::host

@@ -29,11 +29,18 @@ extern "C" {
 #define CKM_CLHSM_SUCI 0x80434C01UL
 #define CLHSM_SUCI_MAX_PLAINTEXT 4096UL
 
+/* True of a key that was generated under the strict policy, to wrap or unwrap. It can never decrypt. */
+#define CKA_CLHSM_WRAP_ONLY 0x80434C01UL
+
 /* Column roles. */
 #define CLHSM_COLUMN_DATA 1UL       /* read: what the single call takes as its data */
 #define CLHSM_COLUMN_RESULT 2UL     /* written: what the single call returns */
 #define CLHSM_COLUMN_SIGNATURE 3UL  /* read: the signature to verify */
 #define CLHSM_COLUMN_PUBLIC_KEY 4UL /* read: a SEC 1 point for each item, in place of hKey */
+/* For Milenage and TUAK. Each is read, in place of the parameter that it names. */
+#define CLHSM_COLUMN_WRAPPED_KEY 5UL  /* pEncKi */
+#define CLHSM_COLUMN_SEQUENCE 6UL     /* sqn, and perhaps amf after it */
+#define CLHSM_COLUMN_OPERATOR_KEY 7UL /* pEncOPc or pEncTOPc, unless the item is empty */
 
 /* One byte string for each item, all in one buffer.
  *

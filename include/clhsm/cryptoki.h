@@ -4,21 +4,8 @@
 
 #include <p11-kit/pkcs11.h>
 
-#ifndef CKK_EC_MONTGOMERY
-#define CKK_EC_MONTGOMERY 0x41UL
-#endif
-#ifndef CKM_EC_MONTGOMERY_KEY_PAIR_GEN
-#define CKM_EC_MONTGOMERY_KEY_PAIR_GEN 0x1056UL
-#endif
-#ifndef CKA_UNIQUE_ID
-#define CKA_UNIQUE_ID 0x4UL
-#endif
-#ifndef CKF_FIND_OBJECTS
-#define CKF_FIND_OBJECTS 0x40UL
-#endif
-#ifndef CKF_EC_CURVENAME
-#define CKF_EC_CURVENAME 0x4000000UL
-#endif
+/* After it, so that only what is missing is added. */
+#include "cryptoki_constants.h"
 
 /* The functions of each version, in the order of its function list. */
 /* clang-format off */
@@ -60,6 +47,12 @@ extern "C" {
 #endif
 
 #if CRYPTOKI_VERSION_MAJOR < 3
+typedef struct CK_EDDSA_PARAMS {
+    CK_BBOOL phFlag;
+    CK_ULONG ulContextDataLen;
+    CK_BYTE* pContextData;
+} CK_EDDSA_PARAMS;
+
 typedef struct CK_INTERFACE {
     CK_UTF8CHAR* pInterfaceName;
     void* pFunctionList;

@@ -1,4 +1,5 @@
-/* The vendor definitions of a Thales Luna that clhsm implements, under Luna's own names. */
+/* The vendor definitions of a Thales Luna that clhsm implements, under Luna's own names. docs/luna.md says which of
+ * them are inferred. */
 #ifndef CLHSM_LUNA_H
 #define CLHSM_LUNA_H
 
@@ -6,20 +7,42 @@
 #include "cryptoki.h"
 #endif
 
-#ifndef CKR_ECC_POINT_INVALID
-#define CKR_ECC_POINT_INVALID 0x8000002FUL
-#endif
+#ifndef CKM_ECIES /* Thales's own header has all of this */
 
-#ifndef CKM_ECIES
+#define CKU_CRYPTO_OFFICER CKU_USER
+#define CKU_CRYPTO_USER 0x80000001UL
+#define CKU_LIMITED_USER CKU_CRYPTO_USER
+#define CKU_AUDIT 0x80000002UL
+
+#define CKA_OUID 0x80000005UL /* 12 bytes that no other object has */
+
+#define CKR_USER_NOT_AUTHORIZED 0x8000001AUL
+#define CKR_ECC_UNKNOWN_CURVE 0x80000025UL
+#define CKR_ECC_POINT_INVALID 0x8000002FUL
+#define CKR_ECC_ECC_RESULT_AT_INF 0x80000040UL
+
+#define CKM_AES_KW 0x80000170UL
+#define CKM_AES_KWP 0x80000171UL
+#define CKM_RSA_FIPS_186_3_AUX_PRIME_KEY_PAIR_GEN 0x80000142UL
+#define CKM_RSA_FIPS_186_3_PRIME_KEY_PAIR_GEN 0x80000143UL
+
 #define CKM_ECIES 0x80000A00UL
 
-/* dhPrimitive. Both curves give the same secret either way. */
+/* dhPrimitive. Every curve here gives the same secret either way. */
 #define CKDHP_STANDARD 1UL
 #define CKDHP_ECDH1_COFACTOR 1UL
 #define CKDHP_ECDH1 3UL
 
 /* encScheme */
+#define CKES_XOR 1UL
+#define CKES_DES3_CBC_PAD 2UL
+#define CKES_AES_CBC_PAD 3UL
+#define CKES_DES3_CBC 4UL
+#define CKES_AES_CBC 5UL
 #define CKES_AES_CTR 6UL
+#define CKES_AES_GCM 7UL
+#define CKES_AES_KW 8UL
+#define CKES_AES_KWP 9UL
 
 /* macScheme */
 #define CKMS_HMAC_SHA1 1UL
@@ -30,7 +53,7 @@
 
 typedef struct CK_ECIES_PARAMS {
     CK_ULONG dhPrimitive;
-    CK_ULONG kdf; /* CKD_SHA1_KDF, or CKD_SHA224_KDF to CKD_SHA512_KDF */
+    CK_ULONG kdf; /* one of X9.63's, such as CKD_SHA256_KDF */
     CK_ULONG ulSharedDataLen1;
     CK_BYTE* pSharedData1; /* the KDF's shared info: for a SUCI, its ephemeral public key */
     CK_ULONG encScheme;
@@ -44,9 +67,87 @@ typedef struct CK_ECIES_PARAMS {
 
 typedef struct CK_ECIES_PARAMS_EXT {
     CK_ECIES_PARAMS eciesParams;
-    void* pEncSchemeMechanismParameter; /* CK_AES_CTR_PARAMS, or NULL for a counter block from the KDF */
+    void* pEncSchemeMechanismParameter; /* what the cipher's own mechanism takes, or NULL */
     CK_ULONG ulEncSchemeMechanismParameterLen;
 } CK_ECIES_PARAMS_EXT;
+
+/* These sign, with the AES key that Ki is wrapped under. */
+#define CKM_MILENAGE 0x80000E21UL
+#define CKM_MILENAGE_RESYNC 0x80000E22UL
+#define CKM_MILENAGE_AUTS 0x80000E23UL
+#define CKM_TUAK 0x80000E24UL
+#define CKM_TUAK_RESYNC 0x80000E25UL
+#define CKM_TUAK_AUTS 0x80000E26UL
+
+#define LUNA_5G_OPC 0x01UL             /* the operator key is OPc or TOPc */
+#define LUNA_5G_ENCRYPTED_OP 0x02UL    /* it is wrapped, as Ki is */
+#define LUNA_5G_OP_OBJECT 0x04UL       /* it is the generic secret hSecondaryKey */
+#define LUNA_5G_USE_TLV 0x08UL         /* each part of the result follows a byte of tag and a byte of length */
+#define LUNA_5G_USER_DEFINED_RC 0x10UL /* the generic secret hRCKey holds c1 to c5, and then r1 to r5 */
+
+#define LUNA_5G_TAG_RANDOM 1
+#define LUNA_5G_TAG_RES 2
+#define LUNA_5G_TAG_CK 3
+#define LUNA_5G_TAG_IK 4
+#define LUNA_5G_TAG_SQN_XOR_AK 5
+#define LUNA_5G_TAG_MAC 6
+#define LUNA_5G_TAG_SQN 7
+
+typedef struct CK_MILENAGE_SIGN_PARAMS {
+    CK_ULONG ulMilenageFlags;
+    CK_ULONG ulEncKiLen;
+    CK_BYTE* pEncKi;
+    CK_ULONG ulEncOPcLen;
+    CK_BYTE* pEncOPc;
+    CK_OBJECT_HANDLE hSecondaryKey;
+    CK_OBJECT_HANDLE hRCKey;
+    CK_BYTE sqn[6];
+    CK_BYTE amf[2];
+} CK_MILENAGE_SIGN_PARAMS, *CK_MILENAGE_SIGN_PARAMS_PTR;
+
+typedef struct CK_TUAK_SIGN_PARAMS {
+    CK_ULONG ulTuakFlags;
+    CK_ULONG ulEncKiLen;
+    CK_BYTE* pEncKi;
+    CK_ULONG ulEncTOPcLen;
+    CK_BYTE* pEncTOPc;
+    CK_ULONG ulIterations;
+    CK_OBJECT_HANDLE hSecondaryKey;
+    CK_ULONG ulResLen; /* these four are in bytes */
+    CK_ULONG ulMacALen;
+    CK_ULONG ulCkLen;
+    CK_ULONG ulIkLen;
+    CK_BYTE sqn[6];
+    CK_BYTE amf[2];
+} CK_TUAK_SIGN_PARAMS, *CK_TUAK_SIGN_PARAMS_PTR;
+
+#define CK_HA_MAX_MEMBERS 32
+
+typedef struct CK_HA_MEMBER {
+    CK_CHAR memberSerial[20];
+    CK_RV memberStatus;
+} CK_HA_MEMBER, *CK_HA_MEMBER_PTR;
+
+typedef struct CK_HA_STATUS {
+    CK_CHAR groupSerial[20];
+    CK_HA_MEMBER memberList[CK_HA_MAX_MEMBERS];
+    CK_ULONG listSize;
+} CK_HA_STATUS, *CK_HA_STATE_PTR;
+
+#ifdef __cplusplus
+extern "C" {
 #endif
 
+CK_RV CA_GetFirmwareVersion(CK_SLOT_ID slot, CK_ULONG* major_version, CK_ULONG* minor_version, CK_ULONG* patch_version);
+CK_RV CA_GetHAState(CK_SLOT_ID slot, CK_HA_STATUS* state);
+/* The security officer sets any other role's PIN, and the crypto officer sets the crypto user's. */
+CK_RV CA_InitRolePIN(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_CHAR* pin, CK_ULONG pin_size);
+/* Sets the crypto officer's PIN, as C_InitPIN does. */
+CK_RV CA_ResetPIN(CK_SESSION_HANDLE handle, CK_CHAR* pin, CK_ULONG pin_size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
 #endif

@@ -7,13 +7,25 @@
 #define CLHSM_VERDICT_BAD_POINT 0xbad1u
 #define CLHSM_VERDICT_BAD_MAC 0xbad2u
 #define CLHSM_VERDICT_BAD_SIGNATURE 0xbad3u
+#define CLHSM_VERDICT_BAD_KEY 0xbad4u
 
 // Stages hand their results on through rows of 32-bit words, one word for each item in every row.
 #define CLHSM_SCRATCH_ROWS 50
 // A row is padded to a multiple of this many items, which every lane count divides.
 #define CLHSM_ROW_ALIGNMENT 16
 
+#define CLHSM_KEY_WORDS 160
+
 #define CLHSM_SUCI_TAG_BYTES 8
+
+// Where each part of Milenage's key starts, in words. Those from OP on are secret.
+#define CLHSM_MILENAGE_ROUNDS 0 // of the storage key's AES
+#define CLHSM_MILENAGE_IS_OPC 1
+#define CLHSM_MILENAGE_AMF 2
+#define CLHSM_MILENAGE_OP 3
+#define CLHSM_MILENAGE_C 7
+#define CLHSM_MILENAGE_R 27
+#define CLHSM_MILENAGE_ROUND_KEYS 32 // as cipher/aes_unwrap.h takes them
 
 // The table of P-256's generator: entry e of window w holds (e + 1) * 2^(bits * w) * G, as sixteen words
 // (x, then y, least significant word first, each times 2^255 modulo p). Digits are signed, so the windows

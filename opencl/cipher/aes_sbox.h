@@ -28,6 +28,10 @@ typedef struct {
 TABLE uint AES_INTO_TOWER[8] = {0x01, 0x7a, 0x45, 0x48, 0x60, 0xf4, 0x6a, 0x9a};
 TABLE uint AES_OUT_OF_TOWER[8] = {0x1f, 0x06, 0xab, 0x30, 0xf9, 0x39, 0xc8, 0x40};
 #define AES_AFFINE_CONSTANT 0x63
+// The inverses of the second map and of the first, and where the former takes the constant.
+TABLE uint AES_BACK_INTO_TOWER[8] = {0x58, 0xbf, 0xbd, 0x70, 0x2b, 0x23, 0x80, 0xb0};
+TABLE uint AES_BACK_OUT_OF_TOWER[8] = {0x01, 0xbd, 0xe0, 0xed, 0x42, 0xf5, 0xe5, 0x92};
+#define AES_AFFINE_CONSTANT_IN_TOWER 0x44
 
 INLINE Gf4 gf4(Word high, Word low) {
     const Gf4 r = {high, low};
@@ -74,8 +78,7 @@ INLINE Planes planes_map(Planes a, constant uint *images, uint addend) {
     return r;
 }
 
-INLINE Planes aes_sbox(Planes bytes) {
-    const Planes t = planes_map(bytes, AES_INTO_TOWER, 0);
+INLINE Planes tower_invert(Planes t) {
     const Gf16 high = gf16(gf4(t.plane[7], t.plane[6]), gf4(t.plane[5], t.plane[4]));
     const Gf16 low = gf16(gf4(t.plane[3], t.plane[2]), gf4(t.plane[1], t.plane[0]));
     const Gf16 sum = gf16_add(high, low);
@@ -84,7 +87,16 @@ INLINE Planes aes_sbox(Planes bytes) {
     const Gf16 l = gf16_mul(sum, scale);
     const Planes inverse = {
         {l.low.low, l.low.high, l.high.low, l.high.high, h.low.low, h.low.high, h.high.low, h.high.high}};
-    return planes_map(inverse, AES_OUT_OF_TOWER, AES_AFFINE_CONSTANT);
+    return inverse;
+}
+
+INLINE Planes aes_sbox(Planes bytes) {
+    return planes_map(tower_invert(planes_map(bytes, AES_INTO_TOWER, 0)), AES_OUT_OF_TOWER, AES_AFFINE_CONSTANT);
+}
+
+INLINE Planes aes_inverse_sbox(Planes bytes) {
+    const Planes t = planes_map(bytes, AES_BACK_INTO_TOWER, AES_AFFINE_CONSTANT_IN_TOWER);
+    return planes_map(tower_invert(t), AES_BACK_OUT_OF_TOWER, 0);
 }
 
 #endif

@@ -19,7 +19,9 @@ public:
     void generate(std::size_t count) override { real_->generate(count); }
     void poison() override { real_->poison(); }
     bool is_right(std::size_t item) const override { return real_->is_right(item); }
-    bench::ItemCheck through_single_calls() override { return real_->through_single_calls(); }
+    bench::ItemCheck through_single_calls(CK_SESSION_HANDLE handle) override {
+        return real_->through_single_calls(handle);
+    }
     bench::ItemCheck through_openssl() const override { return real_->through_openssl(); }
 
 private:
@@ -36,7 +38,7 @@ std::unique_ptr<bench::Workload> shortchanged(const client::Session& session, co
 
 TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leaves the user's home alone",
                  "[programs]") {
-    for (const std::string workload : {"suci-a", "suci-b", "ecdsa-verify"}) {
+    for (const std::string workload : {"suci-a", "suci-b", "ecdsa-verify", "milenage"}) {
         const std::string report = output_of("CLHSM_DEVICE=openssl clhsm-bench " + workload +
                                              " --count 600 --runs 2 --openssl --module \"$MODULE\" --json");
         CHECK_HAS(report, R"({"workload":")" + workload + R"(","device":"openssl: )");
@@ -45,15 +47,19 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
                   R"("checked":600,"calls":"single")");
     }
     CHECK_HAS(output_of("clhsm-bench suci-a --count 8 --runs 1 --pinned"), "1,660 (Luna 5G)");
+    for (const bench::WorkloadKind& kind : bench::general_workloads())
+        CHECK_HAS(output_of("clhsm-bench " + kind.name + " --count 9 --threads 4 --runs 2 --json"),
+                  R"("checked":18,"calls":"single")");
+    CHECK_HAS(output_of("clhsm-bench objects --count 20 --runs 1"), "objects: open_ms ");
     CHECK(run("clhsm-bench suci-c").status == 2);
     CHECK_HAS(run("clhsm-bench suci-a --module /nonexistent.so").err, "cannot load the module");
     CHECK(!std::filesystem::exists(home));
 }
 
 TEST_CASE_METHOD(LoggedIn, "The benchmark gives no figure if one result is wrong", "[module]") {
-    for (const auto make : {shortchanged<0>, shortchanged<2>})
+    for (const auto make : {shortchanged<0>, shortchanged<2>, shortchanged<3>})
         CHECK_HAS(thrown_by([&] {
-                      bench::measure(session, {"short", 0, "", make}, {{.count = 9}, 1});
+                      bench::measure(session, {"short", make, true}, {{.count = 9}, 1});
                   }),
                   "wrong result for item 8");
 }

@@ -27,7 +27,7 @@ struct Provisioned : Shell {
         CHECK(outcome.status == 2);
         CHECK(outcome.out == std::string());
         CHECK_HAS(outcome.err, reason);
-        CHECK(read_file(store) == before);
+        CHECK((read_file(store) == before));
     }
 };
 
@@ -139,7 +139,8 @@ TEST_CASE_METHOD(Provisioned, "What cannot run says why, exits with 2 and leaves
     check_cannot_run("clhsm suci decrypt .", "Is a directory");
     check_cannot_run("clhsm suci decrypt >/dev/full", "cannot write", list);
     check_cannot_run("clhsm suci decrypt --partition other", "no partition 'other', only 'core'");
-    check_cannot_run("CLHSM_PIN=wrong clhsm suci decrypt", "the PIN is wrong");
+    CHECK_HAS(run("CLHSM_PIN=wrong clhsm suci decrypt").err, "the PIN is wrong");
+    output_of("clhsm key list"); // which clears the count of wrong PINs
     check_cannot_run("env -u CLHSM_PIN setsid -w clhsm key list", "set CLHSM_PIN or give --pin-file");
     check_cannot_run("CLHSM_HOME=elsewhere clhsm key list", "clhsm init");
     check_cannot_run("OCL_ICD_VENDORS=/nonexistent CLHSM_DEVICE=gpu clhsm suci decrypt", "no such OpenCL device", list);

@@ -16,7 +16,7 @@ Attributes stored_key(Scheme profile, bool is_private = true) {
     Attributes attributes;
     for (const CK_ATTRIBUTE& attribute : source.attributes())
         attributes.set(attribute.type, {static_cast<std::uint8_t*>(attribute.pValue), attribute.ulValueLen});
-    return import_key(attributes);
+    return import_object(attributes);
 }
 
 // What one process has: its own view of the store, and a session with the user logged in.
@@ -26,41 +26,73 @@ struct Process {
     Partition& partition = session->partition();
 
     explicit Process(const fs::path& home) : hsm(home, {}) { partition.login(CKU_USER, bytes_of(user_pin)); }
+    CK_OBJECT_HANDLE add(const Attributes& object) const {
+        return partition.add(session->caller(), {object}, "object-created").front();
+    }
+};
+
+struct Row {
+    std::uint64_t id;
+    Bytes clear;
+    Bytes sealed;
 };
 
 // Objects 1 and 2 are private, and object 3 is public with a sealed value.
 struct FilledStore : EmptyHome {
     FilledStore() {
-        LoggedIn::prepare(client::Module(client::bundled_module()));
+        LoggedIn::prepare(home);
         const Process process(home);
-        process.partition.add(process.session->caller(), {stored_key(Scheme::profile_a), stored_key(Scheme::profile_b),
-                                                          stored_key(Scheme::profile_a, false)});
+        for (const Attributes& key :
+             {stored_key(Scheme::profile_a), stored_key(Scheme::profile_b), stored_key(Scheme::profile_a, false)})
+            process.add(key);
     }
 
     std::string failure_to_open() const {
         return thrown_by([&] { Process process(home); });
     }
 
-    // Changes a record as a forger would, with its checksum made to fit.
-    void forge(const std::function<void(std::vector<ObjectRecord>&)>& change) const {
+    std::vector<Row> rows() const {
+        Store file(home);
+        std::vector<Row> all;
+        Store::Transaction(file, Store::Access::read).each_object(0, [&](const ObjectRecord& record) {
+            all.push_back({record.id, to_bytes(record.clear), to_bytes(record.sealed)});
+        });
+        return all;
+    }
+
+    // Changes the store as a forger would, with every checksum made to fit.
+    void forge(const std::function<void(std::vector<Row>&, PartitionRecord&)>& change) const {
+        std::vector<Row> all = rows();
         Store file(home);
         Store::Transaction transaction(file, Store::Access::write);
-        std::vector<ObjectRecord> records = transaction.objects(0);
-        change(records);
-        for (ObjectRecord& record : records) {
-            const Bytes covered = join({bytes_of("clhsm object"), transaction.partition(0).value().serial,
-                                        bytes_of_value(record.id), record.clear, record.sealed});
-            record.checksum = host::Hasher(host::Hash::sha256).update(covered).finish();
-            transaction.put_object(record);
+        PartitionRecord record = transaction.partition(0).value();
+        change(all, record);
+        transaction.remove_objects(0);
+        record.object_sum = {};
+        for (const Row& row : all) {
+            const Digest checksum = digest_of({bytes_of("clhsm object"), record.serial, bytes_of_value(row.id),
+                                               bytes_of_value(row.clear.size()), row.clear, row.sealed});
+            transaction.put_object(0, {row.id, 1, row.clear, row.sealed, checksum});
+            toggle(record.object_sum, checksum);
         }
+        transaction.put_partition(0, record);
         transaction.commit();
+    }
+
+    // The same, on the store as it is now, which is then put back.
+    std::string failure_after(const std::function<void(std::vector<Row>&, PartitionRecord&)>& change) const {
+        const std::string whole = read_file(store);
+        forge(change);
+        std::string failure = failure_to_open();
+        write_file(store, whole);
+        return failure;
     }
 };
 
 } // namespace
 
 TEST_CASE_METHOD(FilledStore, "No key or PIN is on disk in the clear, and only the owner can read the store",
-                 "[module]") {
+                 "[store]") {
     const std::vector<fs::path> files(fs::directory_iterator(home), {});
     REQUIRE(files == std::vector{store});
     const std::string contents = read_file(store);
@@ -74,10 +106,10 @@ TEST_CASE_METHOD(FilledStore, "No key or PIN is on disk in the clear, and only t
     const Process process(home);
     const std::vector<CK_OBJECT_HANDLE> keys = process.partition.search({});
     REQUIRE(keys.size() == 3);
-    CHECK(same_bytes(process.partition.find(keys.back())->ec_key()->private_value(), test_key(Scheme::profile_b)));
+    CHECK(same_bytes(process.partition.find(keys[1])->ec_key()->private_value(), test_key(Scheme::profile_b)));
 }
 
-TEST_CASE_METHOD(FilledStore, "A store of a later format is refused by name, and left alone", "[module]") {
+TEST_CASE_METHOD(FilledStore, "A store of a later format is refused by name, and left alone", "[store]") {
     Database(store).script("PRAGMA user_version = 2");
     const std::string before = read_file(store);
     CHECK_HAS(failure_to_open(), "format version 2");
@@ -85,7 +117,7 @@ TEST_CASE_METHOD(FilledStore, "A store of a later format is refused by name, and
 }
 
 TEST_CASE_METHOD(FilledStore, "An emptied, truncated or overwritten store is named as damaged, and left alone",
-                 "[module]") {
+                 "[store]") {
     const std::string whole = read_file(store);
     for (const std::string& damaged :
          {std::string(), whole.substr(0, 50), whole.substr(0, whole.size() / 2), std::string(whole.size(), 'x')}) {
@@ -95,37 +127,113 @@ TEST_CASE_METHOD(FilledStore, "An emptied, truncated or overwritten store is nam
     }
 }
 
-TEST_CASE_METHOD(FilledStore, "A sealed value cannot be moved, and its attributes cannot be edited", "[module]") {
-    const std::string whole = read_file(store);
-    forge([](std::vector<ObjectRecord>& /*records*/) {});
-    CHECK(failure_to_open() == std::string());
-
-    forge([](std::vector<ObjectRecord>& records) { std::swap(records[0].sealed, records[1].sealed); });
-    CHECK_HAS(failure_to_open(), "object 1 has been changed");
-
-    write_file(store, whole);
-    forge([](std::vector<ObjectRecord>& records) {
-        Attributes clear;
-        REQUIRE(clear.decode(records[2].clear));
-        clear.set_flag(CKA_EXTRACTABLE, true);
-        records[2].clear = to_bytes(clear.encode());
-    });
-    CHECK_HAS(failure_to_open(), "object 3 has been changed");
-
-    write_file(store, whole);
-    forge([](std::vector<ObjectRecord>& records) {
-        records[1] = {2, to_bytes(stored_key(Scheme::profile_b, false).encode()), {}, {}};
-    });
-    CHECK_HAS(failure_to_open(), "object 2 has been changed");
+TEST_CASE_METHOD(FilledStore, "A sealed value cannot be moved, and its attributes cannot be edited", "[store]") {
+    CHECK(failure_after([](auto& /*all*/, auto& /*record*/) {}) == std::string());
+    CHECK_HAS(failure_after([](auto& all, auto& /*record*/) { std::swap(all[0].sealed, all[1].sealed); }),
+              "object 1 has been changed");
+    CHECK_HAS(failure_after([](auto& all, auto& /*record*/) {
+                  Attributes clear = Attributes::decode(to_secret(all[2].clear)).value();
+                  clear.set_flag(CKA_EXTRACTABLE, true);
+                  all[2].clear = to_bytes(clear.encoded());
+              }),
+              "object 3 has been changed");
+    CHECK_HAS(failure_after([](auto& all, auto& /*record*/) {
+                  all[1] = {2, to_bytes(stored_key(Scheme::profile_b, false).encoded()), {}};
+              }),
+              "object 2 has been changed");
 }
 
-TEST_CASE_METHOD(FilledStore, "Processes see each other's changes, and keep their handles", "[module]") {
+TEST_CASE_METHOD(FilledStore, "A forger cannot drop a key, put back its old self, or loosen the policy", "[store]") {
+    const std::vector<Row> before = rows();
+    {
+        const Process process(home);
+        Attributes changes;
+        changes.set_flag(CKA_DECRYPT, false);
+        process.partition.edit(process.session->caller(), process.partition.search({}).front(), changes);
+    }
+    CHECK_HAS(failure_after([](auto& all, auto& /*record*/) { all.pop_back(); }), "has been removed");
+    CHECK_HAS(failure_after([&](auto& all, auto& /*record*/) { all = before; }), "put back as it once was");
+    CHECK_HAS(failure_after([](auto& /*all*/, auto& record) { record.policy.login_attempts = 99; }),
+              "the record of partition 'test' has been changed");
+}
+
+TEST_CASE_METHOD(FilledStore, "Rows that are edited or removed by hand are named", "[store]") {
+    const std::string whole = read_file(store);
+    for (const auto& [edit, complaint] :
+         {std::pair("DELETE FROM objects WHERE id = 2", "has been removed"),
+          std::pair("UPDATE objects SET id = 9 WHERE id = 3", "object 9 has been changed"),
+          std::pair("UPDATE partitions SET record = record || x'00'", "slot 0 has been changed"),
+          std::pair("UPDATE partitions SET slot = 1", "slot 1 has been changed"),
+          std::pair("DELETE FROM partitions", "slot 0 is missing"), std::pair("DROP TABLE objects", "no such table")}) {
+        Database(store).script(edit);
+        CHECK_HAS(failure_to_open(), complaint);
+        write_file(store, whole);
+    }
+}
+
+TEST_CASE_METHOD(FilledStore, "No changed byte of the store changes a key unnoticed", "[store]") {
+    const auto contents = [&] {
+        const Process process(home);
+        std::vector<Attributes> all;
+        for (const CK_OBJECT_HANDLE handle : process.partition.search({}))
+            all.push_back(process.partition.find(handle)->attributes());
+        return all;
+    };
+    const std::vector<Attributes> right = contents();
+    const std::string whole = read_file(store);
+    std::size_t noticed = 0;
+    for (std::size_t at = 0; at < whole.size(); at += 7) {
+        if (whole[at] == 0) continue; // mostly free space
+        std::string changed = whole;
+        changed[at] = static_cast<char>(changed[at] ^ 1 << at % 8);
+        write_file(store, changed);
+        std::vector<Attributes> read = right;
+        const std::string failure = thrown_by([&] { read = contents(); });
+        CHECK((read == right));
+        if (failure.empty()) continue;
+        CHECK_HAS(failure, "the store '");
+        noticed++;
+    }
+    CHECK(noticed > 200);
+}
+
+TEST_CASE_METHOD(FilledStore, "A key that another process destroys stops working at once, however much else it did",
+                 "[store]") {
+    const Process watcher(home);
+    const Process other(home);
+    const std::vector<CK_OBJECT_HANDLE> keys = watcher.partition.search({});
+    other.partition.destroy(other.session->caller(), other.partition.search({}).front());
+    CHECK(watcher.partition.find(keys[0]) == nullptr);
+
+    other.partition.destroy(other.session->caller(), other.partition.search({}).front());
+    for (int i = 0; i < 130; i++)
+        other.partition.destroy(other.session->caller(), other.add(stored_key(Scheme::profile_a)));
+    CHECK(watcher.partition.find(keys[1]) == nullptr);
+    CHECK(watcher.partition.search({}) == std::vector{keys[2]});
+}
+
+TEST_CASE_METHOD(FilledStore, "A store that is swapped under a process is read afresh, and no handle changes its key",
+                 "[store]") {
+    const std::string older = read_file(store);
+    const Process process(home);
+    const CK_OBJECT_HANDLE lost = process.add(stored_key(Scheme::profile_a));
+    write_file(home / "other", older);
+    fs::rename(home / "other", store);
+    Process(home).add(stored_key(Scheme::profile_b));
+    CHECK_HAS(thrown_by([&] { process.partition.destroy(process.session->caller(), lost); }), "no longer in the store");
+    CHECK(process.partition.search({}).size() == 4);
+    CHECK(process.partition.find(lost) == nullptr);
+    fs::remove(store);
+    CHECK_HAS(thrown_by([&] { process.add(stored_key(Scheme::profile_a)); }), "it has been removed");
+}
+
+TEST_CASE_METHOD(FilledStore, "Processes see each other's changes, and keep their handles", "[store]") {
     const Process first(home);
     const Process second(home);
     const std::vector<CK_OBJECT_HANDLE> before = second.partition.search({});
     first.partition.destroy(first.session->caller(), first.partition.search({}).front());
-    first.session->add(stored_key(Scheme::profile_b));
-    second.session->add(stored_key(Scheme::profile_a));
+    first.add(stored_key(Scheme::profile_b));
+    second.add(stored_key(Scheme::profile_a));
 
     const std::vector<CK_OBJECT_HANDLE> after = second.partition.search({});
     REQUIRE(after.size() == 4);
@@ -134,16 +242,16 @@ TEST_CASE_METHOD(FilledStore, "Processes see each other's changes, and keep thei
 }
 
 TEST_CASE_METHOD(FilledStore, "A process cannot store a key under a partition key that another has replaced",
-                 "[module]") {
+                 "[store]") {
     const Process stale(home);
     Hsm(home, {}).partition(0).initialize(bytes_of(so_pin), bytes_of("new"));
-    CHECK_HAS(thrown_by([&] { stale.session->add(stored_key(Scheme::profile_a)); }), "initialised the token again");
+    CHECK_HAS(thrown_by([&] { stale.add(stored_key(Scheme::profile_a)); }), "initialised the token again");
     CHECK(!stale.partition.role());
     CHECK(stale.partition.search({}).empty());
 }
 
 TEST_CASE_METHOD(EmptyHome, "Of two processes that initialise the same empty slot, the second erases nothing",
-                 "[module]") {
+                 "[store]") {
     Hsm first(home, {});
     Hsm second(home, {});
     first.partition(0).initialize(bytes_of(so_pin), bytes_of("first"));

@@ -2,6 +2,7 @@
 
 #include "host/example_batch.h"
 #include "host/operations/pipelines.h"
+#include "host/operations/signatures.h"
 #include "host/thread_pool.h"
 #include "tests/support/token.h"
 
@@ -22,7 +23,8 @@ TEST_CASE("A forced device gets even a lone call, unless the operation has no ke
     for (const char* device : {"native", "1"}) {
         Engine engine({.device = device});
         CHECK(engine.choose(*answers.operation, 1).kind() == "native");
-        CHECK(engine.choose(EcdsaSign(SignedData::digest, EcKey::generate(Curve::p256)), 1000).kind() == "openssl");
+        CHECK(engine.choose(Sign(SignatureKind::pair, EcKey::generate(Curve::p256), signature_size), 1000).kind() ==
+              "openssl");
     }
 }
 

@@ -1,4 +1,5 @@
 // NIST's files are not ours to ship, so these run only where CLHSM_TEST_VECTORS names a folder that has them.
+#include "host/crypto/mac.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
 #include "tests/support/token.h"
@@ -39,7 +40,7 @@ TEST_CASE("NIST's P-256 vectors come out right", "[published]") {
         const Bytes peer = field(vector, "peer");
         Bytes keys(64);
         host::X963Kdf(host::Hash::sha256).derive(field(vector, "shared_secret"), compress_point(peer), keys);
-        const Secret mac = host::Hmac(host::Hash::sha256).compute(ByteView(keys).last(32), {});
+        const Secret mac = host::Mac(host::Hash::sha256, ByteView(keys).last(32)).finish();
         const ByteView tag = ByteView(mac).first(8);
         check_everywhere(suci_operation(Scheme::profile_b, field(vector, "private_key")),
                          std::array{Example{{join({peer, tag})}}, Example{{join({compress_point(peer), tag})}}});

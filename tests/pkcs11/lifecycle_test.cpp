@@ -51,7 +51,7 @@ TEST_CASE_METHOD(LoadedModule, "Initialising and finalising follow the standard"
     CK_C_INITIALIZE_ARGS arguments{};
     CHECK(module->C_Initialize(nullptr) == CKR_CRYPTOKI_ALREADY_INITIALIZED);
     CHECK(module->C_Finalize(&count) == CKR_ARGUMENTS_BAD);
-    CHECK(module->C_DigestInit(1, nullptr) == CKR_FUNCTION_NOT_SUPPORTED);
+    CHECK(module->C_GetOperationState(1, nullptr, nullptr) == CKR_FUNCTION_NOT_SUPPORTED);
     CHECK(module->C_Finalize(nullptr) == CKR_OK);
     CHECK(module->C_Finalize(nullptr) == CKR_CRYPTOKI_NOT_INITIALIZED);
     CHECK(module->C_GetSlotList(CK_FALSE, nullptr, &count) == CKR_CRYPTOKI_NOT_INITIALIZED);
@@ -86,7 +86,7 @@ TEST_CASE_METHOD(LoadedModule, "An empty home shows one uninitialised token, and
 }
 
 TEST_CASE_METHOD(LoadedModule, "Initialising a token again needs its PIN and no sessions, and erases it", "[module]") {
-    LoggedIn::prepare(module);
+    LoggedIn::prepare(home);
     const auto initialize = [&](std::string_view pin) {
         return module->C_InitToken(0, input_pointer(bytes_of(pin)), pin.size(), text("again"));
     };

@@ -142,7 +142,7 @@ TEST_CASE_METHOD(LoggedIn, "Bad ECIES parameters are refused at the Init", "[mod
     using P = CK_ECIES_PARAMS;
     const std::vector<std::pair<CK_ULONG P::*, CK_ULONG>> faults{
         {&P::dhPrimitive, 2},        {&P::kdf, 3},
-        {&P::ulSharedDataLen1, 5},   {&P::encScheme, 2},
+        {&P::ulSharedDataLen1, 5},   {&P::encScheme, 10},
         {&P::ulEncKeyLenInBits, 64}, {&P::ulEncKeyLenInBits, 160},
         {&P::macScheme, 6},          {&P::ulMacKeyLenInBits, 0},
         {&P::ulMacLenInBits, 0},     {&P::ulMacLenInBits, 65},

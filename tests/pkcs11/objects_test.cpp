@@ -80,11 +80,11 @@ TEST_CASE_METHOD(LoggedIn, "A bad template gets the standard's code and leaves t
     CHECK(create(key().bytes(CKA_VALUE, Bytes(33, 1))) == CKR_ATTRIBUTE_VALUE_INVALID);
     CHECK(create(key().bytes(CKA_SIGN, Bytes(4, 1))) == CKR_ATTRIBUTE_VALUE_INVALID);
     CHECK(create(key().bytes(CKA_LABEL, Bytes(65537))) == CKR_ATTRIBUTE_VALUE_INVALID);
-    CHECK(create(key().number(CKA_KEY_TYPE, CKK_RSA)) == CKR_ATTRIBUTE_VALUE_INVALID);
+    CHECK(create(key().number(CKA_KEY_TYPE, CKK_AES)) == CKR_ATTRIBUTE_VALUE_INVALID);
     CHECK(create(key().number(CKA_KEY_TYPE, CKK_EC_MONTGOMERY)) == CKR_TEMPLATE_INCONSISTENT);
     CHECK(create(key().bytes(CKA_EC_POINT, reference::public_key(Scheme::profile_b, Bytes{1}))) ==
           CKR_TEMPLATE_INCONSISTENT);
-    CHECK(create(key().bytes(CKA_EC_PARAMS, hex("06052b81040022"))) == CKR_CURVE_NOT_SUPPORTED);
+    CHECK(create(key().bytes(CKA_EC_PARAMS, hex("06052b81040010"))) == CKR_CURVE_NOT_SUPPORTED);
     CHECK(create(key().bytes(CKA_EC_PARAMS, hex("ffff"))) == CKR_DOMAIN_PARAMS_INVALID);
     CHECK(create(key().bytes(CKA_MODULUS, Bytes(8))) == CKR_ATTRIBUTE_TYPE_INVALID);
     CHECK(create(key().flag(CKA_LOCAL, true)) == CKR_ATTRIBUTE_READ_ONLY);
@@ -111,9 +111,7 @@ TEST_CASE_METHOD(LoggedIn, "A sensitive value comes out through no read, search,
     for (const Template& change : {Template().flag(CKA_SENSITIVE, false), Template().flag(CKA_EXTRACTABLE, true),
                                    Template().bytes(CKA_VALUE, secret), Template().number(CKA_CLASS, CKO_PUBLIC_KEY)}) {
         CHECK(set(key, change) == CKR_ATTRIBUTE_READ_ONLY);
-        std::vector<CK_ATTRIBUTE> list = change.attributes();
-        CK_OBJECT_HANDLE copy = 0;
-        CHECK(module->C_CopyObject(handle, key, list.data(), list.size(), &copy) == CKR_ATTRIBUTE_READ_ONLY);
+        CHECK(copy(key, change).code == CKR_ATTRIBUTE_READ_ONLY);
     }
 
     const CK_OBJECT_HANDLE open =
@@ -127,17 +125,15 @@ TEST_CASE_METHOD(LoggedIn, "Objects are edited, copied and destroyed as their at
     const CK_OBJECT_HANDLE key = session.create(private_template(Scheme::profile_a));
     const Template as_token = Template().flag(CKA_TOKEN, true);
     CHECK(set(key, as_token) == CKR_ATTRIBUTE_READ_ONLY);
-    std::vector<CK_ATTRIBUTE> list = as_token.attributes();
-    CK_OBJECT_HANDLE copy = 0;
-    REQUIRE(module->C_CopyObject(handle, key, list.data(), list.size(), &copy) == CKR_OK);
-    CHECK(session.read(copy, CKA_UNIQUE_ID) != session.read(key, CKA_UNIQUE_ID));
-    CHECK(set(copy, Template().bytes(CKA_ID, Bytes{30}).flag(CKA_DESTROYABLE, false).flag(CKA_MODIFIABLE, false)) ==
+    const CK_OBJECT_HANDLE twin = copy(key, as_token).key;
+    CHECK(session.read(twin, CKA_UNIQUE_ID) != session.read(key, CKA_UNIQUE_ID));
+    CHECK(set(twin, Template().bytes(CKA_ID, Bytes{30}).flag(CKA_DESTROYABLE, false).flag(CKA_MODIFIABLE, false)) ==
           CKR_OK);
-    CHECK(set(copy, Template().bytes(CKA_ID, Bytes{31})) == CKR_ACTION_PROHIBITED);
-    CHECK(module->C_DestroyObject(handle, copy) == CKR_ACTION_PROHIBITED);
+    CHECK(set(twin, Template().bytes(CKA_ID, Bytes{31})) == CKR_ACTION_PROHIBITED);
+    CHECK(module->C_DestroyObject(handle, twin) == CKR_ACTION_PROHIBITED);
     CHECK(module->C_DestroyObject(handle, key) == CKR_OK);
     CHECK(module->C_DestroyObject(handle, key) == CKR_OBJECT_HANDLE_INVALID);
-    CHECK(session.find(Template().bytes(CKA_ID, Bytes{30})) == std::vector{copy});
+    CHECK(session.find(Template().bytes(CKA_ID, Bytes{30})) == std::vector{twin});
 }
 
 TEST_CASE_METHOD(LoggedIn, "Session objects go with their session, and token objects need a writing one", "[module]") {
@@ -154,6 +150,59 @@ TEST_CASE_METHOD(LoggedIn, "Session objects go with their session, and token obj
     CHECK(create(public_template(Scheme::profile_a).flag(CKA_TOKEN, true)) == CKR_SESSION_READ_ONLY);
     CHECK(set(stored, Template().bytes(CKA_ID, Bytes{1})) == CKR_SESSION_READ_ONLY);
     CHECK(module->C_DestroyObject(handle, stored) == CKR_SESSION_READ_ONLY);
+}
+
+TEST_CASE_METHOD(LoggedIn, "Data and certificates are stored, and a public session changes only the public ones",
+                 "[module]") {
+    const Template data =
+        Template().number(CKA_CLASS, CKO_DATA).flag(CKA_TOKEN, true).bytes(CKA_VALUE, bytes_of("abc"));
+    const Template certificate =
+        Template(data).number(CKA_CLASS, CKO_CERTIFICATE).number(CKA_CERTIFICATE_TYPE, CKC_X_509);
+    const std::vector shown{session.create(data), session.create(certificate),
+                            session.create(public_template(Scheme::profile_a).flag(CKA_TOKEN, true))};
+    session.create(Template(data).flag(CKA_PRIVATE, true).bytes(CKA_VALUE, bytes_of("a private note")));
+    CHECK(read_file(store).find("a private note") == std::string::npos);
+    CHECK(to_hex(session.read(shown[1], CKA_CHECK_VALUE)) == "a9993e"); // FIPS 180's SHA-1 of "abc"
+    CHECK(create(Template(certificate).without(CKA_VALUE)) == CKR_TEMPLATE_INCOMPLETE);
+    CHECK(create(Template(data).flag(CKA_SIGN, true)) == CKR_ATTRIBUTE_TYPE_INVALID);
+    CHECK(create(Template(data).bytes(CKA_VALUE, Bytes((1 << 20) + 1))) == CKR_ATTRIBUTE_VALUE_INVALID);
+
+    REQUIRE(module->C_Logout(handle) == CKR_OK);
+    CHECK(session.find({}) == shown);
+    const Template large = Template().bytes(CKA_VALUE, Bytes(1 << 20, 1));
+    CHECK(set(shown[0], large) == CKR_OK);
+    CHECK(set(shown[1], large) == CKR_ATTRIBUTE_READ_ONLY);
+    CHECK(module->C_DestroyObject(handle, shown[1]) == CKR_OK);
+    CHECK(module->C_DestroyObject(handle, shown[2]) == CKR_USER_NOT_LOGGED_IN);
+    REQUIRE(login(CKU_USER, user_pin) == CKR_OK);
+    CHECK(session.find(large) == std::vector{shown[0]});
+    CHECK(session.find({}).size() == 3);
+}
+
+TEST_CASE_METHOD(LoggedIn, "A search by id or label follows edits, and tells the two apart", "[module]") {
+    const auto named = [](CK_ATTRIBUTE_TYPE type, std::string_view name) {
+        return Template().bytes(type, bytes_of(name));
+    };
+    const CK_OBJECT_HANDLE first =
+        session.generate(CKM_AES_KEY_GEN, named(CKA_LABEL, "x").number(CKA_VALUE_LEN, 16).flag(CKA_TOKEN, true));
+    const CK_OBJECT_HANDLE second = session.generate(CKM_AES_KEY_GEN, named(CKA_ID, "x").number(CKA_VALUE_LEN, 16));
+    CHECK(session.find(named(CKA_LABEL, "x")) == std::vector{first});
+    CHECK(session.find(named(CKA_ID, "")) == std::vector{first});
+    REQUIRE(set(first, named(CKA_ID, "x").bytes(CKA_LABEL, bytes_of("y"))) == CKR_OK);
+    CHECK(session.find(named(CKA_LABEL, "x")).empty());
+    CHECK(session.find(named(CKA_ID, "x")) == std::vector{first, second});
+    CHECK(session.find(named(CKA_ID, "x").flag(CKA_TOKEN, false)) == std::vector{second});
+    CHECK(session.find(Template().bytes(CKA_OUID, session.read(first, CKA_OUID))) == std::vector{first});
+}
+
+TEST_CASE_METHOD(LoggedIn, "Luna's older key types work, and so do its flags on either half of a pair", "[module]") {
+    Template both = Template().number(CKA_KEY_TYPE, 0x80000013).bytes(CKA_EC_PARAMS, hex("060a2b060104019755010501"));
+    for (const CK_ATTRIBUTE_TYPE flag :
+         {CKA_ENCRYPT, CKA_DECRYPT, CKA_SIGN, CKA_VERIFY, CKA_WRAP, CKA_UNWRAP, CKA_SENSITIVE})
+        both.flag(flag, true);
+    const auto [public_key, private_key] = session.generate_pair(0x80000D01, both, both);
+    CHECK(session.read_number(private_key, CKA_KEY_TYPE) == CKK_EC_MONTGOMERY);
+    CHECK(session.find(Template().number(CKA_KEY_TYPE, 0x80000013)) == std::vector{public_key, private_key});
 }
 
 TEST_CASE_METHOD(LoggedIn, "A logout takes away private keys, stored key material and running operations", "[module]") {

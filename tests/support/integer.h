@@ -1,7 +1,7 @@
 // Whole numbers of any size and points of P-256, for building cases and checking results.
 #pragma once
 
-#include "host/crypto/library.h"
+#include "host/crypto/curves.h"
 #include "support/text.h"
 
 namespace clhsm::test {
@@ -62,7 +62,7 @@ inline Integer p256_order() {
 
 // g * G + k * point, uncompressed. One zero byte for infinity, and nothing if the point is not on the curve.
 inline Bytes p256_combination(const Integer& g, const Integer& k, ByteView point) {
-    const EC_GROUP* group = host::p256_group();
+    const EC_GROUP* group = host::group_of(host::Curve::p256);
     const host::CurvePoint decoded(EC_POINT_new(group));
     const host::CurvePoint sum(EC_POINT_new(group));
     if (EC_POINT_oct2point(group, decoded.get(), point.data(), point.size(), nullptr) != 1) return {};

@@ -3,6 +3,7 @@
 
 #include "bench/reference.h"
 #include "clients/suci/home_network_keys.h"
+#include "emulator/administration.h"
 #include "host/operations/suci_examples.h"
 #include "support/temporary_directory.h"
 #include "tests/support/catch.h"
@@ -18,6 +19,8 @@ using client::Template;
 
 constexpr std::string_view so_pin = "officer's pin";
 constexpr std::string_view user_pin = "user's pin";
+constexpr std::string_view crypto_user_pin = "crypto user's pin";
+constexpr std::string_view auditor_pin = "auditor's pin";
 inline constexpr std::array both_profiles{Scheme::profile_a, Scheme::profile_b};
 
 inline const host::SuciExamples& examples_of(Scheme profile) {
@@ -30,6 +33,14 @@ inline Template private_template(Scheme profile) {
 inline Template public_template(Scheme profile) {
     return key_template(CKO_PUBLIC_KEY, profile).bytes(CKA_EC_POINT, reference::public_key(profile, test_key(profile)));
 }
+
+inline Template typed(CK_OBJECT_CLASS object_class, CK_KEY_TYPE type) {
+    return Template().number(CKA_CLASS, object_class).number(CKA_KEY_TYPE, type);
+}
+inline Template secret_template(CK_KEY_TYPE type, ByteView value) {
+    return typed(CKO_SECRET_KEY, type).bytes(CKA_VALUE, value);
+}
+inline Template aes_template() { return Template().number(CKA_VALUE_LEN, 32); }
 
 inline std::string read_file(const std::filesystem::path& path) {
     std::ifstream file(path, std::ios::binary);
@@ -68,15 +79,35 @@ struct LoadedModule : EmptyHome {
 
 // Slot 0 is initialised, and its user is logged in.
 struct LoggedIn : LoadedModule {
-    client::Session session{module, prepare(module)};
+    client::Session session{module, prepare(home)};
     CK_SESSION_HANDLE handle = session.handle();
 
     LoggedIn() { session.login(CKU_USER, bytes_of(user_pin)); }
 
-    static CK_SLOT_ID prepare(const client::Module& module) {
-        const CK_SLOT_ID slot = client::initialize_token(module, "test", bytes_of(so_pin));
-        client::set_user_pin(module, slot, bytes_of(so_pin), bytes_of(user_pin));
+    // Its PINs are cheap to check, since the tests log in hundreds of times.
+    static CK_SLOT_ID prepare(const std::filesystem::path& folder, CK_SLOT_ID slot = 0) {
+        emulator::Store file(folder);
+        const auto login = emulator::Login::holding(slot, bytes_of("serial " + std::to_string(slot)), CKU_SO,
+                                                    hex(std::string(64, 'c')));
+        emulator::Change change(file, login, std::nullopt);
+        change.record().label = to_bytes(bytes_of("test"));
+        for (const auto& [role, pin] : {std::pair(CKU_SO, so_pin), std::pair(CKU_USER, user_pin),
+                                        std::pair(CKU_CRYPTO_USER, crypto_user_pin), std::pair(CKU_AUDIT, auditor_pin)})
+            change.record().roles[role] = {login.credential_for(role, bytes_of(pin), 4)};
+        change.log("partition-created");
+        change.commit();
         return slot;
+    }
+
+    void become(CK_USER_TYPE role, std::string_view pin) const {
+        module->C_Logout(handle);
+        session.login(role, bytes_of(pin));
+    }
+
+    // As another process would.
+    void change_policy(const std::function<void(emulator::Policy&)>& edit) const {
+        emulator::Store file(home);
+        emulator::change_policy(file, emulator::authenticate(file, 0, CKU_SO, bytes_of(so_pin)), edit);
     }
 
     CK_RV login(CK_USER_TYPE role, std::string_view pin) const {
@@ -97,7 +128,7 @@ struct LoggedIn : LoadedModule {
     // An Init and its one-part call. Gives the result in hex, or the name of the code.
     template <class Start, class Call>
     std::string once(Start start, Call call, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key, ByteView input) const {
-        Bytes output(input.size() + 200);
+        Bytes output(input.size() + 1100);
         CK_ULONG size = output.size();
         CK_RV code = start(handle, &mechanism, key);
         if (code == CKR_OK) code = call(handle, input_pointer(input), input.size(), output.data(), &size);
@@ -112,6 +143,49 @@ struct LoggedIn : LoadedModule {
     }
     std::string sign(CK_MECHANISM mechanism, CK_OBJECT_HANDLE key, ByteView input) const {
         return once(module->C_SignInit, module->C_Sign, mechanism, key, input);
+    }
+
+    CK_RV verify(CK_MECHANISM mechanism, CK_OBJECT_HANDLE key, ByteView data, ByteView signature) const {
+        const CK_RV code = module->C_VerifyInit(handle, &mechanism, key);
+        return code != CKR_OK ? code
+                              : module->C_Verify(handle, input_pointer(data), data.size(), input_pointer(signature),
+                                                 signature.size());
+    }
+
+    // In hex, or the name of the code.
+    std::string wrap(CK_MECHANISM mechanism, CK_OBJECT_HANDLE wrapping_key, CK_OBJECT_HANDLE key) const {
+        Bytes output(4096);
+        CK_ULONG size = output.size();
+        const CK_RV code = module->C_WrapKey(handle, &mechanism, wrapping_key, key, output.data(), &size);
+        return code == CKR_OK ? to_hex(ByteView(output).first(size)) : client::name_of_code(code);
+    }
+
+    struct Made {
+        CK_RV code = CKR_OK;
+        CK_OBJECT_HANDLE key = CK_INVALID_HANDLE;
+    };
+
+    Made unwrap(CK_MECHANISM mechanism, CK_OBJECT_HANDLE unwrapping_key, ByteView wrapped,
+                const Template& wanted) const {
+        std::vector<CK_ATTRIBUTE> list = wanted.attributes();
+        Made made;
+        made.code = module->C_UnwrapKey(handle, &mechanism, unwrapping_key, input_pointer(wrapped), wrapped.size(),
+                                        list.data(), list.size(), &made.key);
+        return made;
+    }
+
+    Made derive_key(CK_MECHANISM mechanism, CK_OBJECT_HANDLE base, const Template& wanted) const {
+        std::vector<CK_ATTRIBUTE> list = wanted.attributes();
+        Made made;
+        made.code = module->C_DeriveKey(handle, &mechanism, base, list.data(), list.size(), &made.key);
+        return made;
+    }
+
+    Made copy(CK_OBJECT_HANDLE object, const Template& changes) const {
+        std::vector<CK_ATTRIBUTE> list = changes.attributes();
+        Made made;
+        made.code = module->C_CopyObject(handle, object, list.data(), list.size(), &made.key);
+        return made;
     }
 };
 

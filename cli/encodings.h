@@ -1,0 +1,37 @@
+// Bytes as people keep them in files: hex, base64, PEM and DER.
+#pragma once
+
+#include "support/handles.h"
+#include "support/text.h"
+
+namespace clhsm::cli {
+
+Secret without(std::string_view text, std::string_view unwanted);
+
+// Pairs of digits, split in any way, with or without 0x before the whole or before each. An odd number of digits is
+// thrown as an error that ends with `needed`.
+std::optional<Secret> decode_hex(std::string_view text, const char* needed = "an even number");
+// Either alphabet, padded or not.
+std::optional<Secret> decode_base64(std::string_view text);
+
+struct PemBlock {
+    std::string_view label;
+    Secret der;
+};
+
+// OpenSSL's own reader wants every line as it wrote it, and keys arrive indented, or on one line, out of YAML.
+// Throws if a block is encrypted, cut short or damaged.
+std::vector<PemBlock> read_pem(std::string_view text);
+
+[[noreturn]] void refuse_encrypted();
+
+// Null unless the bytes are that structure and nothing more, but for a line end that an editor added.
+template <class T, auto release>
+Handle<T, release> read_der(T* (*read)(T**, const unsigned char**, long), ByteView der) {
+    const std::uint8_t* end = der.data();
+    Handle<T, release> value(read(nullptr, &end, static_cast<long>(der.size())));
+    if (value && !trim(text_of(der.subspan(static_cast<std::size_t>(end - der.data())))).empty()) value.reset();
+    return value;
+}
+
+} // namespace clhsm::cli

@@ -1,0 +1,127 @@
+#include "emulator/calls/task.h"
+
+#include "host/crypto/cipher.h"
+
+#include <thread>
+
+namespace clhsm::emulator {
+namespace {
+
+class TaskCall final : public Call {
+public:
+    TaskCall(Use use, Task task, host::Engine& engine, Meter& meter)
+        : use_(use), task_(std::move(task)), engine_(engine), meter_(meter) {
+        if (task_.prehash) hasher_.emplace(*task_.prehash);
+    }
+
+    void update(ByteView part, ByteSpan /*output*/) override {
+        if (hasher_) {
+            hasher_->update(part);
+        } else {
+            require(part.size() <= host::max_held_size - gathered_.size(), length_code(use_), "the data is too long");
+            append(gathered_, part);
+        }
+    }
+
+    std::size_t final_size(ByteView last) const override {
+        const Bytes digest(hasher_ ? hasher_->size() : 0);
+        const host::InputColumns columns = bind(hasher_ ? digest : whole(last), {});
+        host::Inputs inputs;
+        for (std::size_t i = 0; i < inputs.size(); i++) inputs[i] = columns[i].slots.buffer;
+        const host::Admission admission = task_.operation->admit(inputs);
+        if (admission.status != host::Status::ok)
+            throw Error(code_of(admission.status), "the data has the wrong length or form");
+        return admission.output_size;
+    }
+
+    Outcome finish(ByteView last, ByteSpan output) override {
+        const std::size_t most = final_size(last);
+        if (most <= output.size()) return run(last, {}, output.first(most));
+        if (task_.operation->has_exact_size()) return {CKR_BUFFER_TOO_SMALL, most};
+
+        Secret result(most);
+        const Outcome outcome = run(last, {}, result);
+        if (outcome.size > output.size()) return {CKR_BUFFER_TOO_SMALL, outcome.size};
+        std::copy_n(result.begin(), outcome.size, output.begin());
+        return outcome;
+    }
+
+    CK_RV verify(ByteView last, ByteView signature) override { return run(last, signature, {}).code; }
+
+private:
+    ByteView whole(ByteView last) const { return gathered_.empty() ? last : gathered_; }
+
+    CK_RV code_of(host::Status status) const { return status_codes(use_, task_).at(static_cast<std::size_t>(status)); }
+
+    host::InputColumns bind(ByteView data, ByteView signature) const {
+        host::InputColumns columns;
+        for (std::size_t i = 0; i < task_.inputs.size(); i++) {
+            const TaskInput& input = task_.inputs[i];
+            const ByteView given = input.role == CLHSM_COLUMN_DATA        ? data
+                                   : input.role == CLHSM_COLUMN_SIGNATURE ? signature
+                                                                          : ByteView();
+            columns.at(i) = host::InputColumn::repeating(given);
+            if (given.empty()) columns[i] = input.default_column().value_or(columns[i]);
+        }
+        return columns;
+    }
+
+    Outcome run(ByteView last, ByteView signature, ByteSpan output) {
+        const Bytes digest = hasher_ ? hasher_->update(last).finish() : Bytes();
+        const ByteView data = hasher_ ? digest : whole(last);
+        const host::Operation& operation =
+            task_.shortcut && task_.shortcut_applies(data) ? *task_.shortcut : *task_.operation;
+        host::Status status{};
+        const auto work = [&] { status = engine_.run_one(operation, bind(data, signature), output); };
+        at_pace(meter_, task_, 1, std::ref(work));
+        return status == host::Status::ok ? Outcome{CKR_OK, output.size()} : Outcome{code_of(status)};
+    }
+
+    Use use_;
+    Task task_;
+    host::Engine& engine_;
+    Meter& meter_;
+    std::optional<host::Hasher> hasher_;
+    Secret gathered_;
+};
+
+} // namespace
+
+std::optional<host::InputColumn> TaskInput::default_column() const {
+    if (random_size != 0) return host::InputColumn::random(random_size);
+    return otherwise ? std::optional(host::InputColumn::repeating(*otherwise)) : std::nullopt;
+}
+
+std::vector<TaskInput> data_and_signature() { return {{CLHSM_COLUMN_DATA}, {CLHSM_COLUMN_SIGNATURE}}; }
+
+host::StatusCodes status_codes(Use use, const Task& task) {
+    host::StatusCodes codes{};
+    const auto set = [&](host::Status status, CK_RV code) {
+        codes.at(static_cast<std::size_t>(status)) = static_cast<std::uint32_t>(code);
+    };
+    codes.fill(CKR_GENERAL_ERROR);
+    set(host::Status::ok, CKR_OK);
+    set(host::Status::outside_buffer, CKR_ARGUMENTS_BAD);
+    set(host::Status::bad_length, length_code(use));
+    set(host::Status::bad_point, task.bad_point);
+    set(host::Status::bad_mac, decryption_code(use));
+    set(host::Status::bad_signature_length, CKR_SIGNATURE_LEN_RANGE);
+    set(host::Status::bad_signature, CKR_SIGNATURE_INVALID);
+    set(host::Status::output_too_small, CKR_BUFFER_TOO_SMALL);
+    set(host::Status::bad_data, use == Use::wrap ? CKR_KEY_NOT_WRAPPABLE : CKR_DATA_INVALID);
+    set(host::Status::bad_key, CKR_WRAPPED_KEY_INVALID);
+    return codes;
+}
+
+void at_pace(Meter& meter, const Task& task, std::size_t items, const std::function<void()>& work) {
+    const Meter::Clock::time_point done =
+        task.paced_as ? meter.book(*task.paced_as, items) : Meter::Clock::time_point();
+    work();
+    if (done != Meter::Clock::time_point()) std::this_thread::sleep_until(done);
+}
+
+std::unique_ptr<Call> call_for(Use use, Task task, host::Engine& engine, Meter& meter) {
+    return std::make_unique<TaskCall>(use, std::move(task), engine, meter);
+}
+
+} // namespace clhsm::emulator

@@ -1,0 +1,51 @@
+// A mechanism that runs as operations of the compute library, in batches and in single calls alike.
+#pragma once
+
+#include "emulator/calls/call.h"
+#include "emulator/meter.h"
+#include "host/crypto/hash.h"
+#include "host/engine.h"
+
+#include <functional>
+
+namespace clhsm::emulator {
+
+// Where one of an operation's inputs comes from.
+struct TaskInput {
+    CK_ULONG role = CLHSM_COLUMN_DATA;
+    // What every item has if the caller gives nothing: these bytes, or this many random ones.
+    std::optional<Secret> otherwise{};
+    std::size_t random_size = 0;
+    bool is_fixed = false; // the caller may give nothing else
+
+    std::optional<host::InputColumn> default_column() const;
+};
+
+struct Task {
+    std::unique_ptr<host::Operation> operation{};
+    std::vector<TaskInput> inputs = std::vector<TaskInput>(1);
+    // The data goes through this first. A batch uses `on_message` for the two together, if there is one.
+    std::optional<host::Hash> prehash{};
+    std::unique_ptr<host::Operation> on_message{};
+    // For single calls: an equal operation that has kernels, and the inputs that it is equal for.
+    std::unique_ptr<host::Operation> shortcut{};
+    std::function<bool(ByteView)> shortcut_applies{};
+
+    std::optional<host::Curve> paced_as{}; // a SUCI on this curve
+    CK_RV bad_point = CKR_PUBLIC_KEY_INVALID;
+};
+
+// The inputs of a task that verifies under one key.
+std::vector<TaskInput> data_and_signature();
+
+// The CK_RV for each status of an item.
+host::StatusCodes status_codes(Use use, const Task& task);
+
+// Runs `work`, which does this many of the task's items, no faster than the partition's pace.
+void at_pace(Meter& meter, const Task& task, std::size_t items, const std::function<void()>& work);
+
+// Parts are gathered or hashed, and it then runs as a batch of one, so no plaintext leaves before its MAC has been
+// checked.
+std::unique_ptr<Call> call_for(Use use, Task task, host::Engine& engine, Meter& meter);
+
+} // namespace clhsm::emulator

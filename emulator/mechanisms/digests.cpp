@@ -1,0 +1,130 @@
+// Digests and MACs.
+#include "emulator/mechanisms/mechanism.h"
+#include "emulator/mechanisms/parameters.h"
+#include "emulator/objects/keys.h"
+#include "host/crypto/mac.h"
+
+namespace clhsm::emulator {
+namespace {
+
+constexpr std::size_t min_mac_size = 4;
+
+// The first `size` bytes of what a Hasher, a Mac or the like makes of the data.
+template <class Summer>
+class SumCall final : public Call {
+public:
+    // The key is held for the sake of a summer that is borrowed from it.
+    SumCall(ObjectPointer key, std::shared_ptr<Summer> summer, std::size_t size)
+        : key_(std::move(key)), summer_(std::move(summer)), size_(size) {}
+
+    void update(ByteView part, ByteSpan /*output*/) override { summer_->update(part); }
+    std::size_t final_size(ByteView /*last*/) const override { return size_; }
+
+    Outcome finish(ByteView last, ByteSpan output) override {
+        if (output.size() < size_) return {CKR_BUFFER_TOO_SMALL, size_};
+        std::array<std::uint8_t, 64> sum{};
+        summer_->update(last).finish(sum);
+        std::copy_n(sum.begin(), size_, output.begin());
+        wipe(sum.data(), sum.size());
+        return {CKR_OK, size_};
+    }
+
+    CK_RV verify(ByteView last, ByteView signature) override {
+        if (signature.size() != size_) return CKR_SIGNATURE_LEN_RANGE;
+        Secret expected(size_);
+        finish(last, expected);
+        return host::same_secrets(expected, signature) ? CKR_OK : CKR_SIGNATURE_INVALID;
+    }
+
+private:
+    ObjectPointer key_;
+    std::shared_ptr<Summer> summer_;
+    std::size_t size_;
+};
+
+// FIPS 113 on AES: the last block of CBC, over data that is padded with zeros.
+class CbcMac {
+public:
+    explicit CbcMac(ByteView key) : aes_(host::BlockCipher::aes, host::Mode::ecb, host::Direction::encrypt, key) {}
+
+    CbcMac& update(ByteView bytes) {
+        for (const std::uint8_t byte : bytes) {
+            if (used_ == block_.size()) aes_.run(block_, block_.data());
+            used_ %= block_.size();
+            block_[used_++] ^= byte;
+        }
+        return *this;
+    }
+
+    void finish(ByteSpan mac) { aes_.run(block_, mac.data()); }
+
+private:
+    host::Blocks aes_;
+    Secret block_ = Secret(host::aes_block_size);
+    std::size_t used_ = 0;
+};
+
+// A keyed context, with the mechanism that it was set up for.
+struct KeptMac {
+    std::optional<host::Mac> mac;
+    CK_MECHANISM_TYPE mechanism = 0;
+};
+
+std::size_t mac_size(const Request& request, bool is_general, std::size_t usual, std::size_t most) {
+    if (!is_general) require_no_parameters(request.given);
+    const std::size_t size = is_general ? read_structure<CK_ULONG>(request.given) : usual;
+    require_parameter(size >= min_mac_size && size <= most,
+                      "a MAC has at least 4 bytes, and at most a whole block or digest");
+    return size;
+}
+
+template <class Algorithm>
+std::unique_ptr<Call> start_mac(const Request& request, Algorithm algorithm, std::size_t size) {
+    const auto kept = request.key->spares().borrow<KeptMac>([] { return std::make_shared<KeptMac>(); });
+    if (kept->mac && kept->mechanism == request.mechanism.type) {
+        kept->mac->restart();
+    } else {
+        kept->mac.emplace(algorithm, request.secret());
+        kept->mechanism = request.mechanism.type;
+    }
+    return std::make_unique<SumCall<host::Mac>>(request.key, std::shared_ptr<host::Mac>(kept, &*kept->mac), size);
+}
+
+std::unique_ptr<Call> start_digest(const Request& request) {
+    require_no_parameters(request.given);
+    const host::Hash hash = request.mechanism.hash.value();
+    return std::make_unique<SumCall<host::Hasher>>(nullptr, std::make_shared<host::Hasher>(hash),
+                                                   host::digest_size(hash));
+}
+
+template <bool is_general>
+std::unique_ptr<Call> start_hmac(const Request& request) {
+    const host::Hash hash = request.mechanism.hash.value();
+    return start_mac(request, hash, mac_size(request, is_general, host::digest_size(hash), host::digest_size(hash)));
+}
+
+template <host::BlockCipher cipher>
+std::unique_ptr<Call> start_block_mac(const Request& request) {
+    const CK_MECHANISM_TYPE type = request.mechanism.type;
+    const std::size_t block = host::block_size_of(cipher);
+    const bool is_general =
+        type == CKM_AES_CMAC_GENERAL || type == CKM_AES_MAC_GENERAL || type == CKM_DES3_CMAC_GENERAL;
+    if (type != CKM_AES_MAC && type != CKM_AES_MAC_GENERAL)
+        return start_mac(request, cipher, mac_size(request, is_general, block, block));
+    return std::make_unique<SumCall<CbcMac>>(nullptr, std::make_shared<CbcMac>(request.secret()),
+                                             mac_size(request, is_general, block / 2, block));
+}
+
+constexpr CK_FLAGS signs = CKF_SIGN | CKF_VERIFY;
+
+} // namespace
+
+constexpr Family families::digest{CKF_DIGEST, {}, 0, 0, nullptr, start_digest};
+constexpr Family families::hmac{signs, only(CKK_GENERIC_SECRET), 1, max_secret_key_size, nullptr, start_hmac<false>};
+constexpr Family families::general_hmac{signs,   only(CKK_GENERIC_SECRET), 1, max_secret_key_size,
+                                        nullptr, start_hmac<true>};
+constexpr Family families::aes_mac{signs, only(CKK_AES), 16, 32, nullptr, start_block_mac<host::BlockCipher::aes>};
+constexpr Family families::des3_mac{
+    signs, {CKK_DES3, CKK_DES2}, 16, 24, nullptr, start_block_mac<host::BlockCipher::triple_des>};
+
+} // namespace clhsm::emulator

@@ -1,0 +1,37 @@
+// Counting a partition's operations, and holding its SUCIs to a pace.
+#pragma once
+
+#include "emulator/store/records.h"
+#include "host/crypto/curves.h"
+#include "support/striped.h"
+
+#include <chrono>
+
+namespace clhsm::emulator {
+
+// Any number of threads may call it at once.
+class Meter {
+public:
+    using Clock = std::chrono::steady_clock;
+
+    // `use` is one CKF_ flag.
+    void count(CK_FLAGS use, std::uint64_t items);
+    // What has been counted since the last call.
+    Counts take();
+    // True for one caller, once a minute.
+    bool is_due();
+
+    void set_pace(Pace pace) { pace_ = pace; }
+    // Gives these SUCIs their turn on the appliance that the pace stands for, and returns when it would be done.
+    Clock::time_point book(host::Curve curve, std::size_t items, Clock::time_point now);
+    // Call it before the work, and then sleep until the time that it gives, which is long past if there is no pace.
+    Clock::time_point book(host::Curve curve, std::size_t items);
+
+private:
+    Striped<std::array<std::atomic<std::uint64_t>, 32>> counts_;
+    std::atomic<std::int64_t> due_{0};
+    std::atomic<Pace> pace_{Pace::off};
+    std::atomic<Clock::time_point> busy_until_{};
+};
+
+} // namespace clhsm::emulator

@@ -1,0 +1,38 @@
+// A partition's roles, under Luna's names.
+#pragma once
+
+#include "emulator/error.h"
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+namespace clhsm::emulator {
+
+// Nothing, before a login.
+using Role = std::optional<CK_USER_TYPE>;
+
+struct RoleName {
+    CK_USER_TYPE type;
+    std::string_view word; // in commands and in the audit log
+    std::string_view title;
+};
+
+constexpr std::array<RoleName, 4> all_roles{{
+    {CKU_SO, "so", "security officer"},
+    {CKU_CRYPTO_OFFICER, "officer", "crypto officer"},
+    {CKU_CRYPTO_USER, "user", "crypto user"},
+    {CKU_AUDIT, "auditor", "auditor"},
+}};
+
+inline const RoleName& name_of_role(CK_USER_TYPE type) {
+    for (const RoleName& role : all_roles) {
+        if (role.type == type) return role;
+    }
+    throw Error(CKR_USER_TYPE_INVALID, "the roles are CKU_SO, CKU_USER, CKU_CRYPTO_USER and CKU_AUDIT");
+}
+
+// Whether the role sees private objects and works with keys.
+constexpr bool uses_keys(Role role) { return role == CKU_CRYPTO_OFFICER || role == CKU_CRYPTO_USER; }
+
+} // namespace clhsm::emulator

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "emulator/store/object_codec.h"
+
+namespace clhsm::emulator {
+
+// One write to one partition. It keeps the sums, the seal and the audit log in step, and does nothing unless it is
+// committed. Who may do what is the caller's to check.
+class Change {
+public:
+    // Throws CKR_DEVICE_REMOVED if the slot no longer holds the login's partition.
+    Change(Store& store, const Login& login, Store::Patience patience = Store::Patience::wait);
+    // Makes the login's partition, new and empty. `replaced` is the login to the one in its slot, if there is one.
+    Change(Store& store, const Login& login, const std::optional<Login>& replaced);
+
+    Store::Transaction& transaction() { return transaction_; }
+    PartitionRecord& record() { return record_; }
+
+    // These three throw CKR_OBJECT_HANDLE_INVALID if it has gone, and CKR_USER_NOT_LOGGED_IN if it is sealed and
+    // the login has no key.
+    Attributes read(std::uint64_t id, const Attributes& as_last_seen);
+    void replace(std::uint64_t id, const Attributes& object);
+    void remove(std::uint64_t id);
+    std::uint64_t add(const Attributes& object);
+    void remove_all();
+
+    void log(std::string_view event, std::string detail = {}, std::string_view private_detail = {});
+    void log(std::string_view event, const Attributes& object, std::string_view more = {});
+
+    void commit();
+
+private:
+    ObjectCodec::Decoded decode(std::uint64_t id);
+    void put(std::uint64_t id, const Attributes& object);
+    void check_log(ByteView audit_key);
+
+    Store::Transaction transaction_;
+    Login login_;
+    ObjectCodec codec_;
+    PartitionRecord record_;
+    ObjectSums sums_;
+};
+
+} // namespace clhsm::emulator

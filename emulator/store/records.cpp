@@ -1,0 +1,77 @@
+#include "emulator/store/records.h"
+
+#include "host/crypto/hash.h"
+
+namespace clhsm::emulator {
+
+Digest digest_of(std::initializer_list<ByteView> parts) {
+    host::Hasher hasher(host::Hash::sha256);
+    for (const ByteView part : parts) hasher.update(part);
+    Digest digest{};
+    hasher.finish(digest);
+    return digest;
+}
+
+void PartitionRecord::write(FieldWriter& fields) const {
+    fields.bytes(label).bytes(serial).number(is_deleted ? 1 : 0);
+    fields.number(policy.strict ? 1 : 0).number(static_cast<std::uint64_t>(policy.pace)).number(policy.login_attempts);
+    fields.number(roles.size());
+    for (const auto& [type, role] : roles) {
+        const Credential& credential = role.credential;
+        fields.number(type).number(role.failures);
+        fields.bytes(credential.salt).number(credential.cost).bytes(credential.sealed_key);
+    }
+
+    fields.number(generation).number(last_object_id).number(lately_removed.size());
+    for (const std::uint64_t id : lately_removed) fields.number(id);
+    fields.bytes(object_sum).bytes(seal);
+
+    for (const AuditPosition* position : {&audit_end, &audit_signed})
+        fields.number(position->count).bytes(position->hash);
+    fields.bytes(audit_signature).number(counts.size());
+    for (const auto& [use, count] : counts) fields.number(use).number(count);
+}
+
+PartitionRecord PartitionRecord::read(FieldReader& fields) {
+    constexpr std::uint64_t most = std::uint64_t{1} << 62; // SQLite's integers are signed
+    PartitionRecord record;
+    record.label = fields.bytes();
+    record.serial = fields.bytes();
+    record.is_deleted = fields.number_up_to(1) == 1;
+    record.policy = {fields.number_up_to(1) == 1, static_cast<Pace>(fields.number_up_to(1)),
+                     fields.number_up_to(most_login_attempts)};
+    for (std::uint64_t left = fields.number_up_to(all_roles.size()); left > 0; left--) {
+        RoleRecord& role = record.roles[fields.number()];
+        role.failures = fields.number_up_to(most);
+        role.credential = {fields.bytes(), fields.number(), fields.bytes()};
+        fields.require(role.credential.is_well_formed());
+    }
+
+    record.generation = fields.number_up_to(most);
+    record.last_object_id = fields.number_up_to(most);
+    record.lately_removed.resize(fields.count());
+    for (std::uint64_t& id : record.lately_removed) id = fields.number();
+    fields.fill(record.object_sum);
+    record.seal = fields.bytes();
+
+    for (AuditPosition* position : {&record.audit_end, &record.audit_signed}) {
+        position->count = fields.number_up_to(most);
+        fields.fill(position->hash);
+    }
+    fields.fill(record.audit_signature);
+    for (std::uint64_t left = fields.count(); left > 0; left--) {
+        std::uint64_t& count = record.counts[fields.number()];
+        count = fields.number();
+    }
+    return record;
+}
+
+void AuditEntry::write(FieldWriter& fields) const {
+    fields.number(sequence).number(time).text(role).text(event).text(detail).bytes(sealed_detail);
+}
+
+AuditEntry AuditEntry::read(FieldReader& fields) {
+    return {fields.number(), fields.number(), fields.text(), fields.text(), fields.text(), fields.bytes(), {}};
+}
+
+} // namespace clhsm::emulator

@@ -1,0 +1,139 @@
+#include "host/operations/authentication.h"
+
+#include "host/crypto/cipher.h"
+#include "host/operations/milenage_kernel.h"
+
+namespace clhsm::host {
+namespace {
+
+constexpr std::size_t wrapping_overhead = 8;
+
+enum Tag : std::uint8_t { rand_tag = 1, res_tag, ck_tag, ik_tag, masked_sqn_tag, mac_tag, sqn_tag };
+
+struct Part {
+    Tag tag;
+    std::size_t size;
+};
+
+std::vector<Part> parts_of(const AkaScheme& scheme) {
+    const Part rand{rand_tag, rand_size};
+    const Part masked{masked_sqn_tag, sqn_size};
+    const Part mac{mac_tag, scheme.mac_size};
+    if (scheme.result == AkaResult::sqn) return {{sqn_tag, sqn_size}};
+    if (scheme.result == AkaResult::auts) return {rand, masked, mac};
+    return {rand, {res_tag, scheme.res_size}, {ck_tag, scheme.ck_size}, {ik_tag, scheme.ik_size}, masked, mac};
+}
+
+class Authenticator final : public Worker {
+public:
+    explicit Authenticator(const AkaScheme& scheme)
+        : scheme_(scheme),
+          storage_(BlockCipher::aes, Mode::ecb, Direction::decrypt, scheme.storage_key),
+          functions_(scheme.tuak_iterations ? make_tuak(*scheme.tuak_iterations)
+                                            : make_milenage(scheme.milenage_constants)) {
+        result_.reserve(256); // so that the views stay valid
+        for (const Part& part : parts_of(scheme)) {
+            if (scheme.is_tagged) append(result_, Bytes{part.tag, static_cast<std::uint8_t>(part.size)});
+            result_.resize(result_.size() + part.size);
+            parts_.at(part.tag) = ByteSpan(result_).last(part.size);
+        }
+    }
+
+    Status process(const Inputs& inputs, ByteSpan& output) override {
+        const auto [own_operator_key, wrapped_key, sqn, data] = inputs;
+        ByteView operator_key = own_operator_key.empty() ? scheme_.operator_key : own_operator_key;
+        std::optional<Secret> unwrapped;
+        if (scheme_.items_are_wrapped && !own_operator_key.empty()) {
+            unwrapped = unwrap_exactly(storage_, own_operator_key, scheme_.operator_key_size());
+            if (!unwrapped) return Status::bad_key;
+            operator_key = *unwrapped;
+        }
+        const auto key = unwrap_exactly(storage_, wrapped_key, wrapped_key.size() - wrapping_overhead);
+        if (!key) return Status::bad_key;
+
+        functions_->start(*key, operator_key, scheme_.is_derived, data.first(rand_size));
+        std::copy(scheme_.amf.begin(), scheme_.amf.end(), &sqn_and_amf_[sqn_size]);
+        std::copy(sqn.begin(), sqn.end(), sqn_and_amf_.begin());
+        if (scheme_.result != AkaResult::sqn) {
+            answer(data);
+        } else if (!recover(data.subspan(rand_size))) {
+            return Status::bad_signature;
+        }
+        std::copy(result_.begin(), result_.end(), output.begin());
+        return Status::ok;
+    }
+
+private:
+    void answer(ByteView rand) {
+        const bool resynchronises = scheme_.result == AkaResult::auts;
+        const ByteSpan masked = parts_[masked_sqn_tag];
+        std::copy(rand.begin(), rand.end(), parts_[rand_tag].begin());
+        if (resynchronises) {
+            functions_->resynchronisation_mask(masked);
+        } else {
+            functions_->session(parts_[res_tag], parts_[ck_tag], parts_[ik_tag], masked);
+        }
+        for (std::size_t i = 0; i < sqn_size; i++) masked[i] ^= sqn_and_amf_.at(i);
+        functions_->mac(sqn_and_amf_, resynchronises, parts_[mac_tag]);
+    }
+
+    bool recover(ByteView auts) {
+        const ByteSpan sqn = parts_[sqn_tag];
+        functions_->resynchronisation_mask(sqn);
+        for (std::size_t i = 0; i < sqn_size; i++) sqn_and_amf_.at(i) = sqn[i] ^= auts[i];
+        const auto matches = [&] {
+            Secret expected(scheme_.mac_size);
+            functions_->mac(sqn_and_amf_, true, expected);
+            return same_secrets(expected, auts.subspan(sqn_size));
+        };
+        if (matches()) return true;
+        // A SIM takes the AMF as zero (TS 33.102 section 6.3.3), whatever the network's vectors have.
+        std::fill_n(&sqn_and_amf_[sqn_size], amf_size, 0);
+        return matches();
+    }
+
+    const AkaScheme& scheme_;
+    Blocks storage_;
+    std::unique_ptr<AkaFunctions> functions_;
+    std::array<std::uint8_t, sqn_size + amf_size> sqn_and_amf_{};
+    Secret result_;
+    std::array<ByteSpan, sqn_tag + 1> parts_{};
+};
+
+} // namespace
+
+std::optional<Secret> unwrap_exactly(Blocks& ecb, ByteView wrapped, std::size_t size) {
+    if (wrapped.size() != size + wrapping_overhead) return std::nullopt;
+    std::optional<Secret> key = run_key_wrap(ecb, Direction::decrypt, true, {}, wrapped);
+    return key && key->size() == size ? std::move(key) : std::nullopt;
+}
+
+Authenticate::Authenticate(AkaScheme scheme) : scheme_(std::move(scheme)) {
+    for (const Part& part : parts_of(scheme_)) output_size_ += part.size + (scheme_.is_tagged ? 2 : 0);
+}
+
+Admission Authenticate::admit(const Inputs& inputs) const {
+    const auto& [operator_key, key, sqn, data] = inputs;
+    const bool has_operator_key =
+        operator_key.empty()
+            ? !scheme_.operator_key.empty()
+            : operator_key.size() == scheme_.operator_key_size() + (scheme_.items_are_wrapped ? wrapping_overhead : 0);
+    const bool has_key =
+        key.size() == 16 + wrapping_overhead || (scheme_.tuak_iterations && key.size() == 32 + wrapping_overhead);
+    if (!has_operator_key || !has_key) return {Status::bad_key};
+    const std::size_t data_size = rand_size + (scheme_.result == AkaResult::sqn ? sqn_size + scheme_.mac_size : 0);
+    if ((sqn.size() != sqn_size && sqn.size() != sqn_size + amf_size) || data.size() != data_size)
+        return {Status::bad_length};
+    return {Status::ok, output_size_};
+}
+
+std::shared_ptr<Worker> Authenticate::worker() const { return std::make_shared<Authenticator>(scheme_); }
+
+const Pipeline* Authenticate::pipeline() const {
+    const bool has_kernel = !scheme_.tuak_iterations && scheme_.result == AkaResult::vector && !scheme_.is_tagged;
+    return has_kernel ? &milenage_pipeline : nullptr;
+}
+
+Secret Authenticate::kernel_key() const { return milenage_kernel_key(scheme_); }
+
+} // namespace clhsm::host

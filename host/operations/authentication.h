@@ -1,0 +1,63 @@
+// 3GPP authentication vectors and resynchronisation, from subscriber keys that arrive wrapped (AES-KWP).
+#pragma once
+
+#include "host/crypto/aka.h"
+#include "host/operation.h"
+
+#include <optional>
+
+namespace clhsm::host {
+
+extern const Pipeline milenage_pipeline;
+
+enum class AkaResult {
+    vector, // from RAND: RAND, XRES, CK, IK, SQN xor AK and MAC-A
+    auts,   // from RAND, as a SIM does it: RAND, SQN xor AK* and MAC-S
+    sqn,    // from that: SQN
+};
+
+struct AkaScheme {
+    AkaResult result = AkaResult::vector;
+    Secret storage_key{};
+    // For items that bring none.
+    Secret operator_key{};
+    std::array<std::uint8_t, amf_size> amf{};
+
+    bool is_derived = false;        // operator keys are OPc or TOPc
+    bool items_are_wrapped = false; // those that items bring
+    bool is_tagged = false;         // each part of a result has a tag and a length before it
+
+    // Without it the functions are Milenage's.
+    std::optional<std::size_t> tuak_iterations{};
+    Secret milenage_constants = standard_milenage_constants();
+    std::size_t res_size = 8;
+    std::size_t ck_size = 16;
+    std::size_t ik_size = 16;
+    std::size_t mac_size = 8;
+
+    std::size_t operator_key_size() const { return tuak_iterations ? 32 : 16; }
+};
+
+// The inputs are the operator key or nothing, the wrapped subscriber key, SQN with or without AMF, and the data.
+class Authenticate final : public Operation {
+public:
+    explicit Authenticate(AkaScheme scheme);
+
+    const AkaScheme& scheme() const { return scheme_; }
+
+    std::size_t input_count() const override { return 4; }
+    Admission admit(const Inputs& inputs) const override;
+    std::shared_ptr<Worker> worker() const override;
+    const Pipeline* pipeline() const override;
+    Secret kernel_key() const override;
+    bool has_secret_input() const override { return true; }
+
+private:
+    AkaScheme scheme_;
+    std::size_t output_size_ = 0;
+};
+
+// Nothing if it is not `size` bytes, wrapped under the key that `ecb` decrypts with.
+std::optional<Secret> unwrap_exactly(Blocks& ecb, ByteView wrapped, std::size_t size);
+
+} // namespace clhsm::host

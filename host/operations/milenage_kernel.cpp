@@ -1,0 +1,116 @@
+// What the Milenage kernel needs of the host: its key, and its known answers.
+#include "host/operations/milenage_kernel.h"
+
+#include "host/crypto/cipher.h"
+#include "host/kernels.h"
+#include "opencl/base/contract.h"
+#include "support/text.h"
+
+namespace clhsm::host {
+namespace {
+
+// OpenSSL does not show a key schedule, so this works one out (FIPS 197 sections 4, 5.1.1 and 5.2), with no table.
+
+unsigned times(unsigned a, unsigned b) {
+    unsigned product = 0;
+    for (int bit = 7; bit >= 0; bit--) product = (product << 1 ^ (product >> 7) * 0x11b) ^ (b >> bit & 1) * a;
+    return product;
+}
+
+std::uint8_t substitute(unsigned byte) {
+    unsigned inverse = 1;
+    for (int i = 0; i < 7; i++) { // byte^(2 + 4 + ... + 128)
+        byte = times(byte, byte);
+        inverse = times(inverse, byte);
+    }
+    const unsigned spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4;
+    return static_cast<std::uint8_t>(spread ^ spread >> 8 ^ 0x63);
+}
+
+Secret expand_key(ByteView key, std::size_t rounds) {
+    Secret schedule = to_secret(key);
+    schedule.resize((rounds + 1) * aes_block_size);
+    unsigned round_constant = 1;
+    for (std::size_t word = key.size(); word < schedule.size(); word += 4) {
+        const bool starts_round = word % key.size() == 0;
+        const bool is_substituted = starts_round || (key.size() == 32 && word % 32 == 16);
+        for (std::size_t i = 0; i < 4; i++) {
+            const std::uint8_t before = schedule[word - 4 + (starts_round ? (i + 1) % 4 : i)];
+            schedule[word + i] = schedule[word + i - key.size()] ^ (is_substituted ? substitute(before) : before);
+        }
+        if (starts_round)
+            schedule[word] ^= static_cast<std::uint8_t>(std::exchange(round_constant, times(round_constant, 2)));
+    }
+    return schedule;
+}
+
+// TS 35.207 test set 1, with each way for an item to give its OP.
+KnownAnswers known_answers() {
+    AkaScheme scheme;
+    scheme.storage_key = to_secret(hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"));
+    scheme.operator_key = to_secret(hex("cdc202d5123e20f62b6d676ac72cb318"));
+    scheme.amf = {0xb9, 0xb9};
+    scheme.items_are_wrapped = true;
+    Blocks storage(BlockCipher::aes, Mode::ecb, Direction::encrypt, scheme.storage_key);
+    const auto wrap = [&](ByteView key) {
+        return to_bytes(run_key_wrap(storage, Direction::encrypt, true, {}, key).value());
+    };
+
+    const Bytes op = wrap(scheme.operator_key);
+    const Bytes key = wrap(hex("465b5ce8b199b49faa5f0a2ee238a6bc"));
+    const Bytes sqn = hex("ff9bb4d0b607");
+    const Bytes rand = hex("23553cbe9637a89d218ae64dae47bf35");
+    const Bytes vector = join({rand, hex("a54211d5e3ba50bf"
+                                         "b40ba9a3c58b2a05bbf0d987b21bf8cb"
+                                         "f769bcd751044604127672711c6d3441"
+                                         "55f328b43577"
+                                         "4a9ffac354dfafb3")});
+    const Bytes changed(key.size(), 0x5a);
+    std::vector<Example> examples{{{{}, key, sqn, rand}, Status::ok, vector},
+                                  {{{}, changed, sqn, rand}, Status::bad_key},
+                                  {{op, key, join({sqn, scheme.amf}), rand}, Status::ok, vector},
+                                  {{changed, key, sqn, rand}, Status::bad_key},
+                                  {{op, key, sqn, rand}, Status::ok, vector}};
+    return {std::make_unique<Authenticate>(std::move(scheme)), std::move(examples)};
+}
+
+constexpr std::array<Stage, 1> stages{{{&kernels::milenage}}};
+
+} // namespace
+
+constexpr Pipeline milenage_pipeline{.name = "milenage",
+                                     .stages = stages,
+                                     .known_answers = known_answers,
+                                     .usual_output_size = 70,
+                                     .is_symmetric = true};
+
+Secret milenage_kernel_key(const AkaScheme& scheme) {
+    const std::size_t rounds = scheme.storage_key.size() / 4 + 6;
+    Secret key(4 * (CLHSM_MILENAGE_ROUND_KEYS + 8 * (rounds + 1)));
+    // The key's words are little-endian, and the kernel reads big-endian strings from them.
+    const auto put = [&](std::size_t word, ByteView bytes) {
+        for (std::size_t i = 0; i < bytes.size(); i++) key.at(4 * word + (i ^ 3)) = bytes[i];
+    };
+    const auto low_byte = [&](std::size_t word) -> std::uint8_t& { return key.at(4 * word); };
+
+    low_byte(CLHSM_MILENAGE_ROUNDS) = static_cast<std::uint8_t>(rounds);
+    low_byte(CLHSM_MILENAGE_IS_OPC) = scheme.is_derived ? 1 : 0;
+    put(CLHSM_MILENAGE_AMF, join({Bytes(2), scheme.amf}));
+    put(CLHSM_MILENAGE_OP, scheme.operator_key);
+    const ByteView constants = scheme.milenage_constants;
+    put(CLHSM_MILENAGE_C, constants.first(5 * aes_block_size));
+    for (std::size_t i = 0; i < 5; i++) low_byte(CLHSM_MILENAGE_R + i) = constants.last(5)[i];
+
+    const Secret schedule = expand_key(scheme.storage_key, rounds);
+    for (std::size_t i = 0; i < schedule.size(); i++) {
+        const std::size_t row = i % 4;
+        const std::size_t column = i / 4 % 4;
+        for (std::size_t bit = 0; bit < 8; bit++) {
+            key.at(4 * (CLHSM_MILENAGE_ROUND_KEYS + i / aes_block_size * 8 + bit) + 3 - row) |=
+                static_cast<std::uint8_t>((schedule[i] >> bit & 1) * 0x11 << column);
+        }
+    }
+    return key;
+}
+
+} // namespace clhsm::host

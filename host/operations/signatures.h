@@ -1,0 +1,44 @@
+// Signatures under one key, through OpenSSL: ECDSA and DSA on a digest, as r and s, and pure EdDSA on a message.
+#pragma once
+
+#include "host/crypto/key.h"
+#include "host/operation.h"
+
+namespace clhsm::host {
+
+enum class SignatureKind { pair, edwards };
+
+class SignatureOperation : public Operation {
+public:
+    // `size` is a signature's.
+    SignatureOperation(SignatureKind kind, KeyPointer key, std::size_t size)
+        : kind_(kind), key_(std::move(key)), signature_size_(size) {}
+
+protected:
+    bool admits(ByteView data) const;
+
+    SignatureKind kind_;
+    KeyPointer key_;
+    std::size_t signature_size_;
+};
+
+class Sign final : public SignatureOperation {
+public:
+    using SignatureOperation::SignatureOperation;
+    Admission admit(const Inputs& inputs) const override;
+    std::shared_ptr<Worker> worker() const override;
+};
+
+// The inputs are the data and the signature.
+class Verify final : public SignatureOperation {
+public:
+    using SignatureOperation::SignatureOperation;
+    std::size_t input_count() const override { return 2; }
+    Admission admit(const Inputs& inputs) const override;
+    std::shared_ptr<Worker> worker() const override;
+};
+
+// `context` has been started for verifying.
+Status verify_pair(EVP_PKEY_CTX* context, ByteView digest, ByteView signature);
+
+} // namespace clhsm::host

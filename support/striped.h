@@ -1,0 +1,48 @@
+// State that many threads use at once, kept in several copies so that they do not fight over one cache line.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <shared_mutex>
+
+namespace clhsm {
+
+constexpr std::size_t stripe_count = 16;
+
+inline std::size_t this_threads_stripe() {
+    static std::atomic<std::size_t> threads{0};
+    thread_local const std::size_t number = threads++;
+    return number % stripe_count;
+}
+
+template <class T>
+class Striped {
+public:
+    struct alignas(64) Stripe : T {};
+
+    T& mine() { return stripes_[this_threads_stripe()]; }
+    T& of(std::size_t number) { return stripes_[number % stripe_count]; }
+    auto begin() { return stripes_.begin(); }
+    auto end() { return stripes_.end(); }
+
+private:
+    std::array<Stripe, stripe_count> stripes_{};
+};
+
+// A shared mutex whose readers touch only their own stripe. A writer takes them all.
+class ReadMostlyMutex {
+public:
+    void lock() {
+        for (std::shared_mutex& stripe : stripes_) stripe.lock();
+    }
+    void unlock() {
+        for (std::shared_mutex& stripe : stripes_) stripe.unlock();
+    }
+    void lock_shared() { stripes_.mine().lock_shared(); }
+    void unlock_shared() { stripes_.mine().unlock_shared(); }
+
+private:
+    Striped<std::shared_mutex> stripes_;
+};
+
+} // namespace clhsm

@@ -1,0 +1,52 @@
+/* Written as Thales's own clients are: linked by name, with the old field names. It needs CLHSM_PIN for slot 0. */
+#include <cryptoki_v2.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CALL(call) \
+    if ((call) != CKR_OK) { \
+        (void)fprintf(stderr, "%s failed\n", #call); \
+        return 1; \
+    }
+
+int main(void) {
+    char* pin = getenv("CLHSM_PIN");
+    CK_SESSION_HANDLE session = 0;
+    CK_ULONG version[3];
+    CK_HA_STATUS group;
+    if (pin == NULL) return 2;
+    CALL(C_Initialize(NULL))
+    CALL(CA_GetFirmwareVersion(0, &version[0], &version[1], &version[2]))
+    CALL(CA_GetHAState(0, &group))
+    CALL(C_OpenSession(0, CKF_SERIAL_SESSION | CKF_RW_SESSION, NULL, NULL, &session))
+    CALL(C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin)))
+
+    CK_ULONG key_size = 32;
+    CK_ATTRIBUTE wanted = {.type = CKA_VALUE_LEN, .pValue = &key_size, .usValueLen = sizeof key_size};
+    CK_MECHANISM mechanism = {.mechanism = CKM_AES_KEY_GEN, .usParameterLen = 0};
+    CK_OBJECT_HANDLE storage_key = 0;
+    CALL(C_GenerateKey(session, &mechanism, &wanted, 1, &storage_key))
+
+    /* TS 35.207 test set 1. */
+    CK_BYTE ki[] = "\x46\x5b\x5c\xe8\xb1\x99\xb4\x9f\xaa\x5f\x0a\x2e\xe2\x38\xa6\xbc";
+    CK_BYTE op[] = "\xcd\xc2\x02\xd5\x12\x3e\x20\xf6\x2b\x6d\x67\x6a\xc7\x2c\xb3\x18";
+    CK_BYTE challenge[] = "\x23\x55\x3c\xbe\x96\x37\xa8\x9d\x21\x8a\xe6\x4d\xae\x47\xbf\x35";
+    CK_BYTE wrapped[24];
+    CK_MILENAGE_SIGN_PARAMS parameters = {
+        .ulEncKiLen = sizeof wrapped, .pEncKi = wrapped, .ulEncOPcLen = 16, .pEncOPc = op};
+    mechanism.mechanism = CKM_AES_KWP;
+    CALL(C_EncryptInit(session, &mechanism, storage_key))
+    CALL(C_Encrypt(session, ki, 16, wrapped, &parameters.ulEncKiLen))
+
+    CK_MECHANISM milenage = {CKM_MILENAGE, &parameters, sizeof parameters};
+    CK_BYTE vector[72];
+    CK_ULONG size = sizeof vector;
+    CALL(C_SignInit(session, &milenage, storage_key))
+    CALL(C_Sign(session, challenge, 16, vector, &size))
+    printf("firmware %lu.%lu.%lu, %lu member, XRES ", version[0], version[1], version[2], group.listSize);
+    for (int i = 16; i < 24; i++) printf("%02x", vector[i]);
+    puts("");
+    CALL(C_Finalize(NULL))
+    return 0;
+}
