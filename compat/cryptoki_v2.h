@@ -4,6 +4,13 @@
 
 #include "clhsm/luna.h"
 
+/* luna-ha-bench leans on an older C++ library that brought this in with others. */
+#ifdef __cplusplus
+extern "C++" {
+#include <stdexcept>
+}
+#endif
+
 /* Luna's headers keep the field names of PKCS#11 version 1. */
 #define usValueLen ulValueLen
 #define usParameterLen ulParameterLen
