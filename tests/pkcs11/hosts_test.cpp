@@ -21,7 +21,10 @@ TEST_CASE_METHOD(Shell, "The example program decrypts through CKM_ECIES and thro
 
 TEST_CASE_METHOD(Shell, "A program for a Luna builds and runs on the compatibility folder alone", "[programs]") {
     output_of("clhsm init --label luna");
-    CHECK(output_of("luna-client") == "firmware 7.7.2, 1 member, XRES a54211d5e3ba50bf\n");
+    CHECK(output_of("luna-client") ==
+          "a wrong PIN again: 0xa0\n"
+          "firmware 7.7.2, 1 member, XRES a54211d5e3ba50bf\n"
+          "a second logout: 0x8000001a\n");
 }
 
 TEST_CASE_METHOD(Shell, "The module exports only C_ and CA_ functions and has no static constructors", "[linking]") {

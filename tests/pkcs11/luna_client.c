@@ -21,6 +21,8 @@ int main(void) {
     CALL(CA_GetHAState(0, &group))
     CALL(C_OpenSession(0, CKF_SERIAL_SESSION | CKF_RW_SESSION, NULL, NULL, &session))
     CALL(C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin)))
+    CALL(C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin)))
+    printf("a wrong PIN again: %#lx\n", C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin) - 1));
 
     CK_ULONG key_size = 32;
     CK_ATTRIBUTE wanted = {.type = CKA_VALUE_LEN, .pValue = &key_size, .usValueLen = sizeof key_size};
@@ -46,7 +48,8 @@ int main(void) {
     CALL(C_Sign(session, challenge, 16, vector, &size))
     printf("firmware %lu.%lu.%lu, %lu member, XRES ", version[0], version[1], version[2], group.listSize);
     for (int i = 16; i < 24; i++) printf("%02x", vector[i]);
-    puts("");
+    CALL(C_Logout(session))
+    printf("\na second logout: %#lx\n", C_Logout(session));
     CALL(C_Finalize(NULL))
     return 0;
 }
