@@ -2,6 +2,7 @@
 
 #include "emulator/objects/rules.h"
 #include "host/error.h"
+#include "pkcs11/dialect.h"
 
 namespace clhsm::pkcs11 {
 namespace {
@@ -51,7 +52,8 @@ CK_RV code_for_current_exception() noexcept {
     try {
         throw;
     } catch (const Error& error) {
-        return remember(error.code(), error.what());
+        const bool is_luna_code = error.code() == CKR_CURVE_NOT_SUPPORTED && is_loaded_as_luna();
+        return remember(is_luna_code ? CKR_ECC_UNKNOWN_CURVE : error.code(), error.what());
     } catch (const host::DeviceError& error) {
         return remember(CKR_DEVICE_ERROR, error.what());
     } catch (const std::bad_alloc&) {

@@ -63,6 +63,7 @@ Secret derive_with_aes(const Request& request, std::optional<std::size_t> size) 
 Secret derive_with_digest(const Request& request, std::optional<std::size_t> size) {
     require_no_parameters(request.given);
     host::Hasher hasher(request.mechanism.hash.value());
+    require(size <= hasher.size(), CKR_KEY_SIZE_RANGE, "the key would be longer than the digest");
     Secret digest(hasher.size());
     hasher.update(request.secret()).finish(digest);
     return cut_to(digest, size, Keep::start);
@@ -80,6 +81,6 @@ constexpr Family families::ecdh =
 constexpr Family families::dh = family(0, only(CKK_DH), min_modulus_bits, max_modulus_bits, derive_dh);
 constexpr Family families::aes_derivation = family(0, only(CKK_AES), 16, 32, derive_with_aes);
 constexpr Family families::digest_derivation =
-    family(0, {CKK_GENERIC_SECRET, CKK_AES}, 1, max_secret_key_size, derive_with_digest);
+    family(0, only(any_secret_key), 1, max_secret_key_size, derive_with_digest);
 
 } // namespace clhsm::emulator

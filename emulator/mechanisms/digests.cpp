@@ -42,25 +42,26 @@ private:
     std::size_t size_;
 };
 
-// FIPS 113 on AES: the last block of CBC, over data that is padded with zeros.
+// FIPS 113: the last block of CBC, over data that is padded with zeros.
 class CbcMac {
 public:
-    explicit CbcMac(ByteView key) : aes_(host::BlockCipher::aes, host::Mode::ecb, host::Direction::encrypt, key) {}
+    CbcMac(host::BlockCipher cipher, ByteView key)
+        : cipher_(cipher, host::Mode::ecb, host::Direction::encrypt, key), block_(host::block_size_of(cipher)) {}
 
     CbcMac& update(ByteView bytes) {
         for (const std::uint8_t byte : bytes) {
-            if (used_ == block_.size()) aes_.run(block_, block_.data());
+            if (used_ == block_.size()) cipher_.run(block_, block_.data());
             used_ %= block_.size();
             block_[used_++] ^= byte;
         }
         return *this;
     }
 
-    void finish(ByteSpan mac) { aes_.run(block_, mac.data()); }
+    void finish(ByteSpan mac) { cipher_.run(block_, mac.data()); }
 
 private:
-    host::Blocks aes_;
-    Secret block_ = Secret(host::aes_block_size);
+    host::Blocks cipher_;
+    Secret block_;
     std::size_t used_ = 0;
 };
 
@@ -107,11 +108,11 @@ template <host::BlockCipher cipher>
 std::unique_ptr<Call> start_block_mac(const Request& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
     const std::size_t block = host::block_size_of(cipher);
-    const bool is_general =
-        type == CKM_AES_CMAC_GENERAL || type == CKM_AES_MAC_GENERAL || type == CKM_DES3_CMAC_GENERAL;
-    if (type != CKM_AES_MAC && type != CKM_AES_MAC_GENERAL)
+    const bool is_general_cmac = type == CKM_AES_CMAC_GENERAL || type == CKM_DES3_CMAC_GENERAL;
+    const bool is_general = is_general_cmac || type == CKM_AES_MAC_GENERAL || type == CKM_DES3_MAC_GENERAL;
+    if (is_general_cmac || type == CKM_AES_CMAC || type == CKM_DES3_CMAC)
         return start_mac(request, cipher, mac_size(request, is_general, block, block));
-    return std::make_unique<SumCall<CbcMac>>(nullptr, std::make_shared<CbcMac>(request.secret()),
+    return std::make_unique<SumCall<CbcMac>>(nullptr, std::make_shared<CbcMac>(cipher, request.secret()),
                                              mac_size(request, is_general, block / 2, block));
 }
 

@@ -81,6 +81,8 @@ constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_DES3_CBC_PAD, des3),
     CLHSM_ROW(CKM_DES3_CMAC, des3_mac),
     CLHSM_ROW(CKM_DES3_CMAC_GENERAL, des3_mac),
+    CLHSM_ROW(CKM_DES3_MAC, des3_mac),
+    CLHSM_ROW(CKM_DES3_MAC_GENERAL, des3_mac),
 
     CLHSM_DIGESTS(SHA_1, sha1),
     CLHSM_DIGESTS(SHA224, sha224),

@@ -37,6 +37,7 @@ struct Family {
     CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY;
 };
 
+constexpr CK_KEY_TYPE any_secret_key = CK_UNAVAILABLE_INFORMATION;
 constexpr std::array<CK_KEY_TYPE, 2> only(CK_KEY_TYPE type) { return {type, type}; }
 
 constexpr CK_FLAGS on_named_curves = CKF_EC_F_P | CKF_EC_NAMEDCURVE;

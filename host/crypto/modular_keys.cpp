@@ -132,15 +132,17 @@ KeyPointer ModularGroup::key(ByteView public_value, ByteView private_value) cons
 KeyPointer ModularGroup::generate(std::size_t private_bits) const {
     check_group(*this);
     const ByteView limit = subprime.empty() ? prime : subprime;
-    require_key(private_bits == 0 || (private_bits >= 160 && private_bits < bit_length(limit)),
-                "a private value has at least 160 bits, and fewer than the prime");
-    const std::size_t bits = private_bits != 0 ? private_bits : bit_length(limit);
+    require_key(private_bits == 0 || (private_bits >= 160 && private_bits <= bit_length(limit)),
+                "a private value has at least 160 bits, and no more than the prime");
+    // With the top bit forced as well, a prime just over a power of two would leave almost nothing to draw.
+    const bool has_exact_length = private_bits != 0 && private_bits < bit_length(limit);
+    const std::size_t bits = has_exact_length ? private_bits : bit_length(limit);
     Secret value((bits + 7) / 8);
     const std::size_t spare_bits = 8 * value.size() - bits;
     do {
         fill_random(value);
         value.front() &= static_cast<std::uint8_t>(0xff >> spare_bits);
-        if (private_bits != 0) value.front() |= static_cast<std::uint8_t>(0x80 >> spare_bits);
+        if (has_exact_length) value.front() |= static_cast<std::uint8_t>(0x80 >> spare_bits);
     } while (!is_inside(value, limit));
     return key({}, value);
 }

@@ -137,7 +137,8 @@ TEST_CASE_METHOD(Provisioned, "What cannot run says why, exits with 2 and leaves
     check_cannot_run("clhsm key public --hn-id 3", "no key with id 3");
     check_cannot_run("clhsm suci decrypt missing", "cannot read 'missing'");
     check_cannot_run("clhsm suci decrypt .", "Is a directory");
-    check_cannot_run("clhsm suci decrypt >/dev/full", "cannot write", list);
+    // The null scheme uses no key, so no count of operations is written.
+    check_cannot_run("clhsm suci decrypt >/dev/full", "cannot write", "suci-0-208-93-0-0-0-00007487\n");
     check_cannot_run("clhsm suci decrypt --partition other", "no partition 'other', only 'core'");
     CHECK_HAS(run("CLHSM_PIN=wrong clhsm suci decrypt").err, "the PIN is wrong");
     output_of("clhsm key list"); // which clears the count of wrong PINs

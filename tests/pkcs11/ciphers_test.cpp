@@ -193,6 +193,18 @@ TEST_CASE_METHOD(Ciphers, "Digests and MACs give their standards' examples", "[m
           encrypt({CKM_AES_CBC, zeros.data(), 16}, key, join({Bytes(20, 1), Bytes(12)})).substr(32, 16));
 }
 
+TEST_CASE_METHOD(Ciphers, "A triple DES key makes a CBC-MAC, and derives no more than a digest's length", "[module]") {
+    const Template readable = Template().flag(CKA_DERIVE, true).flag(CKA_EXTRACTABLE, true);
+    const CK_OBJECT_HANDLE des = session.generate(CKM_DES3_KEY_GEN, readable);
+    Bytes zeros(8);
+    CHECK(sign(plain(CKM_DES3_MAC), des, Bytes(11, 1)) ==
+          encrypt({CKM_DES3_CBC, zeros.data(), 8}, des, join({Bytes(11, 1), Bytes(5)})).substr(16, 8));
+    const CK_MECHANISM sha256 = plain(CKM_SHA256_KEY_DERIVATION);
+    CHECK(to_hex(session.read(derive_key(sha256, des, {}).key, CKA_VALUE)) ==
+          digest(CKM_SHA256, session.read(des, CKA_VALUE)));
+    CHECK(derive_key(sha256, des, Template().number(CKA_VALUE_LEN, 33)).code == CKR_KEY_SIZE_RANGE);
+}
+
 TEST_CASE_METHOD(Ciphers, "A digest takes parts, a key and the plaintext of a dual-function call", "[module]") {
     CK_MECHANISM sha256 = plain(CKM_SHA256);
     CK_MECHANISM ecb = plain(CKM_AES_ECB);

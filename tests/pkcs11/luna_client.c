@@ -48,6 +48,12 @@ int main(void) {
     CALL(C_Sign(session, challenge, 16, vector, &size))
     printf("firmware %lu.%lu.%lu, %lu member, XRES ", version[0], version[1], version[2], group.listSize);
     for (int i = 16; i < 24; i++) printf("%02x", vector[i]);
+
+    CK_BYTE secp112r1[] = {0x06, 0x05, 0x2b, 0x81, 0x04, 0x00, 0x06};
+    CK_ATTRIBUTE curve = {CKA_EC_PARAMS, secp112r1, sizeof secp112r1};
+    CK_OBJECT_HANDLE pair[2];
+    mechanism.mechanism = CKM_EC_KEY_PAIR_GEN;
+    printf("\nan absent curve: %#lx", C_GenerateKeyPair(session, &mechanism, &curve, 1, NULL, 0, &pair[0], &pair[1]));
     CALL(C_Logout(session))
     printf("\na second logout: %#lx\n", C_Logout(session));
     CALL(C_Finalize(NULL))

@@ -236,6 +236,10 @@ TEST_CASE_METHOD(PublicKeys, "DSA and Diffie-Hellman work in a generated group",
     const Bytes secret = session.read(agree(first.second, session.read(second.first, CKA_VALUE)).key, CKA_VALUE);
     CHECK(secret.size() == 128);
     CHECK(session.read(agree(second.second, session.read(first.first, CKA_VALUE)).key, CKA_VALUE) == secret);
+    const auto longest =
+        session.generate_pair(CKM_DH_PKCS_KEY_PAIR_GEN, numbers, Template(derives).number(CKA_VALUE_BITS, 1024));
+    CHECK(session.read(agree(first.second, session.read(longest.first, CKA_VALUE)).key, CKA_VALUE) ==
+          session.read(agree(longest.second, session.read(first.first, CKA_VALUE)).key, CKA_VALUE));
     Bytes minus_one = session.read(group, CKA_PRIME);
     minus_one.back()--;
     for (const Bytes& weak : {Bytes{1}, minus_one})
