@@ -47,16 +47,19 @@ class Client(unittest.TestCase):
         pairs = [domain.generate_keypair() for _ in range(2)]
         first, second = (
             own[1].derive_key(
-                KeyType.AES, 256, mechanism_param=(pkcs11.KDF.NULL, None, peer[0][Attribute.EC_POINT]), template=READABLE
+                KeyType.AES, 256, mechanism_param=(pkcs11.KDF.NULL, None, peer[0][Attribute.EC_POINT]),
+                template=READABLE
             )
             for own, peer in (pairs, pairs[::-1])
         )
         self.assertEqual(first[Attribute.VALUE], second[Attribute.VALUE])
 
     def test_digests_and_macs_match_the_standard_library(self):
-        self.assertEqual(self.session.digest([b"a", b"bc"], mechanism=Mechanism.SHA384), hashlib.sha384(b"abc").digest())
+        digest = self.session.digest([b"a", b"bc"], mechanism=Mechanism.SHA384)
+        self.assertEqual(digest, hashlib.sha384(b"abc").digest())
         key = self.session.create_object(
-            {Attribute.CLASS: ObjectClass.SECRET_KEY, Attribute.KEY_TYPE: KeyType.GENERIC_SECRET, Attribute.VALUE: b"key"}
+            {Attribute.CLASS: ObjectClass.SECRET_KEY, Attribute.KEY_TYPE: KeyType.GENERIC_SECRET,
+             Attribute.VALUE: b"key"}
         )
         self.assertEqual(key.sign(b"abc", mechanism=Mechanism.SHA256_HMAC), hmac.digest(b"key", b"abc", "sha256"))
 
