@@ -21,6 +21,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -fstack-protector-strong
     $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+if(CMAKE_UNITY_BUILD)
+    add_compile_options(-Wno-shadow) # one file's private names are then in sight of the next
+endif()
 if(CLHSM_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -18,7 +18,7 @@ using Pkey = Handle<EVP_PKEY, EVP_PKEY_free>;
 using PkeyContext = Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free>;
 using Number = Handle<BIGNUM, BN_free>;
 using Point = Handle<EC_POINT, EC_POINT_free>;
-using Block = std::array<std::uint8_t, 32>;
+using Bytes32 = std::array<std::uint8_t, 32>;
 
 constexpr std::size_t tag_size = 8;
 
@@ -64,7 +64,7 @@ public:
         return point;
     }
 
-    bool agree(ByteView peer, Block& secret) const {
+    bool agree(ByteView peer, Bytes32& secret) const {
         std::size_t size = secret.size();
         if (own_) {
             const Pkey key(EVP_PKEY_new_raw_public_key(EVP_PKEY_X25519, nullptr, peer.data(), peer.size()));
@@ -106,9 +106,9 @@ struct Suci::State {
     Handle<EVP_MAC_CTX, EVP_MAC_CTX_free> hmac{
         EVP_MAC_CTX_new(Handle<EVP_MAC, EVP_MAC_free>(EVP_MAC_fetch(nullptr, "HMAC", nullptr)).get())};
     Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> aes{EVP_CIPHER_CTX_new()};
-    std::array<Block, 2> keys{}; // the AES key and the counter; the MAC key
+    std::array<Bytes32, 2> keys{}; // the AES key and the counter; the MAC key
 
-    void derive(const Block& secret, ByteView point) {
+    void derive(const Bytes32& secret, ByteView point) {
         for (std::uint8_t block = 1; block <= 2; block++) {
             const Bytes input = join({secret, std::array<std::uint8_t, 4>{0, 0, 0, block}, compress_point(point)});
             must(EVP_DigestInit_ex2(hash.get(), sha256.get(), nullptr));
@@ -118,7 +118,7 @@ struct Suci::State {
     }
 
     Bytes tag(ByteView ciphertext) {
-        Block mac{};
+        Bytes32 mac{};
         std::size_t size = 0;
         must(EVP_MAC_init(hmac.get(), keys[1].data(), keys[1].size(), nullptr));
         must(EVP_MAC_update(hmac.get(), ciphertext.data(), ciphertext.size()));
@@ -140,7 +140,7 @@ struct Suci::State {
         return output;
     }
 
-    Bytes seal(const Block& secret, ByteView point, ByteView plaintext) {
+    Bytes seal(const Bytes32& secret, ByteView point, ByteView plaintext) {
         derive(secret, point);
         const Bytes ciphertext = cipher(plaintext);
         return join({point, ciphertext, tag(ciphertext)});
@@ -160,13 +160,13 @@ Suci::~Suci() = default;
 
 Bytes Suci::conceal(ByteView ephemeral_private_key, ByteView plaintext) {
     const Exchange ephemeral(state_->profile, ephemeral_private_key);
-    Block secret{};
+    Bytes32 secret{};
     must(ephemeral.agree(state_->home_point, secret) ? 1 : 0);
     return state_->seal(secret, compress_point(ephemeral.own_point()), plaintext);
 }
 
 std::optional<Bytes> Suci::conceal_for_point(ByteView point, ByteView plaintext) {
-    Block secret{};
+    Bytes32 secret{};
     if (!state_->exchange.agree(point, secret)) return std::nullopt;
     return state_->seal(secret, point, plaintext);
 }
@@ -176,7 +176,7 @@ std::optional<Bytes> Suci::deconceal(ByteView scheme_output) {
                                                : scheme_output.front() == 4         ? 65
                                                                                     : 33);
     const ByteView ciphertext = scheme_output.subspan(point.size(), scheme_output.size() - point.size() - tag_size);
-    Block secret{};
+    Bytes32 secret{};
     if (!state_->exchange.agree(point, secret)) return std::nullopt;
     state_->derive(secret, point);
     if (CRYPTO_memcmp(state_->tag(ciphertext).data(), scheme_output.last(tag_size).data(), tag_size) != 0)
@@ -185,7 +185,7 @@ std::optional<Bytes> Suci::deconceal(ByteView scheme_output) {
 }
 
 std::optional<Bytes> Suci::agree(ByteView point) {
-    Block secret{};
+    Bytes32 secret{};
     return state_->exchange.agree(point, secret) ? std::optional(to_bytes(secret)) : std::nullopt;
 }
 

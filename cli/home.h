@@ -7,7 +7,7 @@
 namespace clhsm::cli {
 
 struct StoredPartition {
-    CK_SLOT_ID slot;
+    CK_SLOT_ID slot = 0;
     emulator::PartitionRecord record;
 
     std::string label() const { return std::string(text_of(record.label)); }

@@ -13,7 +13,7 @@ namespace clhsm::cli {
 namespace {
 
 struct KeyType {
-    CK_MECHANISM_TYPE generation;
+    CK_MECHANISM_TYPE generation = 0;
     Attributes attributes; // with the class of the half that is secret
 };
 

@@ -43,9 +43,9 @@ void Partition::check_may_change(const Caller& caller, const Attributes& object)
             "a token object needs a read/write session");
     require(uses_keys(now) || !is_private, CKR_USER_NOT_LOGGED_IN, "a private object needs the crypto officer's login");
     // They may still hold a peer's public key or certificate for the session, as anyone may.
-    require(
-        (now != CKU_CRYPTO_USER && now != CKU_AUDIT) || !(object.flag(CKA_TOKEN) || is_private || has_secrets(object)),
-        CKR_USER_NOT_AUTHORIZED, "only the crypto officer creates, changes and destroys keys");
+    require(!(now && (*now == CKU_CRYPTO_USER || *now == CKU_AUDIT)) ||
+                !(object.flag(CKA_TOKEN) || is_private || has_secrets(object)),
+            CKR_USER_NOT_AUTHORIZED, "only the crypto officer creates, changes and destroys keys");
 }
 
 std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<Attributes> objects,

@@ -33,6 +33,6 @@ inline const RoleName& name_of_role(CK_USER_TYPE type) {
 }
 
 // Whether the role sees private objects and works with keys.
-constexpr bool uses_keys(Role role) { return role == CKU_CRYPTO_OFFICER || role == CKU_CRYPTO_USER; }
+constexpr bool uses_keys(Role role) { return role && (*role == CKU_CRYPTO_OFFICER || *role == CKU_CRYPTO_USER); }
 
 } // namespace clhsm::emulator

@@ -48,6 +48,7 @@ target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURC
 target_compile_options(clhsm-tests PRIVATE -O0)
 if(Catch2_VERSION VERSION_LESS 3)
     target_sources(clhsm-tests PRIVATE support/catch_main.cpp)
+    set_source_files_properties(support/catch_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_link_libraries(clhsm-tests PRIVATE Catch2::Catch2)
 else()
     target_link_libraries(clhsm-tests PRIVATE Catch2::Catch2WithMain)

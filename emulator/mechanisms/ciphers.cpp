@@ -56,11 +56,11 @@ std::unique_ptr<Call> start(const Request& request) {
                                         std::move(trailer));
 }
 
-constexpr CK_FLAGS flags = CKF_ENCRYPT | CKF_DECRYPT | CKF_WRAP | CKF_UNWRAP;
+constexpr CK_FLAGS encrypts_and_wraps = CKF_ENCRYPT | CKF_DECRYPT | CKF_WRAP | CKF_UNWRAP;
 
 } // namespace
 
-constexpr Family families::aes{flags, only(CKK_AES), 16, 32, nullptr, start};
-constexpr Family families::des3{flags, {CKK_DES3, CKK_DES2}, 16, 24, nullptr, start};
+constexpr Family families::aes{encrypts_and_wraps, only(CKK_AES), 16, 32, nullptr, start};
+constexpr Family families::des3{encrypts_and_wraps, {CKK_DES3, CKK_DES2}, 16, 24, nullptr, start};
 
 } // namespace clhsm::emulator

@@ -116,8 +116,6 @@ std::unique_ptr<Call> start_block_mac(const Request& request) {
                                              mac_size(request, is_general, block / 2, block));
 }
 
-constexpr CK_FLAGS signs = CKF_SIGN | CKF_VERIFY;
-
 } // namespace
 
 constexpr Family families::digest{CKF_DIGEST, {}, 0, 0, nullptr, start_digest};

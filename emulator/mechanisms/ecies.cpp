@@ -125,11 +125,11 @@ Task prepare_suci(const Request& request) {
     return task;
 }
 
-constexpr CK_FLAGS flags = CKF_ENCRYPT | CKF_DECRYPT | on_weierstrass_curves | CKF_EC_CURVENAME;
+constexpr CK_FLAGS ecies_flags = CKF_ENCRYPT | CKF_DECRYPT | on_weierstrass_curves | CKF_EC_CURVENAME;
 
 } // namespace
 
-constexpr Family families::ecies{flags, {CKK_EC, CKK_EC_MONTGOMERY}, 160, 521, prepare_ecies};
-constexpr Family families::suci{flags, {CKK_EC, CKK_EC_MONTGOMERY}, 255, 256, prepare_suci};
+constexpr Family families::ecies{ecies_flags, {CKK_EC, CKK_EC_MONTGOMERY}, 160, 521, prepare_ecies};
+constexpr Family families::suci{ecies_flags, {CKK_EC, CKK_EC_MONTGOMERY}, 255, 256, prepare_suci};
 
 } // namespace clhsm::emulator

@@ -47,7 +47,6 @@ Task prepare(const Request& request) {
     return task;
 }
 
-constexpr CK_FLAGS signs = CKF_SIGN | CKF_VERIFY;
 constexpr CK_FLAGS encrypts = CKF_ENCRYPT | CKF_DECRYPT | CKF_WRAP | CKF_UNWRAP;
 constexpr CK_FLAGS does_all = signs | encrypts | CKF_SIGN_RECOVER | CKF_VERIFY_RECOVER;
 

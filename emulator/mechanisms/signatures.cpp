@@ -62,8 +62,6 @@ Task prepare_dsa(const Request& request) {
                          host::bit_length(request.key->attributes().bytes(CKA_SUBPRIME)) / 8);
 }
 
-constexpr CK_FLAGS signs = CKF_SIGN | CKF_VERIFY;
-
 } // namespace
 
 constexpr Family families::ecdsa{signs | on_weierstrass_curves, only(CKK_EC), 160, 521, prepare_ecdsa};

@@ -31,7 +31,7 @@ Status status_of(std::uint32_t verdict) {
 std::size_t ChunkLayout::block_size(std::size_t item_limit) {
     const std::size_t bytes = key_size + item_limit * (4 * place_size + sizeof(std::uint32_t)) +
                               3 * std::max(item_limit * 66, max_item_bytes) + std::max(item_limit * 32, max_item_bytes);
-    return round_up(bytes, 64) + 4 * 64;
+    return round_up(bytes, 64) + std::size_t{4} * 64;
 }
 
 ChunkLayout::ChunkLayout(std::size_t item_limit, const Operation& operation) : items(item_limit) {

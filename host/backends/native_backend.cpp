@@ -11,7 +11,7 @@ namespace clhsm::host {
 namespace {
 
 // The scratch of this many items stays in a core's second-level cache, and they share one inversion.
-constexpr std::size_t default_chunk_items = 512;
+constexpr std::size_t usual_chunk_items = 512;
 
 bool is_supported(InstructionSet instructions) {
 #ifdef __x86_64__
@@ -54,7 +54,7 @@ std::vector<std::size_t> runnable_native_builds() {
 NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool)
     : pool_(pool),
       threads_(tuning.threads != 0 ? tuning.threads : usable_cores()),
-      chunk_items_(tuning.chunk != 0 ? tuning.chunk : default_chunk_items),
+      chunk_items_(tuning.chunk != 0 ? tuning.chunk : usual_chunk_items),
       build_(choose_build(tuning)) {}
 
 std::string NativeBackend::name() const {

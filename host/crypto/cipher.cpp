@@ -214,7 +214,7 @@ std::unique_ptr<Cipher> make_cipher(const CipherScheme& scheme, Direction direct
 // the constant-time one.
 std::optional<Secret> run_key_wrap(Blocks& ecb, Direction direction, bool pads, ByteView iv, ByteView input) {
     struct State {
-        EVP_CIPHER_CTX* context;
+        EVP_CIPHER_CTX* context = nullptr;
         mutable int result = 1;
     } state{ecb.context()};
     const block128_f block = [](const unsigned char* in, unsigned char* out, const void* given) {

@@ -6,7 +6,8 @@
 namespace clhsm::test {
 namespace {
 
-const std::string suci = std::string("suci-0-274-012-678-1-1-") + std::string(host::suci_a_examples.scheme_outputs[0]);
+const std::string example_suci =
+    std::string("suci-0-274-012-678-1-1-") + std::string(host::suci_a_examples.scheme_outputs[0]);
 
 struct Administration : Shell {
     Setting words{"CLHSM_BACKUP_PASSPHRASE", "correct horse"};
@@ -54,7 +55,7 @@ TEST_CASE_METHOD(Administration, "PINs are changed, locked out, unlocked and rem
 
     put("new", "\xef\xbb\xbfreader \r\n");
     output_of("CLHSM_PIN=second clhsm pin set --role user --as officer --new-pin-file new");
-    CHECK(output_of("CLHSM_PIN=reader clhsm suci decrypt --role user", suci) == "imsi-274012001002086\n");
+    CHECK(output_of("CLHSM_PIN=reader clhsm suci decrypt --role user", example_suci) == "imsi-274012001002086\n");
     CHECK_HAS(complaint("CLHSM_PIN=reader clhsm key delete --role user --hn-id 1 --yes"), "only the crypto officer");
     CHECK_HAS(complaint("CLHSM_PIN=second clhsm pin remove --role auditor --as officer"),
               "security officer must be logged in");
@@ -67,7 +68,7 @@ TEST_CASE_METHOD(Administration, "Partitions are renamed and deleted, and the ot
     CHECK_HAS(output_of("clhsm partition create --label second"), "in slot 1");
     CHECK_HAS(complaint("clhsm partition rename --partition test --to second"), "exists already");
     output_of("clhsm partition rename --partition test --to first");
-    CHECK(output_of("clhsm suci decrypt --partition first", suci) == "imsi-274012001002086\n");
+    CHECK(output_of("clhsm suci decrypt --partition first", example_suci) == "imsi-274012001002086\n");
     CHECK_HAS(output_of("clhsm partition policy --partition first --pace luna-5g"), "no measurement of a Luna");
     CHECK_HAS(output_of("clhsm partition policy --partition second"), "strict=off pace=off attempts=10");
 
@@ -87,7 +88,7 @@ TEST_CASE_METHOD(Administration, "Key events are logged, private names stay seal
     CHECK_HAS(log, R"(label='secret\x0aname')");
     CHECK(read_file(store).find("x0aname") == std::string::npos);
 
-    CHECK(run("clhsm suci decrypt", suci + "\n" + suci + "\n" + suci + "00\n").status == 1);
+    CHECK(run("clhsm suci decrypt", example_suci + "\n" + example_suci + "\n" + example_suci + "00\n").status == 1);
     CHECK_HAS(output_of("clhsm partition show --json"), R"("decryptions": 2,)");
     CHECK(output_of("clhsm audit show") == log);
     CHECK_HAS(output_of("clhsm audit verify"), "is whole: 4 entries");
@@ -127,7 +128,7 @@ TEST_CASE_METHOD(Administration, "A backup brings back partitions, PINs, policy 
         const Setting elsewhere("CLHSM_HOME", directory.path() / "elsewhere");
         CHECK_HAS(output_of("CLHSM_PIN= CLHSM_SO_PIN= clhsm restore saved"), "Restored partition 'other' in slot 4");
         CHECK(output_of("clhsm partition list") == partitions);
-        CHECK(output_of("clhsm suci decrypt --partition test", suci) == "imsi-274012001002086\n");
+        CHECK(output_of("clhsm suci decrypt --partition test", example_suci) == "imsi-274012001002086\n");
         CHECK_HAS(output_of("clhsm audit verify --partition test"), "is whole: 5 entries");
     }
 

@@ -22,7 +22,7 @@ Attributes stored_key(Scheme profile, bool is_private = true) {
 // What one process has: its own view of the store, and a session with the user logged in.
 struct Process {
     Hsm hsm;
-    std::shared_ptr<Session> session = hsm.session(hsm.open_session(0, true));
+    std::shared_ptr<emulator::Session> session = hsm.session(hsm.open_session(0, true));
     Partition& partition = session->partition();
 
     explicit Process(const fs::path& home) : hsm(home, {}) { partition.login(CKU_USER, bytes_of(user_pin)); }
