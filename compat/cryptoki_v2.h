@@ -21,6 +21,7 @@ extern "C++" {
 #define usMaxPinLen ulMaxPinLen
 #define usMinPinLen ulMinPinLen
 #define usDeviceError ulDeviceError
+#define usSaltLen sLen
 
 typedef CK_ULONG CK_USHORT, *CK_USHORT_PTR;
 typedef CK_GCM_PARAMS CK_AES_GCM_PARAMS, *CK_AES_GCM_PARAMS_PTR;

@@ -5,6 +5,7 @@ add_library(clhsm_emulator STATIC
     audit/log.cpp
     backup.cpp
     calls/task.cpp
+    dialect.cpp
     hsm.cpp
     key_making.cpp
     mechanisms/authentication.cpp
@@ -41,4 +42,4 @@ add_library(clhsm_emulator STATIC
     store/replica.cpp
     store/seal.cpp
     store/store.cpp)
-target_link_libraries(clhsm_emulator PUBLIC clhsm_headers clhsm_host PRIVATE SQLite::SQLite3)
+target_link_libraries(clhsm_emulator PUBLIC clhsm_headers clhsm_host PRIVATE SQLite::SQLite3 ${CMAKE_DL_LIBS})

@@ -1,6 +1,5 @@
 add_library(clhsm_module SHARED
     batch.cpp
-    dialect.cpp
     entry.cpp
     interfaces.cpp
     lifecycle.cpp
@@ -11,7 +10,7 @@ add_library(clhsm_module SHARED
     sessions.cpp
     slots.cpp
     unsupported.cpp)
-target_link_libraries(clhsm_module PUBLIC clhsm_headers PRIVATE clhsm_emulator ${CMAKE_DL_LIBS})
+target_link_libraries(clhsm_module PUBLIC clhsm_headers PRIVATE clhsm_emulator)
 target_compile_definitions(clhsm_module PRIVATE
     CLHSM_VERSION_MAJOR=${PROJECT_VERSION_MAJOR} CLHSM_VERSION_MINOR=${PROJECT_VERSION_MINOR})
 

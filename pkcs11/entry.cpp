@@ -1,8 +1,8 @@
 #include "pkcs11/entry.h"
 
+#include "emulator/dialect.h"
 #include "emulator/objects/rules.h"
 #include "host/error.h"
-#include "pkcs11/dialect.h"
 
 namespace clhsm::pkcs11 {
 namespace {
@@ -52,7 +52,7 @@ CK_RV code_for_current_exception() noexcept {
     try {
         throw;
     } catch (const Error& error) {
-        const bool is_luna_code = error.code() == CKR_CURVE_NOT_SUPPORTED && is_loaded_as_luna();
+        const bool is_luna_code = error.code() == CKR_CURVE_NOT_SUPPORTED && emulator::is_loaded_as_luna();
         return remember(is_luna_code ? CKR_ECC_UNKNOWN_CURVE : error.code(), error.what());
     } catch (const host::DeviceError& error) {
         return remember(CKR_DEVICE_ERROR, error.what());

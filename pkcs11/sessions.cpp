@@ -1,5 +1,5 @@
 // Sessions, login and random numbers.
-#include "pkcs11/dialect.h"
+#include "emulator/dialect.h"
 #include "pkcs11/entry.h"
 
 using namespace clhsm;
@@ -42,7 +42,7 @@ CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_
         try {
             session.partition().login(role, array_of(pin, pin_size));
         } catch (const Error& error) {
-            if (error.code() != CKR_USER_ALREADY_LOGGED_IN || !is_loaded_as_luna()) throw;
+            if (error.code() != CKR_USER_ALREADY_LOGGED_IN || !emulator::is_loaded_as_luna()) throw;
             session.partition().confirm_login(array_of(pin, pin_size));
         }
     });
@@ -56,7 +56,7 @@ CK_RV C_LoginUser(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin,
 
 CK_RV C_Logout(CK_SESSION_HANDLE handle) {
     const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) { hsm.logout(session.partition()); });
-    return result == CKR_USER_NOT_LOGGED_IN && is_loaded_as_luna() ? CKR_USER_NOT_AUTHORIZED : result;
+    return result == CKR_USER_NOT_LOGGED_IN && emulator::is_loaded_as_luna() ? CKR_USER_NOT_AUTHORIZED : result;
 }
 
 CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {

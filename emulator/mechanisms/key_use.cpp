@@ -1,5 +1,6 @@
 #include "emulator/mechanisms/key_use.h"
 
+#include "emulator/dialect.h"
 #include "emulator/objects/keys.h"
 #include "emulator/objects/strict.h"
 #include "emulator/partition.h"
@@ -49,8 +50,10 @@ void check_key(Partition& partition, const Mechanism& mechanism, Use use, const 
     const CK_KEY_TYPE type =
         is_generic_secret(key.number(CKA_KEY_TYPE)) ? CKK_GENERIC_SECRET : key.number(CKA_KEY_TYPE);
     const auto [first, second] = mechanism.family->key_types;
-    require(first == any_secret_key ? key.number(CKA_CLASS) == CKO_SECRET_KEY : type == first || type == second,
-            facts.bad_type, "the mechanism does not take this type of key");
+    const bool is_hmac = mechanism.family == &families::hmac || mechanism.family == &families::general_hmac;
+    const bool takes_any = first == any_secret_key || (is_hmac && is_loaded_as_luna());
+    require(takes_any ? key.number(CKA_CLASS) == CKO_SECRET_KEY : type == first || type == second, facts.bad_type,
+            "the mechanism does not take this type of key");
     require(key.number(CKA_CLASS) != (facts.takes_public_key ? CKO_PRIVATE_KEY : CKO_PUBLIC_KEY), facts.bad_type,
             facts.takes_public_key ? "this needs a public key" : "this needs a private key");
     require(!is_locked(key), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");

@@ -1,5 +1,6 @@
 #include "emulator/objects/rules.h"
 
+#include "emulator/dialect.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
 #include "host/crypto/library.h"
@@ -80,9 +81,12 @@ void add_canonical(Attributes& attributes, CK_ATTRIBUTE_TYPE type, ByteView valu
     if (is(luna_old_edwards)) return attributes.agree_on(type, bytes_of_value(CKK_EC_EDWARDS));
     if (is(luna_old_montgomery)) return attributes.agree_on(type, bytes_of_value(CKK_EC_MONTGOMERY));
     const Rule* rule = find_rule(type, any_object);
-    const bool is_true = rule != nullptr && is_flag(rule->kind) && value.size() == 1 && value[0] != CK_FALSE;
-    constexpr CK_BBOOL yes = CK_TRUE;
-    attributes.agree_on(type, is_true ? bytes_of_value(yes) : value);
+    if (rule == nullptr || !is_flag(rule->kind)) return attributes.agree_on(type, value);
+    const bool is_wide =
+        value.size() == sizeof(CK_ULONG) && is_loaded_as_luna() &&
+        (same_bytes(value, bytes_of_value(CK_ULONG{CK_FALSE})) || same_bytes(value, bytes_of_value(CK_ULONG{CK_TRUE})));
+    if (value.size() != 1 && !is_wide) return attributes.agree_on(type, value);
+    attributes.agree_on(type, bytes_of_value(static_cast<CK_BBOOL>(value[0] != CK_FALSE)));
 }
 
 Attributes complete_template(const Attributes& requested) {

@@ -24,6 +24,7 @@ TEST_CASE_METHOD(Shell, "A program for a Luna builds and runs on the compatibili
     CHECK(output_of("luna-client") ==
           "a wrong PIN again: 0xa0\n"
           "firmware 7.7.2, 1 member, XRES a54211d5e3ba50bf\n"
+          "an HMAC under an AES key: 32 bytes\n"
           "an absent curve: 0x80000025\n"
           "a second logout: 0x8000001a\n");
 }

@@ -25,10 +25,12 @@ int main(void) {
     printf("a wrong PIN again: %#lx\n", C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin) - 1));
 
     CK_ULONG key_size = 32;
-    CK_ATTRIBUTE wanted = {.type = CKA_VALUE_LEN, .pValue = &key_size, .usValueLen = sizeof key_size};
+    CK_ULONG wide_true = CK_TRUE;
+    CK_ATTRIBUTE wanted[] = {{.type = CKA_VALUE_LEN, .pValue = &key_size, .usValueLen = sizeof key_size},
+                             {CKA_SIGN, &wide_true, sizeof wide_true}};
     CK_MECHANISM mechanism = {.mechanism = CKM_AES_KEY_GEN, .usParameterLen = 0};
     CK_OBJECT_HANDLE storage_key = 0;
-    CALL(C_GenerateKey(session, &mechanism, &wanted, 1, &storage_key))
+    CALL(C_GenerateKey(session, &mechanism, wanted, 2, &storage_key))
 
     /* TS 35.207 test set 1. */
     CK_BYTE ki[] = "\x46\x5b\x5c\xe8\xb1\x99\xb4\x9f\xaa\x5f\x0a\x2e\xe2\x38\xa6\xbc";
@@ -48,6 +50,11 @@ int main(void) {
     CALL(C_Sign(session, challenge, 16, vector, &size))
     printf("firmware %lu.%lu.%lu, %lu member, XRES ", version[0], version[1], version[2], group.listSize);
     for (int i = 16; i < 24; i++) printf("%02x", vector[i]);
+
+    mechanism.mechanism = CKM_SHA256_HMAC;
+    CALL(C_SignInit(session, &mechanism, storage_key))
+    CALL(C_Sign(session, challenge, 16, vector, &size))
+    printf("\nan HMAC under an AES key: %lu bytes", size);
 
     CK_BYTE secp112r1[] = {0x06, 0x05, 0x2b, 0x81, 0x04, 0x00, 0x06};
     CK_ATTRIBUTE curve = {CKA_EC_PARAMS, secp112r1, sizeof secp112r1};

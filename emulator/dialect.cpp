@@ -1,13 +1,14 @@
-#include "pkcs11/dialect.h"
+#include "emulator/dialect.h"
 
 #include <dlfcn.h>
 #include <string_view>
 
-namespace clhsm::pkcs11 {
+namespace clhsm::emulator {
+namespace {
 
-bool is_loaded_as_luna() {
+bool has_luna_path() {
     Dl_info found{};
-    if (dladdr(reinterpret_cast<void*>(&is_loaded_as_luna), &found) == 0 || found.dli_fname == nullptr) return false;
+    if (dladdr(reinterpret_cast<void*>(&has_luna_path), &found) == 0 || found.dli_fname == nullptr) return false;
     // The loader keeps the path that it was given, with links unresolved.
     const std::string_view path = found.dli_fname;
     const std::size_t name = path.rfind('/') + 1;
@@ -16,4 +17,11 @@ bool is_loaded_as_luna() {
     return path.substr(name).starts_with("libCryptoki2") || folder.ends_with("luna/lib");
 }
 
-} // namespace clhsm::pkcs11
+} // namespace
+
+bool is_loaded_as_luna() {
+    static const bool answer = has_luna_path();
+    return answer;
+}
+
+} // namespace clhsm::emulator
