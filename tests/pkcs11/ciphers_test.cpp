@@ -205,6 +205,24 @@ TEST_CASE_METHOD(Ciphers, "A triple DES key makes a CBC-MAC, and derives no more
     CHECK(derive_key(sha256, des, Template().number(CKA_VALUE_LEN, 33)).code == CKR_KEY_SIZE_RANGE);
 }
 
+TEST_CASE_METHOD(Ciphers, "A hidden key is not digested if its digest could stand for it in an HMAC", "[module]") {
+    const auto digest_key = [&](CK_ULONG size, bool is_readable) {
+        const CK_OBJECT_HANDLE secret = session.generate(
+            CKM_GENERIC_SECRET_KEY_GEN, Template().number(CKA_VALUE_LEN, size).flag(CKA_EXTRACTABLE, is_readable));
+        CK_MECHANISM sha256 = plain(CKM_SHA256);
+        REQUIRE(module->C_DigestInit(handle, &sha256) == CKR_OK);
+        const CK_RV code = module->C_DigestKey(handle, secret);
+        Bytes sum(32);
+        CK_ULONG room = sum.size();
+        CHECK(module->C_DigestFinal(handle, sum.data(), &room) ==
+              (code == CKR_OK ? CKR_OK : CKR_OPERATION_NOT_INITIALIZED));
+        return code;
+    };
+    CHECK(digest_key(64, false) == CKR_OK);
+    CHECK(digest_key(65, true) == CKR_OK);
+    CHECK(digest_key(65, false) == CKR_KEY_INDIGESTIBLE);
+}
+
 TEST_CASE_METHOD(Ciphers, "A digest takes parts, a key and the plaintext of a dual-function call", "[module]") {
     CK_MECHANISM sha256 = plain(CKM_SHA256);
     CK_MECHANISM ecb = plain(CKM_AES_ECB);
