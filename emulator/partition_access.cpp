@@ -1,5 +1,6 @@
 // A partition's life, PINs, sessions and login.
 #include "emulator/administration.h"
+#include "emulator/dialect.h"
 #include "emulator/partition.h"
 
 namespace clhsm::emulator {
@@ -73,6 +74,10 @@ void Partition::take_role(Login login) {
 void Partition::login(CK_USER_TYPE role, ByteView pin) {
     name_of_role(role);
     const std::lock_guard lock(mutex_);
+    if (login_.role == role && is_loaded_as_luna()) {
+        authenticate(store_, slot_, role, pin);
+        return;
+    }
     require(login_.role != role, CKR_USER_ALREADY_LOGGED_IN, "that role is logged in already");
     require(!login_.role, CKR_USER_ANOTHER_ALREADY_LOGGED_IN, "another role is logged in");
     require(role != CKU_SO || sessions_ == writing_sessions_, CKR_SESSION_READ_ONLY_EXISTS,
@@ -98,7 +103,8 @@ void Partition::confirm_login(ByteView pin) {
 
 void Partition::logout() {
     const std::lock_guard lock(mutex_);
-    require(login_.role.has_value(), CKR_USER_NOT_LOGGED_IN, "no one is logged in");
+    require(login_.role.has_value(), is_loaded_as_luna() ? CKR_USER_NOT_AUTHORIZED : CKR_USER_NOT_LOGGED_IN,
+            "no one is logged in");
     take_role({slot_, login_.serial});
 }
 

@@ -1,5 +1,4 @@
 // Sessions, login and random numbers.
-#include "emulator/dialect.h"
 #include "pkcs11/entry.h"
 
 using namespace clhsm;
@@ -39,12 +38,7 @@ CK_RV C_SessionCancel(CK_SESSION_HANDLE handle, CK_FLAGS flags) {
 CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         if (role == CKU_CONTEXT_SPECIFIC) return session.confirm_login(array_of(pin, pin_size));
-        try {
-            session.partition().login(role, array_of(pin, pin_size));
-        } catch (const Error& error) {
-            if (error.code() != CKR_USER_ALREADY_LOGGED_IN || !emulator::is_loaded_as_luna()) throw;
-            session.partition().confirm_login(array_of(pin, pin_size));
-        }
+        session.partition().login(role, array_of(pin, pin_size));
     });
 }
 
@@ -55,8 +49,7 @@ CK_RV C_LoginUser(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin,
 }
 
 CK_RV C_Logout(CK_SESSION_HANDLE handle) {
-    const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) { hsm.logout(session.partition()); });
-    return result == CKR_USER_NOT_LOGGED_IN && emulator::is_loaded_as_luna() ? CKR_USER_NOT_AUTHORIZED : result;
+    return with_session(handle, [&](Hsm& hsm, Session& session) { hsm.logout(session.partition()); });
 }
 
 CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {
