@@ -14,21 +14,12 @@ std::string public_hex(const client::Session& session, CK_OBJECT_HANDLE key, con
     return to_hex(options.uncompressed ? point : compress_point(point));
 }
 
-PrivateKey read_key_file(const Options& options) {
-    InputFile file(options.file);
-    const Secret contents = file.read_all(max_key_file_size);
-    try {
-        return parse_key_file(contents, options.profile);
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error(file.name() + ": " + error.what());
-    }
-}
-
 } // namespace
 
 ExitStatus key_import(const Options& options) {
     if (!options.key_id) return object_import(options);
-    const PrivateKey key = read_key_file(options);
+    const PrivateKey key =
+        read_key_file(options.file, [&](ByteView contents) { return parse_key_file(contents, options.profile); });
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
     connection.login();

@@ -1,6 +1,7 @@
 // A home-network private key, in any of the forms that operators keep one in.
 #pragma once
 
+#include "cli/input.h"
 #include "clients/suci/identifiers.h"
 
 #include <optional>
@@ -16,5 +17,17 @@ struct PrivateKey {
 
 // `wanted` is the profile that the user named. Throws std::runtime_error, which never quotes the contents.
 PrivateKey parse_key_file(ByteView contents, std::optional<client::Scheme> wanted);
+
+// An error from `parse` gets the file's name.
+template <class Parse>
+auto read_key_file(const std::string& path, const Parse& parse) {
+    InputFile file(path);
+    const Secret contents = file.read_all(max_key_file_size);
+    try {
+        return parse(contents);
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(file.name() + ": " + error.what());
+    }
+}
 
 } // namespace clhsm::cli

@@ -102,17 +102,6 @@ void require_label(const Options& options) {
         throw std::runtime_error("give --hn-id for a home-network key, or --label for any other; see --help");
 }
 
-template <class Parse>
-auto read_file(const Options& options, const Parse& parse) {
-    InputFile file(options.file);
-    const Secret contents = file.read_all(max_key_file_size);
-    try {
-        return parse(contents);
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error(file.name() + ": " + error.what());
-    }
-}
-
 // AES-KWP, or RSA-OAEP with SHA-256.
 class Wrapping {
 public:
@@ -159,11 +148,11 @@ ExitStatus object_generate(const Options& options) {
 ExitStatus object_import(const Options& options) {
     require_label(options);
     Attributes object =
-        options.type.empty() ? read_file(options, parse_object_file) : read_type(options.type).attributes;
+        options.type.empty() ? read_key_file(options.file, parse_object_file) : read_type(options.type).attributes;
     if (!options.type.empty()) {
         if (!object.has(CKA_VALUE_LEN))
             throw std::runtime_error("--type is for secret keys; any other file shows its own");
-        object.set(CKA_VALUE, read_file(options, [&](ByteView contents) {
+        object.set(CKA_VALUE, read_key_file(options.file, [&](ByteView contents) {
                        return parse_bytes_file(contents, object.number(CKA_VALUE_LEN));
                    }));
     }
@@ -192,7 +181,7 @@ ExitStatus object_wrap(const Options& options) {
 ExitStatus object_unwrap(const Options& options) {
     Attributes key = read_type(options.type).attributes;
     const Secret wrapped =
-        read_file(options, [](ByteView contents) { return parse_bytes_file(contents, std::nullopt); });
+        read_key_file(options.file, [](ByteView contents) { return parse_bytes_file(contents, std::nullopt); });
     const ObjectSession objects(options);
     const Wrapping wrapping(options, objects, CKA_UNWRAP);
     const AdministrationLock lock;

@@ -46,7 +46,7 @@ std::vector<Attributes> open_objects(const SavedPartition& saved, const Login& s
 
 // Programs find a key by its class and CKA_ID, so two must not share them. Empty if it has no id.
 Bytes address_of(const Attributes& object) {
-    const ByteView id = object.find(CKA_ID).value_or(ByteView());
+    const ByteView id = object.bytes_or_none(CKA_ID);
     return id.empty() ? Bytes() : join({object.bytes(CKA_CLASS), id});
 }
 

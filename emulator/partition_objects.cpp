@@ -6,6 +6,11 @@
 namespace clhsm::emulator {
 namespace {
 
+const Attributes& visible(const ObjectTable::Entry& found) {
+    require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
+    return found.object->attributes();
+}
+
 std::string describe_changes(const Attributes& changes) {
     std::string list;
     for (const auto [type, value] : changes)
@@ -89,10 +94,6 @@ void Partition::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attrib
         check_may_change(caller, before);
         return edit_attributes(before, changes, {.is_by_so = role() == CKU_SO, .is_strict = is_strict});
     };
-    const auto visible = [&](const ObjectTable::Entry& found) -> const Attributes& {
-        require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
-        return found.object->attributes();
-    };
     if (entry(handle).stored_id == 0) {
         const bool strict = is_strict();
         const std::lock_guard lock(table_mutex_);
@@ -118,14 +119,13 @@ void Partition::destroy(const Caller& caller, CK_OBJECT_HANDLE handle) {
     std::unique_lock lock(mutex_, std::defer_lock);
     if (entry(handle).stored_id != 0) lock.lock();
     const ObjectTable::Entry found = entry(handle);
-    require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
-    check(found.object->attributes());
+    check(visible(found));
     if (found.stored_id == 0) {
         const std::lock_guard table_lock(table_mutex_);
         return objects_.remove(handle);
     }
     change_store([&](Change& change) {
-        const Attributes object = change.read(found.stored_id, found.object->attributes());
+        const Attributes object = change.read(found.stored_id, visible(found));
         check(object);
         change.remove(found.stored_id);
         change.log("object-destroyed", object);

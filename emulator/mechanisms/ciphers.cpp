@@ -56,8 +56,6 @@ std::unique_ptr<Call> start(const Request& request) {
                                         std::move(trailer));
 }
 
-constexpr CK_FLAGS encrypts_and_wraps = CKF_ENCRYPT | CKF_DECRYPT | CKF_WRAP | CKF_UNWRAP;
-
 } // namespace
 
 constexpr Family families::aes{encrypts_and_wraps, only(CKK_AES), 16, 32, nullptr, start};

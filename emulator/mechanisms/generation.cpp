@@ -17,8 +17,7 @@ void generate_secret(Objects objects) {
     const CK_KEY_TYPE type = key.number(CKA_KEY_TYPE);
     const std::optional<std::size_t> fixed = fixed_size_of(type);
     const std::size_t size = fixed ? *fixed : key.number(CKA_VALUE_LEN);
-    require(size > 0 && size <= max_secret_key_size && (type != CKK_AES || size == 16 || size == 24 || size == 32),
-            CKR_KEY_SIZE_RANGE, "CKA_VALUE_LEN does not suit the key's type");
+    require(is_valid_secret_size(type, size), CKR_KEY_SIZE_RANGE, "CKA_VALUE_LEN does not suit the key's type");
     Secret value(size);
     host::fill_random(value);
     set_parity(type, value);

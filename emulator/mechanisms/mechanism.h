@@ -40,6 +40,7 @@ struct Family {
 constexpr CK_KEY_TYPE any_secret_key = CK_UNAVAILABLE_INFORMATION;
 constexpr std::array<CK_KEY_TYPE, 2> only(CK_KEY_TYPE type) { return {type, type}; }
 
+constexpr CK_FLAGS encrypts_and_wraps = CKF_ENCRYPT | CKF_DECRYPT | CKF_WRAP | CKF_UNWRAP;
 constexpr CK_FLAGS signs = CKF_SIGN | CKF_VERIFY;
 constexpr CK_FLAGS on_named_curves = CKF_EC_F_P | CKF_EC_NAMEDCURVE;
 constexpr CK_FLAGS on_weierstrass_curves = on_named_curves | CKF_EC_UNCOMPRESS | CKF_EC_COMPRESS;

@@ -47,8 +47,7 @@ Task prepare(const Request& request) {
     return task;
 }
 
-constexpr CK_FLAGS encrypts = CKF_ENCRYPT | CKF_DECRYPT | CKF_WRAP | CKF_UNWRAP;
-constexpr CK_FLAGS does_all = signs | encrypts | CKF_SIGN_RECOVER | CKF_VERIFY_RECOVER;
+constexpr CK_FLAGS does_all = signs | encrypts_and_wraps | CKF_SIGN_RECOVER | CKF_VERIFY_RECOVER;
 
 template <RsaPadding padding>
 constexpr Family family(CK_FLAGS flags) {
@@ -62,6 +61,6 @@ constexpr Family families::rsa_raw = family<RsaPadding::none>(does_all & ~(CKF_W
 constexpr Family families::rsa_pkcs1 = family<RsaPadding::pkcs1>(does_all);
 constexpr Family families::rsa_pkcs1_signature = family<RsaPadding::pkcs1>(signs);
 constexpr Family families::rsa_pss = family<RsaPadding::pss>(signs);
-constexpr Family families::rsa_oaep = family<RsaPadding::oaep>(encrypts);
+constexpr Family families::rsa_oaep = family<RsaPadding::oaep>(encrypts_and_wraps);
 
 } // namespace clhsm::emulator

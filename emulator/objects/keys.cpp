@@ -159,6 +159,11 @@ std::optional<std::size_t> fixed_size_of(CK_KEY_TYPE type) {
     return type == CKK_DES3 ? std::optional<std::size_t>(24) : std::nullopt;
 }
 
+bool is_valid_secret_size(CK_KEY_TYPE type, std::size_t size) {
+    if (type == CKK_AES) return size == 16 || size == 24 || size == 32;
+    return size > 0 && size <= max_secret_key_size && fixed_size_of(type).value_or(size) == size;
+}
+
 void set_parity(CK_KEY_TYPE type, ByteSpan value) {
     if (type != CKK_DES2 && type != CKK_DES3) return;
     for (std::uint8_t& byte : value) byte ^= static_cast<std::uint8_t>(__builtin_parity(byte) ^ 1);
@@ -175,10 +180,7 @@ void write_secret_key(Attributes& object, ByteView value) {
     require(is_generic_secret(type) || type == CKK_AES || fixed_size_of(type), CKR_ATTRIBUTE_VALUE_INVALID,
             "a secret key is generic, or for HMAC, AES or triple DES");
     const std::size_t size = value.size();
-    const bool fits = type == CKK_AES
-                          ? size == 16 || size == 24 || size == 32
-                          : size > 0 && size <= max_secret_key_size && fixed_size_of(type).value_or(size) == size;
-    require(fits, CKR_ATTRIBUTE_VALUE_INVALID, "the key's length does not suit its type");
+    require(is_valid_secret_size(type, size), CKR_ATTRIBUTE_VALUE_INVALID, "the key's length does not suit its type");
     object.agree_on(CKA_VALUE_LEN, bytes_of_value(CK_ULONG{size}));
     object.set(CKA_VALUE, value);
     write_check_value(object, check_value_of(type, value));

@@ -25,6 +25,7 @@ void write_key(Attributes& object, const host::Key& key);
 void write_secret_key(Attributes& object, ByteView value);
 // The one length that a key type has, if it has only one.
 std::optional<std::size_t> fixed_size_of(CK_KEY_TYPE type);
+bool is_valid_secret_size(CK_KEY_TYPE type, std::size_t size);
 // Makes new material a key of this type: triple DES has odd parity in each byte.
 void set_parity(CK_KEY_TYPE type, ByteSpan value);
 bool is_generic_secret(CK_KEY_TYPE type);

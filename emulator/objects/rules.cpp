@@ -64,6 +64,11 @@ void give_identity(Attributes& object) {
     object.set(CKA_UNIQUE_ID, bytes_of(to_hex(id)));
 }
 
+void check_always_authenticate(const Attributes& object) {
+    require(!object.flag(CKA_ALWAYS_AUTHENTICATE) || object.flag(CKA_PRIVATE), CKR_TEMPLATE_INCONSISTENT,
+            "CKA_ALWAYS_AUTHENTICATE is for private objects");
+}
+
 // Material that a caller gives in a template within a key could be read back from it.
 void check_nested(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
     if (!holds_template(type)) return;
@@ -109,8 +114,7 @@ Attributes complete_template(const Attributes& requested) {
         }
     }
     Attributes object = std::move(builder).finish();
-    require(!object.flag(CKA_ALWAYS_AUTHENTICATE) || object.flag(CKA_PRIVATE), CKR_TEMPLATE_INCONSISTENT,
-            "CKA_ALWAYS_AUTHENTICATE is for private objects");
+    check_always_authenticate(object);
     if ((shape & any_key) != 0) object.set_number(CKA_KEY_GEN_MECHANISM, CK_UNAVAILABLE_INFORMATION);
     give_identity(object);
     return object;
@@ -140,8 +144,7 @@ Attributes edit_attributes(const Attributes& before, const Attributes& changes, 
         require(!before.flag(CKA_TRUSTED) || edit.is_by_so || shape != secret_key, CKR_ACTION_PROHIBITED,
                 "a trusted secret key cannot be copied");
         if (after.flag(CKA_TRUSTED) && !edit.is_by_so) after.set_flag(CKA_TRUSTED, false);
-        require(!after.flag(CKA_ALWAYS_AUTHENTICATE) || after.flag(CKA_PRIVATE), CKR_TEMPLATE_INCONSISTENT,
-                "CKA_ALWAYS_AUTHENTICATE is for private objects");
+        check_always_authenticate(after);
     }
     return after;
 }
