@@ -5,7 +5,9 @@ add_library(clhsm_bench STATIC
     objects.cpp
     reference.cpp
     reference_milenage.cpp
+    steady.cpp
     suci_workload.cpp
+    sweep.cpp
     verify_workload.cpp
     workload.cpp)
 target_link_libraries(clhsm_bench PUBLIC clhsm_clients OpenSSL::Crypto Threads::Threads)

@@ -1,6 +1,7 @@
 // The command line of `clhsm-bench`.
 #include "bench/report.h"
 #include "support/command_line.h"
+#include "support/paths.h"
 #include "support/temporary_directory.h"
 
 #include <unistd.h>
@@ -13,6 +14,8 @@ struct Options {
     std::string module;
     std::string partition;
     Plan plan;
+    std::vector<std::string> devices;
+    bool sweep = false;
     bool json = false;
 };
 
@@ -30,11 +33,25 @@ std::unique_ptr<client::Session> open_session(const client::Module& module, cons
     return session;
 }
 
-// Each workload starts the module afresh, in a home of its own.
+// Each workload starts the module afresh, in a home of its own that has the user's clhsm.toml.
+struct OwnHome {
+    OwnHome() {
+        static const std::filesystem::path limits = clhsm_home() / "clhsm.toml";
+        if (std::filesystem::exists(limits))
+            std::filesystem::create_symlink(absolute(limits), folder.path() / "clhsm.toml");
+        setenv("CLHSM_HOME", folder.path().c_str(), 1);
+    }
+
+    TemporaryDirectory folder;
+};
+
+std::filesystem::path module_path(const Options& options) {
+    return options.module.empty() ? client::bundled_module() : std::filesystem::path(options.module);
+}
+
 Measurement run_one(const WorkloadKind& kind, const Options& options) {
-    const TemporaryDirectory home;
-    setenv("CLHSM_HOME", home.path().c_str(), 1);
-    const auto path = options.module.empty() ? client::bundled_module() : std::filesystem::path(options.module);
+    const std::filesystem::path path = module_path(options);
+    if (options.plan.rate != 0 && !kind.has_batches) throw std::runtime_error(kind.name + " has no batches to submit");
     if (!kind.make) return measure_objects(path, options.plan);
     const client::Module module(path);
     return measure(*open_session(module, kind, options), kind, options.plan);
@@ -46,10 +63,17 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
         const auto kind =
             std::find_if(kinds.begin(), kinds.end(), [&](const WorkloadKind& k) { return k.name == name; });
         if (isatty(STDERR_FILENO) == 1) std::cerr << "Making and timing " << name << "...\n";
+        const OwnHome home;
+        if (options.sweep) {
+            std::cout << sweep_report(*kind, sweep(module_path(options), *kind, options.plan, options.devices),
+                                      options.json)
+                      << std::flush;
+            continue;
+        }
         results.emplace_back(&*kind, run_one(*kind, options));
         if (options.json) std::cout << json_report(*kind, options.plan, results.back().second) << std::flush;
     }
-    if (!options.json) std::cout << table_report(results) << std::flush;
+    if (!options.json && !options.sweep) std::cout << table_report(results) << std::flush;
     if (!std::cout) throw std::runtime_error("cannot write the output");
     return 0;
 }
@@ -70,10 +94,25 @@ int parse_and_run(int argc, char** argv) {
                "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 a thread for single calls");
     add_number(app, "--runs", options.plan.runs, 1, 100000,
                "Timed runs, of which the median counts; the default is 20");
-    app.add_flag("--openssl", options.plan.against_openssl,
-                 "Also time the same work directly in OpenSSL, after each run");
-    app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item");
+    CLI::Option* openssl = app.add_flag("--openssl", options.plan.against_openssl,
+                                        "Also time the same work directly in OpenSSL, after each run");
+    CLI::Option* single = app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item");
     add_number(app, "--threads", options.plan.threads, 1, 1024, "Threads that make single calls; the default is 1");
+    CLI::Option* rate = add_number(app, "--rate", options.plan.rate, 1, 1000000000,
+                                   "Submit so many items a second, and report their latency")
+                            ->excludes(single, openssl);
+    add_number(app, "--batch", options.plan.batch_size, 1, CLHSM_BATCH_MAX_ITEMS,
+               "Items in each of those submissions; the default is 1024")
+        ->needs(rate);
+    CLI::Option* sizes =
+        app.add_flag("--sweep", options.sweep, "Compare auto with each back end at every power of two up to --count")
+            ->excludes(single, openssl, rate);
+    app.add_option("--against", options.devices,
+                   "Those back ends, with commas between; the default is openssl,native and any gpu")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs(sizes)
+        ->check(CLI::IsMember({"openssl", "native", "cpu", "gpu"}));
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module, "The default is the libclhsm.so beside this program")->type_name("PATH");

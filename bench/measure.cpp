@@ -11,18 +11,9 @@ namespace {
 
 // OpenSSL's rate does not depend on the count, so it gets a part of a large batch.
 constexpr std::size_t openssl_items_per_core = 8192;
-// Large enough to start a GPU, and small enough to set up only one of its queues.
-constexpr std::size_t starting_items_per_core = 512;
 
 double rate_of(std::size_t count, const std::function<void()>& work) {
     return static_cast<double>(count) / seconds_for(work);
-}
-
-void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who) {
-    for (std::size_t item = begin; item < end; item++) {
-        if (!check(item))
-            throw std::runtime_error(std::string(who) + " gave a wrong result for item " + std::to_string(item));
-    }
 }
 
 std::optional<double> memory_mib(std::string_view field) {
@@ -45,17 +36,6 @@ std::optional<double> added_mib(const std::function<void()>& work) {
     return std::max(0.0, *peak - *before);
 }
 
-std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
-    const client::Module& module = session.module();
-    if (!module.has_batches()) return "another module";
-    if (batch.pMechanism == nullptr) return "openssl";
-    batch.ulItemCount = count;
-    Bytes name(1024);
-    CK_ULONG size = name.size();
-    module.check(module.batch().GetDevice(session.handle(), &batch, name.data(), &size), "choose a device");
-    return std::string(text_of(ByteView(name).first(size)));
-}
-
 void measure_batches(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
     const auto run = [&](std::size_t count) {
         CLHSM_BATCH batch = workload.batch();
@@ -63,15 +43,13 @@ void measure_batches(const client::Session& session, Workload& workload, const P
         session.module().check(session.module().batch().Run(session.handle(), &batch), "run a batch");
     };
     workload.poison();
-    run(std::min(result.count, starting_items_per_core * usable_cores()));
     result.added_mib = added_mib([&] { run(result.count); });
 
     const std::size_t openssl_count = std::min(result.count, openssl_items_per_core * usable_cores());
     for (std::size_t i = 0; i < plan.runs; i++) {
         workload.poison();
         result.rates.push_back(rate_of(result.count, [&] { run(result.count); }));
-        check_all(
-            0, result.count, [&](std::size_t item) { return workload.is_right(item); }, "the module");
+        check_results(workload, result.count);
         result.checked += result.count;
         if (!plan.against_openssl) continue;
         result.openssl_rates.push_back(rate_of(openssl_count, [&] {
@@ -84,13 +62,12 @@ void measure_batches(const client::Session& session, Workload& workload, const P
 
 // Each thread has a session of its own.
 void measure_single_calls(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
-    CK_SESSION_INFO info{};
-    session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read a session");
     std::deque<client::Session> sessions;
     std::vector<ItemCheck> module;
     std::vector<ItemCheck> openssl;
     for (std::size_t i = 0; i < plan.threads; i++) {
-        module.push_back(workload.through_single_calls(sessions.emplace_back(session.module(), info.slotID).handle()));
+        module.push_back(
+            workload.through_single_calls(sessions.emplace_back(session.module(), slot_of(session)).handle()));
         openssl.push_back(workload.through_openssl());
     }
     const auto rate_through = [&](const std::vector<ItemCheck>& checks, const char* who) {
@@ -104,15 +81,49 @@ void measure_single_calls(const client::Session& session, Workload& workload, co
     for (std::size_t i = 0; i < plan.runs; i++) {
         workload.poison();
         result.rates.push_back(rate_through(module, "the module"));
-        if (workload.checks_calls_later())
-            check_all(
-                0, result.count, [&](std::size_t item) { return workload.is_right(item); }, "the module");
+        if (workload.checks_calls_later()) check_results(workload, result.count);
         result.checked += result.count;
         if (plan.against_openssl && openssl.front()) result.openssl_rates.push_back(rate_through(openssl, "OpenSSL"));
     }
 }
 
 } // namespace
+
+void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who) {
+    for (std::size_t item = begin; item < end; item++) {
+        if (!check(item))
+            throw std::runtime_error(std::string(who) + " gave a wrong result for item " + std::to_string(item));
+    }
+}
+
+void check_results(const Workload& workload, std::size_t count) {
+    const ItemCheck is_right = [&](std::size_t item) { return workload.is_right(item); };
+    if (count < 4096) return check_all(0, count, is_right, "the module");
+    on_all_cores(count, [&](std::size_t begin, std::size_t end) { check_all(begin, end, is_right, "the module"); });
+}
+
+std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
+    const client::Module& module = session.module();
+    if (!module.has_batches()) return "another module";
+    if (batch.pMechanism == nullptr) return "openssl";
+    batch.ulItemCount = count;
+    Bytes name(1024);
+    CK_ULONG size = name.size();
+    module.check(module.batch().GetDevice(session.handle(), &batch, name.data(), &size), "choose a device");
+    return std::string(text_of(ByteView(name).first(size)));
+}
+
+bool warm_up_finds_gpu(const client::Session& session, const CLHSM_BATCH& batch) {
+    const client::Module& module = session.module();
+    module.check(module.batch().WarmUp(session.handle(), &batch), "start the devices");
+    return device_for(session, batch, usual_count(true)).starts_with("gpu");
+}
+
+CK_SLOT_ID slot_of(const client::Session& session) {
+    CK_SESSION_INFO info{};
+    session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read a session");
+    return info.slotID;
+}
 
 double seconds_for(const std::function<void()>& work) {
     const auto start = std::chrono::steady_clock::now();
@@ -134,25 +145,26 @@ double median(const std::vector<double>& sorted) {
 }
 
 Measurement measure(const client::Session& session, const WorkloadKind& kind, const Plan& plan) {
-    constexpr std::size_t gpu_count = std::size_t{1} << 20;
     const bool single = plan.workload.single || !kind.has_batches;
     const std::unique_ptr<Workload> workload = kind.make(session, plan.workload);
 
     Measurement result;
     result.is_single = single;
-    result.count = plan.workload.count;
-    if (result.count == 0)
-        result.count = single                                                                 ? 1024 * plan.threads
-                       : device_for(session, workload->batch(), gpu_count).starts_with("gpu") ? gpu_count
-                                                                                              : 65536;
+    const std::size_t usual = single ? 1024 * plan.threads : usual_count(warm_up_finds_gpu(session, workload->batch()));
+    result.count = plan.workload.count != 0 ? plan.workload.count : usual;
     workload->generate(result.count);
     if (single) {
         measure_single_calls(session, *workload, plan, result);
+    } else if (plan.rate != 0) {
+        measure_stream(session, *workload, plan, result);
     } else {
         measure_batches(session, *workload, plan, result);
     }
     // Asked last, so that a device that was set aside on the way is not named.
-    result.device = device_for(session, workload->batch(), single ? 1 : result.count);
+    result.device = device_for(session, workload->batch(),
+                               single           ? 1
+                               : plan.rate != 0 ? std::min(plan.batch_size, result.count)
+                                                : result.count);
     std::sort(result.rates.begin(), result.rates.end());
     std::sort(result.openssl_rates.begin(), result.openssl_rates.end());
     return result;

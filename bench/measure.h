@@ -8,7 +8,9 @@ struct Plan {
     WorkloadOptions workload; // a count of zero is chosen to suit the device
     std::size_t runs = 20;
     bool against_openssl = false;
-    std::size_t threads = 1; // of single calls
+    std::size_t threads = 1;       // of single calls
+    std::size_t rate = 0;          // items a second in a steady stream, or 0 for one batch after another
+    std::size_t batch_size = 1024; // in that stream
 };
 
 struct Measurement {
@@ -31,6 +33,20 @@ Measurement measure(const client::Session& session, const WorkloadKind& kind, co
 // searches by id and by label. The module must not be in use.
 Measurement measure_objects(const std::filesystem::path& module_path, const Plan& plan);
 
+// The part of `measure` for a plan with a rate.
+void measure_stream(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result);
+
+// These throw at the first wrong result.
+void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who);
+void check_results(const Workload& workload, std::size_t count);
+
+// What the module would give such a batch to, at that size.
+std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count);
+// Waits until the module's devices are ready for such batches. True if a GPU would get the most of a large one.
+bool warm_up_finds_gpu(const client::Session& session, const CLHSM_BATCH& batch);
+constexpr std::size_t usual_count(bool has_gpu) { return has_gpu ? 1U << 20 : 1U << 16; }
+
+CK_SLOT_ID slot_of(const client::Session& session);
 double seconds_for(const std::function<void()>& work);
 
 // A partition in CLHSM_HOME, which must be a temporary one, with its user logged in.

@@ -19,16 +19,19 @@ public:
           options_(options),
           random_(fresh_random()),
           storage_key_(random_bytes(random_, 32)),
-          op_(random_bytes(random_, 16)),
-          checker_(storage_key_) {
-        key_ = session.create(client::Template()
+          op_(random_bytes(random_, 16)) {
+        key_ = MilenageWorkload::make_key(session);
+        parameters_.pEncOPc = op_.data();
+        parameters_.ulEncOPcLen = op_.size();
+        std::copy(amf.begin(), amf.end(), parameters_.amf);
+    }
+
+    CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
+        return session.create(client::Template()
                                   .number(CKA_CLASS, CKO_SECRET_KEY)
                                   .number(CKA_KEY_TYPE, CKK_AES)
                                   .bytes(CKA_VALUE, storage_key_)
                                   .flag(CKA_SIGN, true));
-        parameters_.pEncOPc = op_.data();
-        parameters_.ulEncOPcLen = op_.size();
-        std::copy(amf.begin(), amf.end(), parameters_.amf);
     }
 
     void generate(std::size_t count) override {
@@ -65,11 +68,12 @@ public:
 
     bool is_right(std::size_t item) const override {
         if (is_damaged(item)) return statuses_[item] == CKR_WRAPPED_KEY_INVALID && vectors_.at(item)[0] == 0xff;
+        thread_local reference::Milenage checker(storage_key_); // a vector does not depend on that key
         const ByteView rand = vectors_.at(item).first(16);
-        const bool is_fresh = item == 0 || !same_bytes(rand, vectors_.at(item - 1).first(16));
+        const bool is_fresh = item % 2 == 0 || !same_bytes(rand, vectors_.at(item - 1).first(16));
         return statuses_[item] == CKR_OK && lengths_[item] == vector_size && is_fresh &&
                same_bytes(vectors_.at(item),
-                          checker_.vector(keys_.at(item), op_, false, rand, join({sequences_.at(item), amf})));
+                          checker.vector(keys_.at(item), op_, false, rand, join({sequences_.at(item), amf})));
     }
 
     bool checks_calls_later() const override { return true; }
@@ -107,7 +111,6 @@ private:
     reference::Random random_;
     Bytes storage_key_;
     Bytes op_;
-    mutable reference::Milenage checker_;
     CK_OBJECT_HANDLE key_ = CK_INVALID_HANDLE;
     CK_MILENAGE_SIGN_PARAMS parameters_{};
     CK_MECHANISM mechanism_{CKM_MILENAGE, &parameters_, sizeof parameters_};

@@ -11,6 +11,10 @@ namespace {
 
 double rounded(double value, double unit) { return std::round(value / unit) / std::round(1 / unit); }
 
+std::string one_line(const nlohmann::ordered_json& value) {
+    return value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
 double ratio_to_openssl(const Measurement& result) {
     return rounded(median(result.rates) / median(result.openssl_rates), 0.01);
 }
@@ -22,7 +26,9 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
                                   {"device", result.device},
                                   {"per_second", rounded(median(result.rates), 0.1)},
                                   {"checked", result.checked},
-                                  {"calls", result.is_single ? "single" : "batch"},
+                                  {"calls", result.is_single ? "single"
+                                            : plan.rate != 0 ? "stream"
+                                                             : "batch"},
                                   {"count", result.count},
                                   {"runs", result.rates.size()},
                                   {"slowest_per_second", rounded(result.rates.front(), 0.1)},
@@ -34,7 +40,7 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
         report["openssl_per_second"] = rounded(median(result.openssl_rates), 0.1);
         report["times_openssl"] = ratio_to_openssl(result);
     }
-    return report.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+    return one_line(report);
 }
 
 std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measurement>>& results) {
@@ -58,6 +64,31 @@ std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measur
                 .append("\n");
     }
     return text;
+}
+
+std::string sweep_report(const WorkloadKind& kind, const std::vector<SweepRow>& rows, bool json) {
+    std::vector<std::vector<std::string>> table{{kind.name}};
+    for (const auto& entry : rows.front().per_second) table.front().push_back(entry.first);
+    table.front().insert(table.front().end(), {"auto / best", "auto uses"});
+    std::string lines;
+    for (const SweepRow& row : rows) {
+        nlohmann::ordered_json line{{"workload", kind.name},
+                                    {"device", row.auto_device},
+                                    {"per_second", rounded(row.per_second.at("auto"), 0.1)},
+                                    {"checked", row.checked},
+                                    {"count", row.count},
+                                    {"times_best_forced", rounded(row.auto_over_best(), 0.01)}};
+        std::vector<std::string>& cells = table.emplace_back(1, with_commas(static_cast<double>(row.count)));
+        for (const auto& entry : rows.front().per_second) {
+            const auto found = row.per_second.find(entry.first);
+            cells.push_back(found != row.per_second.end() ? with_commas(found->second) : "-");
+            if (found != row.per_second.end() && entry.first != "auto")
+                line["forced_per_second"][entry.first] = rounded(found->second, 0.1);
+        }
+        cells.insert(cells.end(), {with_commas(100 * row.auto_over_best()) + "%", row.auto_device});
+        lines += one_line(line);
+    }
+    return json ? lines : format_table(table);
 }
 
 } // namespace clhsm::bench

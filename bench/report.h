@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/measure.h"
+#include "bench/sweep.h"
 
 namespace clhsm::bench {
 
@@ -8,5 +8,8 @@ namespace clhsm::bench {
 std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measurement& result);
 
 std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measurement>>& results);
+
+// A table, or one line of JSON for each size.
+std::string sweep_report(const WorkloadKind& kind, const std::vector<SweepRow>& rows, bool json);
 
 } // namespace clhsm::bench

@@ -13,8 +13,12 @@ public:
         : session_(session), options_(options), profile_(profile) {
         reference::Random random = fresh_random();
         private_key_ = random_bytes(random, 32);
-        key_ = session.create(
-            client::key_template(CKO_PRIVATE_KEY, profile).bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
+        key_ = SuciWorkload::make_key(session);
+    }
+
+    CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
+        return session.create(
+            client::key_template(CKO_PRIVATE_KEY, profile_).bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
     }
 
     void generate(std::size_t count) override {

@@ -21,12 +21,14 @@ class Workload {
 public:
     virtual ~Workload() = default;
 
+    // The key of its batches, in another session. Nothing if they have none.
+    virtual CK_OBJECT_HANDLE make_key(const client::Session& /*session*/) const { return CK_INVALID_HANDLE; }
     // Complete but for its columns and count until `generate` has run.
     virtual CLHSM_BATCH batch() = 0;
     virtual void generate(std::size_t count) = 0;
     // Overwrites all results with what no module would write.
     virtual void poison() = 0;
-    // After the batch has run.
+    // After the batch has run. Several threads call it at once.
     virtual bool is_right(std::size_t item) const = 0;
 
     // These do an item and check it. Each is for one thread. OpenSSL's is empty where there is none.

@@ -5,7 +5,7 @@ add_executable(clhsm
     audit_commands.cpp
     backup_commands.cpp
     connection.cpp
-    devices_command.cpp
+    device_commands.cpp
     home.cpp
     init_command.cpp
     key_commands.cpp

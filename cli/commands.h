@@ -19,6 +19,7 @@ struct Options {
     std::string passphrase_file;
     std::optional<CK_USER_TYPE> role;
     std::optional<CK_USER_TYPE> acting_role;
+    std::string device;
     std::string label;
     std::string file;
     std::optional<std::uint8_t> key_id;
@@ -49,6 +50,8 @@ struct Options {
 
 ExitStatus init(const Options& options);
 ExitStatus devices(const Options& options);
+ExitStatus tune(const Options& options);
+ExitStatus selftest(const Options& options);
 ExitStatus key_import(const Options& options);
 ExitStatus key_generate(const Options& options);
 ExitStatus key_public(const Options& options);

@@ -1,7 +1,7 @@
 // Reading files as people save them: any line ending, a byte-order mark, UTF-16, stray spaces and quotes.
 #pragma once
 
-#include "support/bytes.h"
+#include "support/text_decoder.h"
 
 #include <optional>
 #include <string>
@@ -34,24 +34,6 @@ private:
     int descriptor_ = 0;
     Secret buffer_;
 };
-
-// Turns a stream into UTF-8 without a byte-order mark, piece by piece.
-class TextDecoder {
-public:
-    // Call it with nothing at the end of the stream.
-    void decode(ByteView piece, Secret& text);
-
-private:
-    enum class Encoding { unknown, utf8, utf16_little, utf16_big };
-
-    void detect();
-    void decode_utf16(bool is_end, Secret& text);
-
-    Encoding encoding_ = Encoding::unknown;
-    Secret pending_;
-};
-
-Secret decode_text(ByteView whole);
 
 // A value without the spaces, invisible marks, quotes and empty spreadsheet cells around it.
 std::string_view bare_value(std::string_view text);

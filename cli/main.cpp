@@ -20,7 +20,7 @@ public:
         add_pin_file(add_partition(app_));
 
         add_creation(app_, "init");
-        add_json(add(app_, "devices", "List back ends and devices, with their self-test results", devices));
+        add_device_verbs();
         add_key_verbs(group("key", "Manage keys and certificates"));
         add_suci_verbs(group("suci", "De-conceal and conceal lists of identifiers"));
         add_partition_verbs(group("partition", "Manage partitions and their policies"));
@@ -37,6 +37,13 @@ private:
     void add_creation(CLI::App& parent, const std::string& name) {
         CLI::App& create = add_pin_file(add_so_pin_file(add(parent, name, "Create a partition", init)));
         create.add_option("--label", options_.label, "The partition's name")->required();
+    }
+
+    void add_device_verbs() {
+        add_json(add(app_, "devices", "List back ends and devices, with their self-test results", devices));
+        for (CLI::App* verb : {&add(app_, "tune", "Find and remember each device's fastest settings", tune),
+                               &add(app_, "selftest", "Check every device in full, and print a report", selftest)})
+            add_json(*verb).add_option("--device", options_.device, "Only this kind or index from `clhsm devices`");
     }
 
     void add_key_verbs(CLI::App& key) {

@@ -4,7 +4,9 @@ add_library(clhsm_emulator STATIC
     administration.cpp
     audit/log.cpp
     backup.cpp
+    calls/submission.cpp
     calls/task.cpp
+    configuration.cpp
     dialect.cpp
     hsm.cpp
     key_making.cpp
@@ -29,6 +31,7 @@ add_library(clhsm_emulator STATIC
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp
+    outbox.cpp
     partition_access.cpp
     partition_objects.cpp
     partition_store.cpp
@@ -42,4 +45,7 @@ add_library(clhsm_emulator STATIC
     store/replica.cpp
     store/seal.cpp
     store/store.cpp)
+# Used as headers alone, so that the module needs no more libraries where it runs.
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+target_include_directories(clhsm_emulator SYSTEM PRIVATE "${TOMLPLUSPLUS_INCLUDE_DIR}")
 target_link_libraries(clhsm_emulator PUBLIC clhsm_headers clhsm_host PRIVATE SQLite::SQLite3 ${CMAKE_DL_LIBS})

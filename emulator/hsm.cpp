@@ -9,6 +9,9 @@ Hsm::Hsm(const std::filesystem::path& home, host::Settings settings) : engine_(s
 }
 
 Hsm::~Hsm() {
+    for (Sessions& stripe : sessions_) {
+        for (const auto& entry : stripe.open) entry.second->outbox().close();
+    }
     for (const auto& entry : partitions_) entry.second->save_counts(Store::Patience::wait);
 }
 
@@ -46,9 +49,9 @@ Partition& Hsm::partition(CK_SLOT_ID slot) {
     return *found;
 }
 
-CK_SESSION_HANDLE Hsm::open_session(CK_SLOT_ID slot, bool can_write) {
+CK_SESSION_HANDLE Hsm::open_session(CK_SLOT_ID slot, bool can_write, bool is_asynchronous) {
     const Caller caller{session_handles_.next(), can_write};
-    const auto opened = std::make_shared<Session>(engine_, partition(slot), caller);
+    const auto opened = std::make_shared<Session>(engine_, partition(slot), caller, is_asynchronous);
     opened->partition().open_session(caller);
     Sessions& stripe = sessions_.of(caller.session);
     const std::lock_guard lock(stripe.mutex);
@@ -79,8 +82,10 @@ bool Hsm::try_close(CK_SESSION_HANDLE handle) {
     std::unique_lock lock(stripe.mutex);
     const auto node = stripe.open.extract(handle);
     lock.unlock();
-    if (node) node.mapped()->partition().close_session(node.mapped()->caller());
-    return !node.empty();
+    if (node.empty()) return false;
+    node.mapped()->outbox().close();
+    node.mapped()->partition().close_session(node.mapped()->caller());
+    return true;
 }
 
 void Hsm::close_session(CK_SESSION_HANDLE handle) {

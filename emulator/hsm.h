@@ -23,7 +23,7 @@ public:
     std::vector<CK_SLOT_ID> slots();
     Partition& partition(CK_SLOT_ID slot);
 
-    CK_SESSION_HANDLE open_session(CK_SLOT_ID slot, bool can_write);
+    CK_SESSION_HANDLE open_session(CK_SLOT_ID slot, bool can_write, bool is_asynchronous = false);
     std::shared_ptr<Session> session(CK_SESSION_HANDLE handle);
     void close_session(CK_SESSION_HANDLE handle);
     void close_sessions(CK_SLOT_ID slot);

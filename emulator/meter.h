@@ -26,6 +26,10 @@ public:
     Clock::time_point book(host::Curve curve, std::size_t items, Clock::time_point now);
     // Call it before the work, and then sleep until the time that it gives, which is long past if there is no pace.
     Clock::time_point book(host::Curve curve, std::size_t items);
+    // How long until all that has been booked would be done.
+    Clock::duration backlog() const {
+        return pace_ == Pace::off ? Clock::duration() : busy_until_.load() - Clock::now();
+    }
 
 private:
     Striped<std::array<std::atomic<std::uint64_t>, 32>> counts_;

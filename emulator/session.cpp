@@ -40,6 +40,7 @@ void Session::start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_
 
 void Session::advance(Use use, const std::function<bool(Running&)>& step) {
     const std::lock_guard lock(mutex_);
+    require(!running(use).pending, CKR_OPERATION_ACTIVE, "the operation is pending; call C_AsyncComplete");
     Running taken = std::exchange(running(use), {});
     require(taken.call != nullptr, CKR_OPERATION_NOT_INITIALIZED, "the operation has not been started, or has ended");
     require(!taken.awaits_login, CKR_USER_NOT_LOGGED_IN,
@@ -50,6 +51,39 @@ void Session::advance(Use use, const std::function<bool(Running&)>& step) {
 bool Session::is_running(Use use) {
     const std::lock_guard lock(mutex_);
     return running(use).call != nullptr;
+}
+
+Session::Running* Session::pending_in(std::string_view function) {
+    for (Running& one : running_) {
+        if (one.pending && one.pending_in == function) return &one;
+    }
+    return nullptr;
+}
+
+CK_RV Session::complete(std::string_view function, CK_ASYNC_DATA& result) {
+    const std::lock_guard lock(mutex_);
+    Running* found = pending_in(function);
+    if (found == nullptr) throw Error(CKR_OPERATION_NOT_INITIALIZED, "no call of that function is pending");
+    const auto end = [&](std::size_t size) {
+        result = {0, found->pending_output.data(), size, CK_INVALID_HANDLE, CK_INVALID_HANDLE};
+        *found = {};
+    };
+    std::optional<Outcome> outcome;
+    try {
+        outcome = found->pending->collect(found->pending_output);
+    } catch (...) {
+        end(0);
+        throw;
+    }
+    if (!outcome) return CKR_PENDING;
+    end(outcome->size);
+    if (outcome->code == CKR_OK) partition_.count(CKF_ENCRYPT << (found - running_.data()), 1);
+    return outcome->code;
+}
+
+bool Session::is_pending(std::string_view function) {
+    const std::lock_guard lock(mutex_);
+    return pending_in(function) != nullptr;
 }
 
 void Session::confirm_login(ByteView pin) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/calls/submission.h"
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/partition.h"
 
@@ -14,14 +15,20 @@ public:
         bool awaits_login = false; // CKA_ALWAYS_AUTHENTICATE
         bool has_parts = false;
         bool is_one_part = false; // its one-part call has been asked for a length
+        // Once its last call has returned CKR_PENDING: that call's name, and its buffer.
+        std::shared_ptr<PendingCall> pending{};
+        std::string_view pending_in{};
+        ByteSpan pending_output{};
     };
 
-    Session(host::Engine& engine, Partition& partition, Caller caller)
-        : engine_(engine), partition_(partition), caller_(caller) {}
+    Session(host::Engine& engine, Partition& partition, Caller caller, bool is_asynchronous)
+        : engine_(engine), partition_(partition), caller_(caller), is_asynchronous_(is_asynchronous) {}
 
     Partition& partition() const { return partition_; }
     const Caller& caller() const { return caller_; }
     CK_STATE state() const;
+    bool is_asynchronous() const { return is_asynchronous_; }
+    Outbox& outbox() { return outbox_; }
 
     // Throws CKR_OBJECT_HANDLE_INVALID.
     ObjectPointer object(CK_OBJECT_HANDLE handle) const;
@@ -31,6 +38,9 @@ public:
     // Gives `step` the running operation. It ends there, as the standard has it, unless `step` returns true.
     void advance(Use use, const std::function<bool(Running&)>& step);
     bool is_running(Use use);
+    // C_AsyncComplete.
+    CK_RV complete(std::string_view function, CK_ASYNC_DATA& result);
+    bool is_pending(std::string_view function);
     // C_Login with CKU_CONTEXT_SPECIFIC.
     void confirm_login(ByteView pin);
     // Ends the operations, and the search, that the CKF_ flags name. Returns whether there were any.
@@ -47,11 +57,14 @@ private:
     Running& running(Use use) {
         return running_.at(static_cast<std::size_t>(std::countr_zero(flag_of(use))) - first_bit);
     }
+    Running* pending_in(std::string_view function);
     std::vector<CK_OBJECT_HANDLE>& search();
 
     host::Engine& engine_;
     Partition& partition_;
     Caller caller_;
+    bool is_asynchronous_;
+    Outbox outbox_;
     std::mutex mutex_;
     std::array<Running, 7> running_;
     std::optional<std::vector<CK_OBJECT_HANDLE>> search_; // what is left, last first

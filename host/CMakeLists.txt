@@ -4,6 +4,9 @@ add_library(clhsm_host STATIC
     backends/native_backend.cpp
     backends/opencl_backend.cpp
     backends/openssl_backend.cpp
+    backends/spot_check.cpp
+    background.cpp
+    binary_cache.cpp
     crypto/aes_ctr.cpp
     crypto/blocks.cpp
     crypto/cipher.cpp
@@ -18,8 +21,8 @@ add_library(clhsm_host STATIC
     crypto/tuak.cpp
     engine.cpp
     example_batch.cpp
-    opencl/binary_cache.cpp
     opencl/crew.cpp
+    opencl/job.cpp
     opencl/programs.cpp
     opencl/runtime.cpp
     opencl/station.cpp
@@ -31,7 +34,24 @@ add_library(clhsm_host STATIC
     operations/rsa.cpp
     operations/signatures.cpp
     operations/suci.cpp
+    saved_tuning.cpp
+    scheduling/corrections.cpp
+    scheduling/gathered_batch.cpp
+    scheduling/host_team.cpp
+    scheduling/keeper.cpp
+    scheduling/occupancy.cpp
+    scheduling/plan.cpp
+    scheduling/request_queue.cpp
+    scheduling/roster.cpp
+    scheduling/round.cpp
+    scheduling/scheduler.cpp
+    scheduling/speed_record.cpp
+    scheduling/split.cpp
     settings.cpp
+    survey/candidates.cpp
+    survey/fresh_examples.cpp
+    survey/thorough_test.cpp
+    survey/tuner.cpp
     thread_pool.cpp)
 if(CLHSM_CHECKING)
     target_sources(clhsm_host PRIVATE backends/bound_violation.cpp)

@@ -9,7 +9,7 @@ constexpr std::uint8_t untouched = 0xa5;
 } // namespace
 
 ExampleBatch::ExampleBatch(const Operation& operation, std::span<const Example> examples, std::size_t count)
-    : examples_(examples), lengths_(count, UINT32_MAX), statuses_(count, UINT32_MAX) {
+    : examples_(examples), lengths_(count), statuses_(count) {
     for (std::size_t item = 0; item < count; item++) {
         const Example& example = examples[item % examples.size()];
         Inputs views;
@@ -20,7 +20,8 @@ ExampleBatch::ExampleBatch(const Operation& operation, std::span<const Example> 
         }
         output_.offsets.push_back(output_.offsets.back() + operation.admit(views).output_size + 1);
     }
-    output_.bytes.assign(output_.offsets.back(), untouched);
+    output_.bytes.resize(output_.offsets.back());
+    reset();
 
     batch_.operation = &operation;
     batch_.count = count;
@@ -30,21 +31,29 @@ ExampleBatch::ExampleBatch(const Operation& operation, std::span<const Example> 
     batch_.statuses = statuses_.data();
 }
 
+void ExampleBatch::reset() {
+    std::fill(output_.bytes.begin(), output_.bytes.end(), untouched);
+    std::fill(lengths_.begin(), lengths_.end(), UINT32_MAX);
+    std::fill(statuses_.begin(), statuses_.end(), UINT32_MAX);
+}
+
 std::string ExampleBatch::first_fault() const {
     for (std::size_t item = 0; item < batch_.count; item++) {
         const Example& example = examples_[item % examples_.size()];
         const auto expected_status = static_cast<std::uint32_t>(example.status);
         const ByteView slot =
             ByteView(output_.bytes).subspan(output_.offsets[item], output_.offsets[item + 1] - output_.offsets[item]);
-        Bytes expected = example.output;
-        expected.resize(std::max(slot.size(), expected.size()), untouched);
+        const std::size_t size = std::min(slot.size(), example.output.size());
+        const bool is_right = same_bytes(slot.first(size), example.output) &&
+                              std::all_of(slot.data() + size, slot.data() + slot.size(),
+                                          [](std::uint8_t byte) { return byte == untouched; });
 
         const auto fault = [&](const std::string& what) {
             return "item " + std::to_string(item) + " of " + std::to_string(batch_.count) + " has " + what;
         };
         if (statuses_[item] != expected_status)
             return fault("status " + std::to_string(statuses_[item]) + ", not " + std::to_string(expected_status));
-        if (lengths_[item] != example.output.size() || !same_bytes(slot, expected)) return fault("the wrong output");
+        if (lengths_[item] != example.output.size() || !is_right) return fault("the wrong output");
     }
     return {};
 }

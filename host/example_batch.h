@@ -15,6 +15,8 @@ public:
     ExampleBatch& operator=(const ExampleBatch&) = delete;
 
     const Batch& batch() const { return batch_; }
+    // Overwrites the results, for another run.
+    void reset();
     // After the batch has run: what is wrong with the first wrong result, or nothing if all are right.
     std::string first_fault() const;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/batch.h"
+#include "host/clock.h"
 #include "host/kernel.h"
 
 #include <memory>
@@ -44,6 +45,8 @@ public:
     virtual Secret kernel_key() const { return {}; }
     // Whether copies of the first input must be wiped too.
     virtual bool has_secret_input() const { return false; }
+    // Operations with the same pipeline and the same identity can do each other's items. Null if none can.
+    virtual const void* identity() const { return nullptr; }
 };
 
 struct Stage {
@@ -68,6 +71,7 @@ struct Pipeline {
     std::string_view name;
     std::span<const Stage> stages;
     KnownAnswers (*known_answers)();
+    Seconds openssl_time{50e-6}; // for one item, roughly
     std::span<const std::uint32_t> (*table)() = nullptr;
     std::size_t usual_output_size = 32; // a user name, or a coordinate
     // A processor has instructions for this that the kernels cannot match, and an item takes it a microsecond.

@@ -1,5 +1,6 @@
 #include "host/settings.h"
 
+#include "support/cores.h"
 #include "support/paths.h"
 #include "support/text.h"
 
@@ -44,7 +45,11 @@ bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
 std::filesystem::path default_cache_directory() { return user_directory("CLHSM_CACHE", "XDG_CACHE_HOME", ".cache"); }
 
 void log_if_enabled(std::string_view message) noexcept {
-    if (const std::string_view setting = environment("CLHSM_LOG"); setting.empty() || setting == "0") return;
+    if (!environment("CLHSM_LOG").empty()) log_warning(message);
+}
+
+void log_warning(std::string_view message) noexcept {
+    if (environment("CLHSM_LOG") == "0") return;
     static_cast<void>(std::fprintf(stderr, "clhsm: %.*s\n", static_cast<int>(message.size()), message.data()));
 }
 
@@ -61,6 +66,30 @@ Tuning Tuning::parse(std::string_view text) {
         }
     }
     return tuning;
+}
+
+std::string Tuning::text() const {
+    std::string list = form ? "field=" + std::string(name_of(*form)) : "";
+    for (const NumericSetting& setting : numeric_settings) {
+        if (this->*setting.member == 0) continue;
+        list.append(list.empty() ? "" : ",")
+            .append(setting.name)
+            .append("=")
+            .append(std::to_string(this->*setting.member));
+    }
+    return list;
+}
+
+Tuning Tuning::or_else(Tuning other) const {
+    if (form) other.form = form;
+    for (const NumericSetting& setting : numeric_settings) {
+        if (this->*setting.member != 0) other.*setting.member = this->*setting.member;
+    }
+    return other;
+}
+
+std::size_t Settings::host_threads() const {
+    return may_start_threads ? std::min(tuning.threads != 0 ? tuning.threads : usable_cores(), limits.cpu_threads) : 1;
 }
 
 Settings Settings::from_environment() {

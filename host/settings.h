@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/clock.h"
 #include "host/kernel.h"
 
 #include <filesystem>
@@ -20,6 +21,23 @@ struct Tuning {
 
     // Reads "field=integer,lanes=4". Throws std::invalid_argument.
     static Tuning parse(std::string_view text);
+    // What `parse` reads.
+    std::string text() const;
+    // This, with its gaps filled from `other`.
+    Tuning or_else(Tuning other) const;
+};
+
+// What an operator allows. docs/scheduling.md explains each.
+struct Limits {
+    std::size_t cpu_threads = 1024;
+    double gpu_share = 1;
+    std::optional<Seconds> latency_budget{};
+    std::size_t queue_items = std::size_t{1} << 22;
+    Seconds device_timeout{2};
+    Seconds retry_after{10};
+
+    Seconds start_timeout() const { return 30 * device_timeout; }
+    Seconds build_timeout() const { return 150 * device_timeout; }
 };
 
 // CLHSM_CACHE, or its default.
@@ -27,14 +45,25 @@ std::filesystem::path default_cache_directory();
 
 // Writes a line to standard error if CLHSM_LOG is set.
 void log_if_enabled(std::string_view message) noexcept;
+// The same, unless CLHSM_LOG is 0. It is for what no caller is told, such as a device's fault.
+void log_warning(std::string_view message) noexcept;
+
+// `clhsm devices` lists openssl and native first.
+constexpr std::size_t first_opencl_index = 2;
 
 struct Settings {
     std::string device = "auto"; // or a back end's name, or an index
     Tuning tuning{};
-    std::filesystem::path cache{}; // for built programs; empty for none
-    std::function<void(std::string_view)> log = log_if_enabled;
+    Limits limits{};
+    std::filesystem::path cache{};                           // for built programs and measurements; empty for none
+    std::function<void(std::string_view)> log = log_warning; // any thread may call it
     // Without threads, batches run on the caller's alone, and OpenCL, whose drivers start their own, is not used.
     bool may_start_threads = true;
+
+    bool forces_openssl() const { return device == "openssl" || device == "0"; }
+    bool forces_native() const { return device == "native" || device == "1"; }
+    // That compute for one batch.
+    std::size_t host_threads() const;
 
     // From CLHSM_DEVICE, CLHSM_TUNING and CLHSM_CACHE.
     static Settings from_environment();

@@ -1,8 +1,8 @@
 #include "host/thread_pool.h"
 
-#include "support/handles.h"
+#include "host/background.h"
 
-#include <csignal>
+#include <utility>
 
 namespace clhsm::host {
 namespace {
@@ -18,7 +18,7 @@ std::exception_ptr attempt(const std::function<void()>& work) {
 
 } // namespace
 
-struct ThreadPool::Job {
+struct ThreadPool::Shared {
     const std::function<void()>& work;
     std::size_t running = 0;
     std::exception_ptr failure{};
@@ -36,51 +36,70 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::run(std::size_t threads, const std::function<void()>& work) {
     if (threads <= 1) return work();
 
-    Job job{work};
+    Shared shared{work};
     std::unique_lock lock(mutex_);
-    start_helpers(threads - 1);
-    offers_.insert(offers_.end(), threads - 1, &job);
+    offers_.insert(offers_.end(), threads - 1, &shared);
+    start_helpers();
+    const bool needs_all = threads >= helpers_.size();
     lock.unlock();
-    offered_.notify_all();
+    if (needs_all) offered_.notify_all();
+    for (std::size_t woken = 1; woken < threads && !needs_all; woken++) offered_.notify_one();
 
     const std::exception_ptr failure = attempt(work);
 
     lock.lock();
-    std::erase(offers_, &job);
-    finished_.wait(lock, [&] { return job.running == 0; });
+    std::erase(offers_, &shared);
+    finished_.wait(lock, [&] { return shared.running == 0; });
     if (failure) std::rethrow_exception(failure);
-    if (job.failure) std::rethrow_exception(job.failure);
+    if (shared.failure) std::rethrow_exception(shared.failure);
 }
 
-void ThreadPool::start_helpers(std::size_t count) {
-    if (helpers_.size() >= count) return;
+void ThreadPool::post(std::function<void()> task) {
+    std::unique_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+    start_helpers();
+    if (helpers_.empty()) {
+        tasks_.pop_back();
+        throw std::runtime_error("no thread can be started");
+    }
+    lock.unlock();
+    offered_.notify_one();
+}
 
-    // The host program's signals belong to its own threads.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+void ThreadPool::start_helpers() {
     try {
-        while (helpers_.size() < count) helpers_.emplace_back([this] { help(); });
-    } catch (const std::system_error&) {
-        return; // a limit on threads makes the batch slower, not wrong
+        while (!stopping_ && helpers_.size() < std::min(size_, busy_ + offers_.size() + tasks_.size())) {
+            helpers_.reserve(size_);
+            helpers_.push_back(start_thread([this] { help(); }));
+        }
+    } catch (const std::exception&) {
+        return; // a limit on threads makes the work slower, not wrong
     }
 }
 
 void ThreadPool::help() {
     std::unique_lock lock(mutex_);
     while (true) {
-        offered_.wait(lock, [&] { return stopping_ || !offers_.empty(); });
-        if (stopping_) return;
-        Job& job = *offers_.front();
-        offers_.pop_front();
-        job.running++;
-        lock.unlock();
-        std::exception_ptr failure = attempt(job.work);
-        lock.lock();
-        if (failure) job.failure = std::move(failure);
-        if (--job.running == 0) finished_.notify_all();
+        offered_.wait(lock, [&] { return stopping_ || !offers_.empty() || !tasks_.empty(); });
+        if (offers_.empty() && tasks_.empty()) return;
+        busy_++;
+        if (offers_.empty()) {
+            std::function<void()> task = std::move(tasks_.front());
+            tasks_.pop_front();
+            lock.unlock();
+            std::exchange(task, nullptr)();
+            lock.lock();
+        } else {
+            Shared& shared = *offers_.front();
+            offers_.pop_front();
+            shared.running++;
+            lock.unlock();
+            std::exception_ptr failure = attempt(shared.work);
+            lock.lock();
+            if (failure) shared.failure = std::move(failure);
+            if (--shared.running == 0) finished_.notify_all();
+        }
+        busy_--;
     }
 }
 

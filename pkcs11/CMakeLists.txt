@@ -1,4 +1,5 @@
 add_library(clhsm_module SHARED
+    asynchronous.cpp
     batch.cpp
     entry.cpp
     interfaces.cpp

@@ -116,6 +116,15 @@ std::uint64_t count_good(std::span<const std::uint32_t> statuses) {
     return good + static_cast<std::uint64_t>(std::count(statuses.begin(), statuses.end(), CKR_OK));
 }
 
+// CKR_OK is zero, so a caller that overlooks a failure would otherwise read a fresh array as all good.
+CK_RV fail_items_unless_ok(CK_RV result, const CLHSM_BATCH* given) {
+    const bool has_statuses = given != nullptr && given->ulSize == sizeof *given && given->pStatuses != nullptr &&
+                              given->ulItemCount <= CLHSM_BATCH_MAX_ITEMS;
+    if (result != CKR_OK && has_statuses)
+        std::fill_n(given->pStatuses, given->ulItemCount, static_cast<std::uint32_t>(result));
+    return result;
+}
+
 CK_RV run(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
     const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) {
         const CLHSM_BATCH& request = read_request(given);
@@ -124,12 +133,50 @@ CK_RV run(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
         at_pace(session.partition().meter(), task, batch.count, [&] { hsm.engine().run(batch); });
         session.partition().count(request.operation, count_good({batch.statuses, batch.count}));
     });
-    // CKR_OK is zero, so a caller that overlooks the failure would otherwise read a fresh array as all good.
-    const bool has_statuses = given != nullptr && given->ulSize == sizeof *given && given->pStatuses != nullptr &&
-                              given->ulItemCount <= CLHSM_BATCH_MAX_ITEMS;
-    if (result != CKR_OK && has_statuses)
-        std::fill_n(given->pStatuses, given->ulItemCount, static_cast<std::uint32_t>(result));
-    return result;
+    return fail_items_unless_ok(result, given);
+}
+
+CK_RV code_of(const std::exception_ptr& failure) {
+    if (!failure) return CKR_OK;
+    return guarded([&] { std::rethrow_exception(failure); });
+}
+
+CK_RV submit(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag) {
+    const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) {
+        const CLHSM_BATCH& request = read_request(given);
+        const auto task = std::make_shared<const emulator::Task>(prepare(session, request));
+        const host::Batch batch = bind_columns(request, *task);
+        const auto after_run = [&partition = session.partition(), request](const std::exception_ptr& failure) {
+            if (fail_items_unless_ok(code_of(failure), &request) == CKR_OK)
+                partition.count(request.operation, count_good({request.pStatuses, request.ulItemCount}));
+        };
+        emulator::submit(hsm.engine(), session.partition().meter(), session.outbox(),
+                         {task, batch, tag, false, after_run});
+    });
+    return fail_items_unless_ok(result, given);
+}
+
+CK_RV complete(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* completions, CK_ULONG room, CK_ULONG* count) {
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        const std::span<CLHSM_COMPLETION> places = array_of(completions, room);
+        CK_ULONG& taken = required(count) = 0;
+        session.outbox().collect(room, [&](const emulator::Outbox::Outcome& outcome) {
+            places[taken++] = {outcome.tag, code_of(outcome.failure)};
+        });
+    });
+}
+
+CK_RV get_descriptor(CK_SESSION_HANDLE handle, int* output) {
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        int& descriptor = required(output);
+        descriptor = session.outbox().descriptor();
+    });
+}
+
+CK_RV warm_up(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
+    return with_session(handle, [&](Hsm& hsm, Session& session) {
+        hsm.engine().warm_up(operation_of(prepare(session, read_request(given))));
+    });
 }
 
 CK_RV allocate_buffer(CK_ULONG size, void** output) {
@@ -147,15 +194,22 @@ CK_RV free_buffer(void* buffer) {
 CK_RV get_device(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, CK_UTF8CHAR* name, CK_ULONG* name_size) {
     return with_session(handle, [&](Hsm& hsm, Session& session) {
         const CLHSM_BATCH& request = read_request(given);
-        const host::Backend& backend =
-            hsm.engine().choose(operation_of(prepare(session, request)), request.ulItemCount);
-        return give_list(bytes_of(std::string(backend.kind()) + ": " + backend.name()), name, name_size);
+        const std::string devices = hsm.engine().describe(operation_of(prepare(session, request)), request.ulItemCount);
+        return give_list(bytes_of(devices), name, name_size);
     });
 }
 
 } // namespace
 
-constexpr CLHSM_BATCH_FUNCTIONS batch_functions{
-    {CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR}, run, allocate_buffer, free_buffer, get_device, last_error};
+constexpr CLHSM_BATCH_FUNCTIONS batch_functions{{CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR},
+                                                run,
+                                                allocate_buffer,
+                                                free_buffer,
+                                                get_device,
+                                                last_error,
+                                                submit,
+                                                complete,
+                                                get_descriptor,
+                                                warm_up};
 
 } // namespace clhsm::pkcs11

@@ -1,4 +1,5 @@
 // C_Initialize and C_Finalize, and what a fork or an exit does to the module.
+#include "emulator/configuration.h"
 #include "pkcs11/entry.h"
 
 #include <pthread.h>
@@ -66,9 +67,11 @@ std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
     emulator::require(host::crypto_is_running(), CKR_GENERAL_ERROR, "OpenSSL has been shut down");
     const host::ErrorQueueScope errors;
     try {
+        const std::filesystem::path home = Hsm::home_from_environment();
         host::Settings settings = host::Settings::from_environment();
+        settings.limits = emulator::read_limits(home);
         settings.may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
-        return std::make_shared<Hsm>(Hsm::home_from_environment(), std::move(settings));
+        return std::make_shared<Hsm>(home, std::move(settings));
     } catch (const std::runtime_error& error) {
         throw Error(CKR_GENERAL_ERROR, error.what()); // C_Initialize has no code for a device or a token
     }

@@ -70,7 +70,17 @@ CK_RV update_cipher(Use use, CK_SESSION_HANDLE handle, Input part, CK_BYTE* outp
     });
 }
 
-CK_RV produce(Use use, CK_SESSION_HANDLE handle, std::optional<Input> whole, CK_BYTE* output, CK_ULONG* output_size) {
+// True if the call goes on in the background, for C_AsyncComplete to collect under the function's name.
+bool defer(const char* function, Session& session, Running& running, ByteView last, ByteView signature, ByteSpan room) {
+    if (!session.is_asynchronous()) return false;
+    running.pending = running.call->defer(last, signature, room.size(), session.outbox());
+    running.pending_in = function;
+    running.pending_output = room;
+    return running.pending != nullptr;
+}
+
+CK_RV produce(const char* function, Use use, CK_SESSION_HANDLE handle, std::optional<Input> whole, CK_BYTE* output,
+              CK_ULONG* output_size) {
     return advance(use, handle, [&](Session& session, Running& running, CK_RV& result) {
         const ByteSpan room = output_room(output, output_size);
         const ByteView last = last_part(running, whole);
@@ -78,6 +88,8 @@ CK_RV produce(Use use, CK_SESSION_HANDLE handle, std::optional<Input> whole, CK_
             *output_size = running.call->final_size(last);
             return true;
         }
+        result = CKR_PENDING;
+        if (defer(function, session, running, last, {}, room)) return true;
         const emulator::Outcome outcome = running.call->finish(last, room);
         result = outcome.code;
         *output_size = outcome.size;
@@ -86,9 +98,13 @@ CK_RV produce(Use use, CK_SESSION_HANDLE handle, std::optional<Input> whole, CK_
     });
 }
 
-CK_RV verify(CK_SESSION_HANDLE handle, std::optional<Input> whole, Input signature) {
+CK_RV verify(const char* function, CK_SESSION_HANDLE handle, std::optional<Input> whole, Input signature) {
     return advance(Use::verify, handle, [&](Session& session, Running& running, CK_RV& result) {
-        result = running.call->verify(last_part(running, whole), array_of(signature.start, signature.size));
+        const ByteView last = last_part(running, whole);
+        const ByteView given = array_of(signature.start, signature.size);
+        result = CKR_PENDING;
+        if (defer(function, session, running, last, given, {})) return true;
+        result = running.call->verify(last, given);
         if (result == CKR_OK) session.partition().count(CKF_VERIFY, 1);
         return false;
     });
@@ -114,7 +130,7 @@ CK_RV C_EncryptInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJEC
 }
 
 CK_RV C_Encrypt(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::encrypt, session, Input{data, size}, output, output_size);
+    return produce(__func__, Use::encrypt, session, Input{data, size}, output, output_size);
 }
 
 CK_RV C_EncryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
@@ -122,7 +138,7 @@ CK_RV C_EncryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, C
 }
 
 CK_RV C_EncryptFinal(CK_SESSION_HANDLE session, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::encrypt, session, std::nullopt, output, output_size);
+    return produce(__func__, Use::encrypt, session, std::nullopt, output, output_size);
 }
 
 CK_RV C_DecryptInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
@@ -130,7 +146,7 @@ CK_RV C_DecryptInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJEC
 }
 
 CK_RV C_Decrypt(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::decrypt, session, Input{data, size}, output, output_size);
+    return produce(__func__, Use::decrypt, session, Input{data, size}, output, output_size);
 }
 
 CK_RV C_DecryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
@@ -138,7 +154,7 @@ CK_RV C_DecryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, C
 }
 
 CK_RV C_DecryptFinal(CK_SESSION_HANDLE session, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::decrypt, session, std::nullopt, output, output_size);
+    return produce(__func__, Use::decrypt, session, std::nullopt, output, output_size);
 }
 
 CK_RV C_SignInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
@@ -146,7 +162,7 @@ CK_RV C_SignInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_H
 }
 
 CK_RV C_Sign(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::sign, session, Input{data, size}, output, output_size);
+    return produce(__func__, Use::sign, session, Input{data, size}, output, output_size);
 }
 
 CK_RV C_SignUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
@@ -154,7 +170,7 @@ CK_RV C_SignUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
 }
 
 CK_RV C_SignFinal(CK_SESSION_HANDLE session, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::sign, session, std::nullopt, output, output_size);
+    return produce(__func__, Use::sign, session, std::nullopt, output, output_size);
 }
 
 CK_RV C_VerifyInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
@@ -162,7 +178,7 @@ CK_RV C_VerifyInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT
 }
 
 CK_RV C_Verify(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* signature, CK_ULONG signature_size) {
-    return verify(session, Input{data, size}, {signature, signature_size});
+    return verify(__func__, session, Input{data, size}, {signature, signature_size});
 }
 
 CK_RV C_VerifyUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
@@ -170,7 +186,7 @@ CK_RV C_VerifyUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
 }
 
 CK_RV C_VerifyFinal(CK_SESSION_HANDLE session, CK_BYTE* signature, CK_ULONG signature_size) {
-    return verify(session, std::nullopt, {signature, signature_size});
+    return verify(__func__, session, std::nullopt, {signature, signature_size});
 }
 
 CK_RV C_SignRecoverInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
@@ -178,7 +194,7 @@ CK_RV C_SignRecoverInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_O
 }
 
 CK_RV C_SignRecover(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::sign_recover, session, Input{data, size}, output, output_size);
+    return produce(__func__, Use::sign_recover, session, Input{data, size}, output, output_size);
 }
 
 CK_RV C_VerifyRecoverInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
@@ -187,7 +203,7 @@ CK_RV C_VerifyRecoverInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK
 
 CK_RV C_VerifyRecover(CK_SESSION_HANDLE session, CK_BYTE* signature, CK_ULONG size, CK_BYTE* output,
                       CK_ULONG* output_size) {
-    return produce(Use::verify_recover, session, Input{signature, size}, output, output_size);
+    return produce(__func__, Use::verify_recover, session, Input{signature, size}, output, output_size);
 }
 
 CK_RV C_DigestInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism) {
@@ -195,7 +211,7 @@ CK_RV C_DigestInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism) {
 }
 
 CK_RV C_Digest(CK_SESSION_HANDLE session, CK_BYTE* data, CK_ULONG size, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::digest, session, Input{data, size}, output, output_size);
+    return produce(__func__, Use::digest, session, Input{data, size}, output, output_size);
 }
 
 CK_RV C_DigestUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size) {
@@ -220,7 +236,7 @@ CK_RV C_DigestKey(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE key) {
 }
 
 CK_RV C_DigestFinal(CK_SESSION_HANDLE session, CK_BYTE* output, CK_ULONG* output_size) {
-    return produce(Use::digest, session, std::nullopt, output, output_size);
+    return produce(__func__, Use::digest, session, std::nullopt, output, output_size);
 }
 
 CK_RV C_DigestEncryptUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG size, CK_BYTE* output,

@@ -12,7 +12,7 @@ CK_RV C_OpenSession(CK_SLOT_ID slot, CK_FLAGS flags, void* /*application*/, CK_N
         CK_SESSION_HANDLE& handle = required(output);
         emulator::require((flags & CKF_SERIAL_SESSION) != 0, CKR_SESSION_PARALLEL_NOT_SUPPORTED,
                           "CKF_SERIAL_SESSION must be set");
-        handle = hsm.open_session(slot, (flags & CKF_RW_SESSION) != 0);
+        handle = hsm.open_session(slot, (flags & CKF_RW_SESSION) != 0, (flags & CKF_ASYNC_SESSION) != 0);
     });
 }
 
@@ -27,7 +27,9 @@ CK_RV C_CloseAllSessions(CK_SLOT_ID slot) {
 CK_RV C_GetSessionInfo(CK_SESSION_HANDLE handle, CK_SESSION_INFO* info) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         required(info) = {session.partition().slot(), session.state(),
-                          CKF_SERIAL_SESSION | (session.caller().can_write ? CKF_RW_SESSION : 0), 0};
+                          CKF_SERIAL_SESSION | (session.caller().can_write ? CKF_RW_SESSION : 0) |
+                              (session.is_asynchronous() ? CKF_ASYNC_SESSION : 0),
+                          0};
     });
 }
 

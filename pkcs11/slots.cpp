@@ -60,8 +60,8 @@ CK_RV C_GetTokenInfo(CK_SLOT_ID slot, CK_TOKEN_INFO* output) {
         pad(info.model, "clhsm");
         pad(info.serialNumber, text_of(record.serial));
         pad(info.utcTime, "");
-        info.flags =
-            CKF_RNG | CKF_LOGIN_REQUIRED | CKF_DUAL_CRYPTO_OPERATIONS | (summary.record ? token_flags(record) : 0);
+        info.flags = CKF_RNG | CKF_LOGIN_REQUIRED | CKF_DUAL_CRYPTO_OPERATIONS | CKF_ASYNC_SESSION_SUPPORTED |
+                     (summary.record ? token_flags(record) : 0);
         info.ulMaxSessionCount = info.ulMaxRwSessionCount = emulator::max_sessions;
         info.ulSessionCount = summary.sessions;
         info.ulRwSessionCount = summary.writing_sessions;

@@ -18,18 +18,22 @@ add_executable(clhsm-tests
     cli/key_file_test.cpp
     cli/object_commands_test.cpp
     clients/identifiers_test.cpp
+    emulator/configuration_test.cpp
     emulator/durability_test.cpp
     emulator/mechanism_test.cpp
     emulator/store_test.cpp
     host/backend_test.cpp
     host/binary_cache_test.cpp
     host/engine_test.cpp
-    host/fallback_test.cpp
+    host/fault_test.cpp
+    host/request_test.cpp
+    host/scheduling_test.cpp
     opencl/ecdsa_test.cpp
     opencl/field_test.cpp
     opencl/milenage_test.cpp
     opencl/published_test.cpp
     opencl/suci_test.cpp
+    pkcs11/asynchronous_test.cpp
     pkcs11/authentication_test.cpp
     pkcs11/batch_test.cpp
     pkcs11/ciphers_test.cpp
@@ -41,7 +45,8 @@ add_executable(clhsm-tests
     pkcs11/roles_test.cpp
     pkcs11/wrapping_test.cpp
     support/backends.cpp)
-target_link_libraries(clhsm-tests PRIVATE clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json
+# The layer comes before OpenCL, to take its calls.
+target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json
     SQLite::SQLite3)
 target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
@@ -55,10 +60,9 @@ else()
 endif()
 clhsm_add_kernels(clhsm-tests tests/kernels "${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels")
 
-add_library(pretend-gpu MODULE host/pretend_gpu.c)
+add_library(pretend-gpu SHARED host/pretend_gpu.c)
 target_compile_definitions(pretend-gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_include_directories(pretend-gpu SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(pretend-gpu PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(pretend-gpu PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 add_executable(unruly-host pkcs11/unruly_host.c)
 target_link_libraries(unruly-host PRIVATE clhsm_headers OpenSSL::Crypto ${CMAKE_DL_LIBS})
@@ -72,15 +76,15 @@ add_executable(example-decrypt ../examples/decrypt.c)
 target_link_libraries(example-decrypt PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
 set_target_properties(unruly-host luna-client example-decrypt PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt luna-client pretend-gpu unruly-host)
+add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt luna-client unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
 set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG=
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka gpu)
-set(tags kernels programs module store host text ${may_skip} linking)
+set(may_skip published published-aka gpu two-gpus)
+set(tags kernels faults programs module store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
     list(REMOVE_ITEM tags linking)
@@ -93,8 +97,8 @@ foreach(tag IN LISTS tags)
         set_tests_properties(${tag} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
     endif()
 endforeach()
-# It uses the programs that the kernels' tests have built, and would otherwise build them at the same time.
-set_tests_properties(published PROPERTIES DEPENDS kernels)
+# They use the programs that the kernels' tests have built, and would otherwise build them at the same time.
+set_tests_properties(published faults two-gpus PROPERTIES DEPENDS kernels)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)

@@ -3,6 +3,8 @@
 #include "emulator/error.h"
 #include "support/bytes.h"
 
+#include <memory>
+
 namespace clhsm::emulator {
 
 // The values are PKCS#11's flags for a mechanism.
@@ -39,6 +41,9 @@ struct Outcome {
     std::size_t size = 0;
 };
 
+class Outbox;
+class PendingCall;
+
 // An operation between its Init and its end. `last` is the whole of a one-part call, or empty after parts.
 class Call {
 public:
@@ -55,6 +60,12 @@ public:
 
     // In place of `finish`, for a call that verifies.
     virtual CK_RV verify(ByteView /*last*/, ByteView /*signature*/) { return CKR_GENERAL_ERROR; }
+
+    // In place of either, on an asynchronous session. Null if the call has to be finished now, which it still can be.
+    virtual std::shared_ptr<PendingCall> defer(ByteView /*last*/, ByteView /*signature*/, std::size_t /*room*/,
+                                               Outbox& /*outbox*/) {
+        return nullptr;
+    }
 };
 
 } // namespace clhsm::emulator

@@ -1,5 +1,6 @@
 #include "emulator/calls/task.h"
 
+#include "emulator/calls/submission.h"
 #include "host/crypto/cipher.h"
 
 #include <thread>
@@ -10,8 +11,8 @@ namespace {
 class TaskCall final : public Call {
 public:
     TaskCall(Use use, Task task, host::Engine& engine, Meter& meter)
-        : use_(use), task_(std::move(task)), engine_(engine), meter_(meter) {
-        if (task_.prehash) hasher_.emplace(*task_.prehash);
+        : use_(use), task_(std::make_shared<const Task>(std::move(task))), engine_(engine), meter_(meter) {
+        if (task_->prehash) hasher_.emplace(*task_->prehash);
     }
 
     void update(ByteView part, ByteSpan /*output*/) override {
@@ -28,7 +29,7 @@ public:
         const host::InputColumns columns = bind(hasher_ ? digest : whole(last), {});
         host::Inputs inputs;
         for (std::size_t i = 0; i < inputs.size(); i++) inputs[i] = columns[i].slots.buffer;
-        const host::Admission admission = task_.operation->admit(inputs);
+        const host::Admission admission = task_->operation->admit(inputs);
         if (admission.status != host::Status::ok)
             throw Error(code_of(admission.status), "the data has the wrong length or form");
         return admission.output_size;
@@ -37,7 +38,7 @@ public:
     Outcome finish(ByteView last, ByteSpan output) override {
         const std::size_t most = final_size(last);
         if (most <= output.size()) return run(last, {}, output.first(most));
-        if (task_.operation->has_exact_size()) return {CKR_BUFFER_TOO_SMALL, most};
+        if (task_->operation->has_exact_size()) return {CKR_BUFFER_TOO_SMALL, most};
 
         Secret result(most);
         const Outcome outcome = run(last, {}, result);
@@ -48,15 +49,40 @@ public:
 
     CK_RV verify(ByteView last, ByteView signature) override { return run(last, signature, {}).code; }
 
+    std::shared_ptr<PendingCall> defer(ByteView last, ByteView signature, std::size_t room, Outbox& outbox) override {
+        const std::size_t size = use_ == Use::verify ? 0 : final_size(last);
+        if (size > room) return nullptr;
+        const ByteView data = data_ending_with(last);
+        host::Batch batch{&operation_for(data), 1, bind(data, signature)};
+        batch.codes = status_codes(use_, *task_);
+        try {
+            return std::make_shared<PendingCall>(engine_, meter_, outbox, task_, batch, size);
+        } catch (const Error& error) {
+            if (error.code() != CKR_CLHSM_BUSY) throw;
+            return nullptr;
+        }
+    }
+
 private:
     ByteView whole(ByteView last) const { return gathered_.empty() ? last : gathered_; }
 
-    CK_RV code_of(host::Status status) const { return status_codes(use_, task_).at(static_cast<std::size_t>(status)); }
+    // A call can come to this twice with the same data, and must hash it once.
+    ByteView data_ending_with(ByteView last) {
+        if (!hasher_) return whole(last);
+        if (digest_.empty()) digest_ = hasher_->update(last).finish();
+        return digest_;
+    }
+
+    const host::Operation& operation_for(ByteView data) const {
+        return task_->shortcut && task_->shortcut_applies(data) ? *task_->shortcut : *task_->operation;
+    }
+
+    CK_RV code_of(host::Status status) const { return status_codes(use_, *task_).at(static_cast<std::size_t>(status)); }
 
     host::InputColumns bind(ByteView data, ByteView signature) const {
         host::InputColumns columns;
-        for (std::size_t i = 0; i < task_.inputs.size(); i++) {
-            const TaskInput& input = task_.inputs[i];
+        for (std::size_t i = 0; i < task_->inputs.size(); i++) {
+            const TaskInput& input = task_->inputs[i];
             const ByteView given = input.role == CLHSM_COLUMN_DATA        ? data
                                    : input.role == CLHSM_COLUMN_SIGNATURE ? signature
                                                                           : ByteView();
@@ -67,22 +93,21 @@ private:
     }
 
     Outcome run(ByteView last, ByteView signature, ByteSpan output) {
-        const Bytes digest = hasher_ ? hasher_->update(last).finish() : Bytes();
-        const ByteView data = hasher_ ? digest : whole(last);
-        const host::Operation& operation =
-            task_.shortcut && task_.shortcut_applies(data) ? *task_.shortcut : *task_.operation;
+        const ByteView data = data_ending_with(last);
+        const host::Operation& operation = operation_for(data);
         host::Status status{};
         const auto work = [&] { status = engine_.run_one(operation, bind(data, signature), output); };
-        at_pace(meter_, task_, 1, std::ref(work));
+        at_pace(meter_, *task_, 1, std::ref(work));
         return status == host::Status::ok ? Outcome{CKR_OK, output.size()} : Outcome{code_of(status)};
     }
 
     Use use_;
-    Task task_;
+    std::shared_ptr<const Task> task_;
     host::Engine& engine_;
     Meter& meter_;
     std::optional<host::Hasher> hasher_;
     Secret gathered_;
+    Bytes digest_;
 };
 
 } // namespace

@@ -23,7 +23,7 @@ std::string Backend::find_fault(const Pipeline& pipeline) {
     const ExampleBatch examples(*answers.operation, answers.examples,
                                 std::max(answers.examples.size(), self_test_items()));
     try {
-        execute(examples.batch());
+        run_untested(examples.batch());
     } catch (const DeviceError& error) {
         return error.what();
     }
@@ -36,7 +36,7 @@ void Backend::run(const Batch& batch) {
         if (const std::string& fault = self_test(*pipeline); !fault.empty())
             throw DeviceError(name() + " failed its self-test for " + std::string(pipeline->name) + ": " + fault);
     }
-    execute(batch);
+    run_untested(batch);
 }
 
 } // namespace clhsm::host

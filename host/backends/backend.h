@@ -1,6 +1,8 @@
 #pragma once
 
+#include "host/clock.h"
 #include "host/operation.h"
+#include "host/supply.h"
 #include "support/striped.h"
 
 #include <map>
@@ -23,26 +25,50 @@ public:
     // openssl, native, cpu or gpu.
     virtual std::string_view kind() const = 0;
     virtual std::string name() const = 0;
-    // The field form and lanes in use, or nothing. This may have to measure the device.
+    // The tuning in use, or nothing. This may have to measure the device.
     virtual std::string configuration() { return {}; }
 
-    // Why this back end cannot be trusted with the pipeline, or nothing if it gave the known answers.
-    // Only the first call runs the test.
+    // Why this back end cannot be trusted with the pipeline, or nothing if it gives the known answers.
+    std::string find_fault(const Pipeline& pipeline);
+    // The same, but only the first call runs the test.
     const std::string& self_test(const Pipeline& pipeline);
 
     // Throws DeviceError if the back end fails its self-test, or fails on the way.
     void run(const Batch& batch);
+    // For callers that see to the self-test themselves.
+    virtual void run_untested(const Batch& batch) = 0;
 
 protected:
-    virtual void execute(const Batch& batch) = 0;
     // Enough to fill several groups of lanes and leave one partly filled.
     virtual std::size_t self_test_items() const { return 67; }
 
 private:
-    std::string find_fault(const Pipeline& pipeline);
-
     ReadMostlyMutex mutex_;
     std::map<const Pipeline*, std::string> faults_;
+};
+
+// One that computes on the caller's thread and the pool's.
+class HostBackend : public Backend {
+public:
+    std::size_t threads() const { return threads_; }
+
+    // A guess, good for its shape, that measurements then correct.
+    virtual Seconds estimate(const Pipeline& pipeline, std::size_t count) const = 0;
+    // Works through the supply on at most so many threads. The caller has seen to the self-test.
+    virtual void run_supply(const Batch& batch, Supply& supply, std::size_t threads) = 0;
+
+    void run_untested(const Batch& batch) final {
+        WholeSupply supply(batch.count);
+        run_supply(batch, supply, threads_);
+    }
+
+protected:
+    static constexpr Seconds waking_helpers{40e-6};
+
+    explicit HostBackend(std::size_t threads) : threads_(threads) {}
+
+private:
+    std::size_t threads_;
 };
 
 } // namespace clhsm::host

@@ -54,7 +54,7 @@ Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory
       memory_(memory),
       columns_(batch.operation->input_count()),
       region_size_(layout.input.size / columns_) {
-    items_.reserve(std::min(layout.items, batch.count));
+    items_.reserve(std::min(layout.items, batch.count + 1));
     const Secret key = batch.operation->kernel_key();
     has_secret_ = !key.empty();
     auto* words = part<std::uint32_t>(layout.key);
@@ -69,9 +69,13 @@ Chunk::~Chunk() {
     wipe(part(layout_.input), peak_secret_input_size_);
 }
 
-bool Chunk::fill(Ranges& ranges) {
+bool Chunk::fill(Supply& supply, std::size_t most) {
     do {
-        if (next_ >= end_ && !ranges.claim(next_, end_)) return false;
+        if (is_drained()) {
+            const bool has_more = supply.claim(most, claimed_);
+            next_ = claimed_.begin;
+            if (!has_more) return false;
+        }
         pack();
     } while (items_.empty());
     peak_count_ = std::max(peak_count_, items_.size());
@@ -83,6 +87,7 @@ bool Chunk::fill(Ranges& ranges) {
 
 void Chunk::pack() {
     items_.clear();
+    has_decoy_ = false;
     output_size_ = 0;
     for (std::size_t column = 0; column < columns_; column++) {
         const InputColumn& input = batch_.inputs[column];
@@ -95,7 +100,7 @@ void Chunk::pack() {
         *places++ = static_cast<std::uint32_t>(size);
     };
     AdmittedItem item;
-    for (; next_ < end_; next_++) {
+    for (; next_ < claimed_.end; next_++) {
         if (!admit_item(batch_, columns_, next_, item)) continue;
         if (!has_room_for(item)) {
             if (items_.empty()) throw std::logic_error("an operation admitted an item that no chunk can hold");
@@ -154,10 +159,61 @@ Chunk::Piece Chunk::stage(std::size_t column) {
     return {region.start, bytes};
 }
 
+std::uint32_t* Chunk::places_at(std::size_t position) const {
+    return part<std::uint32_t>(layout_.places) + position * (columns_ + 1) * 2;
+}
+
+bool Chunk::add_decoy(std::size_t position) {
+    if (items_.size() == layout_.items) return false;
+    const Inputs whole = inputs_at(position);
+    for (std::size_t column = 0; column < columns_; column++) {
+        if (whole[column].empty()) continue;
+        Inputs cut = whole;
+        cut[column] = whole[column].first(whole[column].size() - 1);
+        const Admission admission = batch_.operation->admit(cut);
+        if (admission.status != Status::ok || output_size_ + admission.output_size > layout_.output.size) continue;
+
+        std::uint32_t* places = places_at(items_.size());
+        std::copy(places_at(position), places_at(position + 1), places);
+        places[0] = static_cast<std::uint32_t>(output_size_);
+        places[1] = static_cast<std::uint32_t>(admission.output_size);
+        places[2 * column + 3]--;
+        items_.push_back({items_[position].index, {}});
+        output_size_ += admission.output_size;
+        peak_count_ = std::max(peak_count_, items_.size());
+        peak_output_size_ = std::max(peak_output_size_, output_size_);
+        return has_decoy_ = true;
+    }
+    return false;
+}
+
+Inputs Chunk::inputs_at(std::size_t position) const {
+    Inputs inputs;
+    const std::size_t index = items_.at(position).index;
+    for (std::size_t column = 0; column < columns_; column++) {
+        const std::uint32_t* place = places_at(position) + 2 * (column + 1);
+        if (regions_[column].is_random) {
+            inputs[column] = {part(layout_.input) + place[0], place[1]};
+        } else if (!batch_.inputs[column].slots.find(index, place + 1, inputs[column])) {
+            throw std::logic_error("a batch was changed while it ran");
+        }
+    }
+    return inputs;
+}
+
+Status Chunk::status_at(std::size_t position) const {
+    return status_of(part<std::uint32_t>(layout_.verdicts)[position]);
+}
+
+ByteSpan Chunk::output_at(std::size_t position) const {
+    return {part(layout_.output) + places_at(position)[0], places_at(position)[1]};
+}
+
 void Chunk::deliver() const {
     auto* verdict = part<std::uint32_t>(layout_.verdicts);
     const std::uint8_t* result = part(layout_.output);
-    for (const Destination& item : items_) {
+    if (has_decoy_) verdict[items_.size() - 1] = 0;
+    for (const Destination& item : std::span(items_).first(items_.size() - (has_decoy_ ? 1 : 0))) {
         // Clearing it keeps a device that writes nothing next time from repeating this verdict.
         const Status status = status_of(std::exchange(*verdict++, 0));
         const std::size_t size = status == Status::ok ? item.output.size() : 0;

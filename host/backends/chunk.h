@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/operation.h"
-#include "host/thread_pool.h"
+#include "host/supply.h"
 
 namespace clhsm::host {
 
@@ -39,8 +39,13 @@ public:
     Chunk& operator=(const Chunk&) = delete;
     ~Chunk();
 
-    // Packs the next items, claiming ranges as it needs them. False when there are none left.
-    bool fill(Ranges& ranges);
+    // Packs the next items, claiming up to `most` at a time as it needs them. False when there are none left.
+    bool fill(Supply& supply, std::size_t most);
+    // Whether all that it has claimed has been packed.
+    bool is_drained() const { return next_ == claimed_.end; }
+    // Packs one more item, which is never delivered: the item at `position` with an input cut short by a byte.
+    // False if there is no room, or the operation admits no such item.
+    bool add_decoy(std::size_t position);
     // A column's input where it lies in the caller's memory, if its items lie end to end there. Otherwise the
     // bytes are empty.
     Piece input_in_place(std::size_t column) const;
@@ -48,6 +53,11 @@ public:
     Piece stage(std::size_t column);
     // Settles the packed items, once the kernels' verdicts and output are in the block.
     void deliver() const;
+
+    // Of the item at a position in the chunk. Its inputs must have been staged.
+    Inputs inputs_at(std::size_t position) const;
+    Status status_at(std::size_t position) const;
+    ByteSpan output_at(std::size_t position) const;
 
     std::uint32_t count() const { return static_cast<std::uint32_t>(items_.size()); }
     std::uint32_t columns() const { return static_cast<std::uint32_t>(columns_); }
@@ -80,6 +90,7 @@ private:
     };
 
     void pack();
+    std::uint32_t* places_at(std::size_t position) const;
     bool has_room_for(const AdmittedItem& item) const;
     std::size_t place(Region& region, ByteView bytes);
     void flush(Region& region);
@@ -91,13 +102,14 @@ private:
     std::size_t region_size_;
     std::array<Region, max_inputs> regions_;
     std::vector<Destination> items_;
+    Range claimed_;
     std::size_t next_ = 0;
-    std::size_t end_ = 0;
     std::size_t output_size_ = 0;
     std::size_t peak_count_ = 0;
     std::size_t peak_output_size_ = 0;
     std::size_t peak_secret_input_size_ = 0;
     bool has_secret_ = false;
+    bool has_decoy_ = false;
 };
 
 } // namespace clhsm::host

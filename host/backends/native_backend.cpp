@@ -52,8 +52,8 @@ std::vector<std::size_t> runnable_native_builds() {
 }
 
 NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool)
-    : pool_(pool),
-      threads_(tuning.threads != 0 ? tuning.threads : usable_cores()),
+    : HostBackend(tuning.threads != 0 ? tuning.threads : usable_cores()),
+      pool_(pool),
       chunk_items_(tuning.chunk != 0 ? tuning.chunk : usual_chunk_items),
       build_(choose_build(tuning)) {}
 
@@ -64,15 +64,27 @@ std::string NativeBackend::name() const {
 
 std::string NativeBackend::configuration() { return describe_configuration(build().form, build().lanes); }
 
-void NativeBackend::execute(const Batch& batch) {
-    const std::size_t groups = (batch.count + build().lanes - 1) / build().lanes;
-    const std::size_t even_share = (groups + threads_ - 1) / threads_ * build().lanes;
-    const std::size_t chunk_items = std::min(chunk_items_, even_share);
-    Ranges ranges(batch.count, chunk_items);
-    pool_.run(std::min(threads_, ranges.size()), [&] { run_share(batch, chunk_items, ranges); });
+// A group of wide lanes takes about as long as two items in OpenSSL, unless the processor has instructions for those.
+Seconds NativeBackend::estimate(const Pipeline& pipeline, std::size_t count) const {
+    constexpr Seconds setting_up(10e-6);
+    const bool is_wide = build().instructions != InstructionSet::baseline;
+    const Seconds group = pipeline.openssl_time * (pipeline.is_symmetric ? 12 : is_wide ? 1.8 : 6);
+    const std::size_t groups = divide_up(count, build().lanes);
+    const std::size_t in_turn = divide_up(groups, threads());
+    return (in_turn < groups ? waking_helpers : setting_up) + group * static_cast<double>(in_turn);
 }
 
-void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Ranges& ranges) const {
+void NativeBackend::run_supply(const Batch& batch, Supply& supply, std::size_t threads) {
+    // Each thread gets the same number of equal chunks, so that they end together.
+    const std::size_t lanes = build().lanes;
+    const std::size_t even_share = divide_up(supply.expected(), threads);
+    const std::size_t even_chunk = divide_up(even_share, divide_up(even_share, chunk_items_));
+    const std::size_t chunk_items = std::min(chunk_items_, divide_up(even_chunk, lanes) * lanes);
+    pool_.run(std::min(threads, divide_up(supply.expected(), chunk_items)),
+              [&] { run_share(batch, chunk_items, supply); });
+}
+
+void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const {
     const Pipeline& pipeline = *batch.operation->pipeline();
     const std::uint32_t* table = pipeline.table != nullptr ? pipeline.table().data() : nullptr;
     const ChunkLayout layout(chunk_items, *batch.operation);
@@ -95,7 +107,7 @@ void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Range
         wipe_stack();
     });
 
-    while (chunk.fill(ranges)) {
+    while (chunk.fill(supply, chunk_items)) {
         for (std::size_t column = 0; column < chunk.columns(); column++) chunk.stage(column);
         const std::uint32_t groups = (chunk.count() + build().lanes - 1) / build().lanes;
         for (const Stage& stage : pipeline.stages) {

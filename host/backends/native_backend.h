@@ -11,7 +11,7 @@ std::vector<std::size_t> runnable_native_builds();
 const NativeBuild& native_build(std::size_t index);
 
 // Runs the kernels as they were compiled for the host, on the caller's thread and the pool's.
-class NativeBackend final : public Backend {
+class NativeBackend final : public HostBackend {
 public:
     // Throws DeviceError if no build has the form and lanes that `tuning` asks for.
     NativeBackend(const Tuning& tuning, ThreadPool& pool);
@@ -19,16 +19,15 @@ public:
     std::string_view kind() const override { return "native"; }
     std::string name() const override;
     std::string configuration() override;
+    Seconds estimate(const Pipeline& pipeline, std::size_t count) const override;
+    void run_supply(const Batch& batch, Supply& supply, std::size_t threads) override;
 
     const NativeBuild& build() const { return native_build(build_); }
-    std::size_t threads() const { return threads_; }
 
 private:
-    void execute(const Batch& batch) override;
-    void run_share(const Batch& batch, std::size_t chunk_items, Ranges& ranges) const;
+    void run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const;
 
     ThreadPool& pool_;
-    std::size_t threads_;
     std::size_t chunk_items_;
     std::size_t build_;
 };

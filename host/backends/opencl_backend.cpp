@@ -1,9 +1,9 @@
 #include "host/backends/opencl_backend.h"
 
+#include "host/background.h"
 #include "host/error.h"
 #include "host/kernels.h"
-
-#include <chrono>
+#include "host/saved_tuning.h"
 
 namespace clhsm::host {
 namespace {
@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t gpu_queues = 12;
 // More would save little, and make the one worker that a small batch gets take longer.
 constexpr std::size_t groups_per_inversion = 16;
+// Packing fewer items than this takes less time than the calls that one more chunk needs.
+constexpr std::size_t least_chunk_items = 4096;
 
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
 
@@ -22,76 +24,145 @@ std::size_t default_chunk_items(const cl::Device& device) {
 
 } // namespace
 
-// A crew for one thread, created if all are in use and there is room for another.
-class OpenClBackend::Lease {
-public:
-    explicit Lease(OpenClBackend& owner) : owner_(owner) {
-        std::unique_lock lock(owner.mutex_);
-        owner.returned_.wait(lock, [&] { return owner.leased_ < owner.threads_; });
-        owner.idle_.reserve(owner.threads_);
-        owner.leased_++;
-        if (owner.idle_.empty()) return;
-        crew_ = std::move(owner.idle_.back());
-        owner.idle_.pop_back();
-    }
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-
-    ~Lease() {
-        const std::lock_guard lock(owner_.mutex_);
-        if (crew_) owner_.idle_.push_back(std::move(crew_));
-        owner_.leased_--;
-        owner_.returned_.notify_one();
-    }
-
-    cl::Crew& crew() {
-        if (!crew_) {
-            crew_ = std::make_unique<cl::Crew>(owner_.queues_, [&owner = owner_] {
-                return std::make_unique<cl::Station>(owner.context_.get(), owner.device_.id, owner.programs_.value(),
-                                                     owner.chunk_items_);
-            });
+std::shared_ptr<OpenClBackend> OpenClBackend::create(cl::Device device, const Settings& settings,
+                                                     std::shared_ptr<void> token) {
+    const auto take_down = [](OpenClBackend* backend) {
+        backend->vitals_->stop("it has been closed");
+        try {
+            in_background(backend->vitals_->has_hung() ? Seconds(0) : backend->limits_.start_timeout(),
+                          [backend] { delete backend; });
+        } catch (const std::exception&) {
+            delete backend;
         }
-        return *crew_;
-    }
-
-private:
-    OpenClBackend& owner_;
-    std::unique_ptr<cl::Crew> crew_;
-};
-
-OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, ThreadPool& pool)
-    : device_(std::move(device)),
-      tuning_(settings.tuning),
-      cache_(settings.cache),
-      pool_(pool),
-      chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
-      threads_(chosen(tuning_.threads, device_.is_cpu ? 1 : std::min<std::size_t>(usable_cores(), 4))),
-      queues_(chosen(tuning_.queues, device_.is_cpu ? 2 : (gpu_queues + threads_ - 1) / threads_)) {}
-
-std::string OpenClBackend::configuration() { return describe_configuration(shape().form, shape().lanes); }
-
-const cl::Shape& OpenClBackend::shape() {
-    if (!cl::is_usable()) throw DeviceError("OpenCL cannot be used in a forked child, or while the process exits");
-    const std::lock_guard lock(opening_);
-    if (!shape_) open();
-    return *shape_;
+    };
+    return {new OpenClBackend(std::move(device), settings, std::move(token)), take_down};
 }
 
-void OpenClBackend::open() {
+OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, std::shared_ptr<void> token)
+    : token_(std::move(token)),
+      device_(std::move(device)),
+      tuning_(settings.tuning.or_else(saved_tuning(settings.cache, device_.identity()))),
+      limits_(settings.limits),
+      cache_(settings.cache),
+      chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
+      vitals_(std::make_shared<cl::Vitals>(settings.device == "auto")),
+      stations_([this] { return std::make_unique<cl::Station>(context_.get(), device_.id, *programs_, chunk_items_); }),
+      // One more, for a build.
+      feeders_(std::min(std::max(tuning_.threads, gpu_queues), limits_.cpu_threads) + 1) {}
+
+std::string OpenClBackend::configuration() {
+    const cl::Shape chosen_shape = shape();
+    return Tuning{chosen_shape.form, chosen_shape.lanes, chosen_shape.group}.text();
+}
+
+// A compute unit of a large GPU does the work of some twenty cores in OpenSSL, and one of a CPU that of three.
+Seconds OpenClBackend::estimate(const cl::Device& device, const Pipeline& pipeline, std::size_t count) {
+    constexpr Seconds calls(200e-6);
+    constexpr Seconds packing(15e-9);
+    const double cores = static_cast<double>(device.compute_units) * (device.is_cpu ? 3 : 20);
+    return calls + pipeline.openssl_time * (device.is_cpu ? 2 : 10) +
+           std::max(packing, pipeline.openssl_time / cores) * static_cast<double>(count);
+}
+
+// A symmetric item takes the device so little time that the host's packing is the limit.
+std::size_t OpenClBackend::feeders_for(const Pipeline& pipeline) const {
+    const std::size_t usual = device_.is_cpu ? 1 : std::min(usable_cores(), pipeline.is_symmetric ? gpu_queues : 4);
+    return std::min(chosen(tuning_.threads, usual), limits_.cpu_threads);
+}
+
+std::size_t OpenClBackend::queues_for(const Pipeline& pipeline) const {
+    return chosen(tuning_.queues, device_.is_cpu ? 2 : divide_up(gpu_queues, feeders_for(pipeline)));
+}
+
+std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
+    return chunk_items_ * feeders_for(pipeline) * queues_for(pipeline);
+}
+
+cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing) {
+    vitals_->require_running();
+    const Pipeline& pipeline = *batch.operation->pipeline();
+    const std::size_t feeders =
+        std::min(feeders_for(pipeline), divide_up(supply.expected(), std::min(least_chunk_items, chunk_items_)));
+    // One place in a chunk is the spot check's.
+    const std::size_t items = std::clamp<std::size_t>(chunk_items_ - 1, 1, divide_up(supply.expected(), feeders));
+    const auto job = std::make_shared<cl::Job>(batch, supply, vitals_, timing);
+    cl::JobHandle handle(job.get(), {job});
+    try {
+        for (std::size_t i = 0; i < feeders; i++)
+            feeders_.post([this, job, &pipeline, items] { feed(*job, pipeline, items); });
+    } catch (const std::runtime_error& error) {
+        throw DeviceError(error.what());
+    }
+    return handle;
+}
+
+void OpenClBackend::run_untested(const Batch& batch) {
+    WholeSupply supply(batch.count);
+    start(batch, supply, {.patience = limits_.build_timeout(), .may_build = true})->wait();
+}
+
+void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chunk_items) {
+    if (!job.enter()) return;
+    std::exception_ptr failure;
+    try {
+        const std::size_t builds = job.timing().may_build ? 1 : 0;
+        vitals_->builds += builds;
+        const ScopeExit built([&] { vitals_->builds -= builds; });
+        std::this_thread::sleep_until(job.timing().not_before);
+        job.access();
+        const Errand errand(job.timing().patience);
+        const cl::Shape& launch_shape = open();
+        for (const Stage& stage : pipeline.stages.first(builds * pipeline.stages.size())) {
+            job.access();
+            programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes);
+        }
+        cl::run_crew(job, stations_, queues_for(pipeline),
+                     {pipeline, launch_shape, chunk_items, [this](ByteView bytes) { return pinned_holding(bytes); }});
+    } catch (const DeviceError&) {
+        failure = std::current_exception();
+    } catch (const std::exception& error) {
+        failure = std::make_exception_ptr(DeviceError(std::string("the host could not serve it: ") + error.what()));
+    }
+    job.leave(failure);
+}
+
+void OpenClBackend::call_driver(Seconds patience, std::function<void()> work) {
+    vitals_->require_running();
+    if (run_within(patience, [self = shared_from_this(), work = std::move(work)] { work(); })) return;
+    vitals_->stop("its driver does not answer", true);
+    vitals_->require_running();
+}
+
+cl::Shape OpenClBackend::shape() {
+    const auto found = std::make_shared<cl::Shape>();
+    call_driver(limits_.build_timeout(), [this, found] { *found = open(); });
+    return *found;
+}
+
+cl_context OpenClBackend::context() {
+    const std::lock_guard lock(connecting_);
+    if (!programs_) {
+        mapping_queue_.reset();
+        context_ =
+            cl::create<cl::Context>("create a context", clCreateContext, nullptr, 1U, &device_.id, nullptr, nullptr);
+        mapping_queue_ = cl::create_queue(context_.get(), device_.id);
+        programs_ = std::make_unique<cl::Programs>(device_, context_.get(), BinaryCache(cache_));
+    }
+    return context_.get();
+}
+
+const cl::Shape& OpenClBackend::open() {
+    const std::lock_guard lock(opening_);
+    if (shape_) return *shape_;
     if (!device_.has_host_byte_order) throw DeviceError("the device's byte order is not the host's");
     if (tuning_.form == FieldForm::f64 && !device_.has_doubles)
         throw DeviceError("the device has no doubles with a true FMA");
-    if (!programs_) {
-        context_ =
-            cl::create<cl::Context>("create a context", clCreateContext, nullptr, 1U, &device_.id, nullptr, nullptr);
-        programs_.emplace(device_, context_.get(), BinaryCache(cache_));
-    }
+    context();
 
     cl::Shape shape;
     shape.form = tuning_.form.value_or(device_.has_doubles ? FieldForm::f64 : FieldForm::i32);
-    shape.lanes = chosen(tuning_.lanes, !device_.is_cpu ? 1 : device_.double_lanes >= 8 ? 8 : 4);
-    // A CPU runtime would spread a work-group over vector lanes that the kernels already fill.
-    shape.group = chosen(tuning_.group, device_.is_cpu ? 1 : 128);
+    shape.lanes = chosen(tuning_.lanes, device_.usual_lanes());
+    shape.group = chosen(tuning_.group, device_.usual_group());
     shape.shared_inversion = groups_per_inversion;
 
     // A GPU's doubles can be anything from half to a sixty-fourth as fast as its integers.
@@ -100,54 +171,56 @@ void OpenClBackend::open() {
         integers.form = FieldForm::i32;
         if (measure(integers) > measure(shape)) shape = integers;
     }
-    shape_ = shape;
+    return shape_.emplace(shape);
 }
 
 double OpenClBackend::measure(const cl::Shape& shape) {
-    Lease lease(*this);
+    std::unique_ptr<cl::Station> station = stations_.take();
     double best = 0;
-    for (int run = 0; run < 4; run++) { // the first includes the build
-        const auto start = std::chrono::steady_clock::now();
-        lease.crew().station(0).run_probe(kernels::field_speed, shape);
-        const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-        best = std::max(best, static_cast<double>(chunk_items_) / time.count());
+    // The first run includes the build, and the host may be too busy to time any one of the others well.
+    for (int run = 0; run < 12; run++) {
+        vitals_->require_running();
+        const Clock::time_point start = Clock::now();
+        station->run_probe(kernels::field_speed, shape);
+        best = std::max(best, 1 / Seconds(Clock::now() - start).count());
     }
+    stations_.give_back(std::move(station));
     return best;
 }
 
-double OpenClBackend::speed() { return measure(shape()); }
-
-void OpenClBackend::execute(const Batch& batch) {
-    const cl::Shape& launch_shape = shape();
-    Ranges ranges(batch.count, chunk_items_);
-    pool_.run(std::min(threads_, ranges.size()), [&] {
-        Lease(*this).crew().run(batch, launch_shape, ranges, [&](ByteView bytes) { return is_pinned(bytes); });
-    });
-}
-
 std::shared_ptr<std::uint8_t> OpenClBackend::allocate_pinned(std::size_t size) {
-    shape();
-    {
-        const std::lock_guard lock(opening_);
-        if (!mapping_queue_) mapping_queue_ = cl::create_queue(context_.get(), device_.id);
-    }
-    auto memory = std::make_shared<cl::PinnedMemory>(context_.get(), mapping_queue_.get(), size);
-    std::shared_ptr<std::uint8_t> start(memory->bytes().data(), [this, memory](std::uint8_t* address) {
-        const std::lock_guard lock(mutex_);
-        pinned_.erase(reinterpret_cast<std::uintptr_t>(address));
+    const auto made = std::make_shared<std::shared_ptr<cl::PinnedMemory>>();
+    call_driver(limits_.start_timeout(), [this, made, size] {
+        cl_context owner = context();
+        *made = std::make_shared<cl::PinnedMemory>(owner, mapping_queue_.get(), size);
     });
-    const std::lock_guard lock(mutex_);
-    pinned_[reinterpret_cast<std::uintptr_t>(start.get())] = size;
-    return start;
+    std::uint8_t* start = (*made)->bytes().data();
+    {
+        const std::lock_guard lock(mutex_);
+        pinned_[reinterpret_cast<std::uintptr_t>(start)] = std::move(*made);
+    }
+    return {start, [self = shared_from_this(), size](std::uint8_t* address) {
+                if (!cl::is_usable()) return;
+                wipe(address, size);
+                try {
+                    self->call_driver(self->limits_.device_timeout, [backend = self.get(), address] {
+                        std::unique_lock lock(backend->mutex_);
+                        const auto node = backend->pinned_.extract(reinterpret_cast<std::uintptr_t>(address));
+                        lock.unlock();
+                    });
+                } catch (const std::exception&) {
+                    return; // it goes with the back end
+                }
+            }};
 }
 
-bool OpenClBackend::is_pinned(ByteView bytes) {
+std::shared_ptr<cl::PinnedMemory> OpenClBackend::pinned_holding(ByteView bytes) {
     const auto address = reinterpret_cast<std::uintptr_t>(bytes.data());
     const std::lock_guard lock(mutex_);
     auto region = pinned_.upper_bound(address);
-    if (region == pinned_.begin()) return false;
+    if (region == pinned_.begin()) return nullptr;
     --region;
-    return address + bytes.size() <= region->first + region->second;
+    return address + bytes.size() <= region->first + region->second->bytes().size() ? region->second : nullptr;
 }
 
 } // namespace clhsm::host

@@ -3,55 +3,71 @@
 #include "host/backends/backend.h"
 #include "host/opencl/crew.h"
 #include "host/settings.h"
+#include "host/thread_pool.h"
 
 namespace clhsm::host {
 
-// Runs the kernels on one OpenCL device. Nothing is set up on the device until it is first needed.
-class OpenClBackend final : public Backend {
+// Runs the kernels on one OpenCL device. Nothing is set up on the device until it is first needed, and no caller's
+// thread ever enters the driver.
+class OpenClBackend final : public Backend, public std::enable_shared_from_this<OpenClBackend> {
 public:
-    OpenClBackend(cl::Device device, const Settings& settings, ThreadPool& pool);
+    // It is taken down in the background. `token` is released when that is done.
+    static std::shared_ptr<OpenClBackend> create(cl::Device device, const Settings& settings,
+                                                 std::shared_ptr<void> token = {});
 
-    std::string_view kind() const override { return device_.is_cpu ? "cpu" : "gpu"; }
+    std::string_view kind() const override { return device_.kind(); }
     std::string name() const override { return device_.name; }
     std::string configuration() override;
+    void run_untested(const Batch& batch) override;
 
-    // Items of a fixed amount of field arithmetic in a second, in the form that the device uses.
-    double speed();
+    // A guess, good for its shape, that measurements then correct.
+    static Seconds estimate(const cl::Device& device, const Pipeline& pipeline, std::size_t count);
 
-    // Memory that inputs can be sent from without a copy. It must be released before the back end is.
+    // Starts on the supply and returns. The caller has seen to the self-test.
+    cl::JobHandle start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing);
+
+    // Memory that inputs can be sent from without a copy. It is wiped on release.
     std::shared_ptr<std::uint8_t> allocate_pinned(std::size_t size);
 
-    const cl::Shape& shape();
+    cl::Vitals& vitals() { return *vitals_; }
+    cl::Shape shape();
     std::size_t chunk_items() const { return chunk_items_; }
-    std::size_t items_under_way() const { return chunk_items_ * queues_ * threads_; }
+    std::size_t items_under_way(const Pipeline& pipeline) const;
 
 private:
-    class Lease;
+    OpenClBackend(cl::Device device, const Settings& settings, std::shared_ptr<void> token);
 
-    void execute(const Batch& batch) override;
-    void open();
+    std::size_t feeders_for(const Pipeline& pipeline) const;
+    std::size_t queues_for(const Pipeline& pipeline) const;
+    void call_driver(Seconds patience, std::function<void()> work);
+
+    // These call the driver.
+    void feed(cl::Job& job, const Pipeline& pipeline, std::size_t chunk_items);
+    cl_context context();
+    const cl::Shape& open();
     double measure(const cl::Shape& shape);
-    bool is_pinned(ByteView bytes);
 
+    std::shared_ptr<cl::PinnedMemory> pinned_holding(ByteView bytes);
+
+    std::shared_ptr<void> token_;
     cl::Device device_;
     Tuning tuning_;
+    Limits limits_;
     std::filesystem::path cache_;
-    ThreadPool& pool_;
     std::size_t chunk_items_;
-    std::size_t threads_;
-    std::size_t queues_;
+    std::shared_ptr<cl::Vitals> vitals_;
 
-    std::mutex opening_;
+    std::mutex connecting_;
     cl::Context context_;
     cl::Queue mapping_queue_; // for callers' pinned memory
-    std::optional<cl::Programs> programs_;
+    std::unique_ptr<cl::Programs> programs_;
+    std::mutex opening_;
     std::optional<cl::Shape> shape_;
 
     std::mutex mutex_;
-    std::condition_variable returned_;
-    std::vector<std::unique_ptr<cl::Crew>> idle_;
-    std::size_t leased_ = 0;
-    std::map<std::uintptr_t, std::size_t> pinned_;
+    std::map<std::uintptr_t, std::shared_ptr<cl::PinnedMemory>> pinned_;
+    cl::Stations stations_;
+    ThreadPool feeders_; // last, so that they have stopped before anything else goes
 };
 
 } // namespace clhsm::host

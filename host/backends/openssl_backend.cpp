@@ -5,9 +5,8 @@
 namespace clhsm::host {
 namespace {
 
-// Waking a helper takes about as long as one item, so this many are worth it.
-constexpr std::size_t usual_grain = 8;
-constexpr std::size_t symmetric_grain = 256;
+// Waking a helper takes about as long as one item on a curve, so this many are worth it.
+std::size_t grain_of(const Pipeline* pipeline) { return pipeline != nullptr && pipeline->is_symmetric ? 256 : 8; }
 
 // A call to the generator costs as much as a thousand of its bytes, so this draws for many items at once.
 class RandomSupply {
@@ -32,20 +31,26 @@ private:
 } // namespace
 
 OpenSslBackend::OpenSslBackend(const Tuning& tuning, ThreadPool& pool)
-    : pool_(pool), threads_(tuning.threads != 0 ? tuning.threads : usable_cores()) {}
+    : HostBackend(tuning.threads != 0 ? tuning.threads : usable_cores()), pool_(pool) {}
 
 std::string OpenSslBackend::name() const { return std::string("OpenSSL ") + OpenSSL_version(OPENSSL_VERSION_STRING); }
 
-void OpenSslBackend::execute(const Batch& batch) {
-    const Pipeline* pipeline = batch.operation->pipeline();
-    Ranges ranges(batch.count, pipeline != nullptr && pipeline->is_symmetric ? symmetric_grain : usual_grain);
-    pool_.run(std::min(threads_, ranges.size()), [&] {
+Seconds OpenSslBackend::estimate(const Pipeline& pipeline, std::size_t count) const {
+    constexpr Seconds setting_up(3e-6);
+    const std::size_t grain = grain_of(&pipeline);
+    const std::size_t in_turn = std::min(count, divide_up(divide_up(count, grain), threads()) * grain);
+    return (in_turn < count ? waking_helpers : setting_up) + pipeline.openssl_time * static_cast<double>(in_turn);
+}
+
+void OpenSslBackend::run_supply(const Batch& batch, Supply& supply, std::size_t threads) {
+    const std::size_t grain = grain_of(batch.operation->pipeline());
+    pool_.run(std::min(threads, divide_up(supply.expected(), grain)), [&] {
         const ErrorQueueScope errors;
         const std::shared_ptr<Worker> worker = batch.operation->worker();
         AdmittedItem item;
         RandomSupply random(std::min<std::size_t>(batch.count, 64));
-        for (std::size_t index = 0, end = 0; ranges.claim(index, end);) {
-            for (; index < end; index++) {
+        for (Range range; supply.claim(grain, range);) {
+            for (std::size_t index = range.begin; index < range.end; index++) {
                 if (!admit_item(batch, batch.operation->input_count(), index, item)) continue;
                 for (std::size_t column = 0; column < max_inputs; column++) {
                     if (batch.inputs[column].is_random) item.inputs[column] = random.take(item.inputs[column].size());

@@ -7,19 +7,19 @@
 namespace clhsm::host {
 
 // Runs any operation item by item with libcrypto.
-class OpenSslBackend final : public Backend {
+class OpenSslBackend final : public HostBackend {
 public:
     OpenSslBackend(const Tuning& tuning, ThreadPool& pool);
 
     std::string_view kind() const override { return "openssl"; }
     std::string name() const override;
+    Seconds estimate(const Pipeline& pipeline, std::size_t count) const override;
+    void run_supply(const Batch& batch, Supply& supply, std::size_t threads) override;
 
 private:
-    void execute(const Batch& batch) override;
     std::size_t self_test_items() const override { return 1; }
 
     ThreadPool& pool_;
-    std::size_t threads_;
 };
 
 } // namespace clhsm::host

@@ -1,40 +1,57 @@
 #include "host/opencl/crew.h"
 
-namespace clhsm::host::cl {
+#include <deque>
 
-Station& Crew::station(std::size_t index) {
-    std::unique_ptr<Station>& station = stations_.at(index);
-    if (!station) station = make_station_();
-    return *station;
+namespace clhsm::host::cl {
+namespace {
+
+using Crew = std::vector<std::unique_ptr<Station>>;
+
+cl_int end_all(const Crew& crew) {
+    cl_int result = CL_SUCCESS;
+    for (const auto& station : crew) station->wipe();
+    for (const auto& station : crew) result = std::min(result, station->end());
+    return result;
 }
 
-void Crew::run(const Batch& batch, const Shape& shape, Ranges& ranges, const Station::PinnedTest& is_pinned) {
+} // namespace
+
+std::unique_ptr<Station> Stations::take() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+        lock.unlock();
+        return make_();
+    }
+    std::unique_ptr<Station> station = std::move(idle_.back());
+    idle_.pop_back();
+    return station;
+}
+
+void Stations::give_back(std::unique_ptr<Station> station) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(station));
+}
+
+void run_crew(Job& job, Stations& stations, std::size_t size, const Station::Route& route) {
+    Crew crew;
+    const auto has_more = [&] { return job.access().supply.has_more(); };
     try {
         std::deque<Station*> busy;
-        for (std::size_t index = 0; index < stations_.size() && ranges.has_more(); index++) {
-            station(index).begin(batch);
-            if (station(index).submit(ranges, shape, is_pinned)) busy.push_back(&station(index));
+        while (crew.size() < size && has_more()) {
+            Station& station = *crew.emplace_back(stations.take());
+            if (!station.submit(job, route)) break;
+            busy.push_back(&station);
         }
         for (; !busy.empty(); busy.pop_front()) {
-            busy.front()->collect();
-            if (busy.front()->submit(ranges, shape, is_pinned)) busy.push_back(busy.front());
+            busy.front()->collect(job);
+            if (busy.front()->submit(job, route)) busy.push_back(busy.front());
         }
     } catch (...) {
-        end();
+        end_all(crew);
         throw;
     }
-    check(end(), "wipe device memory");
-}
-
-cl_int Crew::end() {
-    cl_int result = CL_SUCCESS;
-    for (const auto& station : stations_) {
-        if (station) station->wipe();
-    }
-    for (const auto& station : stations_) {
-        if (station) result = std::min(result, station->end());
-    }
-    return result;
+    check(end_all(crew), "wipe device memory");
+    for (; !crew.empty(); crew.pop_back()) stations.give_back(std::move(crew.back()));
 }
 
 } // namespace clhsm::host::cl

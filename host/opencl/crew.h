@@ -4,22 +4,21 @@
 
 namespace clhsm::host::cl {
 
-// The stations that one thread keeps busy in turn. Each is set up when a batch is first large enough to need it.
-class Crew {
+// A device's stations. Each is set up when one more is first needed.
+class Stations {
 public:
-    Crew(std::size_t size, std::function<std::unique_ptr<Station>()> make_station)
-        : stations_(size), make_station_(std::move(make_station)) {}
+    explicit Stations(std::function<std::unique_ptr<Station>()> make) : make_(std::move(make)) {}
 
-    // Works through ranges of the batch, and then wipes whatever was secret.
-    void run(const Batch& batch, const Shape& shape, Ranges& ranges, const Station::PinnedTest& is_pinned);
-
-    Station& station(std::size_t index);
+    std::unique_ptr<Station> take();
+    void give_back(std::unique_ptr<Station> station);
 
 private:
-    cl_int end();
-
-    std::vector<std::unique_ptr<Station>> stations_;
-    std::function<std::unique_ptr<Station>()> make_station_;
+    std::function<std::unique_ptr<Station>()> make_;
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Station>> idle_;
 };
+
+// Keeps up to `size` stations busy in turn until the job has nothing left, and then wipes whatever was secret.
+void run_crew(Job& job, Stations& stations, std::size_t size, const Station::Route& route);
 
 } // namespace clhsm::host::cl

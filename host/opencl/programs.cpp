@@ -29,17 +29,23 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
     // Warnings are off because some drivers print them on the host program's terminal.
     const std::string options =
         "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
-    const std::lock_guard lock(mutex_);
-    Program& program = programs_[{&kernel, options}];
-    if (program) return program.get();
+    const auto known = [&] {
+        const std::lock_guard lock(mutex_);
+        return programs_[{&kernel, options}].get();
+    };
+    if (cl_program program = known()) return program;
+    const std::lock_guard building(building_);
+    if (cl_program program = known()) return program;
 
-    const std::string identity = device_.name + '\n' + device_.driver + '\n' + options + '\n' + kernel.source;
+    const std::string identity = device_.identity() + '\n' + options + '\n' + kernel.source;
+    Program program;
     if (const auto cached = cache_.load(identity)) program = load(*cached, options);
     if (!program) {
         program = build(kernel, options);
         if (const Bytes binary = binary_of(program.get()); !binary.empty()) cache_.store(identity, binary);
     }
-    return program.get();
+    const std::lock_guard lock(mutex_);
+    return (programs_[{&kernel, options}] = std::move(program)).get();
 }
 
 // Null if the driver refuses the binary.

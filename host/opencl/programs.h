@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/opencl/binary_cache.h"
+#include "host/binary_cache.h"
 #include "host/opencl/runtime.h"
 #include "host/operation.h"
 
@@ -27,6 +27,7 @@ private:
     Device device_;
     cl_context context_;
     BinaryCache cache_;
+    std::mutex building_; // a build takes seconds, and must not hold up those whose programs are there
     std::mutex mutex_;
     std::map<std::pair<const Kernel*, std::string>, Program> programs_;
     std::map<decltype(Pipeline::table), Buffer> tables_;

@@ -1,10 +1,12 @@
 #include "host/opencl/runtime.h"
 
+#include "host/background.h"
 #include "host/error.h"
 #include "support/text.h"
 
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <mutex>
@@ -39,6 +41,25 @@ std::vector<T> list_of(Query query) {
     return query(count, list.data(), nullptr) == CL_SUCCESS ? list : std::vector<T>();
 }
 
+// From cl_khr_pci_bus_info, or else NVIDIA's or AMD's older query. Those give no domain.
+std::optional<cl_uint> bus_of(cl_device_id id) {
+    const std::string extensions = text_info(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
+    const auto has = [&](const char* extension) { return extensions.find(extension) != std::string::npos; };
+    if (has("cl_khr_pci_bus_info")) {
+        const auto place = device_info<std::array<cl_uint, 4>>(id, 0x410F);
+        return place[0] << 8 | place[1];
+    }
+    if (has("cl_nv_device_attribute_query")) return device_info<cl_uint>(id, 0x4008);
+    if (has("cl_amd_device_attribute_query")) return device_info<std::array<cl_uchar, 24>>(id, 0x4037)[21];
+    return std::nullopt;
+}
+
+// Where a runtime does not say where a device is, it must at least be the same model.
+bool could_be_same(const Device& a, const Device& b) {
+    return a.platform != b.platform && a.vendor == b.vendor &&
+           (a.bus && b.bus ? a.bus == b.bus : a.compute_units == b.compute_units);
+}
+
 Device describe(cl_platform_id platform, cl_device_id id) {
     constexpr cl_device_fp_config needed = CL_FP_FMA | CL_FP_ROUND_TO_NEAREST;
     Device device;
@@ -53,6 +74,9 @@ Device describe(cl_platform_id platform, cl_device_id id) {
         (device_info<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == CL_TRUE) == (std::endian::native == std::endian::little);
     device.compute_units = std::max(1U, device_info<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
     device.double_lanes = device_info<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE);
+    device.platform = platform;
+    device.vendor = device_info<cl_uint>(id, CL_DEVICE_VENDOR_ID);
+    device.bus = bus_of(id);
     return device;
 }
 
@@ -65,7 +89,24 @@ void check(cl_int code, const char* what) {
         throw DeviceError(std::string("OpenCL could not ") + what + " (error " + std::to_string(code) + ")");
 }
 
-std::vector<Device> find_devices(cl_device_type types) {
+void number_processors(std::vector<Device>& devices) {
+    std::vector<std::vector<const Device*>> processors; // the views of each
+    for (Device& device : devices) {
+        device.processor = 0;
+        if (device.is_cpu) continue;
+        const auto fits = [&](const std::vector<const Device*>& views) {
+            return std::all_of(views.begin(), views.end(),
+                               [&](const Device* view) { return could_be_same(*view, device); });
+        };
+        const auto index =
+            static_cast<std::size_t>(std::find_if(processors.begin(), processors.end(), fits) - processors.begin());
+        if (index == processors.size()) processors.emplace_back();
+        processors[index].push_back(&device);
+        device.processor = index + 1;
+    }
+}
+
+std::vector<Device> find_devices() {
     if (!is_usable()) return {};
     // Some drivers' first enumeration is not safe from two threads.
     static const Immortal<std::mutex> mutex;
@@ -75,13 +116,25 @@ std::vector<Device> find_devices(cl_device_type types) {
     std::vector<Device> devices;
     for (cl_platform_id platform : list_of<cl_platform_id>(clGetPlatformIDs)) {
         const auto query = [&](cl_uint room, cl_device_id* ids, cl_uint* count) {
-            return clGetDeviceIDs(platform, types, room, ids, count);
+            return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, ids, count);
         };
         for (cl_device_id id : list_of<cl_device_id>(query)) devices.push_back(describe(platform, id));
     }
     // Exit handlers run newest first, so this one runs before the drivers' and before the host's older ones.
-    if (is_first && std::atexit([] { exiting = true; }) != 0) throw std::bad_alloc();
+    const auto at_exit = [] {
+        end_background();
+        exiting = true;
+    };
+    if (is_first && std::atexit(at_exit) != 0) throw std::bad_alloc();
+    number_processors(devices);
     return devices;
+}
+
+std::vector<Device> find_devices(Seconds patience) {
+    const auto found = std::make_shared<std::vector<Device>>();
+    if (!run_within(patience, [found] { *found = find_devices(); }))
+        throw DeviceError("an OpenCL driver does not answer when asked for its devices");
+    return *found;
 }
 
 } // namespace clhsm::host::cl

@@ -2,10 +2,12 @@
 // destructors into the module.
 #pragma once
 
+#include "host/clock.h"
 #include "support/handles.h"
 
 #include <CL/cl.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,9 +56,26 @@ struct Device {
     bool has_host_byte_order = false;
     std::size_t compute_units = 0;
     std::size_t double_lanes = 0;
+
+    cl_platform_id platform = nullptr;
+    cl_uint vendor = 0;
+    std::optional<cl_uint> bus{}; // its PCI domain and bus, if the driver tells
+    // The same for two runtimes' views of one processor, and 0 for the host's.
+    std::size_t processor = 0;
+
+    std::string_view kind() const { return is_cpu ? "cpu" : "gpu"; }
+    std::size_t usual_lanes() const { return !is_cpu ? 1 : double_lanes >= 8 ? 8 : 4; }
+    // A CPU runtime would spread a work-group over vector lanes that the kernels already fill.
+    std::size_t usual_group() const { return is_cpu ? 1 : 128; }
+    std::string identity() const { return name + '\n' + driver; }
 };
 
-// The devices of the given types, on every platform that answers. Empty if OpenCL is absent or not usable.
-std::vector<Device> find_devices(cl_device_type types);
+// Sets each one's `processor`.
+void number_processors(std::vector<Device>& devices);
+
+// The devices on every platform that answers. Empty if OpenCL is absent or not usable. A driver can hang in this.
+std::vector<Device> find_devices();
+// The same, or DeviceError if it takes longer than `patience`.
+std::vector<Device> find_devices(Seconds patience);
 
 } // namespace clhsm::host::cl

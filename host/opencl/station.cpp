@@ -17,8 +17,6 @@ void set_arguments(cl_kernel kernel, const Arguments&... arguments) {
     (check(clSetKernelArg(kernel, index++, sizeof(Arguments), &arguments), "set a kernel's argument"), ...);
 }
 
-std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
-
 } // namespace
 
 Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
@@ -34,71 +32,95 @@ Station::Station(cl_context context, cl_device_id device, Programs& programs, st
       output_(device_buffer(context, ChunkLayout::block_size(items))),
       scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
 
-void Station::begin(const Batch& batch) {
-    pipeline_ = batch.operation->pipeline();
-    layout_ = ChunkLayout(items_, *batch.operation);
-    const Chunk& chunk = chunk_.emplace(batch, layout_, staging_.bytes().data());
-    if (chunk.has_secret()) write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
-}
-
 void Station::run_probe(const Kernel& kernel, const Shape& shape) {
     launch({&kernel}, shape, nullptr, static_cast<cl_uint>(items_), 0);
     check(clFinish(queue_.get()), "run a kernel");
 }
 
-bool Station::submit(Ranges& ranges, const Shape& shape, const PinnedTest& is_pinned) {
-    Chunk& chunk = chunk_.value();
-    if (!chunk.fill(ranges)) return false;
-    const std::size_t verdicts_size = chunk.count() * sizeof(std::uint32_t);
-    write(places_, 0, {chunk.part(layout_.places), chunk.places_size()});
-    for (std::size_t column = 0; column < chunk.columns(); column++) {
-        Chunk::Piece piece = chunk.input_in_place(column);
-        if (piece.bytes.empty() || !is_pinned(piece.bytes)) piece = chunk.stage(column);
-        write(input_, piece.offset, piece.bytes);
+bool Station::pack(Job& job, const Route& route, std::array<Chunk::Piece, max_inputs>& inputs, bool& is_last) {
+    const Job::Access access = job.access();
+    if (!chunk_) {
+        layout_ = ChunkLayout(items_, *access.batch.operation);
+        chunk_.emplace(access.batch, layout_, staging_.bytes().data());
     }
-    // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
-    check(clear(verdicts_, verdicts_size), "clear verdicts");
-
-    cl_mem table = programs_.table(*pipeline_);
-    for (const Stage& stage : pipeline_->stages) launch(stage, shape, table, chunk.count(), chunk.columns());
-
-    read(verdicts_, {chunk.part(layout_.verdicts), verdicts_size});
-    read(output_, {chunk.part(layout_.output), chunk.output_size()});
-    check(clFlush(queue_.get()), "start a chunk");
+    Chunk& chunk = *chunk_;
+    if (!chunk.fill(access.supply, route.chunk_items)) return false;
+    for (std::size_t column = 0; column < chunk.columns(); column++) {
+        inputs.at(column) = chunk.input_in_place(column);
+        sources_.at(column) = inputs[column].bytes.empty() ? nullptr : route.pinned(inputs[column].bytes);
+        if (!sources_[column]) inputs[column] = chunk.stage(column);
+    }
+    check_.emplace(*access.batch.operation, chunk);
+    is_last = chunk.is_drained() && !access.supply.has_more();
     return true;
 }
 
-void Station::collect() {
+bool Station::submit(Job& job, const Route& route) {
+    std::array<Chunk::Piece, max_inputs> inputs{};
+    bool is_last = false;
+    sources_ = {};
+    if (!pack(job, route, inputs, is_last)) return false;
+
+    const Chunk& chunk = chunk_.value();
+    const std::size_t verdicts_size = chunk.count() * sizeof(std::uint32_t);
+    is_busy_ = true;
+    if (chunk.has_secret() && !std::exchange(holds_secret_, true))
+        write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
+    write(places_, 0, {chunk.part(layout_.places), chunk.places_size()});
+    for (const Chunk::Piece& piece : inputs) write(input_, piece.offset, piece.bytes);
+    // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
+    check(clear(verdicts_, verdicts_size), "clear verdicts");
+
+    cl_mem table = programs_.table(route.pipeline);
+    for (const Stage& stage : route.pipeline.stages) launch(stage, route.shape, table, chunk.count(), chunk.columns());
+
+    read(verdicts_, {chunk.part(layout_.verdicts), verdicts_size});
+    read(output_, {chunk.part(layout_.output), chunk.output_size()});
+    if (is_last) wipe(); // which saves a small batch a second wait
+    check(clFlush(queue_.get()), "start a chunk");
+
+    const Job::Access access = job.access();
+    check_.value().prepare();
+    return true;
+}
+
+void Station::collect(Job& job) {
     check(clFinish(queue_.get()), "run a chunk");
+    is_busy_ = false;
+    const Job::Access access = job.access();
+    check_.value().verify();
+    job.note_delivery();
     chunk_.value().deliver();
 }
 
 void Station::wipe() {
-    if (!chunk_ || !chunk_->has_secret()) return;
+    if (!chunk_ || !std::exchange(holds_secret_, false)) return;
+    is_busy_ = true;
     // Errors are negative.
-    wipe_result_ =
-        std::min({clear(key_, layout_.key.size), clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
-                  clear(output_, chunk_->peak_output_size()), clear(input_, chunk_->peak_secret_input_size()),
-                  clFlush(queue_.get())});
+    wipe_result_ = std::min({wipe_result_, clear(key_, layout_.key.size),
+                             clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
+                             clear(output_, chunk_->peak_output_size()),
+                             clear(input_, chunk_->peak_secret_input_size()), clFlush(queue_.get())});
 }
 
 cl_int Station::end() {
-    if (!chunk_) return CL_SUCCESS;
-    const cl_int result = std::min(std::exchange(wipe_result_, CL_SUCCESS), clFinish(queue_.get()));
+    const cl_int finished = std::exchange(is_busy_, false) ? clFinish(queue_.get()) : CL_SUCCESS;
+    check_.reset();
     chunk_.reset();
-    return result;
+    sources_ = {};
+    return std::min(std::exchange(wipe_result_, CL_SUCCESS), finished);
 }
 
 void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
-    KernelObject& kernel = kernels_[{stage.kernel, shape.form}];
+    auto& [kernel, largest_group] = kernels_[{stage.kernel, shape.form}];
     if (!kernel) {
         cl_program program = programs_.program(*stage.kernel, shape.form, shape.lanes);
         kernel = create<KernelObject>("create a kernel", clCreateKernel, program, stage.kernel->name);
+        check(clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group,
+                                       &largest_group, nullptr),
+              "ask for a work-group size");
     }
-    std::size_t group = 0;
-    check(clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof group, &group, nullptr),
-          "ask for a work-group size");
-    group = std::clamp<std::size_t>(group, 1, shape.group);
+    const std::size_t group = std::clamp<std::size_t>(largest_group, 1, shape.group);
 
     const std::size_t workers =
         divide_up(divide_up(count, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);

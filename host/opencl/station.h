@@ -1,8 +1,11 @@
 #pragma once
 
-#include "host/backends/chunk.h"
+#include "host/backends/spot_check.h"
+#include "host/opencl/job.h"
 #include "host/opencl/pinned_memory.h"
 #include "host/opencl/programs.h"
+
+#include <functional>
 
 namespace clhsm::host::cl {
 
@@ -17,19 +20,23 @@ struct Shape {
 // A queue with its own buffers, for one chunk at a time. While one station copies, another computes.
 class Station {
 public:
-    using PinnedTest = std::function<bool(ByteView)>;
+    struct Route {
+        const Pipeline& pipeline;
+        Shape shape;
+        std::size_t chunk_items;
+        // The pinned memory that holds these bytes, if any. They then go to the device without a copy.
+        std::function<std::shared_ptr<PinnedMemory>(ByteView)> pinned;
+    };
 
     Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items);
 
-    void begin(const Batch& batch);
-    // Starts on the batch's next chunk and returns without waiting. False if there is none. Input that `is_pinned`
-    // goes to the device straight from the caller's memory.
-    bool submit(Ranges& ranges, const Shape& shape, const PinnedTest& is_pinned);
-    // Waits for the submitted chunk and settles its items.
-    void collect();
+    // Starts on the job's next chunk and returns without waiting. False if there is none.
+    bool submit(Job& job, const Route& route);
+    // Waits for the submitted chunk, checks it, and settles its items.
+    void collect(Job& job);
     // Starts to wipe whatever was secret.
     void wipe();
-    // Waits until the device has let go of the caller's memory. It returns any error since `wipe` and never throws,
+    // Waits until the device has let go of the host's memory. It returns any error since `wipe` and never throws,
     // as it also runs after a failure.
     cl_int end();
 
@@ -37,6 +44,12 @@ public:
     void run_probe(const Kernel& kernel, const Shape& shape);
 
 private:
+    struct Launchable {
+        KernelObject kernel;
+        std::size_t largest_group = 1;
+    };
+
+    bool pack(Job& job, const Route& route, std::array<Chunk::Piece, max_inputs>& inputs, bool& is_last);
     void launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns);
     void write(const Buffer& buffer, std::size_t offset, ByteView bytes);
     void read(const Buffer& buffer, ByteSpan bytes);
@@ -49,10 +62,13 @@ private:
     Queue queue_;
     PinnedMemory staging_;
     Buffer key_, places_, input_, verdicts_, output_, scratch_;
-    std::map<std::pair<const Kernel*, FieldForm>, KernelObject> kernels_;
+    std::map<std::pair<const Kernel*, FieldForm>, Launchable> kernels_;
 
-    const Pipeline* pipeline_ = nullptr;
     std::optional<Chunk> chunk_;
+    std::optional<SpotCheck> check_;
+    std::array<std::shared_ptr<PinnedMemory>, max_inputs> sources_; // which a hung device may read much later
+    bool holds_secret_ = false;
+    bool is_busy_ = false;
     cl_int wipe_result_ = CL_SUCCESS;
 };
 

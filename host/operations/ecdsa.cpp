@@ -82,10 +82,11 @@ constexpr auto sha256_stages = stages_from(kernels::ecdsa_sha256);
 
 } // namespace
 
-constexpr Pipeline ecdsa_digest_pipeline{"ecdsa-verify", digest_stages,
-                                         [] { return known_answers(SignedData::digest); }, generator_table};
+constexpr Pipeline ecdsa_digest_pipeline{
+    "ecdsa-verify", digest_stages, [] { return known_answers(SignedData::digest); }, Seconds(120e-6), generator_table};
 constexpr Pipeline ecdsa_sha256_pipeline{"ecdsa-sha256-verify", sha256_stages,
-                                         [] { return known_answers(SignedData::sha256_message); }, generator_table};
+                                         [] { return known_answers(SignedData::sha256_message); }, Seconds(120e-6),
+                                         generator_table};
 
 Admission EcdsaVerify::admit(const Inputs& inputs) const {
     if (encoded_point_size(Curve::p256, inputs[0]) != inputs[0].size()) return {Status::bad_point};

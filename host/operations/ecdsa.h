@@ -24,6 +24,7 @@ public:
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override;
+    const void* identity() const override { return pipeline(); }
 
 private:
     SignedData data_;

@@ -81,6 +81,7 @@ constexpr std::array<Stage, 1> stages{{{&kernels::milenage}}};
 constexpr Pipeline milenage_pipeline{.name = "milenage",
                                      .stages = stages,
                                      .known_answers = known_answers,
+                                     .openssl_time = Seconds(1e-6),
                                      .usual_output_size = 70,
                                      .is_symmetric = true};
 

@@ -42,7 +42,7 @@ KnownAnswers known_answers(Curve curve, const SuciExamples& published) {
 constexpr Pipeline suci_a_pipeline{"suci-a", profile_a_stages,
                                    [] { return known_answers(Curve::x25519, suci_a_examples); }};
 constexpr Pipeline suci_b_pipeline{"suci-b", profile_b_stages,
-                                   [] { return known_answers(Curve::p256, suci_b_examples); }};
+                                   [] { return known_answers(Curve::p256, suci_b_examples); }, Seconds(100e-6)};
 
 const Pipeline* SuciDecrypt::pipeline() const {
     return key().curve() == Curve::x25519 ? &suci_a_pipeline : &suci_b_pipeline;

@@ -14,6 +14,7 @@ public:
 
     const Pipeline* pipeline() const override;
     Secret kernel_key() const override;
+    const void* identity() const override { return &key(); }
 };
 
 } // namespace clhsm::host

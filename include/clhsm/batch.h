@@ -32,6 +32,9 @@ extern "C" {
 /* True of a key that was generated under the strict policy, to wrap or unwrap. It can never decrypt. */
 #define CKA_CLHSM_WRAP_ONLY 0x80434C01UL
 
+/* From Submit: the queue is full and nothing was started. Try again once Complete has returned something. */
+#define CKR_CLHSM_BUSY 0x80434C01UL
+
 /* Column roles. */
 #define CLHSM_COLUMN_DATA 1UL       /* read: what the single call takes as its data */
 #define CLHSM_COLUMN_RESULT 2UL     /* written: what the single call returns */
@@ -68,6 +71,11 @@ typedef struct CLHSM_BATCH {
     uint32_t* pStatuses; /* receives, for each item, the CK_RV that the single call would return */
 } CLHSM_BATCH;
 
+typedef struct CLHSM_COMPLETION {
+    void* pTag; /* as given to Submit */
+    CK_RV rv;   /* what Run would have returned */
+} CLHSM_COMPLETION;
+
 typedef struct CLHSM_BATCH_FUNCTIONS {
     CK_VERSION version;
 
@@ -80,13 +88,29 @@ typedef struct CLHSM_BATCH_FUNCTIONS {
     CK_RV (*AllocateBuffer)(CK_ULONG ulSize, void** ppBuffer);
     CK_RV (*FreeBuffer)(void* pBuffer);
 
-    /* Names the device that Run would use now. It reads no column and no status. Buffers follow PKCS#11's
+    /* Names the devices that Run would use now. It reads no column and no status. Buffers follow PKCS#11's
      * convention for output, and the text has no terminator. */
     CK_RV (*GetDevice)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch, CK_UTF8CHAR* pName, CK_ULONG* pulNameLen);
 
     /* Why this thread's last call to the module failed, in one line of English; empty if it did not, or if its
      * code says all. The text lasts until the thread's next call. This also works after a failed C_Initialize. */
     const char* (*GetLastError)(void);
+
+    /* Starts a batch and returns. After CKR_OK, the columns' buffers and arrays and pStatuses are the module's until
+     * Complete gives pTag back or the session is closed. The structures themselves need not last. */
+    CK_RV (*Submit)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch, void* pTag);
+
+    /* Takes up to ulMaxCount of the session's finished batches, in any order. It never waits. */
+    CK_RV(*Complete)
+    (CK_SESSION_HANDLE hSession, CLHSM_COMPLETION* pCompletions, CK_ULONG ulMaxCount, CK_ULONG* pulCount);
+
+    /* For poll and its kin: readable while Complete or C_AsyncComplete has something for this session. It belongs to
+     * the session, so neither read it nor close it. */
+    CK_RV (*GetDescriptor)(CK_SESSION_HANDLE hSession, int* pDescriptor);
+
+    /* Waits until every device that can help with such batches is ready. Nothing needs this, since the host serves
+     * meanwhile. It reads no column and no status. */
+    CK_RV (*WarmUp)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch);
 } CLHSM_BATCH_FUNCTIONS;
 
 #ifdef __cplusplus

@@ -95,7 +95,13 @@ typedef struct CK_FUNCTION_LIST_3_0 {
 #endif
 
 #if CRYPTOKI_VERSION_MAJOR < 3 || (CRYPTOKI_VERSION_MAJOR == 3 && CRYPTOKI_VERSION_MINOR < 2)
-typedef struct CK_ASYNC_DATA CK_ASYNC_DATA;
+typedef struct CK_ASYNC_DATA {
+    CK_ULONG ulVersion;
+    CK_BYTE* pValue;
+    CK_ULONG ulValue;
+    CK_OBJECT_HANDLE hObject;
+    CK_OBJECT_HANDLE hAdditionalObject;
+} CK_ASYNC_DATA, *CK_ASYNC_DATA_PTR;
 
 CLHSM_DECLARE(C_EncapsulateKey, (CK_SESSION_HANDLE, CK_MECHANISM*, CK_OBJECT_HANDLE, CK_ATTRIBUTE*, CK_ULONG, CK_BYTE*,
                                  CK_ULONG*, CK_OBJECT_HANDLE*));

@@ -17,6 +17,12 @@
 #ifndef CKD_SHA3_512_KDF
 #define CKD_SHA3_512_KDF 0xDUL
 #endif
+#ifndef CKF_ASYNC_SESSION
+#define CKF_ASYNC_SESSION 0x8UL
+#endif
+#ifndef CKF_ASYNC_SESSION_SUPPORTED
+#define CKF_ASYNC_SESSION_SUPPORTED 0x4000000UL
+#endif
 #ifndef CKF_EC_CURVENAME
 #define CKF_EC_CURVENAME 0x4000000UL
 #endif
@@ -127,6 +133,9 @@
 #endif
 #ifndef CKM_SHA3_512_RSA_PKCS_PSS
 #define CKM_SHA3_512_RSA_PKCS_PSS 0x65UL
+#endif
+#ifndef CKR_PENDING
+#define CKR_PENDING 0x204UL
 #endif
 
 #endif

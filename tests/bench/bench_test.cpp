@@ -51,6 +51,10 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
         CHECK_HAS(output_of("clhsm-bench " + kind.name + " --count 9 --threads 4 --runs 2 --json"),
                   R"("checked":18,"calls":"single")");
     CHECK_HAS(output_of("clhsm-bench objects --count 20 --runs 1"), "objects: open_ms ");
+    CHECK_HAS(output_of("clhsm-bench suci-a --rate 20000 --batch 7 --count 600 --runs 2 --json"),
+              R"("checked":1190,"calls":"stream")");
+    CHECK(output_of("clhsm-bench suci-b milenage --sweep --against openssl --count 8 --runs 1 --json | grep -c "
+                    "times_best_forced") == "8\n");
     CHECK(run("clhsm-bench suci-c").status == 2);
     CHECK_HAS(run("clhsm-bench suci-a --module /nonexistent.so").err, "cannot load the module");
     CHECK(!std::filesystem::exists(home));
@@ -62,6 +66,11 @@ TEST_CASE_METHOD(LoggedIn, "The benchmark gives no figure if one result is wrong
                       bench::measure(session, {"short", make, true}, {{.count = 9}, 1});
                   }),
                   "wrong result for item 8");
+    CHECK_HAS(thrown_by([&] {
+                  bench::measure(session, {"short", shortchanged<0>, true},
+                                 {.workload = {.count = 9}, .rate = 1000, .batch_size = 3});
+              }),
+              "wrong result for item 8");
 }
 
 } // namespace clhsm::test

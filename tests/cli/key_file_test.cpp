@@ -90,7 +90,7 @@ TEST_CASE_METHOD(KeyFiles, "What is no home-network private key is refused for w
 TEST_CASE("UTF-16 decodes the same however it is cut into pieces", "[text]") {
     const Bytes encoded = hex("fffe6100fc00ac203dd800de0a00");
     for (std::size_t size = 1; size <= encoded.size(); size++) {
-        cli::TextDecoder decoder;
+        TextDecoder decoder;
         Secret text;
         for (std::size_t at = 0; at < encoded.size(); at += size)
             decoder.decode(ByteView(encoded).subspan(at, std::min(size, encoded.size() - at)), text);

@@ -122,9 +122,9 @@ TEST_CASE("A chunk takes silence for no success, and wipes the key and the plain
         return same_bytes(ByteView(memory).subspan(part.offset, part.size), Bytes(part.size));
     };
     {
-        Ranges ranges(1, 4);
+        WholeSupply supply(1);
         Chunk chunk(batch.batch(), layout, memory.data());
-        REQUIRE(chunk.fill(ranges));
+        REQUIRE(chunk.fill(supply, 4));
         std::fill_n(chunk.part(layout.output), chunk.output_size(), 0x77);
         CHECK_THROWS_AS(chunk.deliver(), DeviceError);
         CHECK((!zeros_in(layout.key) && !zeros_in(layout.output)));

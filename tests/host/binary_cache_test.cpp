@@ -1,4 +1,4 @@
-#include "host/opencl/binary_cache.h"
+#include "host/binary_cache.h"
 
 #include "host/kernels.h"
 #include "host/opencl/programs.h"
@@ -75,7 +75,7 @@ TEST_CASE_METHOD(Cache, "Readers beside concurrent writers always see a whole en
 }
 
 TEST_CASE_METHOD(Cache, "A program is built once, then loaded, and built again after damage", "[kernels]") {
-    const std::vector<host::cl::Device> devices = host::cl::find_devices(CL_DEVICE_TYPE_ALL);
+    const std::vector<host::cl::Device> devices = host::cl::find_devices();
     REQUIRE(!devices.empty());
     const host::cl::Device& device = devices.back();
     const auto context = host::cl::create<host::cl::Context>("create a context", clCreateContext, nullptr, 1U,

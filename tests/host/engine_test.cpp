@@ -10,21 +10,21 @@ namespace clhsm::test {
 
 using namespace host;
 
-TEST_CASE("A lone call goes to OpenSSL, and a large batch never to an OpenCL CPU", "[host]") {
-    Engine engine({.cache = default_cache_directory()});
+TEST_CASE("A lone call goes to OpenSSL, and a large batch to no OpenCL CPU that has not been tuned", "[host]") {
+    Engine engine({});
     const KnownAnswers answers = suci_a_pipeline.known_answers();
-    CHECK(engine.choose(*answers.operation, 1).kind() == "openssl");
-    CHECK(engine.choose(*answers.operation, 100).kind() != "gpu");
-    CHECK(engine.choose(*answers.operation, max_batch_items).kind() != "cpu");
+    engine.warm_up(*answers.operation);
+    CHECK(engine.describe(*answers.operation, 1).starts_with("openssl: "));
+    CHECK(engine.describe(*answers.operation, max_batch_items).find("cpu: ") == std::string::npos);
 }
 
 TEST_CASE("A forced device gets even a lone call, unless the operation has no kernels", "[host]") {
     const KnownAnswers answers = suci_a_pipeline.known_answers();
+    const Sign sign(SignatureKind::pair, EcKey::generate(Curve::p256), signature_size);
     for (const char* device : {"native", "1"}) {
         Engine engine({.device = device});
-        CHECK(engine.choose(*answers.operation, 1).kind() == "native");
-        CHECK(engine.choose(Sign(SignatureKind::pair, EcKey::generate(Curve::p256), signature_size), 1000).kind() ==
-              "openssl");
+        CHECK(engine.describe(*answers.operation, 1).starts_with("native: "));
+        CHECK(engine.describe(sign, 1000).starts_with("openssl: "));
     }
 }
 

@@ -1,32 +1,152 @@
-/* Preloaded, this makes every OpenCL device a GPU that misbehaves as PRETEND_GPU says:
- *   "silent"  it reports success and runs no kernel
- *   "dying"   it passes its self-test, and then fails whatever is large enough to be real work */
+#define _POSIX_C_SOURCE 200809L
+#include "pretend_gpu.h"
+
+#include "../../opencl/base/contract.h"
+
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define REAL(name) \
     __typeof__(name)* real = NULL; \
-    *(void**)&real = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name)
+    *(void**)&real = dlsym(loader, #name)
 
-static int is_mode(const char* mode) {
-    const char* given = getenv("PRETEND_GPU");
-    return given != NULL && strcmp(given, mode) == 0;
+enum { MOST_GPUS = 2, ANY_GPU = -1 };
+
+static void* loader;
+static cl_platform_id platform;
+static cl_device_id parts[MOST_GPUS];
+static atomic_int gpus;
+static atomic_int culprit = ANY_GPU;
+static const char* _Atomic current_fault = "none";
+static atomic_long launches_until_fault;
+static atomic_long launches[MOST_GPUS];
+static atomic_int stuck_threads;
+
+__attribute__((constructor)) static void start(void) {
+    loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+    const char* fault = getenv("PRETEND_GPU");
+    const char* count = getenv("PRETEND_GPUS");
+    if (fault != NULL) current_fault = fault;
+    gpus = count != NULL ? (int)strtol(count, NULL, 10) : fault != NULL;
+}
+
+void pretend_gpus(int count) { gpus = count; }
+void pretend_culprit(int index) { culprit = index; }
+long pretend_launches(int index) { return launches[index]; }
+int pretend_stuck_threads(void) { return stuck_threads; }
+
+void pretend_fault(const char* fault, long after_launches) {
+    launches_until_fault = after_launches;
+    current_fault = fault;
+}
+
+static int index_of(cl_command_queue queue) {
+    cl_device_id device = NULL;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL takes the size of a handle */
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    return device == parts[1];
+}
+
+static int suffers(const char* fault, cl_command_queue queue) {
+    return launches_until_fault <= 0 && strcmp(current_fault, fault) == 0 &&
+           (queue == NULL || culprit == ANY_GPU || culprit == index_of(queue));
+}
+
+static void stick_while(const char* fault, cl_command_queue queue) {
+    if (!suffers(fault, queue)) return;
+    stuck_threads++;
+    while (suffers(fault, queue)) nanosleep(&(struct timespec){0, 1000000}, NULL);
+    stuck_threads--;
+}
+
+/* A device with one compute unit cannot be cut, and then stands for the first GPU itself. */
+static void cut_first_cpu(void) {
+    REAL(clGetDeviceIDs);
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    cl_device_id whole = NULL;
+    if (clGetPlatformIDs(16, platforms, &count) != CL_SUCCESS) return;
+    for (cl_uint i = 0; i < count && i < 16 && whole == NULL; i++) {
+        if (real(platforms[i], CL_DEVICE_TYPE_CPU, 1, &whole, NULL) == CL_SUCCESS) platform = platforms[i];
+    }
+    const cl_device_partition_property each_one[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 1,
+                                                     CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+    if (whole != NULL && clCreateSubDevices(whole, each_one, MOST_GPUS, parts, NULL) != CL_SUCCESS) parts[0] = whole;
+}
+
+cl_int clGetDeviceIDs(cl_platform_id asked, cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count) {
+    REAL(clGetDeviceIDs);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (gpus == 0) return real(asked, type, room, devices, count);
+    stick_while("stuck-listing", NULL);
+    pthread_once(&once, cut_first_cpu);
+    if (asked != platform) return CL_DEVICE_NOT_FOUND;
+    const cl_uint offered = gpus > 1 && parts[1] != NULL ? 2 : 1;
+    for (cl_uint i = 0; i < room && i < offered; i++) devices[i] = parts[i];
+    if (count != NULL) *count = offered;
+    return CL_SUCCESS;
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void* value, size_t* size) {
     REAL(clGetDeviceInfo);
     const cl_int code = real(device, name, room, value, size);
-    if (name == CL_DEVICE_TYPE && value != NULL) *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
+    if (gpus != 0 && name == CL_DEVICE_TYPE && value != NULL) *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
     return code;
 }
 
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+    REAL(clBuildProgram);
+    stick_while("stuck-building", NULL);
+    return suffers("unbuildable", NULL) ? CL_BUILD_PROGRAM_FAILURE
+                                        : real(program, count, devices, options, notify, data);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* start, cl_int* code) {
+    REAL(clCreateBuffer);
+    if (!suffers("full", NULL)) return real(context, flags, size, start, code);
+    *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
+/* Drivers often allocate only when a kernel first needs a buffer. */
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                               const size_t* items, const size_t* group, cl_uint waits, const cl_event* wait_list,
                               cl_event* event) {
     REAL(clEnqueueNDRangeKernel);
-    if (is_mode("silent")) return CL_SUCCESS;
-    if (is_mode("dying") && *items > 100) return CL_OUT_OF_RESOURCES;
+    stick_while("stuck-launching", queue);
+    if (suffers("silent", queue)) return CL_SUCCESS;
+    if (suffers("full", queue)) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (suffers("gone", queue)) return CL_DEVICE_NOT_AVAILABLE;
+    launches_until_fault--;
+    if (gpus != 0) launches[index_of(queue)]++;
     return real(queue, kernel, dimensions, offset, items, group, waits, wait_list, event);
+}
+
+cl_int clFinish(cl_command_queue queue) {
+    REAL(clFinish);
+    stick_while("stuck-waiting", queue);
+    const cl_int code = real(queue);
+    return suffers("gone", queue) ? CL_DEVICE_NOT_AVAILABLE : code;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                           void* target, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+    REAL(clEnqueueReadBuffer);
+    const int garbles = suffers("garbling", queue);
+    const int approves = suffers("credulous", queue);
+    const cl_int code =
+        real(queue, buffer, blocks || garbles || approves, offset, size, target, waits, wait_list, event);
+    if (code != CL_SUCCESS || !(garbles || approves)) return code;
+
+    cl_uint* words = target;
+    const int are_verdicts = size >= 4 && (words[0] == CLHSM_VERDICT_OK || words[0] >> 4 == CLHSM_VERDICT_BAD_MAC >> 4);
+    for (size_t i = 0; approves && are_verdicts && i < size / 4; i++) words[i] = CLHSM_VERDICT_OK;
+    for (size_t i = 0; garbles && !are_verdicts && i < size; i++) ((cl_uchar*)target)[i] ^= 0x10;
+    return code;
 }

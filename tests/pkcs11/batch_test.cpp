@@ -29,6 +29,7 @@ TEST_CASE("The batch structures keep their layout", "[module]") {
     CHECK((sizeof(CLHSM_COLUMN) == 48 && offsetof(CLHSM_COLUMN, pLengths) == 40));
     CHECK((sizeof(CLHSM_BATCH) == 64 && offsetof(CLHSM_BATCH, pStatuses) == 56));
     CHECK(offsetof(CLHSM_BATCH_FUNCTIONS, GetLastError) == 40);
+    CHECK((offsetof(CLHSM_BATCH_FUNCTIONS, WarmUp) == 72 && sizeof(CLHSM_COMPLETION) == 16));
 }
 
 TEST_CASE_METHOD(Batches, "Items at a fixed stride have their own lengths and statuses", "[module]") {

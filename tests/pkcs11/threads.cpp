@@ -4,6 +4,8 @@
 #include "support/temporary_directory.h"
 #include "support/text.h"
 
+#include <poll.h>
+
 #include <future>
 #include <iostream>
 
@@ -60,6 +62,30 @@ void use_keys(const Session& session, const Keys& keys, const Bytes& message) {
     }
 }
 
+void submit_and_collect(const Session& session, const Keys& keys, const Bytes& message) {
+    const Module& module = session.module();
+    Bytes suci = message;
+    module.check(once(session, module->C_EncryptInit, module->C_Encrypt, CKM_CLHSM_SUCI, keys.public_key, suci),
+                 "encrypt");
+    CK_MECHANISM mechanism{CKM_CLHSM_SUCI, nullptr, 0};
+    Bytes plaintext(message.size());
+    std::uint32_t length = 0;
+    std::uint32_t status = 0;
+    const std::array<CLHSM_COLUMN, 2> columns{
+        {{CLHSM_COLUMN_DATA, suci.data(), suci.size(), suci.size(), nullptr, nullptr},
+         {CLHSM_COLUMN_RESULT, plaintext.data(), plaintext.size(), plaintext.size(), nullptr, &length}}};
+    const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism, keys.private_key, 1, columns.data(), 2, &status};
+    module.check(module.batch().Submit(session.handle(), &batch, &status), "submit");
+
+    pollfd wanted{-1, POLLIN, 0};
+    CLHSM_COMPLETION done{};
+    CK_ULONG count = 0;
+    module.check(module.batch().GetDescriptor(session.handle(), &wanted.fd), "get a descriptor");
+    expect(poll(&wanted, 1, -1) == 1, "a failed poll");
+    module.check(module.batch().Complete(session.handle(), &done, 1, &count), "complete");
+    expect(count == 1 && done.pTag == &status && plaintext == message, "a wrong submitted batch");
+}
+
 void change_objects(const Session& session, const Bytes& label, bool is_token) {
     const Module& module = session.module();
     const Template name = Template().bytes(CKA_LABEL, label);
@@ -99,6 +125,7 @@ void run(const char* device) {
             const Session session(module, 0);
             const Bytes message = to_bytes(bytes_of(std::to_string(number) + " " + std::to_string(round)));
             use_keys(session, keys, message);
+            submit_and_collect(session, keys, message);
             change_objects(session, message, (number + round) % 3 == 0);
         }
     });

@@ -4,6 +4,7 @@
 #include "host/backends/opencl_backend.h"
 #include "host/backends/openssl_backend.h"
 #include "host/example_batch.h"
+#include "host/operations/suci.h"
 #include "tests/support/catch.h"
 
 namespace clhsm::test {
@@ -30,12 +31,12 @@ struct Table {
         // A CPU gets small chunks, to keep the sizes around them quick. A GPU runs as it does in use.
         const Tuning tuning =
             device.is_cpu ? Tuning{.form = form, .lanes = lanes, .chunk = 200, .threads = 2} : Tuning{.form = form};
-        const auto backend = std::make_shared<OpenClBackend>(
-            device, Settings{.tuning = tuning, .cache = default_cache_directory()}, pool);
-        const cl::Shape& shape = backend->shape();
+        const auto backend = OpenClBackend::create(
+            device, {.tuning = tuning, .limits = {.device_timeout = Seconds(60)}, .cache = default_cache_directory()});
+        const cl::Shape shape = backend->shape();
         const std::size_t shared = shape.lanes * shape.shared_inversion;
-        add(backend, {shape.lanes, shared, shape.lanes * shape.group, shared * shape.group, backend->chunk_items(),
-                      backend->items_under_way()});
+        add(backend, {shape.lanes, shared, shape.lanes * shape.group, shared * shape.group, backend->chunk_items() - 1,
+                      backend->items_under_way(suci_a_pipeline)});
     }
 
     Table() {
@@ -46,7 +47,7 @@ struct Table {
                     Tuning{.form = build.form, .lanes = build.lanes, .chunk = 48, .threads = 2}, pool),
                 {build.lanes, 2UL * build.lanes, 16, 48, 96});
         }
-        for (const cl::Device& device : cl::find_devices(CL_DEVICE_TYPE_ALL)) {
+        for (const cl::Device& device : cl::find_devices()) {
             add_opencl(device, FieldForm::f64, 0);
             // With one lane, a CPU runs the scalar code that GPUs get.
             add_opencl(device, FieldForm::i32, 1);

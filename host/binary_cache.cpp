@@ -1,4 +1,4 @@
-#include "host/opencl/binary_cache.h"
+#include "host/binary_cache.h"
 
 #include "host/crypto/hash.h"
 #include "support/paths.h"

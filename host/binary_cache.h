@@ -7,8 +7,8 @@
 
 namespace clhsm::host {
 
-// Built programs on disk. The cache only ever saves time: an entry that is missing, damaged or cannot be written
-// is a miss and no error.
+// Built programs and measurements on disk. The cache only ever saves time: an entry that is missing, damaged or cannot
+// be written is a miss and no error.
 class BinaryCache {
 public:
     // An empty path turns the cache off.

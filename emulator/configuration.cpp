@@ -1,0 +1,113 @@
+#include "emulator/configuration.h"
+
+#include "support/text.h"
+#include "support/text_decoder.h"
+
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
+#include <cmath>
+#include <fstream>
+
+namespace clhsm::emulator {
+namespace {
+
+using host::Limits;
+using host::Seconds;
+
+constexpr std::size_t max_configuration_size = 65536;
+
+struct LimitKey {
+    std::string_view name;
+    double least;
+    double most;
+    bool is_whole;
+    const char* takes;
+    void (*set)(Limits&, double);
+};
+
+constexpr std::array<LimitKey, 6> limit_keys{{
+    {"cpu_threads", 1, 1024, true, "a whole number from 1 to 1024",
+     [](Limits& limits, double value) { limits.cpu_threads = static_cast<std::size_t>(value); }},
+    {"gpu_share", 0.01, 1, false, "a fraction from 0.01 to 1, such as 0.3",
+     [](Limits& limits, double value) { limits.gpu_share = value; }},
+    {"latency_budget_ms", 0.1, 60000, false, "a number from 0.1 to 60000",
+     [](Limits& limits, double value) { limits.latency_budget = Seconds(value / 1000); }},
+    {"queue_items", 1, 1 << 30, true, "a whole number from 1 to 1073741824",
+     [](Limits& limits, double value) { limits.queue_items = static_cast<std::size_t>(value); }},
+    {"device_timeout_ms", 10, 3600000, false, "a number from 10 to 3600000",
+     [](Limits& limits, double value) { limits.device_timeout = Seconds(value / 1000); }},
+    {"retry_after_ms", 1, 3600000, false, "a number from 1 to 3600000",
+     [](Limits& limits, double value) { limits.retry_after = Seconds(value / 1000); }},
+}};
+
+[[noreturn]] void refuse_line(const toml::source_region& where, const std::string& why) {
+    throw std::runtime_error("line " + std::to_string(where.begin.line) + ": " + why);
+}
+
+const LimitKey* limit_named(std::string_view name) {
+    const auto* found =
+        std::find_if(limit_keys.begin(), limit_keys.end(), [&](const LimitKey& key) { return key.name == name; });
+    return found != limit_keys.end() ? found : nullptr;
+}
+
+void read_limit(const toml::key& name, const toml::node& node, Limits& limits) {
+    const LimitKey* key = limit_named(name.str());
+    if (key == nullptr) {
+        std::string known;
+        for (const LimitKey& other : limit_keys) known.append(known.empty() ? "" : ", ").append(other.name);
+        refuse_line(name.source(), "[scheduler] has no " + in_quotes(name.str()) + ", only " + known);
+    }
+    const double value = node.is_number() ? node.value_or(0.0) : 0;
+    if (!(value >= key->least && value <= key->most) || (key->is_whole && value != std::floor(value)))
+        refuse_line(name.source(),
+                    std::string(key->name) + " takes " + key->takes + (node.is_string() ? ", without quotes" : ""));
+    key->set(limits, value);
+}
+
+// Editors leave old line endings and no-break spaces, neither of which TOML takes.
+std::string tidied(std::string_view text) {
+    std::string tidy;
+    while (!text.empty()) {
+        const bool is_pair = text.starts_with("\r\n") || text.starts_with("\u00a0");
+        tidy += text.front() == '\r' ? '\n' : is_pair ? ' ' : text.front();
+        text.remove_prefix(is_pair ? 2 : 1);
+    }
+    return tidy;
+}
+
+} // namespace
+
+Limits parse_limits(std::string_view text) try {
+    Limits limits;
+    const toml::table file = toml::parse(tidied(text));
+    for (const auto& [name, node] : file) {
+        if (limit_named(name.str()) != nullptr)
+            refuse_line(name.source(), std::string(name.str()) + " belongs under a line that says [scheduler]");
+        if (name != "scheduler" || !node.is_table())
+            refuse_line(name.source(), in_quotes(name.str()) + " is unknown; the only table is [scheduler]");
+        for (const auto& [key, value] : *node.as_table()) read_limit(key, value, limits);
+    }
+    return limits;
+} catch (const toml::parse_error& error) {
+    refuse_line(error.source(), printable(error.description()));
+}
+
+Limits read_limits(const std::filesystem::path& home) {
+    const std::filesystem::path path = home / "clhsm.toml";
+    std::error_code ignored;
+    if (home.empty() || !std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) return {};
+    try {
+        if (!std::filesystem::is_regular_file(path, ignored)) throw std::runtime_error("it is not a file");
+        std::string bytes(max_configuration_size + 1, '\0');
+        std::ifstream file(path, std::ios::binary);
+        bytes.resize(static_cast<std::size_t>(file.read(bytes.data(), std::ssize(bytes)).gcount()));
+        if (bytes.size() > max_configuration_size) throw std::runtime_error("it is longer than 65,536 bytes");
+        if (!file.eof()) throw std::runtime_error("it cannot be read");
+        return parse_limits(text_of(decode_text(bytes_of(bytes))));
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(in_quotes(path.string()) + ": " + error.what());
+    }
+}
+
+} // namespace clhsm::emulator

@@ -1,0 +1,82 @@
+#include "host/opencl/job.h"
+
+#include "host/background.h"
+#include "host/error.h"
+#include "host/opencl/runtime.h"
+#include "support/text.h"
+
+namespace clhsm::host::cl {
+
+void Vitals::stop(const std::string& reason, bool has_hung) {
+    const std::lock_guard lock(mutex_);
+    if (is_stopped_) return;
+    reason_ = reason;
+    has_hung_ = has_hung;
+    is_stopped_ = true;
+}
+
+void Vitals::require_running() const {
+    if (!is_usable() || (is_optional_ && is_ending()))
+        throw DeviceError("OpenCL cannot be used in a forked child, or while the process exits");
+    if (!is_stopped_) return;
+    const std::lock_guard lock(mutex_);
+    throw DeviceError(reason_);
+}
+
+Job::Job(const Batch& batch, Supply& supply, std::shared_ptr<Vitals> vitals, Timing timing)
+    : batch_(batch), supply_(supply), vitals_(std::move(vitals)), timing_(timing) {}
+
+bool Job::enter() {
+    const std::lock_guard lock(mutex_);
+    if (ended_at_ || is_over_) return false;
+    feeders_++;
+    return true;
+}
+
+Job::Access Job::access() {
+    vitals_->require_running();
+    std::shared_lock lock(in_use_);
+    if (is_over_) throw DeviceError("the batch has been taken back");
+    steps_++;
+    vitals_->steps++;
+    return {std::move(lock), batch_, supply_};
+}
+
+// A feeder leaves only when nothing is left for it, so the last one out ends the job.
+void Job::leave(std::exception_ptr failure) {
+    std::unique_lock lock(mutex_);
+    if (failure && !failure_) {
+        failure_ = std::move(failure);
+        is_over_ = true;
+    }
+    if (--feeders_ != 0) return;
+    ended_at_ = Clock::now();
+    lock.unlock();
+    ended_.notify_one();
+}
+
+// Silence is counted in waits and not by the clock, so that a process that was suspended blames no device.
+Clock::time_point Job::wait() {
+    const Seconds tick = std::min(timing_.patience / 8, Seconds(0.05));
+    Seconds silence(0);
+    std::size_t heard = 0;
+    std::unique_lock lock(mutex_);
+    while (!ended_.wait_for(lock, tick, [&] { return ended_at_.has_value(); })) {
+        if (failure_ && vitals_->is_stopped()) break;
+        vitals_->require_running();
+        const std::size_t steps = feeders_ != 0 ? steps_ : vitals_->steps;
+        const bool is_excused = Clock::now() < timing_.not_before || (vitals_->builds != 0 && !timing_.may_build);
+        silence = std::exchange(heard, steps) != steps || is_excused ? Seconds(0) : silence + tick;
+        if (silence >= timing_.patience)
+            vitals_->stop("it has not answered for " + with_commas(silence.count() * 1000) + " ms", true);
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    return ended_at_.value_or(Clock::now());
+}
+
+void Job::withdraw() {
+    is_over_ = true;
+    const std::lock_guard no_access_is_left(in_use_);
+}
+
+} // namespace clhsm::host::cl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "host/operation.h"
+
+namespace clhsm::host {
+
+// Copies of the items of several batches, as one. Their operations must be able to do each other's items.
+class GatheredBatch {
+public:
+    // Settles the items that are refused by their shape. The batches must outlive this.
+    explicit GatheredBatch(std::span<const Batch* const> batches);
+    GatheredBatch(const GatheredBatch&) = delete;
+    GatheredBatch& operator=(const GatheredBatch&) = delete;
+
+    const Batch& batch() const { return batch_; }
+    // After the batch has run, settles each item where it came from.
+    void scatter() const;
+
+private:
+    struct Origin {
+        const Batch* batch;
+        std::size_t index;
+        ByteSpan output;
+    };
+
+    struct Column {
+        Secret bytes;
+        std::vector<std::uint64_t> offsets{0};
+    };
+
+    std::vector<Origin> origins_;
+    std::array<Column, max_inputs> inputs_;
+    Column output_;
+    std::vector<std::uint32_t> statuses_;
+    Batch batch_;
+};
+
+} // namespace clhsm::host

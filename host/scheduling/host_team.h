@@ -1,0 +1,41 @@
+#pragma once
+
+#include "host/backends/native_backend.h"
+#include "host/scheduling/occupancy.h"
+#include "host/scheduling/speed_record.h"
+
+namespace clhsm::host {
+
+// The host's two back ends, as far as the settings allow them. Any number of threads may call it at once.
+class HostTeam {
+public:
+    struct Member {
+        std::shared_ptr<HostBackend> backend;
+        std::unique_ptr<SpeedRecord> record;
+        bool is_allowed = false;
+    };
+
+    HostTeam(const Settings& settings, ThreadPool& pool);
+    HostTeam(const HostTeam&) = delete;
+    HostTeam& operator=(const HostTeam&) = delete;
+    ~HostTeam();
+
+    Member& openssl() { return members_[0]; }
+    const Member& openssl() const { return members_[0]; }
+    Member& native() { return members_[1]; }
+    const std::shared_ptr<Occupancy>& occupancy() const { return occupancy_; }
+
+    // Those that may run the pipeline. The first call tests and times them, which takes a millisecond or two.
+    // Throws DeviceError if the only one allowed is unfit.
+    const std::vector<Member*>& fit_for(const Pipeline& pipeline);
+
+private:
+    std::function<void(std::string_view)> log_;
+    std::array<Member, 2> members_;
+    std::shared_ptr<Occupancy> occupancy_ = std::make_shared<Occupancy>();
+    std::mutex testing_;
+    ReadMostlyMutex mutex_;
+    std::map<const Pipeline*, std::vector<Member*>> fit_;
+};
+
+} // namespace clhsm::host

@@ -1,0 +1,33 @@
+// Running a planned stretch of a batch on several back ends at once.
+#pragma once
+
+#include "host/scheduling/host_team.h"
+#include "host/scheduling/keeper.h"
+#include "host/scheduling/plan.h"
+
+namespace clhsm::host {
+
+// The back ends that can run an operation now. Each has the offer at its index.
+struct Lineup {
+    struct Player {
+        SpeedRecord& record;
+        Occupancy& occupancy;
+        HostBackend* host = nullptr; // or else these two:
+        Keeper* keeper = nullptr;
+        std::shared_ptr<OpenClBackend> device{};
+
+        const Backend& backend() const { return host != nullptr ? static_cast<const Backend&>(*host) : *device; }
+    };
+
+    void add(const Player& player, const Pipeline& pipeline, Clock::time_point now);
+
+    std::vector<Player> players;
+    std::vector<Offer> offers;
+};
+
+// Settles the parts' items, which start at `begin`, and notes how long each back end took.
+// False if a device failed. It has then been set aside, and all of these items must be run again.
+bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std::span<const Part> parts,
+               const Limits& limits);
+
+} // namespace clhsm::host

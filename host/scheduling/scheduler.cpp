@@ -1,0 +1,165 @@
+#include "host/scheduling/scheduler.h"
+
+#include "host/error.h"
+
+namespace clhsm::host {
+namespace {
+
+// No GPU answers sooner than this.
+constexpr Seconds least_device_time(0.0005);
+// Starting one takes about this long, and is not worth it until as much work has come that it could have sped up.
+constexpr Seconds starting_a_device(0.25);
+// Planning takes a microsecond or two, which would show in less than this.
+constexpr Seconds least_planned_time(30e-6);
+
+// A long batch is planned anew after each round, so that devices can join it, leave it and rest.
+constexpr Seconds usual_round(1);
+constexpr Seconds round_while_warming(0.1);
+constexpr Seconds round_on_shared_gpu(0.02);
+constexpr Seconds usual_gathered_batch(0.004);
+
+Seconds soonest(const Lineup& lineup, std::size_t count) {
+    Seconds best = Seconds::max();
+    for (const Offer& offer : lineup.offers) best = std::min(best, offer.time_for(count) + offer.delay);
+    return best;
+}
+
+} // namespace
+
+Scheduler::Scheduler(const Settings& settings, ThreadPool& pool)
+    : limits_(settings.limits), threads_(pool.size()), host_(settings, pool), roster_(settings, host_.occupancy()) {}
+
+bool Scheduler::is_for_openssl(const Operation& operation, std::size_t count) const {
+    const Pipeline* pipeline = operation.pipeline();
+    return pipeline == nullptr ||
+           (host_.openssl().is_allowed &&
+            (count <= 1 || pipeline->openssl_time * static_cast<double>(count) < least_planned_time));
+}
+
+Lineup Scheduler::line_up(const Pipeline& pipeline) {
+    const std::vector<HostTeam::Member*>& members = host_.fit_for(pipeline);
+    const Clock::time_point now = Clock::now();
+    Lineup lineup;
+    for (HostTeam::Member* member : members)
+        lineup.add({*member->record, *host_.occupancy(), member->backend.get()}, pipeline, now);
+    for (const auto& keeper : roster_.keepers()) {
+        if (auto device = keeper->ready_for(pipeline))
+            lineup.add({keeper->record(), keeper->occupancy(), nullptr, keeper.get(), std::move(device)}, pipeline,
+                       now);
+    }
+    return lineup;
+}
+
+// Only forced devices can leave it empty, and those are waited for.
+Lineup Scheduler::line_up_or_throw(const Pipeline& pipeline) {
+    if (Lineup lineup = line_up(pipeline); !lineup.players.empty()) return lineup;
+    warm_up(pipeline);
+    if (Lineup lineup = line_up(pipeline); !lineup.players.empty()) return lineup;
+    throw DeviceError(roster_.keepers().front()->fault(pipeline));
+}
+
+// A CPU runtime brings a compiler into the process, so it must be known to beat the host's own kernels clearly.
+bool Scheduler::is_wanted(Keeper& keeper, const Pipeline& pipeline) {
+    if (roster_.is_forced() || !keeper.device().is_cpu) return true;
+    const auto known = keeper.record().summary(pipeline);
+    // Nor can its threads be limited.
+    if (!known || threads_ < cores_) return false;
+    const std::vector<HostTeam::Member*>& members = host_.fit_for(pipeline);
+    return std::all_of(members.begin(), members.end(), [&](HostTeam::Member* member) {
+        return known->per_second > 1.1 * member->record->summary(pipeline).value_or(*known).per_second;
+    });
+}
+
+// True while a device is on its way.
+bool Scheduler::call_devices(const Pipeline& pipeline, Seconds needed, bool counts) {
+    if (needed < least_device_time) return false;
+    {
+        const std::lock_guard lock(mutex_);
+        if ((demand_[&pipeline] += counts ? needed : Seconds(0)) < starting_a_device) return false;
+    }
+    bool is_warming = roster_.search();
+    for (const auto& keeper : roster_.keepers()) {
+        if (is_wanted(*keeper, pipeline) && keeper->warm_up(pipeline)) is_warming = true;
+    }
+    return is_warming;
+}
+
+void Scheduler::warm_up(const Pipeline& pipeline) {
+    host_.fit_for(pipeline);
+    roster_.wait_for_search();
+    const Roster::Keepers& keepers = roster_.keepers();
+    for (const auto& keeper : keepers) {
+        if (is_wanted(*keeper, pipeline)) keeper->warm_up(pipeline);
+    }
+    for (const auto& keeper : keepers) keeper->wait_until_settled(pipeline);
+}
+
+std::vector<Part> Scheduler::plan(const Lineup& lineup, const Pipeline& pipeline, std::size_t count,
+                                  bool is_warming) const {
+    Seconds round =
+        std::min(is_warming ? round_while_warming : usual_round, limits_.latency_budget.value_or(usual_round));
+    if (limits_.gpu_share < 1 && lineup.players.back().device) round = std::min(round, round_on_shared_gpu);
+    const std::size_t rounds = divide_up(count, items_within(lineup.offers, round));
+    return divide(lineup.offers, divide_up(count, rounds),
+                  {threads_, Seconds(pipeline.is_symmetric ? 200e-9 : 100e-9)});
+}
+
+void Scheduler::run(const Batch& batch) {
+    if (is_for_openssl(*batch.operation, batch.count)) return host_.openssl().backend->run(batch);
+    const Pipeline& pipeline = *batch.operation->pipeline();
+    std::size_t failures = 0;
+    for (std::size_t done = 0; done < batch.count;) {
+        const Lineup lineup = line_up_or_throw(pipeline);
+        const bool is_warming = call_devices(pipeline, soonest(lineup, batch.count - done), done == 0);
+        const std::vector<Part> parts = plan(lineup, pipeline, batch.count - done, is_warming);
+        if (run_round(batch, done, lineup, parts, limits_)) {
+            for (const Part& part : parts) done += part.count;
+        } else if (roster_.is_forced() && ++failures > roster_.keepers().size()) {
+            throw DeviceError(lineup.players.front().keeper->fault(pipeline));
+        }
+    }
+}
+
+std::string Scheduler::describe(const Operation& operation, std::size_t count) {
+    const auto name_of = [](const Backend& backend) { return std::string(backend.kind()) + ": " + backend.name(); };
+    if (is_for_openssl(operation, count)) return name_of(*host_.openssl().backend);
+    const Lineup lineup = line_up_or_throw(*operation.pipeline());
+    std::vector<Part> parts = plan(lineup, *operation.pipeline(), std::max<std::size_t>(count, 1), false);
+    std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.count > b.count; });
+    std::string names;
+    for (const Part& part : parts)
+        names.append(names.empty() ? "" : " + ").append(name_of(lineup.players[part.offer].backend()));
+    return names;
+}
+
+std::size_t Scheduler::gathering_limit(const Pipeline& pipeline) {
+    return items_within(line_up(pipeline).offers, limits_.latency_budget.value_or(usual_gathered_batch));
+}
+
+// Half the callers wait in one batch while the others' runs. Each is put to sleep and woken once. So many
+// threads slow every batch down, and each other just as much, so this goes by the best times seen.
+bool Scheduler::gathering_pays(const Pipeline& pipeline, std::size_t callers) {
+    constexpr Seconds sleeping(20e-6);
+    if (callers <= 2 * cores_) return false;
+    const Lineup lineup = line_up(pipeline);
+    if (lineup.players.empty()) return false;
+    const std::size_t count = callers / 2;
+    const double per_core = static_cast<double>(count) / static_cast<double>(cores_);
+    const Seconds apart = lineup.players.front().record.at_best(pipeline, 1) * per_core;
+    return std::any_of(lineup.players.begin(), lineup.players.end(), [&](const Lineup::Player& player) {
+        return player.record.at_best(pipeline, count) + sleeping * per_core < apart;
+    });
+}
+
+std::shared_ptr<OpenClBackend> Scheduler::device_for_buffers() {
+    roster_.wait_for_search();
+    Keeper* largest = nullptr;
+    for (const auto& keeper : roster_.keepers()) {
+        if (keeper->device().is_cpu && !roster_.is_forced()) continue;
+        if (largest == nullptr || keeper->device().compute_units > largest->device().compute_units)
+            largest = keeper.get();
+    }
+    return largest != nullptr ? largest->backend() : nullptr;
+}
+
+} // namespace clhsm::host

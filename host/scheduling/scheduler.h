@@ -1,0 +1,48 @@
+#pragma once
+
+#include "host/scheduling/roster.h"
+#include "host/scheduling/round.h"
+
+namespace clhsm::host {
+
+// Gives each batch to the back ends that will finish it soonest. Any number of threads may call it at once.
+class Scheduler {
+public:
+    // Throws DeviceError if the settings force a device that is absent.
+    Scheduler(const Settings& settings, ThreadPool& pool);
+
+    // Settles every item, or throws.
+    void run(const Batch& batch);
+
+    // Waits until every device that could help is ready for the pipeline, or has been set aside.
+    void warm_up(const Pipeline& pipeline);
+    // The back ends that such a batch would get now, as "gpu: NVIDIA H100 + native: host kernels (AVX2)".
+    std::string describe(const Operation& operation, std::size_t count);
+
+    // How many items to put in one batch that others are waiting behind.
+    std::size_t gathering_limit(const Pipeline& pipeline);
+    // Whether so many threads that make single calls are done sooner if their items go into batches.
+    bool gathering_pays(const Pipeline& pipeline, std::size_t callers);
+    bool has_devices() const { return !roster_.keepers().empty(); }
+
+    // Null if no device would get large batches.
+    std::shared_ptr<OpenClBackend> device_for_buffers();
+
+private:
+    bool is_for_openssl(const Operation& operation, std::size_t count) const;
+    Lineup line_up(const Pipeline& pipeline);
+    Lineup line_up_or_throw(const Pipeline& pipeline);
+    bool is_wanted(Keeper& keeper, const Pipeline& pipeline);
+    bool call_devices(const Pipeline& pipeline, Seconds needed, bool counts);
+    std::vector<Part> plan(const Lineup& lineup, const Pipeline& pipeline, std::size_t count, bool is_warming) const;
+
+    Limits limits_;
+    std::size_t threads_;
+    std::size_t cores_ = usable_cores();
+    HostTeam host_;
+    Roster roster_;
+    std::mutex mutex_;
+    std::map<const Pipeline*, Seconds> demand_;
+};
+
+} // namespace clhsm::host

@@ -1,0 +1,104 @@
+#include "host/survey/fresh_examples.h"
+
+#include "host/operations/pipelines.h"
+#include "host/operations/signatures.h"
+
+#include <functional>
+
+namespace clhsm::host {
+namespace {
+
+Bytes drawn(std::size_t size) {
+    Bytes bytes(size);
+    fill_random(bytes);
+    return bytes;
+}
+
+std::size_t drawn_below(std::size_t limit) {
+    const Bytes bytes = drawn(2);
+    return (std::size_t{bytes[0]} << 8 | bytes[1]) % limit;
+}
+
+Example answered(const Operation& operation, std::vector<Bytes> inputs) {
+    Inputs views;
+    std::copy(inputs.begin(), inputs.end(), views.begin());
+    const Admission admission = operation.admit(views);
+    Bytes output(admission.output_size);
+    ByteSpan room = output;
+    const Status status = admission.status == Status::ok ? operation.worker()->process(views, room) : admission.status;
+    output.resize(status == Status::ok ? room.size() : 0);
+    return {std::move(inputs), status, std::move(output)};
+}
+
+struct Maker {
+    std::unique_ptr<Operation> operation;
+    std::function<std::vector<Bytes>(std::size_t number)> good_item;
+};
+
+Maker suci_maker(Curve curve) {
+    const auto key = EcKey::generate(curve);
+    return {std::make_unique<SuciDecrypt>(key), [key](std::size_t number) {
+                return std::vector<Bytes>{answered(EciesEncrypt(key, {}), {drawn(number % 200)}).output};
+            }};
+}
+
+Maker ecdsa_maker(SignedData kind) {
+    return {std::make_unique<EcdsaVerify>(kind), [kind](std::size_t number) {
+                const auto key = EcKey::generate(Curve::p256);
+                const Bytes data = drawn(kind == SignedData::digest ? 20 + number % 45 : number % 200);
+                const Bytes digest = kind == SignedData::digest ? data : Hasher(Hash::sha256).update(data).finish();
+                return std::vector{
+                    number % 3 == 0 ? to_bytes(key->public_value()) : compress_point(key->public_value()), data,
+                    answered(Sign(SignatureKind::pair, key, signature_size), {digest}).output};
+            }};
+}
+
+Maker milenage_maker() {
+    const AkaScheme scheme{.storage_key = to_secret(drawn(16 + 8 * drawn_below(3))),
+                           .operator_key = to_secret(drawn(16)),
+                           .items_are_wrapped = true};
+    return {std::make_unique<Authenticate>(scheme), [scheme](std::size_t number) {
+                Blocks storage(BlockCipher::aes, Mode::ecb, Direction::encrypt, scheme.storage_key);
+                const auto wrapped = [&] {
+                    return to_bytes(run_key_wrap(storage, Direction::encrypt, true, {}, drawn(16)).value());
+                };
+                return std::vector{number % 3 == 0 ? Bytes() : wrapped(), wrapped(), drawn(number % 5 == 0 ? 8 : 6),
+                                   drawn(16)};
+            }};
+}
+
+Maker maker_for(const Pipeline& pipeline) {
+    if (&pipeline == &suci_a_pipeline) return suci_maker(Curve::x25519);
+    if (&pipeline == &suci_b_pipeline) return suci_maker(Curve::p256);
+    if (&pipeline == &ecdsa_digest_pipeline) return ecdsa_maker(SignedData::digest);
+    if (&pipeline == &ecdsa_sha256_pipeline) return ecdsa_maker(SignedData::sha256_message);
+    if (&pipeline == &milenage_pipeline) return milenage_maker();
+    throw std::logic_error("a pipeline has no maker of examples");
+}
+
+} // namespace
+
+KnownAnswers fresh_examples(const Pipeline& pipeline, std::size_t count) {
+    Maker maker = maker_for(pipeline);
+    std::vector<Example> examples;
+    for (std::size_t number = 0; number < count; number++) {
+        std::vector<Bytes> inputs = maker.good_item(number);
+        Bytes& damaged = inputs[drawn_below(inputs.size())];
+        if (number % 4 == 3 && !damaged.empty())
+            damaged[drawn_below(damaged.size())] ^= static_cast<std::uint8_t>(1U << drawn_below(8));
+        examples.push_back(answered(*maker.operation, std::move(inputs)));
+    }
+    // The least and the greatest numbers, in each input in turn. A point keeps its first byte, which gives its form.
+    for (std::size_t column = 0; column < maker.operation->input_count(); column++) {
+        for (const int filling : {0x00, 0xff}) {
+            for (const std::ptrdiff_t kept : {0, 1}) {
+                std::vector<Bytes> inputs = maker.good_item(1);
+                std::fill(inputs[column].begin() + kept, inputs[column].end(), static_cast<std::uint8_t>(filling));
+                examples.push_back(answered(*maker.operation, std::move(inputs)));
+            }
+        }
+    }
+    return {std::move(maker.operation), std::move(examples)};
+}
+
+} // namespace clhsm::host

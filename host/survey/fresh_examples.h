@@ -1,0 +1,11 @@
+#pragma once
+
+#include "host/operation.h"
+
+namespace clhsm::host {
+
+// A new key, and so many new items with the results that OpenSSL gives. One in four has a bit flipped. After them
+// come items at the edges of what the operation takes.
+KnownAnswers fresh_examples(const Pipeline& pipeline, std::size_t count);
+
+} // namespace clhsm::host
