@@ -37,6 +37,7 @@ add_library(clhsm_host STATIC
     saved_tuning.cpp
     scheduling/corrections.cpp
     scheduling/gathered_batch.cpp
+    scheduling/gathering_judge.cpp
     scheduling/host_team.cpp
     scheduling/keeper.cpp
     scheduling/occupancy.cpp

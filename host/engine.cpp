@@ -1,6 +1,7 @@
 #include "host/engine.h"
 
 #include "host/error.h"
+#include "host/scheduling/gathering_judge.h"
 #include "host/scheduling/request_queue.h"
 
 #include <semaphore.h>
@@ -49,6 +50,9 @@ struct Engine::Parts {
     Scheduler scheduler;
     RequestQueue queue;
     alignas(64) std::atomic<std::size_t> single_callers{0};
+    // With fewer callers, batches would be too small to fill vector lanes.
+    std::size_t crowd = settings.may_start_threads && !settings.forces_openssl() ? 4 * usable_cores() : SIZE_MAX;
+    GatheringJudge judge;
 };
 
 Engine::Engine(Settings settings) {
@@ -67,8 +71,8 @@ void Engine::run(const Batch& batch) {
 
     const std::size_t callers = ++parts_->single_callers;
     const ScopeExit leave([&] { parts_->single_callers--; });
-    const bool joins_others = parts_->scheduler.gathering_pays(*batch.operation->pipeline(), callers) &&
-                              parts_->settings.may_start_threads && !parts_->queue.has_large_work() && !is_ending();
+    const bool joins_others = callers >= parts_->crowd && !parts_->queue.has_large_work() && !is_ending() &&
+                              parts_->judge.should_gather(Clock::now());
     if (!joins_others || !run_gathered(batch)) parts_->scheduler.run(batch);
 }
 
@@ -76,7 +80,8 @@ void Engine::run(const Batch& batch) {
 bool Engine::run_gathered(const Batch& batch) {
     Waiter waiter;
     try {
-        parts_->queue.submit({batch, [&waiter](const std::exception_ptr& failure) { waiter.wake(failure); }});
+        parts_->queue.submit(
+            {batch, [&waiter](const std::exception_ptr& failure) { waiter.wake(failure); }, nullptr, true});
     } catch (const std::runtime_error&) {
         return false;
     }

@@ -13,7 +13,7 @@ constexpr std::string_view name_of(FieldForm form) { return form == FieldForm::f
 
 enum class InstructionSet { baseline, avx2, avx512 };
 
-// STAGE_PARAMETERS in opencl/base/stage.h.
+// STAGE_ENTRY in opencl/base/stage.h.
 using NativeFunction = void(const std::uint32_t* places, const std::uint8_t* input, std::uint32_t* verdicts,
                             std::uint8_t* output, void* scratch, const std::uint32_t* key, const std::uint32_t* table,
                             std::uint32_t count, std::uint32_t columns, std::uint32_t workers);

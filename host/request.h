@@ -8,13 +8,14 @@
 
 namespace clhsm::host {
 
-// A batch that its caller does not wait for. All that it points to must stay until `done` is called.
+// A batch that runs on another thread than its caller's. All that it points to must stay until `done` is called.
 struct Request {
     Batch batch{};
     // Called once, on any thread, with what the run threw or with nothing. It must not throw.
     std::function<void(const std::exception_ptr&)> done{};
     // If this is true when its turn comes, it is done without having run.
     const std::atomic<bool>* is_dropped = nullptr;
+    bool is_awaited = false; // by a thread that is still in the library
 };
 
 } // namespace clhsm::host

@@ -37,10 +37,10 @@ std::size_t ChunkLayout::block_size(std::size_t item_limit) {
 ChunkLayout::ChunkLayout(std::size_t item_limit, const Operation& operation) : items(item_limit) {
     std::size_t used = 0;
     const auto next = [&](std::size_t bytes) { return Part{std::exchange(used, used + round_up(bytes, 64)), bytes}; };
+    output = next(std::max(items * operation.pipeline()->usual_output_size, max_item_bytes));
+    verdicts = next(items * sizeof(std::uint32_t));
     key = next(key_size);
     places = next(items * (operation.input_count() + 1) * place_size);
-    verdicts = next(items * sizeof(std::uint32_t));
-    output = next(std::max(items * operation.pipeline()->usual_output_size, max_item_bytes));
     input = next(block_size(items) - used);
 }
 
@@ -78,7 +78,8 @@ bool Chunk::fill(Supply& supply, std::size_t most) {
         }
         pack();
     } while (items_.empty());
-    peak_count_ = std::max(peak_count_, items_.size());
+    // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
+    std::fill_n(part(layout_.verdicts), layout_.verdicts.size, 0);
     peak_output_size_ = std::max(peak_output_size_, output_size_);
     if (batch_.operation->has_secret_input())
         peak_secret_input_size_ = std::max(peak_secret_input_size_, regions_[0].used);
@@ -180,7 +181,6 @@ bool Chunk::add_decoy(std::size_t position) {
         places[2 * column + 3]--;
         items_.push_back({items_[position].index, {}});
         output_size_ += admission.output_size;
-        peak_count_ = std::max(peak_count_, items_.size());
         peak_output_size_ = std::max(peak_output_size_, output_size_);
         return has_decoy_ = true;
     }
@@ -210,12 +210,10 @@ ByteSpan Chunk::output_at(std::size_t position) const {
 }
 
 void Chunk::deliver() const {
-    auto* verdict = part<std::uint32_t>(layout_.verdicts);
+    const auto* verdict = part<std::uint32_t>(layout_.verdicts);
     const std::uint8_t* result = part(layout_.output);
-    if (has_decoy_) verdict[items_.size() - 1] = 0;
     for (const Destination& item : std::span(items_).first(items_.size() - (has_decoy_ ? 1 : 0))) {
-        // Clearing it keeps a device that writes nothing next time from repeating this verdict.
-        const Status status = status_of(std::exchange(*verdict++, 0));
+        const Status status = status_of(*verdict++);
         const std::size_t size = status == Status::ok ? item.output.size() : 0;
         std::copy_n(result, size, item.output.begin());
         result += item.output.size();

@@ -22,7 +22,8 @@ struct ChunkLayout {
     static std::size_t scratch_size(std::size_t count);
 
     std::size_t items = 0;
-    Part key, places, input, verdicts, output;
+    // In this order, so that what comes back from a device lies together, and so does what goes to it.
+    Part output, verdicts, key, places, input;
 };
 
 // A thread's share of one batch. It wipes the key and the results from its memory when it goes.
@@ -65,8 +66,6 @@ public:
     std::size_t output_size() const { return output_size_; }
     bool has_secret() const { return has_secret_; }
     // The most that any chunk so far has used, which is what has to be wiped.
-    std::size_t peak_count() const { return peak_count_; }
-    std::size_t peak_output_size() const { return peak_output_size_; }
     std::size_t peak_secret_input_size() const { return peak_secret_input_size_; }
 
     template <class T = std::uint8_t>
@@ -105,7 +104,6 @@ private:
     Range claimed_;
     std::size_t next_ = 0;
     std::size_t output_size_ = 0;
-    std::size_t peak_count_ = 0;
     std::size_t peak_output_size_ = 0;
     std::size_t peak_secret_input_size_ = 0;
     bool has_secret_ = false;

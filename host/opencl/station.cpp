@@ -1,13 +1,22 @@
 #include "host/opencl/station.h"
 
-#include "opencl/base/contract.h"
-
 namespace clhsm::host::cl {
 namespace {
 
-Buffer device_buffer(cl_context context, std::size_t size) {
-    return create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE}, size,
-                          nullptr);
+// Copying this many bytes for nothing takes a bus less time than one more command takes a driver.
+constexpr std::size_t widest_gap = 200000;
+
+// A small batch gets a tight layout, unless its items look as if they need more room than that has.
+std::size_t layout_items(const Batch& batch, std::size_t wanted, std::size_t most) {
+    constexpr std::size_t short_item = 160;
+    const std::size_t middle = batch.count / 2;
+    std::size_t size = 0;
+    for (const InputColumn& input : std::span(batch.inputs).first(batch.operation->input_count())) {
+        ByteView bytes;
+        input.slots.find(middle, input.lengths != nullptr ? input.lengths + middle : nullptr, bytes);
+        size += bytes.size();
+    }
+    return size <= short_item ? std::min(wanted, most) : most;
 }
 
 template <class... Arguments>
@@ -25,57 +34,82 @@ Station::Station(cl_context context, cl_device_id device, Programs& programs, st
       items_(items),
       queue_(create_queue(context, device)),
       staging_(context, queue_.get(), ChunkLayout::block_size(items)),
-      key_(device_buffer(context, CLHSM_KEY_WORDS * sizeof(std::uint32_t))),
-      places_(device_buffer(context, items * (max_inputs + 1) * 2 * sizeof(std::uint32_t))),
-      input_(device_buffer(context, ChunkLayout::block_size(items))),
-      verdicts_(device_buffer(context, items * sizeof(std::uint32_t))),
-      output_(device_buffer(context, ChunkLayout::block_size(items))),
-      scratch_(device_buffer(context, ChunkLayout::scratch_size(items))) {}
+      memory_(create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE},
+                             ChunkLayout::scratch_size(items) + ChunkLayout::block_size(items), nullptr)) {}
 
 void Station::run_probe(const Kernel& kernel, const Shape& shape) {
     launch({&kernel}, shape, nullptr, static_cast<cl_uint>(items_), 0);
     check(clFinish(queue_.get()), "run a kernel");
 }
 
-bool Station::pack(Job& job, const Route& route, std::array<Chunk::Piece, max_inputs>& inputs, bool& is_last) {
+Station::Transfer Station::staged(const ChunkLayout::Part& part, std::size_t size) const {
+    return {part.offset, staging_.bytes().subspan(part.offset, size)};
+}
+
+// Joins it to the last one if both are in the staging memory, and near each other.
+void Station::add(std::vector<Transfer>& transfers, const Transfer& next) const {
+    if (next.bytes.empty()) return;
+    const auto is_staged = [&](const Transfer& one) { return one.bytes.data() == &staging_.bytes()[one.offset]; };
+    if (!transfers.empty() && is_staged(transfers.back()) && is_staged(next)) {
+        Transfer& last = transfers.back();
+        if (next.offset <= last.offset + last.bytes.size() + widest_gap) {
+            last.bytes = {last.bytes.data(), next.bytes.data() + next.bytes.size()};
+            return;
+        }
+    }
+    transfers.push_back(next);
+}
+
+bool Station::pack(Job& job, const Route& route, std::vector<Transfer>& inputs, bool& is_last) {
     const Job::Access access = job.access();
     if (!chunk_) {
-        layout_ = ChunkLayout(items_, *access.batch.operation);
+        layout_ = ChunkLayout(layout_items(access.batch, route.chunk_items + 1, items_), *access.batch.operation);
         chunk_.emplace(access.batch, layout_, staging_.bytes().data());
     }
     Chunk& chunk = *chunk_;
     if (!chunk.fill(access.supply, route.chunk_items)) return false;
+
+    std::array<Chunk::Piece, max_inputs> pieces{};
     for (std::size_t column = 0; column < chunk.columns(); column++) {
-        inputs.at(column) = chunk.input_in_place(column);
-        sources_.at(column) = inputs[column].bytes.empty() ? nullptr : route.pinned(inputs[column].bytes);
-        if (!sources_[column]) inputs[column] = chunk.stage(column);
+        Chunk::Piece& piece = pieces.at(column) = chunk.input_in_place(column);
+        sources_.at(column) = piece.bytes.empty() ? nullptr : route.pinned(piece.bytes);
+        if (!sources_[column]) piece = chunk.stage(column);
     }
     check_.emplace(*access.batch.operation, chunk);
+
+    add(inputs, staged(layout_.verdicts, layout_.verdicts.size));
+    add(inputs, staged(layout_.key, layout_.key.size));
+    add(inputs, staged(layout_.places, chunk.places_size()));
+    for (const Chunk::Piece& piece : pieces) add(inputs, {layout_.input.offset + piece.offset, piece.bytes});
     is_last = chunk.is_drained() && !access.supply.has_more();
     return true;
 }
 
 bool Station::submit(Job& job, const Route& route) {
-    std::array<Chunk::Piece, max_inputs> inputs{};
+    std::vector<Transfer> transfers;
     bool is_last = false;
     sources_ = {};
-    if (!pack(job, route, inputs, is_last)) return false;
+    if (!pack(job, route, transfers, is_last)) return false;
 
     const Chunk& chunk = chunk_.value();
-    const std::size_t verdicts_size = chunk.count() * sizeof(std::uint32_t);
     is_busy_ = true;
-    if (chunk.has_secret() && !std::exchange(holds_secret_, true))
-        write(key_, 0, {chunk.part(layout_.key), layout_.key.size});
-    write(places_, 0, {chunk.part(layout_.places), chunk.places_size()});
-    for (const Chunk::Piece& piece : inputs) write(input_, piece.offset, piece.bytes);
-    // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
-    check(clear(verdicts_, verdicts_size), "clear verdicts");
+    holds_secret_ = chunk.has_secret();
+    for (const auto& [offset, bytes] : std::exchange(transfers, {})) {
+        check(clEnqueueWriteBuffer(queue_.get(), memory_.get(), CL_FALSE, on_device(offset), bytes.size(), bytes.data(),
+                                   0, nullptr, nullptr),
+              "copy to the device");
+    }
 
     cl_mem table = programs_.table(route.pipeline);
     for (const Stage& stage : route.pipeline.stages) launch(stage, route.shape, table, chunk.count(), chunk.columns());
 
-    read(verdicts_, {chunk.part(layout_.verdicts), verdicts_size});
-    read(output_, {chunk.part(layout_.output), chunk.output_size()});
+    add(transfers, staged(layout_.output, chunk.output_size()));
+    add(transfers, staged(layout_.verdicts, chunk.count() * sizeof(std::uint32_t)));
+    for (const auto& [offset, bytes] : transfers) {
+        check(clEnqueueReadBuffer(queue_.get(), memory_.get(), CL_FALSE, on_device(offset), bytes.size(),
+                                  &staging_.bytes()[offset], 0, nullptr, nullptr),
+              "copy from the device");
+    }
     if (is_last) wipe(); // which saves a small batch a second wait
     check(clFlush(queue_.get()), "start a chunk");
 
@@ -96,11 +130,14 @@ void Station::collect(Job& job) {
 void Station::wipe() {
     if (!chunk_ || !std::exchange(holds_secret_, false)) return;
     is_busy_ = true;
+    const cl_uint zero = 0;
+    const std::size_t size =
+        divide_up(on_device(layout_.input.offset + chunk_->peak_secret_input_size()), sizeof zero) * sizeof zero;
     // Errors are negative.
-    wipe_result_ = std::min({wipe_result_, clear(key_, layout_.key.size),
-                             clear(scratch_, ChunkLayout::scratch_size(chunk_->peak_count())),
-                             clear(output_, chunk_->peak_output_size()),
-                             clear(input_, chunk_->peak_secret_input_size()), clFlush(queue_.get())});
+    wipe_result_ =
+        std::min({wipe_result_,
+                  clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, 0, size, 0, nullptr, nullptr),
+                  clFlush(queue_.get())});
 }
 
 cl_int Station::end() {
@@ -125,31 +162,11 @@ void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_ui
     const std::size_t workers =
         divide_up(divide_up(count, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
     const std::size_t work_items = divide_up(workers, group) * group;
-    set_arguments(kernel.get(), places_.get(), input_.get(), verdicts_.get(), output_.get(), scratch_.get(), key_.get(),
-                  table, count, columns, static_cast<cl_uint>(workers));
+    const auto at = [&](const ChunkLayout::Part& part) { return static_cast<cl_uint>(on_device(part.offset)); };
+    set_arguments(kernel.get(), memory_.get(), table, at(layout_.places), at(layout_.input), at(layout_.verdicts),
+                  at(layout_.output), at(layout_.key), count, columns, static_cast<cl_uint>(workers));
     check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &work_items, &group, 0, nullptr, nullptr),
           "launch a kernel");
-}
-
-void Station::write(const Buffer& buffer, std::size_t offset, ByteView bytes) {
-    if (bytes.empty()) return;
-    check(clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr,
-                               nullptr),
-          "copy to the device");
-}
-
-void Station::read(const Buffer& buffer, ByteSpan bytes) {
-    if (bytes.empty()) return;
-    check(clEnqueueReadBuffer(queue_.get(), buffer.get(), CL_FALSE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr),
-          "copy from the device");
-}
-
-// Every buffer's size is a multiple of four.
-cl_int Station::clear(const Buffer& buffer, std::size_t size) {
-    const cl_uint zero = 0;
-    if (size == 0) return CL_SUCCESS;
-    return clEnqueueFillBuffer(queue_.get(), buffer.get(), &zero, sizeof zero, 0,
-                               divide_up(size, sizeof zero) * sizeof zero, 0, nullptr, nullptr);
 }
 
 } // namespace clhsm::host::cl

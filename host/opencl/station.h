@@ -49,11 +49,17 @@ private:
         std::size_t largest_group = 1;
     };
 
-    bool pack(Job& job, const Route& route, std::array<Chunk::Piece, max_inputs>& inputs, bool& is_last);
+    // Bytes of the host's, and their place in the block.
+    struct Transfer {
+        std::size_t offset = 0;
+        ByteView bytes{};
+    };
+
+    bool pack(Job& job, const Route& route, std::vector<Transfer>& inputs, bool& is_last);
+    Transfer staged(const ChunkLayout::Part& part, std::size_t size) const;
+    void add(std::vector<Transfer>& transfers, const Transfer& next) const;
     void launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns);
-    void write(const Buffer& buffer, std::size_t offset, ByteView bytes);
-    void read(const Buffer& buffer, ByteSpan bytes);
-    cl_int clear(const Buffer& buffer, std::size_t size);
+    std::size_t on_device(std::size_t offset) const { return ChunkLayout::scratch_size(layout_.items) + offset; }
 
     cl_device_id device_;
     Programs& programs_;
@@ -61,7 +67,7 @@ private:
     ChunkLayout layout_; // of the batch under way
     Queue queue_;
     PinnedMemory staging_;
-    Buffer key_, places_, input_, verdicts_, output_, scratch_;
+    Buffer memory_; // the scratch, and then a block like the staging memory
     std::map<std::pair<const Kernel*, FieldForm>, Launchable> kernels_;
 
     std::optional<Chunk> chunk_;

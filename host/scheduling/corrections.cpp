@@ -1,5 +1,6 @@
 #include "host/scheduling/corrections.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -31,7 +32,9 @@ const Corrections::Size* Corrections::nearest_known(std::size_t count) const {
 double Corrections::believed(std::size_t count, Clock::time_point now) const {
     const Size* known = nearest_known(count);
     if (known == nullptr) return 1;
-    const double recent = *std::min_element(known->latest.begin(), known->latest.end());
+    auto sorted = known->latest;
+    std::sort(sorted.begin(), sorted.end());
+    const double recent = sorted[sorted.size() / 2];
     const double hoped = hope * known->best;
     if (known != &sizes_[index_of(count)]) return hoped;
     return hoped + (recent - hoped) * std::exp2(std::min(0.0, (known->when - now) / half_life));
@@ -50,8 +53,13 @@ void Corrections::observe(std::size_t count, double ratio, Clock::time_point now
         calibrate(count, nearby != 0 ? std::min(nearby, ratio) : ratio, now);
     } else if (!was_alone && now - size.when < between_shared_batches) {
         return;
+    } else if (now - size.when > half_life) {
+        size.latest.fill(believed(count, now));
     }
-    size = {{ratio, size.latest[0], size.latest[1]}, std::min(size.best, ratio), now};
+    std::shift_right(size.latest.begin(), size.latest.end(), 1);
+    size.latest.front() = ratio;
+    size.best = std::min(size.best, ratio);
+    size.when = now;
 }
 
 void Corrections::calibrate(std::size_t count, double ratio, Clock::time_point now) {

@@ -29,7 +29,7 @@ public:
 
 private:
     struct Size {
-        std::array<double, 3> latest{}; // the least counts, so that two slow batches in a row change nothing
+        std::array<double, 5> latest{}; // the median counts, so that two slow batches in a row change nothing
         double best = 0;
         Clock::time_point when{};
     };

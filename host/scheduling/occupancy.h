@@ -2,6 +2,7 @@
 
 #include "host/clock.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace clhsm::host {
@@ -36,12 +37,13 @@ public:
 
     // Until a new batch would have the processor to itself.
     Seconds delay(Clock::time_point now);
+    std::size_t batches() const { return present_; }
 
 private:
     double share_;
     std::mutex mutex_;
     Seconds backlog_{};
-    std::size_t present_ = 0;
+    std::atomic<std::size_t> present_{0};
     std::uint64_t turns_ = 0;
     Clock::time_point charged_until_;
     Clock::time_point rested_at_;

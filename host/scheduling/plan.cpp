@@ -14,12 +14,21 @@ constexpr std::size_t slices = 64;
 
 struct Partner {
     Part part;
-    double slowdown = 1;
     double per_second = 0;
     Seconds next_finish{}; // if it got one more slice
 };
 
-Seconds finish_of(const Offer& offer, std::size_t count) { return offer.delay + offer.time_for(count); }
+// With fewer threads the host takes as long as it would for more items.
+Seconds finish_of(std::span<const Offer> offers, const Part& part, const HostCosts& host) {
+    const Offer& offer = offers[part.offer];
+    return offer.delay +
+           offer.time_for(offer.processor == host_processor ? part.count * host.threads / part.threads : part.count);
+}
+
+// Each batch on a device has a thread that feeds it and one that waits, and neither should have to queue for a core.
+std::size_t free_threads(const HostCosts& host) {
+    return host.threads - std::min(host.threads - 1, 2 * host.batches_on_devices);
+}
 
 // The best offer of each processor, and none that would add too little.
 std::vector<Partner> partners_among(std::span<const Offer> offers, std::size_t count, const HostCosts& host) {
@@ -32,16 +41,15 @@ std::vector<Partner> partners_among(std::span<const Offer> offers, std::size_t c
     std::vector<Partner> partners;
     double of_devices = 0;
     for (const auto& [processor, index] : best) {
-        partners.push_back({{index, 0, host.threads}, 1, 1 / offers[index].item_time().count()});
+        partners.push_back({{index, 0, free_threads(host)}, 1 / offers[index].item_time().count()});
         if (processor != host_processor) of_devices += partners.back().per_second;
     }
     double fastest = 0;
     for (Partner& partner : partners) {
         if (offers[partner.part.offer].processor == host_processor) {
-            partner.part.threads -= std::min(host.threads, static_cast<std::size_t>(of_devices * host.feeding.count()));
-            const double spared = static_cast<double>(partner.part.threads) / static_cast<double>(host.threads);
-            partner.per_second *= spared;
-            if (spared != 0) partner.slowdown = 1 / spared;
+            partner.part.threads -=
+                std::min(partner.part.threads, static_cast<std::size_t>(of_devices * host.feeding.count()));
+            partner.per_second *= static_cast<double>(partner.part.threads) / static_cast<double>(host.threads);
         }
         fastest = std::max(fastest, partner.per_second);
     }
@@ -57,12 +65,12 @@ Seconds Offer::item_time() const {
 }
 
 std::vector<Part> divide(std::span<const Offer> offers, std::size_t count, const HostCosts& host) {
-    Part alone{0, count, host.threads};
+    Part alone{0, count, free_threads(host)};
     Seconds alone_finish = Seconds::max();
     bool is_one_processor = true;
     for (std::size_t index = 0; index < offers.size(); index++) {
         is_one_processor = is_one_processor && offers[index].processor == offers.front().processor;
-        const Seconds finish = finish_of(offers[index], count);
+        const Seconds finish = finish_of(offers, {index, count, alone.threads}, host);
         if (finish >= alone_finish) continue;
         alone.offer = index;
         alone_finish = finish;
@@ -74,8 +82,8 @@ std::vector<Part> divide(std::span<const Offer> offers, std::size_t count, const
     std::vector<Partner> partners = partners_among(offers, count, host);
     const std::size_t slice = divide_up(count, slices);
     const auto look_ahead = [&](Partner& partner) {
-        const Offer& offer = offers[partner.part.offer];
-        partner.next_finish = offer.delay + offer.time_for(partner.part.count + slice) * partner.slowdown;
+        partner.next_finish =
+            finish_of(offers, {partner.part.offer, partner.part.count + slice, partner.part.threads}, host);
     };
     if (partners.size() < 2) return {alone};
     std::for_each(partners.begin(), partners.end(), look_ahead);

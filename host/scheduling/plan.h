@@ -29,6 +29,7 @@ struct Part {
 struct HostCosts {
     std::size_t threads = 1;
     Seconds feeding{}; // for each item that a device does
+    std::size_t batches_on_devices = 0;
 };
 
 // The parts that finish the batch soonest. No two are on one processor.

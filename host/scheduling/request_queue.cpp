@@ -34,7 +34,7 @@ void RequestQueue::submit(Request request) {
     const Operation& operation = *request.batch.operation;
     const std::size_t items = request.batch.count;
     const bool is_large = operation.identity() == nullptr || items > largest_gathered;
-    const auto errand = std::make_shared<Errand>(limits_.start_timeout());
+    const auto errand = request.is_awaited ? nullptr : std::make_shared<Errand>(limits_.start_timeout());
     const Clock::time_point now = Clock::now();
 
     const std::lock_guard lock(mutex_);
@@ -45,14 +45,14 @@ void RequestQueue::submit(Request request) {
     const std::size_t before = line.waiting.size();
     line.items += items;
     try {
-        waiting_since_.emplace(number, now);
+        if (limits_.latency_budget) waiting_since_.emplace(number, now);
         line.waiting.push_back({std::move(request), number, errand});
         call_helper(kind, line);
     } catch (...) {
         waiting_since_.erase(number);
         line.waiting.resize(before);
         line.items -= items;
-        if (before == 0 && line.running == 0) lines_.erase(kind);
+        if (before == 0 && !line.is_active()) lines_.erase(kind);
         throw;
     }
     requests_++;
@@ -63,7 +63,7 @@ void RequestQueue::submit(Request request) {
 void RequestQueue::call_helper(const Kind& kind, Line& line) {
     const std::size_t most_runs = scheduler_.has_devices() ? std::min(runs_on_devices, pool_.size()) : pool_.size();
     if (line.is_posted || line.waiting.empty()) return;
-    if (line.running != 0 && (line.items < worth_another_run || line.running >= most_runs)) return;
+    if (line.is_active() && (line.items < worth_another_run || line.running >= most_runs)) return;
     pool_.post([this, kind] { serve(kind); });
     line.is_posted = true;
 }
@@ -100,14 +100,17 @@ void RequestQueue::serve(const Kind& kind) {
     requests_ -= taken.size();
     items_ -= items;
     large_ -= pipeline == nullptr ? 1 : 0;
+    line.running--;
+    line.reporting++;
+    call_helper(kind, line);
     lock.unlock();
     for (Entry& entry : taken) std::exchange(entry.request, {}).done(failure);
 
-    // Only now, or the first caller to come back would get a run to itself.
+    // Until now the first caller to come back could not get a run to itself.
     lock.lock();
-    line.running--;
+    line.reporting--;
     call_helper(kind, line);
-    if (line.running == 0 && line.waiting.empty()) lines_.erase(kind);
+    if (!line.is_active() && line.waiting.empty()) lines_.erase(kind);
     if (lines_.empty()) emptied_.notify_all();
 }
 

@@ -37,7 +37,10 @@ private:
         std::deque<Entry> waiting;
         std::size_t items = 0;
         std::size_t running = 0;
+        std::size_t reporting = 0; // runs that are over, but for their calls of `done`
         bool is_posted = false;
+
+        bool is_active() const { return running + reporting != 0; }
     };
 
     void refuse_if_full(std::size_t items, Clock::time_point now) const;

@@ -11,17 +11,21 @@ struct Shift {
     Shift(const Lineup& lineup, const Part& given, Split& split, Clock::time_point now)
         : player(lineup.players[given.offer]),
           part(given),
-          expected(lineup.offers[given.offer].time_for(given.count)),
+          expected(lineup.offers[given.offer].time_for(at_full_strength(given.count))),
           share(split.add({given.count, lineup.offers[given.offer].time_for(1),
                            expected / static_cast<double>(given.count), player.host != nullptr ? given.threads : 1})),
           turn(player.occupancy,
                std::min(expected, lineup.offers[given.offer].item_time() * static_cast<double>(given.count)), now) {}
 
     void end(const Pipeline& pipeline, Clock::time_point when) {
-        Seconds taken = turn.end(when);
-        if (player.host != nullptr)
-            taken *= static_cast<double>(part.threads) / static_cast<double>(player.host->threads());
-        player.record.observe(pipeline, share.claimed(), taken, turn.was_alone());
+        const Seconds taken = turn.end(when);
+        player.record.observe(pipeline, at_full_strength(share.claimed()), taken,
+                              turn.was_alone() && at_full_strength(part.count) == part.count);
+    }
+
+    // The items that the host would do in the same time with all of its threads.
+    std::size_t at_full_strength(std::size_t count) const {
+        return player.host != nullptr ? count * player.host->threads() / part.threads : count;
     }
 
     const Lineup::Player& player;

@@ -63,7 +63,7 @@ bool Scheduler::is_wanted(Keeper& keeper, const Pipeline& pipeline) {
     if (roster_.is_forced() || !keeper.device().is_cpu) return true;
     const auto known = keeper.record().summary(pipeline);
     // Nor can its threads be limited.
-    if (!known || threads_ < cores_) return false;
+    if (!known || threads_ < usable_cores()) return false;
     const std::vector<HostTeam::Member*>& members = host_.fit_for(pipeline);
     return std::all_of(members.begin(), members.end(), [&](HostTeam::Member* member) {
         return known->per_second > 1.1 * member->record->summary(pipeline).value_or(*known).per_second;
@@ -100,8 +100,10 @@ std::vector<Part> Scheduler::plan(const Lineup& lineup, const Pipeline& pipeline
         std::min(is_warming ? round_while_warming : usual_round, limits_.latency_budget.value_or(usual_round));
     if (limits_.gpu_share < 1 && lineup.players.back().device) round = std::min(round, round_on_shared_gpu);
     const std::size_t rounds = divide_up(count, items_within(lineup.offers, round));
+    std::size_t feeding = 0;
+    for (const Lineup::Player& player : lineup.players) feeding += player.device ? player.occupancy.batches() : 0;
     return divide(lineup.offers, divide_up(count, rounds),
-                  {threads_, Seconds(pipeline.is_symmetric ? 200e-9 : 100e-9)});
+                  {threads_, Seconds(pipeline.is_symmetric ? 200e-9 : 100e-9), feeding});
 }
 
 void Scheduler::run(const Batch& batch) {
@@ -134,21 +136,6 @@ std::string Scheduler::describe(const Operation& operation, std::size_t count) {
 
 std::size_t Scheduler::gathering_limit(const Pipeline& pipeline) {
     return items_within(line_up(pipeline).offers, limits_.latency_budget.value_or(usual_gathered_batch));
-}
-
-// Half the callers wait in one batch while the others' runs. Each is put to sleep and woken once. So many
-// threads slow every batch down, and each other just as much, so this goes by the best times seen.
-bool Scheduler::gathering_pays(const Pipeline& pipeline, std::size_t callers) {
-    constexpr Seconds sleeping(20e-6);
-    if (callers <= 2 * cores_) return false;
-    const Lineup lineup = line_up(pipeline);
-    if (lineup.players.empty()) return false;
-    const std::size_t count = callers / 2;
-    const double per_core = static_cast<double>(count) / static_cast<double>(cores_);
-    const Seconds apart = lineup.players.front().record.at_best(pipeline, 1) * per_core;
-    return std::any_of(lineup.players.begin(), lineup.players.end(), [&](const Lineup::Player& player) {
-        return player.record.at_best(pipeline, count) + sleeping * per_core < apart;
-    });
 }
 
 std::shared_ptr<OpenClBackend> Scheduler::device_for_buffers() {

@@ -21,8 +21,6 @@ public:
 
     // How many items to put in one batch that others are waiting behind.
     std::size_t gathering_limit(const Pipeline& pipeline);
-    // Whether so many threads that make single calls are done sooner if their items go into batches.
-    bool gathering_pays(const Pipeline& pipeline, std::size_t callers);
     bool has_devices() const { return !roster_.keepers().empty(); }
 
     // Null if no device would get large batches.
@@ -38,7 +36,6 @@ private:
 
     Limits limits_;
     std::size_t threads_;
-    std::size_t cores_ = usable_cores();
     HostTeam host_;
     Roster roster_;
     std::mutex mutex_;

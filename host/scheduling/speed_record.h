@@ -25,8 +25,7 @@ public:
         : cache_(std::move(cache)), identity_(std::move(identity)), estimate_(std::move(estimate)) {}
 
     Seconds expected(const Pipeline& pipeline, std::size_t count, Clock::time_point now);
-    // These two give the best that has been seen. The first is 0 and the second nothing until anything has.
-    Seconds at_best(const Pipeline& pipeline, std::size_t count);
+    // The best that has been seen, if anything has.
     std::optional<Summary> summary(const Pipeline& pipeline);
 
     void observe(const Pipeline& pipeline, std::size_t count, Seconds taken, bool was_alone);
@@ -35,6 +34,7 @@ public:
     void save();
 
 private:
+    Seconds at_best(const Pipeline& pipeline, std::size_t count);
     Corrections& of(const Pipeline& pipeline);
     std::string entry_for(const Pipeline& pipeline) const;
 

@@ -22,23 +22,31 @@ typedef struct {
     uint group; // this worker's first, and usually only, group
 } Chunk;
 
-#define STAGE_PARAMETERS \
-    global const uint *places, global const uchar *input, global uint *verdicts, global uchar *output, \
-        global Word *scratch, global const uint *key, global const uint *table, uint count, uint columns, uint workers
 #define STAGE_CHUNK(worker) \
     { places, input, verdicts, output, scratch, key, table, count, columns, workers, worker }
 
 #ifdef NATIVE
 #define STAGE_ENTRY(name) \
-    void PASTE(NATIVE, name)(STAGE_PARAMETERS) { \
+    void PASTE(NATIVE, name)(global const uint *places, global const uchar *input, global uint *verdicts, \
+                             global uchar *output, global Word *scratch, global const uint *key, \
+                             global const uint *table, uint count, uint columns, uint workers) { \
         for (uint worker = 0; worker < workers; worker++) { \
             const Chunk chunk = STAGE_CHUNK(worker); \
             stage_body(chunk); \
         } \
     }
 #else
+// Each command costs a driver more than a small chunk's bytes do. So all lies in one buffer, which starts with the
+// scratch, and can be filled, read or wiped with one command.
+#define STAGE_PART(type, offset) ((global type *)((global uchar *)scratch + (offset)))
 #define STAGE_ENTRY(name) \
-    kernel void name(STAGE_PARAMETERS) { \
+    kernel void name(global Word *scratch, global const uint *table, uint places_at, uint input_at, uint verdicts_at, \
+                     uint output_at, uint key_at, uint count, uint columns, uint workers) { \
+        global const uint *places = STAGE_PART(uint, places_at); \
+        global const uchar *input = STAGE_PART(uchar, input_at); \
+        global uint *verdicts = STAGE_PART(uint, verdicts_at); \
+        global uchar *output = STAGE_PART(uchar, output_at); \
+        global const uint *key = STAGE_PART(uint, key_at); \
         const Chunk chunk = STAGE_CHUNK((uint)get_global_id(0)); \
         if (chunk.group < workers) stage_body(chunk); \
     }

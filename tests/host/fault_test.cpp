@@ -62,7 +62,7 @@ struct PretendGpus {
 
     // Every batch on the way must come out right.
     void run_until(const std::function<bool()>& condition) {
-        const Clock::time_point limit = Clock::now() + std::chrono::minutes(4);
+        const Clock::time_point limit = Clock::now() + std::chrono::minutes(2);
         while (!condition() && Clock::now() < limit) run_one_batch();
         INFO(logged());
         REQUIRE(condition());

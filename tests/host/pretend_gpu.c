@@ -144,9 +144,12 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks
         real(queue, buffer, blocks || garbles || approves, offset, size, target, waits, wait_list, event);
     if (code != CL_SUCCESS || !(garbles || approves)) return code;
 
+    /* Verdicts and results may come in one piece. */
     cl_uint* words = target;
-    const int are_verdicts = size >= 4 && (words[0] == CLHSM_VERDICT_OK || words[0] >> 4 == CLHSM_VERDICT_BAD_MAC >> 4);
-    for (size_t i = 0; approves && are_verdicts && i < size / 4; i++) words[i] = CLHSM_VERDICT_OK;
-    for (size_t i = 0; garbles && !are_verdicts && i < size; i++) ((cl_uchar*)target)[i] ^= 0x10;
+    for (size_t i = 0; i < size / 4; i++) {
+        const int is_refusal = words[i] >> 4 == CLHSM_VERDICT_BAD_MAC >> 4;
+        if (approves && is_refusal) words[i] = CLHSM_VERDICT_OK;
+        if (garbles && !is_refusal && words[i] != CLHSM_VERDICT_OK) words[i] ^= 0x10101010;
+    }
     return code;
 }

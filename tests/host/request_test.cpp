@@ -114,25 +114,23 @@ TEST_CASE_METHOD(Requests, "A lone call runs on its own thread while the pool is
 }
 
 TEST_CASE_METHOD(Requests, "Many threads' single calls are gathered, and each gets its own answer", "[host]") {
-    // With the kernels forced, a call on its own leaves lanes empty, so gathering pays on any processor.
     engine = std::make_unique<Engine>(Settings{.device = "native"});
-    const std::size_t callers = 40 * usable_cores();
-    std::atomic<std::size_t> started{0};
-    std::vector<std::future<void>> calls;
-    engine->warm_up(operation);
-    for (std::size_t caller = 0; caller < callers; caller++) {
-        const Batch batch = batches.emplace_back(operation, std::span(examples).subspan(caller % 20), 1).batch();
-        calls.push_back(std::async(std::launch::async, [&, batch] {
-            started++;
-            engine->run(batch);
+    operation.open();
+    const Clock::time_point limit = Clock::now() + std::chrono::minutes(4);
+    std::atomic<int> calls{0};
+    std::vector<std::future<std::string>> faults;
+    for (std::size_t caller = 0; caller < 16 * usable_cores(); caller++) {
+        faults.push_back(std::async(std::launch::async, [&, caller] {
+            ExampleBatch one(operation, std::span(examples).subspan(caller % 20), 1);
+            do {
+                one.reset();
+                engine->run(one.batch());
+            } while (one.first_fault().empty() && ++calls < operation.runs + 200 && Clock::now() < limit);
+            return one.first_fault();
         }));
     }
-    while (started < callers) std::this_thread::yield();
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    operation.open();
-    for (auto& call : calls) call.get();
-    CHECK(static_cast<std::size_t>(operation.runs) < callers);
-    for (const ExampleBatch& batch : batches) CHECK(batch.first_fault() == std::string());
+    for (auto& fault : faults) CHECK(fault.get() == std::string());
+    CHECK(calls > operation.runs + 100);
 }
 
 TEST_CASE_METHOD(Requests, "Without threads a request is done before it returns", "[host]") {

@@ -2,6 +2,7 @@
 #include "host/error.h"
 #include "host/example_batch.h"
 #include "host/operations/pipelines.h"
+#include "host/scheduling/gathering_judge.h"
 #include "host/scheduling/occupancy.h"
 #include "host/scheduling/plan.h"
 #include "host/scheduling/split.h"
@@ -73,6 +74,10 @@ TEST_CASE("The host stays out where it adds little, and keeps cores to feed a GP
     const std::vector offers{offer_of(0, 0, 4e7 / 3), offer_of(1, 0, 1e7)};
     CHECK(shares_of(offers, 1 << 20, {8, Seconds(201e-9)}) == Shares{50, 50});
     CHECK(divide(offers, 1 << 20, {8, Seconds(201e-9)}).front().threads == 6);
+
+    const std::vector close{offer_of(0, 0, 5e5), offer_of(1, 1e-3, 4e7)};
+    CHECK(shares_of(close, 256, {16}) == Shares{100, 0});
+    CHECK(shares_of(close, 256, {.threads = 16, .batches_on_devices = 5}) == Shares{0, 100});
 }
 
 TEST_CASE("A busy or resting GPU gets less", "[host]") {
@@ -109,8 +114,29 @@ TEST_CASE("Beliefs follow a lasting change, ignore a hiccup, and recover when le
     known.observe(1000, 20, now);
     CHECK(is_near(known.believed(1000, now), 20));
     CHECK(is_near(known.believed(1000, now + 2min), 1.6));
-    known.observe(1000, 1, now);
-    CHECK(is_near(known.believed(1000, now), 1));
+    for (int batch = 0; batch < 3; batch++) {
+        CHECK(known.believed(1000, now + 2min) < 1.7);
+        known.observe(1000, 1, now + 2min);
+    }
+    CHECK(is_near(known.believed(1000, now + 2min), 1));
+}
+
+TEST_CASE("Single calls are gathered only while that serves more of them", "[host]") {
+    GatheringJudge judge;
+    Clock::time_point now = Clock::now();
+    // The share of ten seconds' calls that were gathered, where a gathered one takes so long and another 100 us.
+    const auto gathered_share = [&](Clock::duration gathered_time) {
+        std::array<double, 2> calls{};
+        for (const Clock::time_point end = now + 10s; now < end;) {
+            const bool gathers = judge.should_gather(now);
+            calls.at(gathers ? 1 : 0)++;
+            now += gathers ? gathered_time : 100us;
+        }
+        return calls[1] / (calls[0] + calls[1]);
+    };
+    CHECK(gathered_share(200us) < 0.03);
+    CHECK(gathered_share(50us) > 0.85);
+    CHECK(gathered_share(200us) < 0.15);
 }
 
 TEST_CASE("Speeds are remembered for the same back end alone", "[host]") {
