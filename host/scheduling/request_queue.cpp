@@ -11,7 +11,7 @@ constexpr std::size_t largest_gathered = 4096;
 // Fewer would leave vector lanes empty, and do better to wait for the run that is under way.
 constexpr std::size_t worth_another_run = 8;
 // A driver takes its calls one at a time, so more runs at once would only be smaller and no sooner done.
-const std::size_t runs_on_devices = getenv("XRUNS") ? static_cast<std::size_t>(atoi(getenv("XRUNS"))) : 4;
+constexpr std::size_t runs_on_devices = 8;
 
 } // namespace
 
