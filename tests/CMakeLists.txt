@@ -108,6 +108,13 @@ if(NOT CLHSM_CHECKING)
     endforeach()
 endif()
 
+if(NOT CLHSM_CHECKING)
+    add_test(NAME secret-branches COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/secret_branches_test.py")
+    add_executable(key-timing timing/key_timing.cpp)
+    target_link_libraries(key-timing PRIVATE clhsm_host)
+    clhsm_add_kernels(key-timing timing/kernels "${CMAKE_CURRENT_SOURCE_DIR}/timing/kernels")
+endif()
+
 find_program(VALGRIND valgrind)
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
 if(VALGRIND AND VALGRIND_INCLUDE_DIR AND NOT CLHSM_CHECKING)

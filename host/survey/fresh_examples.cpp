@@ -19,6 +19,10 @@ std::size_t drawn_below(std::size_t limit) {
     return (std::size_t{bytes[0]} << 8 | bytes[1]) % limit;
 }
 
+Bytes key_bytes(Keys keys, std::size_t size) {
+    return keys == Keys::random ? drawn(size) : join({Bytes(size - 1), Bytes{2}});
+}
+
 Example answered(const Operation& operation, std::vector<Bytes> inputs) {
     Inputs views;
     std::copy(inputs.begin(), inputs.end(), views.begin());
@@ -35,10 +39,11 @@ struct Maker {
     std::function<std::vector<Bytes>(std::size_t number)> good_item;
 };
 
-Maker suci_maker(Curve curve) {
-    const auto key = EcKey::generate(curve);
+Maker suci_maker(Curve curve, Keys keys) {
+    const auto key =
+        keys == Keys::random ? EcKey::generate(curve) : EcKey::from_private(curve, key_bytes(keys, scalar_size));
     return {std::make_unique<SuciDecrypt>(key), [key](std::size_t number) {
-                return std::vector<Bytes>{answered(EciesEncrypt(key, {}), {drawn(number % 200)}).output};
+                return std::vector<Bytes>{answered(EciesEncrypt(key, {}), {drawn((number + 5) % 200)}).output};
             }};
 }
 
@@ -53,33 +58,33 @@ Maker ecdsa_maker(SignedData kind) {
             }};
 }
 
-Maker milenage_maker() {
-    const AkaScheme scheme{.storage_key = to_secret(drawn(16 + 8 * drawn_below(3))),
-                           .operator_key = to_secret(drawn(16)),
+Maker milenage_maker(Keys keys) {
+    const AkaScheme scheme{.storage_key = to_secret(key_bytes(keys, 32)),
+                           .operator_key = to_secret(key_bytes(keys, 16)),
                            .items_are_wrapped = true};
-    return {std::make_unique<Authenticate>(scheme), [scheme](std::size_t number) {
+    return {std::make_unique<Authenticate>(scheme), [scheme, keys](std::size_t number) {
                 Blocks storage(BlockCipher::aes, Mode::ecb, Direction::encrypt, scheme.storage_key);
                 const auto wrapped = [&] {
-                    return to_bytes(run_key_wrap(storage, Direction::encrypt, true, {}, drawn(16)).value());
+                    return to_bytes(run_key_wrap(storage, Direction::encrypt, true, {}, key_bytes(keys, 16)).value());
                 };
                 return std::vector{number % 3 == 0 ? Bytes() : wrapped(), wrapped(), drawn(number % 5 == 0 ? 8 : 6),
                                    drawn(16)};
             }};
 }
 
-Maker maker_for(const Pipeline& pipeline) {
-    if (&pipeline == &suci_a_pipeline) return suci_maker(Curve::x25519);
-    if (&pipeline == &suci_b_pipeline) return suci_maker(Curve::p256);
+Maker maker_for(const Pipeline& pipeline, Keys keys) {
+    if (&pipeline == &suci_a_pipeline) return suci_maker(Curve::x25519, keys);
+    if (&pipeline == &suci_b_pipeline) return suci_maker(Curve::p256, keys);
     if (&pipeline == &ecdsa_digest_pipeline) return ecdsa_maker(SignedData::digest);
     if (&pipeline == &ecdsa_sha256_pipeline) return ecdsa_maker(SignedData::sha256_message);
-    if (&pipeline == &milenage_pipeline) return milenage_maker();
+    if (&pipeline == &milenage_pipeline) return milenage_maker(keys);
     throw std::logic_error("a pipeline has no maker of examples");
 }
 
 } // namespace
 
-KnownAnswers fresh_examples(const Pipeline& pipeline, std::size_t count) {
-    Maker maker = maker_for(pipeline);
+KnownAnswers fresh_examples(const Pipeline& pipeline, std::size_t count, Keys keys) {
+    Maker maker = maker_for(pipeline, keys);
     std::vector<Example> examples;
     for (std::size_t number = 0; number < count; number++) {
         std::vector<Bytes> inputs = maker.good_item(number);

@@ -1,9 +1,11 @@
-// Run under Valgrind. It marks the private key as undefined, so that memcheck reports every branch or address that
-// depends on it, and runs the native kernels that take one. A planted leak shows that the check can fail.
+// Run under Valgrind. It marks secrets as undefined, so that memcheck reports every branch or address that depends on
+// one. It runs the native kernels that take a key, and the host's own code that computes on one. A planted leak shows,
+// for each, that the marks reach the result and that the check can fail.
 #include "host/backends/native_backend.h"
 #include "host/example_batch.h"
 #include "host/operations/pipelines.h"
 #include "opencl/base/contract.h"
+#include "support/text.h"
 
 #include <valgrind/memcheck.h>
 
@@ -13,6 +15,11 @@ namespace {
 
 using namespace clhsm;
 using namespace clhsm::host;
+
+ByteView hide(ByteView secret) {
+    VALGRIND_MAKE_MEM_UNDEFINED(secret.data(), secret.size());
+    return secret;
+}
 
 // A last stage that publishes what the caller is meant to learn: the verdicts and the plaintexts.
 template <bool leaks>
@@ -46,7 +53,7 @@ public:
         Secret key = real_.kernel_key();
         // Subscribers' keys come out of the storage key, and so are marked too.
         const std::size_t public_size = real_.pipeline() == &milenage_pipeline ? 4 * CLHSM_MILENAGE_OP : 0;
-        VALGRIND_MAKE_MEM_UNDEFINED(&key.at(public_size), key.size() - public_size);
+        hide(ByteView(key).subspan(public_size));
         return key;
     }
 
@@ -62,6 +69,7 @@ unsigned reports_from(const Pipeline& pipeline, const NativeBuild& build, Native
     const KnownAnswers answers = pipeline.known_answers();
     const Watched operation(*answers.operation, last_stage);
     const ExampleBatch batch(operation, answers.examples, 11);
+    if (answers.operation->has_secret_input()) hide(batch.batch().inputs[0].slots.buffer);
     ThreadPool pool;
     const unsigned before = VALGRIND_COUNT_ERRORS;
     NativeBackend({.form = build.form, .lanes = build.lanes, .threads = 1}, pool).run(batch.batch());
@@ -69,19 +77,64 @@ unsigned reports_from(const Pipeline& pipeline, const NativeBuild& build, Native
     return VALGRIND_COUNT_ERRORS - before;
 }
 
+Secret through(const std::unique_ptr<AkaFunctions>& functions, std::size_t operator_key_size) {
+    Secret results(72);
+    const ByteSpan all = results;
+    functions->start(hide(Bytes(16)), hide(Bytes(operator_key_size)), false, Bytes(rand_size));
+    functions->session(all.first(8), all.subspan(8, 16), all.subspan(24, 16), all.subspan(40, 6));
+    functions->resynchronisation_mask(all.subspan(46, 6));
+    for (const bool resynchronises : {false, true}) functions->mac(Bytes(8), resynchronises, all.last(8));
+    return results;
+}
+
+Secret suci_key_for(const Pipeline& pipeline) {
+    const KnownAnswers answers = pipeline.known_answers();
+    hide(dynamic_cast<const SuciDecrypt&>(*answers.operation).key().private_value());
+    return answers.operation->kernel_key();
+}
+
+// The last byte of each one's result depends on a secret.
+const std::vector<std::pair<const char*, Secret (*)()>>& host_functions() {
+    static const std::vector<std::pair<const char*, Secret (*)()>> all{
+        {"Milenage", [] { return through(make_milenage(hide(standard_milenage_constants())), 16); }},
+        {"TUAK", [] { return through(make_tuak(2), 32); }},
+        {"the AES key schedule",
+         [] {
+             return Authenticate(
+                        {.storage_key = to_secret(hide(Bytes(32))), .operator_key = to_secret(hide(Bytes(16)))})
+                 .kernel_key();
+         }},
+        {"profile A's scalar", [] { return suci_key_for(suci_a_pipeline); }},
+        {"profile B's scalar", [] { return suci_key_for(suci_b_pipeline); }},
+        {"reading hex", [] { return Secret{static_cast<std::uint8_t>(hex_digit(text_of(hide(Bytes{'c'})).front()))}; }},
+    };
+    return all;
+}
+
+bool report(const std::string& what, unsigned real, unsigned planted) {
+    std::cout << what << ": " << real << " leaks, and " << planted << " with one planted\n";
+    return real == 0 && planted > 0;
+}
+
 } // namespace
 
 int main() try {
     bool passed = true;
-    for (const std::size_t index : runnable_native_builds()) {
-        const NativeBuild& build = native_build(index);
-        for (const Pipeline* pipeline : {&suci_a_pipeline, &suci_b_pipeline, &milenage_pipeline}) {
-            const unsigned real = reports_from(*pipeline, build, publish<false>);
-            const unsigned planted = reports_from(*pipeline, build, publish<true>);
-            std::cout << pipeline->name << ' ' << describe_configuration(build.form, build.lanes) << ": " << real
-                      << " leaks, and " << planted << " with one planted\n";
-            passed = passed && real == 0 && planted > 0;
+    for (const Pipeline* pipeline : all_pipelines) {
+        if (pipeline->known_answers().operation->kernel_key().empty()) continue;
+        for (const std::size_t index : runnable_native_builds()) {
+            const NativeBuild& build = native_build(index);
+            passed &=
+                report(std::string(pipeline->name) + ' ' + describe_configuration(build.form, build.lanes),
+                       reports_from(*pipeline, build, publish<false>), reports_from(*pipeline, build, publish<true>));
         }
+    }
+    for (const auto& [name, function] : host_functions()) {
+        const unsigned before = VALGRIND_COUNT_ERRORS;
+        const Secret result = function();
+        const unsigned after = VALGRIND_COUNT_ERRORS;
+        if (result.back() == 0x42) std::cerr << "a planted branch\n";
+        passed &= report(name, after - before, VALGRIND_COUNT_ERRORS - after);
     }
     return passed ? 0 : 1;
 } catch (const std::exception& error) {

@@ -1,0 +1,53 @@
+"""The reader of NVIDIA's machine code, on listings with planted leaks."""
+import sys
+import unittest
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parents[2] / "scripts"))
+from secret_branches import find_leaks  # noqa: E402
+
+# R8 is a word of the key, and R9 an item's size.
+START = ["LDC.64 R2, c[0x0][0x210]", "IADD3 R4, P0, R2, c[0x0][0x230], RZ", "IMAD.X R5, RZ, RZ, R3, P0",
+         "IADD3 R6, P0, R2, c[0x0][0x220], RZ", "IMAD.X R7, RZ, RZ, R3, P0",
+         "LDG.E R8, desc[UR4][R4.64]", "LDG.E R9, desc[UR4][R6.64+0x4]"]
+
+
+def leaks(*lines, kernel="suci_open"):
+    listing = [line if line.endswith(":") else f"/*{number:04x}*/ {line} ;"
+               for number, line in enumerate([*START, *lines, "EXIT"])]
+    return [finding.split()[1] for finding in find_leaks(kernel, "\n".join(listing))]
+
+
+def exit_on(register):
+    return [f"ISETP.NE.AND P1, PT, {register}, RZ, PT", "@P1 EXIT"]
+
+
+class Leaks(unittest.TestCase):
+    def test_a_branch_on_the_key_is_found_and_one_on_a_size_is_not(self):
+        self.assertEqual(leaks(*exit_on("R8")), ["EXIT"])
+        self.assertEqual(leaks(*exit_on("R9")), [])
+        self.assertEqual(leaks("MOV R8, R9", *exit_on("R8")), [])
+        self.assertEqual(leaks(*exit_on("R8"), kernel="milenage"), [])
+
+    def test_an_address_from_the_key_is_found(self):
+        self.assertEqual(leaks("IMAD.WIDE.U32 R10, R8, 0x4, R6", "LDG.E R0, desc[UR4][R10.64]"), ["LDG.E"])
+        self.assertEqual(leaks("STG.E desc[UR4][R6.64], R8"), [])
+
+    def test_marks_pass_through_the_stack_carries_doubles_and_guards(self):
+        self.assertEqual(leaks("STL [R1+0x4], R8", "LDL.64 R10, [R1]", *exit_on("R11")), ["EXIT"])
+        self.assertEqual(leaks("STL [R1+0x4], R8", "LDL.64 R10, [R1]", *exit_on("R10")), [])
+        self.assertEqual(leaks("IADD3 RZ, P2, R8, R9, RZ", "IMAD.X R0, RZ, RZ, R9, P2", *exit_on("R0")), ["EXIT"])
+        self.assertEqual(leaks("MOV R11, R8", "DADD R12, R10, R10", *exit_on("R13")), ["EXIT"])
+        self.assertEqual(leaks("ISETP.NE.AND P2, PT, R8, RZ, PT", "@P2 MOV R9, RZ", *exit_on("R9")), ["EXIT"])
+
+    def test_marks_come_round_a_loop(self):
+        loop = [".L_x_0:", *exit_on("R0"), "MOV R0, R8", "BRA `(.L_x_0)"]
+        self.assertEqual(leaks(*loop), ["EXIT"])
+
+    def test_an_unknown_instruction_stops_the_check(self):
+        self.assertRaises(ValueError, leaks, "MUFU.RCP R0, R8")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,9 @@
+// Takes longer for each bit that is set in one word of the key, by some tens of nanoseconds on a GPU.
+#include "base/stage.h"
+
+STAGE(planted_leak) {
+    volatile uint sink = 0;
+    for (uint bits = chunk.key[CLHSM_MILENAGE_OP]; bits != 0; bits &= bits - 1) {
+        ROLLED for (uint step = 0; step < 8; step++) sink = sink * 3 + step;
+    }
+}

@@ -1,0 +1,126 @@
+// A fixed-against-random-key test of how long a device takes. Usage: key-timing DEVICE [BATCHES], where DEVICE is a
+// kind or an index from `clhsm devices`. It is run by hand, since it needs a quiet machine.
+//
+// Each batch draws its class at random: a key that is nearly all zeros, or a random one. Welch's t compares the two
+// classes' times, whole and without their slowest tenth and half. A planted leak shows what size of leak it can see.
+#include "host/example_batch.h"
+#include "host/operations/pipelines.h"
+#include "host/survey/candidates.h"
+#include "host/survey/fresh_examples.h"
+#include "support/text.h"
+#include "timing/kernels.h"
+
+#include <cmath>
+#include <deque>
+#include <iomanip>
+#include <iostream>
+#include <random>
+
+namespace {
+
+using namespace clhsm;
+using namespace clhsm::host;
+
+constexpr double threshold = 4.5;
+constexpr std::size_t keys_in_class = 256;
+constexpr std::size_t batch_size = 63;
+
+// The real operation, perhaps with the planted stage after its own.
+class Timed final : public Operation {
+public:
+    Timed(KnownAnswers answers, const Pipeline& pipeline)
+        : answers_(std::move(answers)),
+          pipeline_(pipeline),
+          batch_(*this, std::span(answers_.examples).first(1), batch_size) {}
+
+    std::size_t input_count() const override { return answers_.operation->input_count(); }
+    Admission admit(const Inputs& inputs) const override { return answers_.operation->admit(inputs); }
+    // With no spot check, which would add OpenSSL's time.
+    std::shared_ptr<Worker> worker() const override { return nullptr; }
+    const Pipeline* pipeline() const override { return &pipeline_; }
+    Secret kernel_key() const override { return answers_.operation->kernel_key(); }
+
+    double microseconds_on(Backend& backend) {
+        batch_.reset();
+        const Clock::time_point start = Clock::now();
+        backend.run_untested(batch_.batch());
+        const Seconds time = Clock::now() - start;
+        if (const std::string fault = batch_.first_fault(); !fault.empty()) throw std::runtime_error(fault);
+        return time.count() * 1e6;
+    }
+
+private:
+    KnownAnswers answers_;
+    const Pipeline& pipeline_;
+    ExampleBatch batch_;
+};
+
+struct Difference {
+    double microseconds = 0;
+    double t = 0;
+};
+
+Difference compare(const std::array<std::vector<double>, 2>& times, double longest) {
+    std::array<double, 2> means{};
+    double variance = 0;
+    for (std::size_t side = 0; side < 2; side++) {
+        std::vector<double> kept = times.at(side);
+        std::erase_if(kept, [&](double time) { return time > longest; });
+        const auto count = static_cast<double>(kept.size());
+        for (const double time : kept) means.at(side) += time / count;
+        for (const double time : kept) variance += std::pow(time - means.at(side), 2) / (count - 1) / count;
+    }
+    return {means[1] - means[0], (means[1] - means[0]) / std::sqrt(variance)};
+}
+
+// True if the classes differ.
+bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::size_t batches) {
+    std::vector<Stage> stages(real.stages.begin(), real.stages.end());
+    if (is_planted) stages.push_back({&kernels::planted_leak});
+    Pipeline pipeline = real;
+    pipeline.stages = stages;
+    std::deque<Timed> prepared; // the classes take turns, so that neither has memory of its own
+    for (std::size_t number = 0; number < 2 * keys_in_class; number++)
+        prepared.emplace_back(fresh_examples(real, 1, number % 2 == 0 ? Keys::sparse : Keys::random), pipeline);
+    for (Timed& one : prepared) one.microseconds_on(backend);
+
+    std::mt19937_64 random(std::random_device{}());
+    std::array<std::vector<double>, 2> times;
+    std::vector<double> all;
+    for (std::size_t batch = 0; batch < batches; batch++) {
+        const std::size_t number = random() % prepared.size();
+        all.push_back(times.at(number % 2).emplace_back(prepared[number].microseconds_on(backend)));
+    }
+    std::sort(all.begin(), all.end());
+    Difference largest;
+    for (const std::size_t kept : {all.size(), all.size() * 9 / 10, all.size() / 2}) {
+        const Difference difference = compare(times, all[kept - 1]);
+        if (!(std::abs(difference.t) <= std::abs(largest.t))) largest = difference;
+    }
+    std::cout << real.name << (is_planted ? " with a planted leak" : "") << std::fixed << std::setprecision(2)
+              << ": median " << all[all.size() / 2] << " us, difference " << largest.microseconds
+              << " us, t = " << largest.t << std::endl;
+    return !(std::abs(largest.t) < threshold);
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    const std::size_t batches = argc == 3 ? parse_number(argv[2]).value_or(0) : 20000;
+    if (argc < 2 || argc > 3 || batches < 100) throw std::runtime_error("usage: key-timing DEVICE [BATCHES, from 100]");
+    const Settings settings = Settings::from_environment();
+    ThreadPool pool;
+    const auto backend = find_candidates(argv[1], settings.limits).front().make(settings, pool);
+    std::cout << backend->name() << ", " << backend->configuration() << '\n';
+    bool has_leak = false;
+    for (const Pipeline* pipeline : all_pipelines) {
+        if (!pipeline->known_answers().operation->kernel_key().empty())
+            has_leak |= shows_leak(*backend, *pipeline, false, batches);
+    }
+    if (!shows_leak(*backend, suci_a_pipeline, true, batches))
+        throw std::runtime_error("the planted leak was not seen, so this says little");
+    return has_leak ? 1 : 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+}
