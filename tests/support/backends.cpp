@@ -28,13 +28,18 @@ struct Table {
 
     void add_opencl(const cl::Device& device, FieldForm form, std::size_t lanes) {
         if (!is_wanted(device.is_cpu ? "cpu" : "gpu") || (form == FieldForm::f64 && !device.has_doubles)) return;
+        if (!environment("CLHSM_TEST_FIELD").empty() && environment("CLHSM_TEST_FIELD") != name_of(form)) return;
         // A CPU gets small chunks, to keep the sizes around them quick. A GPU runs as it does in use.
-        const Tuning tuning =
+        Tuning tuning =
             device.is_cpu ? Tuning{.form = form, .lanes = lanes, .chunk = 200, .threads = 2} : Tuning{.form = form};
+        // A simulator takes most of a second for an item. It gets a GPU's code, in groups that could race.
+        const bool is_simulated = device.name.starts_with("Oclgrind");
+        if (is_simulated) tuning = {.form = form, .lanes = 1, .group = 2, .chunk = 18, .threads = 1};
         const auto backend = OpenClBackend::create(
             device, {.tuning = tuning, .limits = {.device_timeout = Seconds(60)}, .cache = default_cache_directory()});
         const cl::Shape shape = backend->shape();
         const std::size_t shared = shape.lanes * shape.shared_inversion;
+        if (is_simulated) return add(backend, {shape.group, backend->chunk_items() - 1});
         add(backend, {shape.lanes, shared, shape.lanes * shape.group, shared * shape.group, backend->chunk_items() - 1,
                       backend->items_under_way(suci_a_pipeline)});
     }

@@ -15,7 +15,7 @@ struct TestBackend {
 };
 
 // OpenSSL, every native build that this processor runs, and both field forms on every OpenCL device.
-// CLHSM_TEST_BACKEND limits them to one kind, such as gpu.
+// CLHSM_TEST_BACKEND limits them to one kind, such as gpu, and CLHSM_TEST_FIELD the devices to one form.
 const std::vector<TestBackend>& all_backends();
 
 // Runs the examples, repeated up to `count` items if that is given, and checks every result.
