@@ -20,7 +20,7 @@ State = dict[str, Marks]
 
 WITH_KEYS = {"x25519_agree", "x25519_divide", "p256_agree", "p256_divide", "suci_open", "milenage"}
 # It reads a table by the digits of a public scalar, and so shows that the check can find something.
-CONTROL = "ecdsa_multiply"
+CONTROL = "ecdsa_check"
 # Byte offsets in the key. Milenage's first two words are the number of rounds and whether OPc is given.
 PUBLIC_KEY_WORDS = {"milenage": {0, 4}}
 # By their place in the constant bank, which follows from STAGE_ENTRY in opencl/base/stage.h.
@@ -39,7 +39,7 @@ ARITHMETIC = ON_DOUBLES | set(
     "BREV CS2R FSEL HFMA2 I2F IABS IADD3 IMAD IMNMX ISETP LEA LOP3 MOV P2R PLOP3 PRMT R2P R2UR S2R S2UR SEL SGXT SHF "
     "UIADD3 UIMAD UISETP ULEA ULOP3 UMOV UPLOP3 UPRMT USEL USHF VIADD VIADDMNMX VIMNMX".split())
 
-INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@!?(\w+)\s+)?([\w.]+)\s*(.*?)\s*;")
+INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@(!?\w+)\s+)?([\w.]+)\s*(.*?)\s*;")
 REGISTER = re.compile(r"\b(U?[RP])(\d+)(\.64)?")
 CONSTANT = re.compile(r"c\[0x0\]\[(0x[0-9a-f]+)\]")
 PREDICATE = re.compile(r"U?P[\dT]")
@@ -145,6 +145,19 @@ def is_finding(state: State, instruction: Instruction) -> bool:
     return any("secret" in marks_of(state, operand) for operand in [instruction.guard, *watched])
 
 
+def apply(written: State, guard: str, state: State, guarded: dict[str, State]) -> None:
+    from_guard = marks_of(state, guard) & SECRET
+    for name, marks in written.items():
+        state[name] = marks | from_guard | state.get(name, NOTHING) if guard else marks
+        for seen in guarded.values():
+            seen.pop(name, None)
+        if guard:
+            guarded.setdefault(guard, {})[name] = marks | from_guard
+    for name in written:
+        guarded.pop(name, None)
+        guarded.pop("!" + name, None)
+
+
 def parse(listing: str) -> tuple[list[Instruction], dict[str, int]]:
     code: list[Instruction] = []
     labels: dict[str, int] = {}
@@ -173,13 +186,14 @@ def find_leaks(kernel: str, listing: str) -> list[str]:
         if state == known:
             continue
         entries[index] = dict(state)
+        # What the instructions just before have written under a guard, which others under that guard alone will see.
+        guarded: dict[str, State] = {}
         while index < len(code):
             instruction = code[index]
-            if is_finding(state, instruction):
+            view = {**state, **guarded[instruction.guard]} if instruction.guard in guarded else state
+            if is_finding(view, instruction):
                 findings.add(index)
-            guard = state.get(instruction.guard, NOTHING) & SECRET
-            for name, marks in effects(kernel, state, instruction).items():
-                state[name] = marks | guard | state.get(name, NOTHING) if instruction.guard else marks
+            apply(effects(kernel, view, instruction), instruction.guard, state, guarded)
             if instruction.name == "BRA":
                 pending.append((labels[instruction.operands[-1].strip("`()")], dict(state)))
             if instruction.name in ("BRA", "EXIT") and not instruction.guard and len(instruction.operands) == 1:

@@ -112,6 +112,7 @@ if(NOT CLHSM_CHECKING)
     add_test(NAME secret-branches COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/secret_branches_test.py")
     add_executable(key-timing timing/key_timing.cpp)
     target_link_libraries(key-timing PRIVATE clhsm_host)
+    target_link_options(key-timing PRIVATE LINKER:--wrap=clCreateCommandQueue,--wrap=clEnqueueNDRangeKernel)
     clhsm_add_kernels(key-timing timing/kernels "${CMAKE_CURRENT_SOURCE_DIR}/timing/kernels")
 endif()
 

@@ -9,14 +9,16 @@ STAGE(suci_open) {
     const Bytes item = chunk_input(chunk, 0);
     const Bytes plaintext = chunk_output(chunk);
     const Word tag_position = item.size.all - (uint)CLHSM_SUCI_TAG_BYTES;
-    const Bytes ciphertext = bytes_slice(item, tag_position - plaintext.size.all, plaintext.size.all);
+    const Word point_size = tag_position - plaintext.size.all;
+    const Bytes ciphertext = bytes_slice(item, point_size, plaintext.size.all);
     const Bytes tag = bytes_slice(item, tag_position, (Word)((uint)CLHSM_SUCI_TAG_BYTES));
 
-    // X25519 writes its secret little-endian, and its key has no format byte.
+    // X25519 writes its secret little-endian, and its key has no format byte. No address may come from scratch, all of
+    // which scripts/secret_branches.py takes for secret.
     const Word format = *scratch_word(chunk, ROW_POINT_FORMAT);
     const Number x = scratch_load(chunk, ROW_QUOTIENT);
     const Number secret = number_select(mask_if(is_zero(format)), number_reverse_bytes(x), x);
-    const Number ephemeral = bytes_number(bytes_slice(item, is_zero(format) ^ 1u, (Word)(32u)), 0);
+    const Number ephemeral = bytes_number(bytes_slice(item, point_size & 1u, (Word)(32u)), 0);
 
     const Sha256 mac = hmac_sha256(x963_kdf_block(secret, 2, format, ephemeral), ciphertext);
     const Word difference = (mac.word[0] ^ bytes_word(tag, 0)) | (mac.word[1] ^ bytes_word(tag, 4));

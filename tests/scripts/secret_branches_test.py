@@ -41,6 +41,12 @@ class Leaks(unittest.TestCase):
         self.assertEqual(leaks("MOV R11, R8", "DADD R12, R10, R10", *exit_on("R13")), ["EXIT"])
         self.assertEqual(leaks("ISETP.NE.AND P2, PT, R8, RZ, PT", "@P2 MOV R9, RZ", *exit_on("R9")), ["EXIT"])
 
+    def test_a_guarded_write_clears_a_mark_only_under_the_same_guard(self):
+        cleared = ["ISETP.NE.AND P2, PT, R9, RZ, PT", "@P2 MOV R8, R6"]
+        self.assertEqual(leaks(*cleared, "@P2 STG.E desc[UR4][R8.64], R0"), [])
+        self.assertEqual(leaks(*cleared, "@!P2 STG.E desc[UR4][R8.64], R0"), ["STG.E"])
+        self.assertEqual(leaks(*cleared, cleared[0], "@P2 STG.E desc[UR4][R8.64], R0"), ["STG.E"])
+
     def test_marks_come_round_a_loop(self):
         loop = [".L_x_0:", *exit_on("R0"), "MOV R0, R8", "BRA `(.L_x_0)"]
         self.assertEqual(leaks(*loop), ["EXIT"])

@@ -1,9 +1,10 @@
-// A fixed-against-random-key test of how long a device takes. Usage: key-timing DEVICE [BATCHES], where DEVICE is a
-// kind or an index from `clhsm devices`. It is run by hand, since it needs a quiet machine.
+// A fixed-against-random-key test of how long kernels take. Usage: key-timing DEVICE [BATCHES], where DEVICE is
+// gpu, cpu or an OpenCL device's index from `clhsm devices`. It is run by hand, since it needs a quiet machine.
 //
 // Each batch draws its class at random: a key that is nearly all zeros, or a random one. Welch's t compares the two
 // classes' times, whole and without their slowest tenth and half. A planted leak shows what size of leak it can see.
 #include "host/example_batch.h"
+#include "host/opencl/runtime.h"
 #include "host/operations/pipelines.h"
 #include "host/survey/candidates.h"
 #include "host/survey/fresh_examples.h"
@@ -25,6 +26,28 @@ constexpr double threshold = 4.5;
 constexpr std::size_t keys_in_class = 256;
 constexpr std::size_t batch_size = 63;
 
+// The kernels of the batch under way. The device's own clock times them, since the host's threads would add
+// far more noise.
+std::vector<cl_event>& launches() {
+    static std::vector<cl_event> events;
+    return events;
+}
+
+double take_kernel_microseconds() {
+    if (launches().empty()) throw std::runtime_error("that is no OpenCL device");
+    cl_ulong nanoseconds = 0;
+    for (cl_event event : std::exchange(launches(), {})) {
+        std::array<cl_ulong, 2> times{};
+        for (const cl_uint end : {0U, 1U})
+            cl::check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START + end, sizeof(cl_ulong), &times.at(end),
+                                              nullptr),
+                      "time a kernel");
+        nanoseconds += times[1] - times[0];
+        clReleaseEvent(event);
+    }
+    return static_cast<double>(nanoseconds) / 1000;
+}
+
 // The real operation, perhaps with the planted stage after its own.
 class Timed final : public Operation {
 public:
@@ -42,11 +65,9 @@ public:
 
     double microseconds_on(Backend& backend) {
         batch_.reset();
-        const Clock::time_point start = Clock::now();
         backend.run_untested(batch_.batch());
-        const Seconds time = Clock::now() - start;
         if (const std::string fault = batch_.first_fault(); !fault.empty()) throw std::runtime_error(fault);
-        return time.count() * 1e6;
+        return take_kernel_microseconds();
     }
 
 private:
@@ -97,13 +118,31 @@ bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::si
         const Difference difference = compare(times, all[kept - 1]);
         if (!(std::abs(difference.t) <= std::abs(largest.t))) largest = difference;
     }
-    std::cout << real.name << (is_planted ? " with a planted leak" : "") << std::fixed << std::setprecision(2)
+    std::cout << real.name << (is_planted ? " with a planted leak" : "") << std::fixed << std::setprecision(3)
               << ": median " << all[all.size() / 2] << " us, difference " << largest.microseconds
               << " us, t = " << largest.t << std::endl;
     return !(std::abs(largest.t) < threshold);
 }
 
 } // namespace
+
+// The linker sends the library's calls here.
+extern "C" {
+decltype(clCreateCommandQueue) __real_clCreateCommandQueue;
+decltype(clEnqueueNDRangeKernel) __real_clEnqueueNDRangeKernel;
+
+cl_command_queue __wrap_clCreateCommandQueue(cl_context context, cl_device_id device,
+                                             cl_command_queue_properties properties, cl_int* code) {
+    return __real_clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE, code);
+}
+
+cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                                     const size_t* items, const size_t* group, cl_uint waits, const cl_event* wait_list,
+                                     cl_event* /*event*/) {
+    return __real_clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group, waits, wait_list,
+                                         &launches().emplace_back());
+}
+}
 
 int main(int argc, char** argv) try {
     const std::size_t batches = argc == 3 ? parse_number(argv[2]).value_or(0) : 20000;

@@ -2,8 +2,9 @@
 #include "base/stage.h"
 
 STAGE(planted_leak) {
-    volatile uint sink = 0;
+    uint sum = 0;
     for (uint bits = chunk.key[CLHSM_MILENAGE_OP]; bits != 0; bits &= bits - 1) {
-        ROLLED for (uint step = 0; step < 8; step++) sink = sink * 3 + step;
+        ROLLED for (uint step = 0; step < 4; step++) sum = sum * sum + bits;
     }
+    *scratch_word(chunk, ROW_X) = (Word)(sum);
 }
