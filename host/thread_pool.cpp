@@ -55,15 +55,18 @@ void ThreadPool::run(std::size_t threads, const std::function<void()>& work) {
 }
 
 void ThreadPool::post(std::function<void()> task) {
-    std::unique_lock lock(mutex_);
+    enqueue(std::move(task));
+    wake_one();
+}
+
+void ThreadPool::enqueue(std::function<void()> task) {
+    const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
     start_helpers();
     if (helpers_.empty()) {
         tasks_.pop_back();
         throw std::runtime_error("no thread can be started");
     }
-    lock.unlock();
-    offered_.notify_one();
 }
 
 void ThreadPool::start_helpers() {

@@ -27,6 +27,9 @@ public:
 
     // Has a helper run `task`, which must not throw. Tasks start in order. Throws if there can be no helper.
     void post(std::function<void()> task);
+    // The two halves of that. Waking takes a system call, which a caller that holds a busy lock should make later.
+    void enqueue(std::function<void()> task);
+    void wake_one() { offered_.notify_one(); }
 
 private:
     struct Shared;

@@ -15,6 +15,7 @@ add_executable(clhsm-tests
     bench/bench_test.cpp
     cli/administration_test.cpp
     cli/command_test.cpp
+    cli/device_commands_test.cpp
     cli/key_file_test.cpp
     cli/object_commands_test.cpp
     clients/identifiers_test.cpp
@@ -83,7 +84,7 @@ set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_T
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka gpu two-gpus)
+set(may_skip published published-aka gpu two-gpus rusticl)
 set(tags kernels faults programs module store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.

@@ -4,6 +4,8 @@
 #include "host/request.h"
 #include "host/scheduling/scheduler.h"
 
+#include <list>
+
 namespace clhsm::host {
 
 // Runs batches on the pool's threads. Small ones that pile up behind a run of their kind go as one; nothing ever
@@ -34,7 +36,7 @@ private:
     // The requests that can go together. A request that can go with none has a line of its own.
     using Kind = std::tuple<const Pipeline*, const void*, std::uint64_t>;
     struct Line {
-        std::deque<Entry> waiting;
+        std::list<Entry> waiting; // which moves entries without allocating
         std::size_t items = 0;
         std::size_t running = 0;
         std::size_t reporting = 0; // runs that are over, but for their calls of `done`
@@ -43,10 +45,14 @@ private:
         bool is_active() const { return running + reporting != 0; }
     };
 
+    std::unique_lock<std::mutex> locked();
     void refuse_if_full(std::size_t items, Clock::time_point now) const;
+    bool needs_helper(const Line& line) const;
     void call_helper(const Kind& kind, Line& line);
+    void release(std::unique_lock<std::mutex>& lock, const Kind& kind, Line& line);
     void serve(const Kind& kind);
-    std::exception_ptr run_together(std::span<const Entry> entries);
+    bool serve_once(const Kind& kind, std::size_t most);
+    std::exception_ptr run_together(const std::list<Entry>& entries);
 
     Scheduler& scheduler_;
     ThreadPool& pool_;

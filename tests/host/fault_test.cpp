@@ -211,24 +211,37 @@ TEST_CASE_METHOD(Shell, "With no OpenCL platform the module loads and works", "[
     CHECK_HAS(run(none + "CLHSM_DEVICE=gpu clhsm-bench suci-a").err, "there is no such OpenCL device");
 }
 
-TEST_CASE_METHOD(Shell, "A lying GPU is named on standard error, and fails the full self-test", "[programs]") {
-    const std::string lying =
-        "PRETEND_GPU=unbuildable ASAN_OPTIONS=verify_asan_link_order=0 "
-        "LD_PRELOAD=\"$(dirname \"$MODULE\")/libpretend-gpu.so\" ";
-    const Outcome fallen_back = run(lying + "clhsm-bench suci-a --count 600 --runs 1 --json");
+TEST_CASE_METHOD(Shell, "An unfit GPU is named on standard error, and fails the full self-test", "[programs]") {
+    const std::string unfit = std::string(with_layer) + "PRETEND_GPU=unbuildable ";
+    const Outcome fallen_back = run(unfit + "clhsm-bench suci-a --count 600 --runs 1 --json");
     CHECK_HAS(fallen_back.out, R"("checked":600)");
     CHECK_HAS(fallen_back.err, "gets no suci-a work for 10 s: it failed its self-test");
-    CHECK(run(lying + "CLHSM_LOG=0 clhsm-bench suci-a --count 600 --runs 1").err == std::string());
+    CHECK(run(unfit + "CLHSM_LOG=0 clhsm-bench suci-a --count 600 --runs 1").err == std::string());
 
-    const Outcome forced = run(lying + "CLHSM_DEVICE=gpu clhsm-bench suci-a --count 600");
+    const Outcome forced = run(unfit + "CLHSM_DEVICE=gpu clhsm-bench suci-a --count 600");
     CHECK((forced.status == 2 && forced.out.empty()));
     CHECK_HAS(forced.err, "CKR_DEVICE_ERROR");
 
     for (const char* verb : {"selftest", "tune"}) {
-        const Outcome outcome = run(lying + "clhsm " + verb + " --device gpu");
+        const Outcome outcome = run(unfit + "clhsm " + verb + " --device gpu");
         CHECK(outcome.status == 1);
         CHECK_HAS(outcome.out + outcome.err, "OpenCL could not build");
     }
+}
+
+// Mesa 22.3 builds the kernels for llvmpipe without complaint, and then gets wrong results.
+TEST_CASE_METHOD(Shell, "Mesa's rusticl, passed off as a GPU, gets only the work that it does right", "[rusticl]") {
+    const std::string icd = "/etc/OpenCL/vendors/rusticl.icd";
+    if (!std::filesystem::exists(icd)) SKIP_TEST("Mesa's rusticl is not installed");
+    output_of("mkdir only && cp " + icd + " only");
+    const std::string rusticl =
+        std::string(with_layer) + "PRETEND_GPUS=1 RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=\"$PWD/only\" ";
+    const Outcome forced = run(rusticl + "CLHSM_DEVICE=gpu clhsm-bench suci-a --count 600 --runs 1");
+    const Outcome chosen = run(rusticl + "clhsm-bench suci-a --count 4096 --runs 1 --json");
+    CHECK_HAS(chosen.out, R"("checked":4096)");
+    if (forced.status == 0) return;
+    CHECK_HAS(forced.err, "failed its self-test for suci-a");
+    CHECK_HAS(chosen.err, "gets no suci-a work");
 }
 
 } // namespace clhsm::test

@@ -64,7 +64,7 @@ static void stick_while(const char* fault, cl_command_queue queue) {
     stuck_threads--;
 }
 
-/* A device with one compute unit cannot be cut, and then stands for the first GPU itself. */
+/* A device that cannot be cut stands for the first GPU itself. */
 static void cut_first_cpu(void) {
     REAL(clGetDeviceIDs);
     cl_platform_id platforms[16];
@@ -76,7 +76,9 @@ static void cut_first_cpu(void) {
     }
     const cl_device_partition_property each_one[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 1,
                                                      CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
-    if (whole != NULL && clCreateSubDevices(whole, each_one, MOST_GPUS, parts, NULL) != CL_SUCCESS) parts[0] = whole;
+    cl_uint most = 0;
+    if (whole != NULL) clGetDeviceInfo(whole, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, NULL);
+    if (most < MOST_GPUS || clCreateSubDevices(whole, each_one, MOST_GPUS, parts, NULL) != CL_SUCCESS) parts[0] = whole;
 }
 
 cl_int clGetDeviceIDs(cl_platform_id asked, cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count) {

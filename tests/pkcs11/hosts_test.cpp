@@ -11,6 +11,13 @@ TEST_CASE_METHOD(Shell, "The module survives a fork, a dlclose, exit handlers an
         CHECK(output_of(host + scenario) == "done\n");
     for (const char* scenario : {"exit", "dlclose", "atexit"})
         CHECK(output_of("CLHSM_DEVICE=cpu " + host + scenario) == "done\n");
+    // With no cache, the driver's compiler is at work when the process ends.
+    for (const char* scenario : {"exit", "atexit", "fork", "cleanup"}) {
+        CHECK(output_of(std::string(with_layer) +
+                        "PRETEND_GPUS=1 CLHSM_CACHE=$(mktemp -d -p .) POCL_CACHE_DIR=$(mktemp -d -p \"$PWD\") "
+                        "unruly-host \"$MODULE\" " +
+                        scenario + " warming") == "done\n");
+    }
 }
 
 TEST_CASE_METHOD(Shell, "The example program decrypts through CKM_ECIES and through a batch", "[programs]") {

@@ -1,5 +1,6 @@
 /* A host program that forks, unloads and exits in the ways that break modules. Usage: MODULE SCENARIO, with the
- * test key of profile A stored and CLHSM_PIN set. It prints "done" if all went well. */
+ * test key of profile A stored and CLHSM_PIN set. With a third argument it first works for long enough to start a GPU,
+ * so that the scenario falls within that start. It prints "done" if all went well. */
 #define _POSIX_C_SOURCE 200809L
 #include "clhsm/batch.h"
 
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define EXPECT(condition) \
@@ -17,7 +19,7 @@
         _exit(1); \
     }
 
-enum { ITEMS = 64 };
+enum { ITEMS = 256 };
 
 static CK_FUNCTION_LIST* p11;
 static CLHSM_BATCH_FUNCTIONS* batches;
@@ -80,7 +82,7 @@ static void fork_child(int finalizes_first) {
 }
 
 int main(int argc, char** argv) {
-    EXPECT(argc == 3);
+    EXPECT(argc == 3 || argc == 4);
     const char* scenario = argv[2];
     alarm(300);
     if (strcmp(scenario, "atexit") == 0) EXPECT(atexit(work_while_exiting) == 0);
@@ -96,6 +98,7 @@ int main(int argc, char** argv) {
     batches = found->pFunctionList;
     start();
     EXPECT(decrypt() == CKR_OK);
+    for (const time_t end = time(NULL) + 2; argc == 4 && time(NULL) < end;) EXPECT(decrypt() == CKR_OK);
 
     if (strcmp(scenario, "dlclose") == 0) EXPECT(dlclose(library) == 0);
     if (strcmp(scenario, "fork") == 0) {

@@ -13,6 +13,10 @@ struct Outcome {
     std::string err;
 };
 
+// Goes before a command, to load tests/host/pretend_gpu.c into it. A driver's leaks are not ours to report.
+constexpr const char* with_layer =
+    "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 LD_PRELOAD=\"$(dirname \"$MODULE\")/libpretend-gpu.so\" ";
+
 // A shell in a scratch directory, with the built programs on its path, an empty home and both PINs set.
 struct Shell : EmptyHome {
     std::filesystem::path programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
