@@ -64,7 +64,7 @@ struct Device {
     std::size_t processor = 0;
 
     std::string_view kind() const { return is_cpu ? "cpu" : "gpu"; }
-    std::size_t usual_lanes() const { return !is_cpu ? 1 : double_lanes >= 8 ? 8 : 4; }
+    std::size_t usual_lanes() const { return !is_cpu || double_lanes < 2 ? 1 : double_lanes >= 8 ? 8 : 4; }
     // A CPU runtime would spread a work-group over vector lanes that the kernels already fill.
     std::size_t usual_group() const { return is_cpu ? 1 : 128; }
     std::string identity() const { return name + '\n' + driver; }

@@ -236,12 +236,12 @@ TEST_CASE_METHOD(Shell, "Mesa's rusticl, passed off as a GPU, gets only the work
     output_of("mkdir only && cp " + icd + " only");
     const std::string rusticl =
         std::string(with_layer) + "PRETEND_GPUS=1 RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=\"$PWD/only\" ";
-    const Outcome forced = run(rusticl + "CLHSM_DEVICE=gpu clhsm-bench suci-a --count 600 --runs 1");
-    const Outcome chosen = run(rusticl + "clhsm-bench suci-a --count 4096 --runs 1 --json");
+    const Outcome forced = run(rusticl + "CLHSM_DEVICE=gpu clhsm-bench milenage --count 600 --runs 1");
+    const Outcome chosen = run(rusticl + "clhsm-bench milenage --count 4096 --runs 1 --json");
     CHECK_HAS(chosen.out, R"("checked":4096)");
     if (forced.status == 0) return;
-    CHECK_HAS(forced.err, "failed its self-test for suci-a");
-    CHECK_HAS(chosen.err, "gets no suci-a work");
+    CHECK_HAS(forced.err, "failed its self-test for milenage");
+    CHECK_HAS(chosen.err, "gets no milenage work");
 }
 
 } // namespace clhsm::test
