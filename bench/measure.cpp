@@ -161,10 +161,7 @@ Measurement measure(const client::Session& session, const WorkloadKind& kind, co
         measure_batches(session, *workload, plan, result);
     }
     // Asked last, so that a device that was set aside on the way is not named.
-    result.device = device_for(session, workload->batch(),
-                               single           ? 1
-                               : plan.rate != 0 ? std::min(plan.batch_size, result.count)
-                                                : result.count);
+    if (result.device.empty()) result.device = device_for(session, workload->batch(), single ? 1 : result.count);
     std::sort(result.rates.begin(), result.rates.end());
     std::sort(result.openssl_rates.begin(), result.openssl_rates.end());
     return result;

@@ -30,6 +30,8 @@ public:
     }
 
     std::size_t batch_size() const { return size_; }
+    // What a batch would have got in the middle of the last run.
+    const std::string& device() const { return device_; }
     std::size_t refusals() const { return refusals_; }
 
     // For each batch, the time from its first item's arrival until its results were in hand.
@@ -43,7 +45,7 @@ public:
             // A batch can go when its last item has arrived.
             const Seconds wait = interval_ * static_cast<double>(next + 1) - now();
             if (next < total && wait <= Seconds(0) && submit(next)) {
-                next++;
+                if (next++ == total / 2) device_ = device_for(session_, whole_, size_);
             } else {
                 await(next < total && wait > Seconds(0) ? wait : Seconds(0.01));
             }
@@ -103,6 +105,7 @@ private:
     Clock::time_point start_;
     std::vector<double> latencies_;
     std::size_t refusals_ = 0;
+    std::string device_;
 };
 
 } // namespace
@@ -119,6 +122,7 @@ void measure_stream(const client::Session& session, Workload& workload, const Pl
     const auto percentile_ms = [&](std::size_t per_thousand) {
         return 1000 * latencies.at((latencies.size() * per_thousand + 999) / 1000 - 1);
     };
+    result.device = stream.device();
     result.checked = latencies.size() * stream.batch_size();
     result.rates = {static_cast<double>(result.checked) / seconds};
     result.more = {{"batch_size", static_cast<double>(stream.batch_size())},

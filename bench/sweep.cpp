@@ -1,5 +1,6 @@
 #include "bench/sweep.h"
 
+#include "bench/items.h"
 #include "bench/slice.h"
 #include "support/text.h"
 
@@ -79,14 +80,15 @@ std::vector<SweepRow> sweep(const std::filesystem::path& module_path, const Work
         running.push_back(&one);
     }
     std::vector<SweepRow> rows;
+    reference::Random random = fresh_random();
     for (std::size_t size = 1; size <= count; size *= 2) {
         SweepRow& row = rows.emplace_back(SweepRow{size});
         std::map<Contender*, std::vector<double>> times;
         for (Contender* one : running) one->run(*workload, size, count, row);
-        for (std::size_t turn = 0; turn < plan.runs * running.size(); turn++) {
-            // The order shifts, so that none always follows the same one.
-            Contender* one = running[(turn + turn / running.size()) % running.size()];
-            times[one].push_back(one->run(*workload, size, count, row));
+        for (std::size_t run = 0; run < plan.runs; run++) {
+            // Each leaves the cores awake or asleep for the next, so none may always follow the same one.
+            std::shuffle(running.begin(), running.end(), random);
+            for (Contender* one : running) times[one].push_back(one->run(*workload, size, count, row));
         }
         double least = HUGE_VAL;
         for (auto& [one, seconds] : times) {

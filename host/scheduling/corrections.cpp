@@ -8,9 +8,11 @@ namespace clhsm::host {
 namespace {
 
 constexpr double hope = 0.8;
-constexpr Seconds half_life(5);
 // One stall delays all the batches that are under way, and must count once.
 constexpr Seconds between_shared_batches(0.25);
+
+// Of what has been seen. Trying a loser again costs a few batches, so the shorter they are the sooner that may be.
+Seconds half_life_for(Seconds estimate) { return std::clamp(500 * estimate, Seconds(0.02), Seconds(5)); }
 
 // The nearest power of two.
 std::size_t index_of(std::size_t count) {
@@ -29,7 +31,7 @@ const Corrections::Size* Corrections::nearest_known(std::size_t count) const {
     return nullptr;
 }
 
-double Corrections::believed(std::size_t count, Clock::time_point now) const {
+double Corrections::believed(std::size_t count, Seconds estimate, Clock::time_point now) const {
     const Size* known = nearest_known(count);
     if (known == nullptr) return 1;
     auto sorted = known->latest;
@@ -37,7 +39,7 @@ double Corrections::believed(std::size_t count, Clock::time_point now) const {
     const double recent = sorted[sorted.size() / 2];
     const double hoped = hope * known->best;
     if (known != &sizes_[index_of(count)]) return hoped;
-    return hoped + (recent - hoped) * std::exp2(std::min(0.0, (known->when - now) / half_life));
+    return hoped + (recent - hoped) * std::exp2(std::min(0.0, (known->when - now) / half_life_for(estimate)));
 }
 
 double Corrections::measured(std::size_t count) const {
@@ -45,7 +47,8 @@ double Corrections::measured(std::size_t count) const {
     return known != nullptr ? known->best : 0;
 }
 
-void Corrections::observe(std::size_t count, double ratio, Clock::time_point now, bool was_alone) {
+void Corrections::observe(std::size_t count, Seconds estimate, Seconds taken, Clock::time_point now, bool was_alone) {
+    const double ratio = taken / estimate;
     Size& size = sizes_[index_of(count)];
     if (size.best == 0) {
         // The first batch of a size may have had to start threads or queues, or have met a stall.
@@ -53,8 +56,8 @@ void Corrections::observe(std::size_t count, double ratio, Clock::time_point now
         calibrate(count, nearby != 0 ? std::min(nearby, ratio) : ratio, now);
     } else if (!was_alone && now - size.when < between_shared_batches) {
         return;
-    } else if (now - size.when > half_life) {
-        size.latest.fill(believed(count, now));
+    } else if (was_alone && now - size.when > half_life_for(estimate)) {
+        size.latest.fill(believed(count, estimate, now));
     }
     std::shift_right(size.latest.begin(), size.latest.end(), 1);
     size.latest.front() = ratio;

@@ -14,13 +14,13 @@ namespace clhsm::host {
 class Corrections {
 public:
     // What to multiply the estimate by.
-    double believed(std::size_t count, Clock::time_point now) const;
+    double believed(std::size_t count, Seconds estimate, Clock::time_point now) const;
     // The best that was seen at the nearest size, with no hope added. 0 if nothing has been measured.
     double measured(std::size_t count) const;
 
-    // `ratio` is the time taken over the estimate. A batch that shared its processor says less, and few of those count.
-    void observe(std::size_t count, double ratio, Clock::time_point now, bool was_alone = true);
-    // From a trial run, which real batches soon replace.
+    // A batch that shared its processor says less, and few of those count.
+    void observe(std::size_t count, Seconds estimate, Seconds taken, Clock::time_point now, bool was_alone = true);
+    // The time taken over the estimate, from a trial run. Real batches soon replace it.
     void calibrate(std::size_t count, double ratio, Clock::time_point now);
 
     Bytes encoded() const;

@@ -31,7 +31,8 @@ Corrections& SpeedRecord::of(const Pipeline& pipeline) {
 
 Seconds SpeedRecord::expected(const Pipeline& pipeline, std::size_t count, Clock::time_point now) {
     const std::lock_guard lock(mutex_);
-    return estimate_(pipeline, count) * of(pipeline).believed(count, now);
+    const Seconds estimate = estimate_(pipeline, count);
+    return estimate * of(pipeline).believed(count, estimate, now);
 }
 
 Seconds SpeedRecord::at_best(const Pipeline& pipeline, std::size_t count) {
@@ -50,7 +51,7 @@ void SpeedRecord::observe(const Pipeline& pipeline, std::size_t count, Seconds t
     if (count == 0 || taken <= Seconds(0)) return;
     const Clock::time_point now = Clock::now();
     std::unique_lock lock(mutex_);
-    of(pipeline).observe(count, taken / estimate_(pipeline, count), now, was_alone);
+    of(pipeline).observe(count, estimate_(pipeline, count), taken, now, was_alone);
     if (now - saved_at_ < between_saves) return;
     saved_at_ = now;
     lock.unlock();

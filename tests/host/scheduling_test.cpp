@@ -105,20 +105,21 @@ TEST_CASE("A GPU rests long enough to keep to its share, and time side by side c
 TEST_CASE("Beliefs follow a lasting change, ignore a hiccup, and recover when left alone", "[host]") {
     Corrections known;
     const Clock::time_point now = Clock::now();
-    for (int batch = 0; batch < 3; batch++) known.observe(1000, 2, now);
-    CHECK(is_near(known.believed(1024, now), 2));
-    CHECK(is_near(known.believed(1 << 20, now), 1.6));
-    for (int batch = 0; batch < 2; batch++) known.observe(1000, 20, now);
-    for (int batch = 0; batch < 9; batch++) known.observe(1000, 20, now, false);
-    CHECK(is_near(known.believed(1000, now), 2));
-    known.observe(1000, 20, now);
-    CHECK(is_near(known.believed(1000, now), 20));
-    CHECK(is_near(known.believed(1000, now + 2min), 1.6));
+    for (int batch = 0; batch < 3; batch++) known.observe(1000, 1s, 2s, now);
+    CHECK(is_near(known.believed(1024, 1s, now), 2));
+    CHECK(is_near(known.believed(1 << 20, 1s, now), 1.6));
+    for (int batch = 0; batch < 2; batch++) known.observe(1000, 1s, 20s, now);
+    for (int batch = 0; batch < 9; batch++) known.observe(1000, 1s, 20s, now, false);
+    CHECK(is_near(known.believed(1000, 1s, now), 2));
+    known.observe(1000, 1s, 20s, now);
+    CHECK(is_near(known.believed(1000, 1s, now), 20));
+    CHECK(is_near(known.believed(1000, 1s, now + 2min), 1.6));
+    CHECK((known.believed(1000, 1s, now + 1s) > 17 && is_near(known.believed(1000, 100us, now + 1s), 1.6)));
     for (int batch = 0; batch < 3; batch++) {
-        CHECK(known.believed(1000, now + 2min) < 1.7);
-        known.observe(1000, 1, now + 2min);
+        CHECK(known.believed(1000, 1s, now + 2min) < 1.7);
+        known.observe(1000, 1s, 1s, now + 2min);
     }
-    CHECK(is_near(known.believed(1000, now + 2min), 1));
+    CHECK(is_near(known.believed(1000, 1s, now + 2min), 1));
 }
 
 TEST_CASE("Single calls are gathered only while that serves more of them", "[host]") {
