@@ -9,8 +9,8 @@ namespace {
 constexpr Seconds least_device_time(0.0005);
 // Starting one takes about this long, and is not worth it until as much work has come that it could have sped up.
 constexpr Seconds starting_a_device(0.25);
-// Planning takes a microsecond or two, which would show in less than this.
-constexpr Seconds least_planned_time(30e-6);
+// Planning takes a few microseconds, which would show in less than this.
+constexpr Seconds least_planned_time(90e-6);
 
 // A long batch is planned anew after each round, so that devices can join it, leave it and rest.
 constexpr Seconds usual_round(1);

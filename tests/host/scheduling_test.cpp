@@ -114,7 +114,7 @@ TEST_CASE("Beliefs follow a lasting change, ignore a hiccup, and recover when le
     known.observe(1000, 1s, 20s, now);
     CHECK(is_near(known.believed(1000, 1s, now), 20));
     CHECK(is_near(known.believed(1000, 1s, now + 2min), 1.6));
-    CHECK((known.believed(1000, 1s, now + 1s) > 17 && is_near(known.believed(1000, 100us, now + 1s), 1.6)));
+    CHECK((known.believed(1000, 1s, now + 1s) > 17 && is_near(known.believed(1000, 20us, now + 1s), 1.6)));
     for (int batch = 0; batch < 3; batch++) {
         CHECK(known.believed(1000, 1s, now + 2min) < 1.7);
         known.observe(1000, 1s, 1s, now + 2min);
