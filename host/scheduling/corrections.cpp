@@ -12,7 +12,7 @@ constexpr double hope = 0.8;
 constexpr Seconds between_shared_batches(0.25);
 
 // Of what has been seen. Trying a loser again costs a few batches, so the shorter they are the sooner that may be.
-Seconds half_life_for(Seconds estimate) { return std::clamp(2000 * estimate, Seconds(0.02), Seconds(5)); }
+Seconds half_life_for(Seconds estimate) { return std::clamp(250 * estimate, Seconds(0.01), Seconds(5)); }
 
 // The nearest power of two.
 std::size_t index_of(std::size_t count) {
