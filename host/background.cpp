@@ -88,9 +88,10 @@ void wait_for_errands() {
     while (true) {
         Clock::time_point last;
         for (const auto& entry : all.deadlines) last = std::max(last, entry.second);
-        if (Clock::now() >= std::min(last, limit)) return;
+        if (Clock::now() >= std::min(last, limit)) break;
         all.finished.wait_until(lock, std::min(last, limit));
     }
+    all.deadlines.clear(); // so that the next exit handler does not wait for the same ones
 }
 
 void watch_for_exit() {

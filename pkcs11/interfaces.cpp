@@ -19,10 +19,18 @@ CK_RV get_info(CK_INFO* output) {
     });
 }
 
+// A strict client of an older version refuses flags that it does not know.
+CK_RV get_token_info_before_3_2(CK_SLOT_ID slot, CK_TOKEN_INFO* info) {
+    const CK_RV code = C_GetTokenInfo(slot, info);
+    if (code == CKR_OK) info->flags &= ~CKF_ASYNC_SESSION_SUPPORTED;
+    return code;
+}
+
 template <CK_BYTE major, CK_BYTE minor, class List>
 constexpr List with_version(List list) {
     list.version = {major, minor};
     list.C_GetInfo = get_info<major, minor>;
+    if (major < 3 || minor < 2) list.C_GetTokenInfo = get_token_info_before_3_2;
     return list;
 }
 

@@ -155,7 +155,9 @@ TEST_CASE_METHOD(Asynchronous, "A pace holds results back and bounds what is que
 TEST_CASE_METHOD(Asynchronous, "A call on an asynchronous session is pending until it is collected", "[module]") {
     CK_SESSION_INFO info{};
     CHECK((p11->C_GetSessionInfo(own, &info) == CKR_OK && (info.flags & CKF_ASYNC_SESSION) != 0));
-    CHECK((module.tokens().front().info.flags & CKF_ASYNC_SESSION_SUPPORTED) != 0);
+    CK_TOKEN_INFO token{};
+    CHECK((p11->C_GetTokenInfo(0, &token) == CKR_OK && (token.flags & CKF_ASYNC_SESSION_SUPPORTED) != 0));
+    CHECK((module.tokens().front().info.flags & CKF_ASYNC_SESSION_SUPPORTED) == 0); // through version 2.40
 
     Bytes suci = Load(key, 0).suci;
     Bytes output(9, 0xee);
