@@ -76,11 +76,24 @@ std::string tidied(std::string_view text) {
     return tidy;
 }
 
+// The parser takes stack for each part of a dotted name, and the caller's thread may have little.
+void refuse_deep_names(std::string_view text) {
+    std::ptrdiff_t dots = 0;
+    for (std::size_t number = 1; !text.empty(); number++) {
+        const std::string_view line = trim(take_until(text, '\n'));
+        if (!line.starts_with('#')) dots += std::count(line.begin(), line.end(), '.');
+        if (dots > 200)
+            throw std::runtime_error("line " + std::to_string(number) + ": the settings have over 200 dots");
+    }
+}
+
 } // namespace
 
 Limits parse_limits(std::string_view text) try {
     Limits limits;
-    const toml::table file = toml::parse(tidied(text));
+    const std::string tidy = tidied(text);
+    refuse_deep_names(tidy);
+    const toml::table file = toml::parse(tidy);
     for (const auto& [name, node] : file) {
         if (limit_named(name.str()) != nullptr)
             refuse_line(name.source(), std::string(name.str()) + " belongs under a line that says [scheduler]");

@@ -45,7 +45,13 @@ std::thread start_thread(std::function<void()> work) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
-    return std::thread(std::move(work));
+    return std::thread([work = std::move(work)]() mutable {
+        // A driver's LLVM gives the thread a signal stack of its own, which a sanitizer in the host would then free.
+        stack_t original{};
+        sigaltstack(nullptr, &original);
+        work();
+        sigaltstack(&original, nullptr);
+    });
 }
 
 Errand::Errand(Seconds patience) {

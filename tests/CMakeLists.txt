@@ -1,9 +1,15 @@
+# Other drivers leak from libraries that they have unloaded, which no suppression can name.
+if(CLHSM_CHECKING OR CLHSM_RACES)
+    set(drivers OCL_ICD_VENDORS=pocl.icd)
+endif()
+set(leaks "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
+
 # It needs nothing but the module, so the build under ThreadSanitizer holds nothing else.
 add_executable(threads pkcs11/threads.cpp)
 target_link_libraries(threads PRIVATE clhsm_clients Threads::Threads)
 add_dependencies(threads clhsm_module)
 add_test(NAME threads COMMAND threads)
-set_tests_properties(threads PROPERTIES ENVIRONMENT "CLHSM_DEVICE=;TSAN_OPTIONS=halt_on_error=1" TIMEOUT 600)
+set_tests_properties(threads PROPERTIES ENVIRONMENT "CLHSM_DEVICE=;TSAN_OPTIONS=halt_on_error=1;${leaks};${drivers}" TIMEOUT 600)
 if(CLHSM_RACES)
     return()
 endif()
@@ -65,6 +71,10 @@ add_library(pretend-gpu SHARED host/pretend_gpu.c)
 target_compile_definitions(pretend-gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(pretend-gpu PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
+# It is preloaded into whatever the programs start, too.
+target_compile_options(pretend-gpu PRIVATE -fno-sanitize=all)
+target_link_options(pretend-gpu PRIVATE -fno-sanitize=all)
+
 add_executable(unruly-host pkcs11/unruly_host.c)
 target_link_libraries(unruly-host PRIVATE clhsm_headers OpenSSL::Crypto ${CMAKE_DL_LIBS})
 # Built as a program for a Luna is: with nothing but the compatibility folder.
@@ -80,8 +90,8 @@ set_target_properties(unruly-host luna-client example-decrypt PROPERTIES LINKER_
 add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt luna-client unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
-set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG=
-    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
+set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
+    ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
 set(may_skip published published-aka gpu two-gpus rusticl)
