@@ -22,6 +22,9 @@ set(CLHSM_FLAGS_i32 -DFIELD_F64=0)
 
 set(CLHSM_KERNEL_FLAGS -x cl -cl-std=CL1.2 -cl-no-stdinc -fPIC -fvisibility=hidden -Wall -Wextra -Wpedantic -Wno-psabi
     "-I${PROJECT_SOURCE_DIR}/opencl")
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND CLHSM_KERNEL_FLAGS -Xclang -cl-ext=+cl_khr_fp64) # which clang assumes only for x86
+endif()
 if(CMAKE_CROSSCOMPILING)
     list(APPEND CLHSM_KERNEL_FLAGS "--target=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
 endif()
