@@ -1,5 +1,10 @@
-add_library(clhsm_cli_input STATIC encodings.cpp input.cpp key_file.cpp)
-target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients PRIVATE OpenSSL::Crypto)
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # before its version 0.8
+    add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+add_library(clhsm_cli_input STATIC block_reader.cpp core_configuration.cpp encodings.cpp input.cpp key_file.cpp)
+target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp)
 
 add_executable(clhsm
     audit_commands.cpp
@@ -9,6 +14,7 @@ add_executable(clhsm
     home.cpp
     init_command.cpp
     key_commands.cpp
+    key_import.cpp
     list_filter.cpp
     listing.cpp
     main.cpp
@@ -20,7 +26,8 @@ add_executable(clhsm
     pin.cpp
     pin_commands.cpp
     progress.cpp
-    suci_commands.cpp)
-target_link_libraries(clhsm PRIVATE clhsm_cli_input clhsm_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
+    suci_commands.cpp
+    token_uri.cpp)
+target_link_libraries(clhsm PRIVATE clhsm-sidf clhsm_cli_input clhsm_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm clhsm_module)

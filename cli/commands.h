@@ -22,6 +22,9 @@ struct Options {
     std::string device;
     std::string label;
     std::string file;
+    std::string uri;
+    std::string core;
+    std::string format;
     std::optional<std::uint8_t> key_id;
     std::optional<client::Scheme> profile;
     std::size_t mnc_digits = 0;

@@ -13,7 +13,7 @@
 namespace clhsm::cli {
 namespace {
 
-constexpr std::size_t read_size = 65536;
+constexpr std::size_t read_size = 262144;
 // Long enough for a busy writer to refill a pipe, and too short for a person to notice.
 constexpr int pause_ms = 20;
 
@@ -71,6 +71,8 @@ std::optional<double> InputFile::fraction_read() const {
 }
 
 std::string_view bare_value(std::string_view text) {
+    const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
+    if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
     for (std::size_t before = SIZE_MAX; text.size() < before;) {
         before = text.size();
         for (const std::string_view unwanted : padding) {

@@ -1,6 +1,5 @@
 // The verbs for home-network keys. Without --hn-id they pass on to those for any object.
 #include "cli/connection.h"
-#include "cli/key_file.h"
 #include "cli/list_filter.h"
 #include "cli/listing.h"
 #include "support/points.h"
@@ -10,25 +9,33 @@ namespace clhsm::cli {
 namespace {
 
 std::string public_hex(const client::Session& session, CK_OBJECT_HANDLE key, const Options& options) {
-    const Bytes point = client::read_point(session, key);
+    const Bytes point = client::bare_point(session.read(key, CKA_EC_POINT));
     return to_hex(options.uncompressed ? point : compress_point(point));
 }
 
-} // namespace
-
-ExitStatus key_import(const Options& options) {
-    if (!options.key_id) return object_import(options);
-    const PrivateKey key =
-        read_key_file(options.file, [&](ByteView contents) { return parse_key_file(contents, options.profile); });
-    const client::Module module(client::bundled_module());
-    const Connection connection(module, options);
-    connection.login();
-    const AdministrationLock lock;
-    const bool is_new = client::import_key(connection.session(), options.key_id.value(), key.profile, key.value);
-    print(std::string(is_new ? "Imported" : "Already have") + " the profile " + client::letter_of(key.profile) +
-          " key with id " + std::to_string(options.key_id.value()) + ".\n");
-    return all_good;
+// A SIM's forms list this key alone, so that it never falls back to the null scheme.
+std::string public_text(const client::Session& session, client::HomeNetworkKey key, const Options& options) {
+    const std::string point = public_hex(session, key.handle, options);
+    const std::uint8_t id = options.key_id.value();
+    const auto scheme = static_cast<std::uint8_t>(key.profile);
+    if (options.format == "ueransim") {
+        return "protectionScheme: " + std::to_string(scheme) + "\nhomeNetworkPublicKey: '" + point +
+               "'\nhomeNetworkPublicKeyId: " + std::to_string(id) + "\n";
+    }
+    if (options.format == "pysim") {
+        return R"({"prot_scheme_id_list": [{"priority": 0, "identifier": )" + std::to_string(scheme) +
+               R"(, "key_index": 1}], "hnet_pubkey_list": [{"hnet_pubkey_identifier": )" + std::to_string(id) +
+               R"(, "hnet_pubkey": ")" + point + "\"}]}\n";
+    }
+    if (options.format == "calc-info") { // EF SUCI_Calc_Info, TS 31.102 section 4.4.11.8
+        const auto size = static_cast<std::uint8_t>(point.size() / 2);
+        return to_hex(Bytes{0xa0, 2, scheme, 1, 0xa1, static_cast<std::uint8_t>(5 + size), 0x80, 1, id, 0x81, size}) +
+               point + "\n";
+    }
+    return point + "\n";
 }
+
+} // namespace
 
 ExitStatus key_generate(const Options& options) {
     if (!options.key_id) return object_generate(options);
@@ -39,7 +46,7 @@ ExitStatus key_generate(const Options& options) {
     const AdministrationLock lock;
     const client::HomeNetworkKey key =
         client::generate_key(connection.session(), options.key_id.value(), options.profile.value());
-    print(public_hex(connection.session(), key.handle, options) + "\n");
+    print(public_text(connection.session(), key, options));
     return all_good;
 }
 
@@ -47,7 +54,7 @@ ExitStatus key_public(const Options& options) {
     if (!options.key_id) return object_public(options);
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
-    print(public_hex(connection.session(), connection.public_key().handle, options) + "\n");
+    print(public_text(connection.session(), connection.public_key(), options));
     return all_good;
 }
 

@@ -134,11 +134,11 @@ Found find_key(ByteView contents) {
 
 } // namespace
 
-PrivateKey parse_key_file(ByteView contents, std::optional<Scheme> wanted) {
+PrivateKey parse_key_file(ByteView contents, std::optional<Scheme> wanted, const char* wanted_by) {
     Found found = find_key(contents);
     if (wanted && found.profile && *wanted != *found.profile) {
         refuse(std::string("this is ") + (*found.profile == Scheme::profile_a ? "an X25519" : "a P-256") +
-               " key, for profile " + client::letter_of(*found.profile) + ", but --profile says " +
+               " key, for profile " + client::letter_of(*found.profile) + ", but " + wanted_by + " says " +
                client::letter_of(*wanted));
     }
     if (found.profile) return {*found.profile, std::move(found.value)};

@@ -16,13 +16,13 @@ struct PrivateKey {
 };
 
 // `wanted` is the profile that the user named. Throws std::runtime_error, which never quotes the contents.
-PrivateKey parse_key_file(ByteView contents, std::optional<client::Scheme> wanted);
+PrivateKey parse_key_file(ByteView contents, std::optional<client::Scheme> wanted, const char* wanted_by = "--profile");
 
 // An error from `parse` gets the file's name.
 template <class Parse>
-auto read_key_file(const std::string& path, const Parse& parse) {
+auto read_key_file(const std::string& path, const Parse& parse, std::size_t limit = max_key_file_size) {
     InputFile file(path);
-    const Secret contents = file.read_all(max_key_file_size);
+    const Secret contents = file.read_all(limit);
     try {
         return parse(contents);
     } catch (const std::runtime_error& error) {

@@ -1,60 +1,133 @@
 #include "cli/list_filter.h"
 
+#include "cli/block_reader.h"
 #include "cli/progress.h"
-#include "clients/token/columns.h"
+#include "support/cores.h"
 
+#include <condition_variable>
 #include <cstdio>
+#include <mutex>
 #include <system_error>
 
 namespace clhsm::cli {
 namespace {
 
-// Enough to fill a GPU, and a second or two of work without one.
-constexpr std::size_t block_lines = 65536;
-constexpr std::size_t block_bytes = std::size_t{16} << 20;
+// A block of very short lines would otherwise have answers a hundred times its size.
+constexpr std::size_t most_lines_at_once = 65536;
 
-// Lines that have been read and not yet answered.
-class Block {
+// The answers to some of a block's lines.
+struct Page {
+    void fill(LineSplitter& lines, const Transform& transform) {
+        values.clear();
+        text.clear();
+        refused = 0;
+        while (!lines.is_done() && values.size() < most_lines_at_once) {
+            const std::string_view line = lines.next();
+            const bool is_too_long = line.size() > max_line_size;
+            const std::string_view value = is_too_long ? std::string_view() : bare_value(line);
+            if (is_too_long || !value.empty()) values.push_back(value); // so an empty one stands for a long one
+        }
+        std::size_t answered = 0;
+        transform(values, [&](bool is_refusal, std::string_view answer) {
+            if (values.at(answered++).empty()) {
+                is_refusal = true;
+                answer = "the line is too long: the limit is 16,384 bytes";
+            }
+            if (is_refusal) text += "error: ";
+            text.append(answer).push_back('\n');
+            refused += is_refusal ? 1 : 0;
+        });
+    }
+
+    std::vector<std::string_view> values;
+    std::string text;
+    std::size_t refused = 0;
+};
+
+// Each thread reads a block, answers it, and prints when the block before has been printed.
+class Filter {
 public:
-    // Takes a stream's text, in pieces that may end anywhere.
-    void add_text(std::string_view text) {
-        while (!text.empty()) {
-            const auto* end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
-            const auto size = static_cast<std::size_t>(end - text.begin());
-            if (line_.size() <= max_line_size) line_ += text.substr(0, std::min(size, max_line_size + 1));
-            if (size == text.size()) return;
-            end_line();
-            text.remove_prefix(size + 1);
-        }
-    }
+    Filter(InputFile& input, const std::function<Transform()>& make_transform)
+        : input_(input), make_transform_(make_transform), reader_(input), progress_(input.is_terminal()) {}
 
-    void end_line() {
-        const bool is_too_long = line_.size() > max_line_size;
-        const std::string_view value = is_too_long ? std::string_view() : bare_value(line_);
-        if (is_too_long || !value.empty()) lines_.add(bytes_of(value)); // so an empty one stands for a long one
-        bytes_ += value.size();
-        line_.clear();
-    }
-
-    bool is_empty() const { return lines_.count() == 0; }
-    bool is_full() const { return lines_.count() >= block_lines || bytes_ >= block_bytes; }
-
-    std::vector<client::Answer> answer(const Transform& transform) {
-        std::vector<std::string_view> values(lines_.count());
-        for (std::size_t line = 0; line < values.size(); line++) values[line] = text_of(lines_.at(line));
-        std::vector<client::Answer> answers = transform(values);
-        for (std::size_t line = 0; line < values.size(); line++) {
-            if (values[line].empty()) answers[line] = {true, "the line is too long: the limit is 16,384 bytes"};
-        }
-        lines_ = {};
-        bytes_ = 0;
-        return answers;
+    std::size_t run() {
+        progress_.show(0, input_.fraction_read());
+        work();
+        // Once one thread has found nothing more to read, no other starts a helper.
+        std::unique_lock reading(reading_);
+        reading.unlock();
+        for (std::thread& helper : helpers_) helper.join();
+        if (failure_) std::rethrow_exception(failure_);
+        progress_.finish();
+        return refused_;
     }
 
 private:
-    client::PackedColumn lines_;
-    std::size_t bytes_ = 0;
-    std::string line_;
+    struct Place {
+        std::size_t number;
+        std::optional<double> fraction;
+    };
+
+    std::optional<Place> read(Secret& block) {
+        const std::lock_guard lock(reading_);
+        if (!reader_.next(block, has_failed_)) return std::nullopt;
+        // The module needs cores too: all of them to compute, or a few to feed a GPU.
+        const std::size_t most_threads = std::clamp<std::size_t>(usable_cores() / 2, 2, 8);
+        try {
+            if (block.size() >= BlockReader::block_size && helpers_.size() + 1 < most_threads)
+                helpers_.emplace_back([this] { work(); });
+        } catch (const std::system_error&) { // a limit on threads makes the work slower, not wrong
+        }
+        return Place{blocks_read_++, input_.fraction_read()};
+    }
+
+    void write(const Page& page, Place place, bool ends_block) {
+        std::unique_lock lock(writing_);
+        turn_.wait(lock, [&] { return blocks_written_ == place.number || has_failed_; });
+        if (has_failed_) return;
+        progress_.hide();
+        print(page.text);
+        refused_ += page.refused;
+        lines_written_ += page.values.size();
+        progress_.show(lines_written_, place.fraction);
+        if (ends_block) blocks_written_++;
+        turn_.notify_all();
+    }
+
+    void work() noexcept {
+        try {
+            const Transform transform = make_transform_();
+            Secret block;
+            Page page;
+            while (const std::optional<Place> place = read(block)) {
+                for (LineSplitter lines(text_of(block)); !lines.is_done() && !has_failed_;) {
+                    page.fill(lines, transform);
+                    write(page, *place, lines.is_done());
+                }
+            }
+        } catch (...) {
+            const std::lock_guard lock(writing_);
+            if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+            turn_.notify_all();
+        }
+    }
+
+    InputFile& input_;
+    const std::function<Transform()>& make_transform_;
+    std::atomic<bool> has_failed_{false};
+
+    std::mutex reading_;
+    BlockReader reader_;
+    std::size_t blocks_read_ = 0;
+    std::vector<std::thread> helpers_;
+
+    std::mutex writing_;
+    std::condition_variable turn_;
+    Progress progress_;
+    std::size_t blocks_written_ = 0;
+    std::size_t lines_written_ = 0;
+    std::size_t refused_ = 0;
+    std::exception_ptr failure_;
 };
 
 } // namespace
@@ -64,36 +137,8 @@ void print(std::string_view text) {
         throw std::system_error(errno, std::generic_category(), "cannot write the output");
 }
 
-std::size_t filter_list(InputFile& input, const Transform& transform) {
-    TextDecoder decoder;
-    Block block;
-    Progress progress(input.is_terminal());
-    progress.show(0, input.fraction_read());
-    Secret text;
-    std::size_t done = 0;
-    std::size_t refused = 0;
-    for (bool is_end = false; !is_end;) {
-        const ByteView piece = input.read_some();
-        is_end = piece.empty();
-        text.clear();
-        decoder.decode(piece, text);
-        block.add_text(text_of(text));
-        if (is_end) block.end_line();
-        // A program that writes one line and waits must get its answer.
-        if (block.is_empty() || (!is_end && !block.is_full() && input.is_ready())) continue;
-
-        std::string output;
-        for (const client::Answer& answer : block.answer(transform)) {
-            output.append(answer.is_refusal ? "error: " : "").append(answer.text).append("\n");
-            refused += answer.is_refusal ? 1 : 0;
-            done++;
-        }
-        progress.hide();
-        print(output);
-        progress.show(done, input.fraction_read());
-    }
-    progress.finish();
-    return refused;
+std::size_t filter_list(InputFile& input, const std::function<Transform()>& make_transform) {
+    return Filter(input, make_transform).run();
 }
 
 } // namespace clhsm::cli

@@ -54,14 +54,26 @@ private:
             add_profile(*verb)->needs(home_network);
             for (CLI::Option* other : add_new_object(*verb)) other->excludes(home_network);
         }
-        bring.add_option("FILE", options_.file, "Hex, base64, PEM or DER; - for standard input")->required();
+        CLI::Option* core = bring.add_option("--from", options_.core, "Bring in all keys of this core's UDM, or none")
+                                ->transform(CLI::IsMember({"open5gs", "free5gc"}, CLI::ignore_case));
+        for (const char* other :
+             {"--hn-id", "--label", "--type", "--id", "--use", "--extractable", "--wrap-with-trusted"})
+            core->excludes(other);
+        add_json(bring).get_option("--json")->needs(core);
+        bring.add_option("FILE", options_.file, "Hex, base64, PEM, DER, or the UDM's YAML; - for standard input")
+            ->required();
 
         CLI::App& show = add_picking(add_user(
             add(key, "public", "Print a public key: in hex with --hn-id, as a SIM takes it, else in PEM", key_public)));
         CLI::App& list = add_json(add_user(add(key, "list", "List the home-network keys", key_list)));
         list.add_flag("--all", options_.all, "List every object");
-        for (CLI::App* verb : {&generate, &show, &list})
+        for (CLI::App* verb : {&bring, &generate, &show, &list})
             verb->add_flag("--uncompressed", options_.uncompressed, "Print profile B keys in 65 bytes");
+        for (CLI::App* verb : {&generate, &show}) {
+            verb->add_option("--format", options_.format, "Print it for UERANSIM, for pySim, or as EF SUCI_Calc_Info")
+                ->check(CLI::IsMember({"hex", "ueransim", "pysim", "calc-info"}))
+                ->needs("--hn-id");
+        }
 
         CLI::App& set = add_picking(add_user(add(key, "set", "Change a key's label, uses or protection", object_set)));
         set.add_option("--new-label", options_.new_label, "Rename it");
@@ -89,6 +101,8 @@ private:
         CLI::App& decrypt = add_user(add(suci, "decrypt", "Turn SUCIs into SUPIs", suci_decrypt));
         CLI::App& encrypt =
             add_user(add(suci, "encrypt", "Turn SUPIs into SUCIs; --hn-id 0 gives the null scheme", suci_encrypt));
+        add_uri(decrypt);
+        add_number(decrypt, "--mnc-digits", options_.mnc_digits, 2, 3, "For IMSIs in NAI form, which pads the MNC");
         add_key_id(encrypt)->required();
         add_number(encrypt, "--mnc-digits", options_.mnc_digits, 2, 3, "The length of an IMSI's MNC: 2 or 3");
         encrypt.add_option("--routing-indicator", options_.routing_indicator, "1 to 4 digits; the default is 0")
@@ -163,6 +177,11 @@ private:
     CLI::App& add_partition(CLI::App& verb) {
         verb.add_option("--partition", options_.partition, "Needed if there are several")->type_name("LABEL");
         return verb;
+    }
+
+    void add_uri(CLI::App& verb) {
+        verb.add_option("--uri", options_.uri, "Use the token that this PKCS#11 URI names, in any module")
+            ->excludes("--partition");
     }
 
     // The options of a verb that the security officer runs, or one that uses keys.

@@ -6,6 +6,11 @@
 
 namespace clhsm::cli {
 
+bool is_on_profile_curve(const Attributes& object) {
+    const std::string type = emulator::type_name_of(object);
+    return type == "X25519" || type == "prime256v1";
+}
+
 std::function<bool(const Attributes&)> picker(const Options& options) {
     Attributes wanted;
     if (!options.label.empty()) wanted.set(CKA_LABEL, bytes_of(options.label));
@@ -14,8 +19,7 @@ std::function<bool(const Attributes&)> picker(const Options& options) {
     if (options.ouid) wanted.set(CKA_OUID, *options.ouid);
     if (wanted.empty()) throw std::runtime_error("say which key, with --label, --id, --hn-id or --ouid");
     return [wanted, &options](const Attributes& object) {
-        const std::string type = options.key_id ? emulator::type_name_of(object) : "";
-        return matches(object, wanted) && (!options.key_id || type == "X25519" || type == "prime256v1") &&
+        return matches(object, wanted) && (!options.key_id || is_on_profile_curve(object)) &&
                (options.object_class.empty() || emulator::class_name_of(object) == options.object_class);
     };
 }

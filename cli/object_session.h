@@ -21,6 +21,9 @@ constexpr auto use_names = std::to_array<UseName>({{"encrypt", CKA_ENCRYPT},
                                                    {"unwrap", CKA_UNWRAP},
                                                    {"derive", CKA_DERIVE}});
 
+// Whether it is a key on X25519 or P-256.
+bool is_on_profile_curve(const Attributes& object);
+
 // Whether an object is one that --label, --id, --hn-id, --ouid and --class pick. Throws if they pick by nothing.
 std::function<bool(const Attributes&)> picker(const Options& options);
 [[noreturn]] void throw_none_picked();

@@ -2,7 +2,7 @@
 
 #include "cli/input.h"
 #include "support/handles.h"
-#include "support/text.h"
+#include "support/pin_file.h"
 
 #include <fcntl.h>
 #include <termios.h>
@@ -12,8 +12,6 @@
 
 namespace clhsm::cli {
 namespace {
-
-constexpr std::size_t max_pin_file_size = 4096;
 
 Secret prompt(const PinSource& source, const std::string& question) {
     const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
@@ -50,11 +48,9 @@ bool can_prompt() {
 
 Secret read_pin(const PinSource& source, const std::string& file, PinAge age) {
     if (!file.empty()) {
-        const Secret text = decode_text(InputFile(file).read_all(max_pin_file_size));
-        // Quotes may be part of a PIN, and so may spaces, but at its ends those are an editor's.
-        const std::string_view lines = trim(text_of(text));
-        if (lines.empty()) throw std::runtime_error(in_quotes(file) + " holds no " + source.what);
-        return to_secret(bytes_of(trim(lines.substr(0, lines.find_first_of("\r\n")))));
+        Secret pin = pin_in_file(InputFile(file).read_all(max_pin_file_size));
+        if (pin.empty()) throw std::runtime_error(in_quotes(file) + " holds no " + source.what);
+        return pin;
     }
     if (const std::string_view pin = environment(source.variable); !pin.empty()) return to_secret(bytes_of(pin));
 

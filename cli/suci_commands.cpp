@@ -1,11 +1,50 @@
+#include "clhsm/sidf.h"
 #include "cli/connection.h"
 #include "cli/list_filter.h"
+#include "cli/token_uri.h"
+#include "clients/suci/concealment.h"
+#include "support/handles.h"
+#include "support/text.h"
+
+#include <array>
 
 namespace clhsm::cli {
 namespace {
 
-ExitStatus filter(InputFile& input, const Transform& transform) {
-    return filter_list(input, transform) == 0 ? all_good : some_refused;
+ExitStatus filter(InputFile& input, const std::function<Transform()>& make_transform) {
+    return filter_list(input, make_transform) == 0 ? all_good : some_refused;
+}
+
+// Gives a function of the SIDF library its room for a reason, and throws that.
+template <class Function, class... Arguments>
+void call_sidf(Function function, Arguments... arguments) {
+    std::array<char, 1024> reason{};
+    if (function(arguments..., reason.data(), reason.size()) != CLHSM_SIDF_OK) throw std::runtime_error(reason.data());
+}
+
+// A mobile identity comes in hex, as a protocol analyser copies it. No SUCI in text starts with a digit.
+void add_line(clhsm_sidf_batch* batch, std::string_view line) {
+    std::optional<Bytes> identity;
+    if (line.size() > 2 && line[0] >= '0' && line[0] <= '3' && line[1] == '1') identity = parse_hex(line);
+    const ByteView suci = identity ? ByteView(*identity) : bytes_of(line);
+    if (clhsm_sidf_batch_add(batch, identity ? CLHSM_SIDF_MOBILE_IDENTITY : CLHSM_SIDF_TEXT, suci.data(),
+                             suci.size()) != CLHSM_SIDF_OK)
+        throw std::bad_alloc();
+}
+
+Transform deconcealing(clhsm_sidf* sidf) {
+    const std::shared_ptr<clhsm_sidf_batch> batch(clhsm_sidf_batch_new(sidf), clhsm_sidf_batch_free);
+    return [batch](std::span<const std::string_view> lines, const Reply& reply) {
+        clhsm_sidf_batch_clear(batch.get());
+        for (const std::string_view line : lines) add_line(batch.get(), line);
+        call_sidf(clhsm_sidf_batch_run, batch.get());
+        for (std::size_t line = 0; line < lines.size(); line++) {
+            const char* text = nullptr;
+            std::size_t size = 0;
+            const clhsm_sidf_status status = clhsm_sidf_batch_answer(batch.get(), line, &text, &size);
+            reply(status != CLHSM_SIDF_OK, {text, size});
+        }
+    };
 }
 
 // Id 0 is the null scheme's (TS 23.003 section 2.2B). But if someone has stored a key there, they expect
@@ -21,11 +60,15 @@ bool means_null_scheme(const client::Module& module, const Options& options) {
 
 ExitStatus suci_decrypt(const Options& options) {
     InputFile input(options.file);
-    const client::Module module(client::bundled_module());
-    const Connection connection(module, options);
-    connection.login();
-    return filter(
-        input, [&](std::span<const std::string_view> lines) { return client::deconceal(connection.session(), lines); });
+    TokenAddress address(options);
+    if (options.mnc_digits != 0) address.add("x-mnc-digits", std::to_string(options.mnc_digits));
+    const std::optional<Secret> pin = address.read_pin(options);
+    const char* pin_text = !pin ? nullptr : pin->empty() ? "" : text_of(*pin).data();
+    clhsm_sidf* made = nullptr;
+    call_sidf(clhsm_sidf_new, address.uri.c_str(), pin_text, pin ? pin->size() : 0, &made);
+    const Handle<clhsm_sidf, clhsm_sidf_free> sidf(made);
+    call_sidf(clhsm_sidf_connect, sidf.get());
+    return filter(input, [&] { return deconcealing(sidf.get()); });
 }
 
 ExitStatus suci_encrypt(const Options& options) {
@@ -40,7 +83,10 @@ ExitStatus suci_encrypt(const Options& options) {
         how.session = &opened.session();
         how.public_key = opened.public_key();
     }
-    return filter(input, [&](std::span<const std::string_view> lines) { return client::conceal(how, lines); });
+    const auto concealing = [&](std::span<const std::string_view> lines, const Reply& reply) {
+        for (const client::Answer& answer : client::conceal(how, lines)) reply(answer.is_refusal, answer.text);
+    };
+    return filter(input, [&] { return concealing; });
 }
 
 } // namespace clhsm::cli

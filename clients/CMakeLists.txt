@@ -5,3 +5,38 @@ add_library(clhsm_clients STATIC
     token/module.cpp
     token/session.cpp)
 target_link_libraries(clhsm_clients PUBLIC clhsm_headers clhsm_support PRIVATE ${CMAKE_DL_LIBS})
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(P11_KIT REQUIRED IMPORTED_TARGET p11-kit-1)
+pkg_get_variable(module_folder p11-kit-1 p11_module_path)
+add_library(clhsm_link STATIC token/link.cpp token/session_pool.cpp token/uri.cpp)
+target_link_libraries(clhsm_link PUBLIC clhsm_clients Threads::Threads PRIVATE PkgConfig::P11_KIT)
+target_compile_definitions(clhsm_link PRIVATE CLHSM_P11_MODULE_FOLDER="${module_folder}")
+
+# libclhsm-NAME.so, with its header and pkg-config file. The build folder is laid out like an installation.
+function(clhsm_add_client name description)
+    add_library(clhsm-${name} SHARED ${ARGN})
+    target_link_libraries(clhsm-${name} PUBLIC clhsm_headers PRIVATE clhsm_link OpenSSL::Crypto)
+    target_link_options(clhsm-${name} PRIVATE
+        "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
+    set_target_properties(clhsm-${name} PROPERTIES SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+    set(header "${PROJECT_BINARY_DIR}/include/clhsm/${name}.h")
+    set(package "${PROJECT_BINARY_DIR}/lib/pkgconfig/clhsm-${name}.pc")
+    configure_file("${PROJECT_SOURCE_DIR}/include/clhsm/${name}.h" "${header}" COPYONLY)
+    configure_file(library.pc.in "${package}" @ONLY)
+    install(TARGETS clhsm-${name} LIBRARY DESTINATION lib)
+    install(FILES "${header}" DESTINATION include/clhsm)
+    install(FILES "${package}" DESTINATION lib/pkgconfig)
+endfunction()
+
+clhsm_add_client(sidf "De-conceals 5G SUCIs through a Cryptoki module"
+    sidf/api.cpp
+    sidf/batch.cpp
+    sidf/deconcealer.cpp
+    sidf/routes.cpp
+    sidf/scheme_output.cpp)
+
+add_library(clhsm-open5gs MODULE open5gs/shim.c)
+target_link_libraries(clhsm-open5gs PRIVATE clhsm-sidf Threads::Threads ${CMAKE_DL_LIBS})
+install(TARGETS clhsm-open5gs LIBRARY DESTINATION lib)
+install(DIRECTORY free5gc/ DESTINATION share/clhsm/free5gc)

@@ -46,6 +46,11 @@ CK_OBJECT_HANDLE add_one(Session& session, Attributes object, std::string_view e
     return handle;
 }
 
+Attributes imported(Session& session, Attributes requested) {
+    if (session.partition().is_strict()) prepare_strict_templates({&requested});
+    return import_object(requested);
+}
+
 // Modes with no padding fill a key out with zeros.
 std::size_t zero_padded_block(const Mechanism& mechanism) {
     if (mechanism.type == CKM_AES_ECB || mechanism.type == CKM_AES_CBC) return host::aes_block_size;
@@ -87,8 +92,12 @@ void write_private_key(Attributes& object, ByteView encoded) {
 } // namespace
 
 CK_OBJECT_HANDLE create_object(Session& session, Attributes requested) {
-    if (session.partition().is_strict()) prepare_strict_templates({&requested});
-    return add_one(session, import_object(requested), "object-created", std::nullopt);
+    return add_one(session, imported(session, std::move(requested)), "object-created", std::nullopt);
+}
+
+void create_objects(Session& session, std::vector<Attributes> requested) {
+    for (Attributes& object : requested) object = imported(session, std::move(object));
+    session.partition().add(session.caller(), std::move(requested), "object-created");
 }
 
 CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const Attributes& changes) {

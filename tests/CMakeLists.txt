@@ -4,9 +4,9 @@ if(CLHSM_CHECKING OR CLHSM_RACES)
 endif()
 set(leaks "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
 
-# It needs nothing but the module, so the build under ThreadSanitizer holds nothing else.
+# It needs nothing but the module and its clients, so the build under ThreadSanitizer holds nothing else.
 add_executable(threads pkcs11/threads.cpp)
-target_link_libraries(threads PRIVATE clhsm_clients Threads::Threads)
+target_link_libraries(threads PRIVATE clhsm-sidf clhsm_clients Threads::Threads)
 add_dependencies(threads clhsm_module)
 add_test(NAME threads COMMAND threads)
 set_tests_properties(threads PROPERTIES ENVIRONMENT "CLHSM_DEVICE=;TSAN_OPTIONS=halt_on_error=1;${leaks};${drivers}" TIMEOUT 600)
@@ -23,8 +23,11 @@ add_executable(clhsm-tests
     cli/command_test.cpp
     cli/device_commands_test.cpp
     cli/key_file_test.cpp
+    cli/migration_test.cpp
     cli/object_commands_test.cpp
     clients/identifiers_test.cpp
+    clients/open5gs_test.cpp
+    clients/sidf_test.cpp
     emulator/configuration_test.cpp
     emulator/durability_test.cpp
     emulator/mechanism_test.cpp
@@ -53,8 +56,8 @@ add_executable(clhsm-tests
     pkcs11/wrapping_test.cpp
     support/backends.cpp)
 # The layer comes before OpenCL, to take its calls.
-target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm_bench clhsm_cli_input clhsm_emulator nlohmann_json::nlohmann_json
-    SQLite::SQLite3)
+target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-sidf clhsm_bench clhsm_cli_input clhsm_emulator 
+    nlohmann_json::nlohmann_json SQLite::SQLite3)
 target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
 target_compile_options(clhsm-tests PRIVATE -O0)
@@ -85,17 +88,25 @@ target_link_libraries(luna-client PRIVATE Cryptoki2_64)
 add_dependencies(luna-client clhsm_module)
 add_executable(example-decrypt ../examples/decrypt.c)
 target_link_libraries(example-decrypt PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
+add_executable(example-sidf ../examples/sidf.c)
+target_link_libraries(example-sidf PRIVATE clhsm-sidf)
+add_library(plain-module MODULE clients/plain_module.c)
+target_link_libraries(plain-module PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
+add_library(pretend-sbi SHARED clients/pretend_sbi.c)
+add_executable(pretend-udm clients/pretend_udm.c)
+target_link_libraries(pretend-udm PRIVATE pretend-sbi)
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
-set_target_properties(unruly-host luna-client example-decrypt PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(clhsm-tests clhsm clhsm-bench example-decrypt luna-client unruly-host)
+set_target_properties(unruly-host luna-client example-decrypt example-sidf pretend-udm PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt example-sidf luna-client plain-module
+    pretend-udm unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
 set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
     ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka gpu two-gpus rusticl)
-set(tags kernels faults programs module store host text ${may_skip} linking)
+set(may_skip published published-aka gpu two-gpus rusticl softhsm)
+set(tags kernels faults programs module sidf store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
     list(REMOVE_ITEM tags linking)
@@ -113,7 +124,7 @@ set_tests_properties(published faults two-gpus PROPERTIES DEPENDS kernels)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
-    foreach(client opensc p11tool openssl-engine python-pkcs11)
+    foreach(client opensc p11tool openssl-engine python-pkcs11 go-package)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
     endforeach()
@@ -125,6 +136,20 @@ if(NOT CLHSM_CHECKING)
     target_link_libraries(key-timing PRIVATE clhsm_host)
     target_link_options(key-timing PRIVATE LINKER:--wrap=clCreateCommandQueue,--wrap=clEnqueueNDRangeKernel)
     clhsm_add_kernels(key-timing timing/kernels "${CMAKE_CURRENT_SOURCE_DIR}/timing/kernels")
+endif()
+
+# The parsers are compiled again, with the fuzzer's instrumentation.
+if(CLHSM_CHECKING)
+    add_executable(fuzz fuzz/parsers.cpp ../clients/suci/identifiers.cpp)
+    target_link_libraries(fuzz PRIVATE clhsm_headers clhsm_support)
+    target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer)
+    target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+    foreach(parser suci-text suci-nai mobile-identity)
+        add_test(NAME fuzz-${parser} COMMAND fuzz --parser=${parser} -seed=1 -runs=100000 -verbosity=0)
+    endforeach()
+else()
+    add_library(fuzz-for-the-linter OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+    target_link_libraries(fuzz-for-the-linter PRIVATE clhsm_headers clhsm_support)
 endif()
 
 find_program(VALGRIND valgrind)

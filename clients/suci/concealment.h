@@ -1,4 +1,4 @@
-// Lists of SUCIs into SUPIs and back, through the batch interface.
+// Lists of SUPIs into SUCIs, as a SIM makes them, through the batch interface.
 #pragma once
 
 #include "clients/suci/home_network_keys.h"
@@ -9,9 +9,6 @@ struct Answer {
     bool is_refusal = false;
     std::string text; // the identifier, or why there is none
 };
-
-// Schemes and key ids may be mixed. The session must be logged in.
-std::vector<Answer> deconceal(const Session& session, std::span<const std::string_view> sucis);
 
 struct Concealment {
     const Session* session = nullptr; // none for the null scheme

@@ -1,6 +1,5 @@
 #include "clients/suci/home_network_keys.h"
 
-#include "support/handles.h"
 #include "support/text.h"
 
 #include <array>
@@ -13,21 +12,8 @@ constexpr std::string_view p256_name = "06082a8648ce3d030107";
 constexpr std::array<std::string_view, 3> x25519_names{"06032b656e", "060a2b060104019755010501",
                                                        "130a63757276653235353139"};
 
-// A home-network key may de-conceal and nothing else. CKA_DERIVE is for cores that do the ECIES themselves.
-Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id) {
-    Template key = key_template(object_class, profile);
-    key.flag(CKA_TOKEN, true)
-        .bytes(CKA_ID, {&id, 1})
-        .bytes(CKA_LABEL, bytes_of("home-network key " + std::to_string(id)));
-    if (object_class == CKO_PUBLIC_KEY)
-        return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
-    key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, false);
-    return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, true).flag(CKA_SIGN, false);
-}
-
-[[noreturn]] void throw_taken(std::uint8_t id) {
-    throw std::runtime_error("id " + std::to_string(id) + " already holds another key, which is left as it is");
-}
+// SoftHSM2 keeps X25519 keys as Edwards keys, and older Luna clients have a type of their own.
+constexpr std::array<CK_KEY_TYPE, 4> curve_key_types{CKK_EC, CKK_EC_MONTGOMERY, CKK_EC_EDWARDS, 0x80000013};
 
 } // namespace
 
@@ -35,7 +21,7 @@ const char* letter_of(Scheme profile) { return profile == Scheme::profile_a ? "A
 
 std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key) {
     const CK_KEY_TYPE type = session.read_number(key, CKA_KEY_TYPE);
-    if (type != CKK_EC && type != CKK_EC_MONTGOMERY) return std::nullopt;
+    if (std::count(curve_key_types.begin(), curve_key_types.end(), type) == 0) return std::nullopt;
     const std::string curve = to_hex(session.read(key, CKA_EC_PARAMS));
     // Explicit parameters end with the group's order and a cofactor of 1.
     if (curve == p256_name || curve.ends_with("ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551020101"))
@@ -52,42 +38,38 @@ Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
         .bytes(CKA_EC_PARAMS, hex(is_a ? x25519_names.front() : p256_name));
 }
 
+// A home-network key may de-conceal and nothing else. CKA_DERIVE is for cores that do the ECIES themselves.
+Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id) {
+    Template key = key_template(object_class, profile);
+    key.flag(CKA_TOKEN, true)
+        .bytes(CKA_ID, {&id, 1})
+        .bytes(CKA_LABEL, bytes_of("home-network key " + std::to_string(id)));
+    if (object_class == CKO_PUBLIC_KEY)
+        return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
+    key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, false);
+    return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, true).flag(CKA_SIGN, false);
+}
+
+void throw_taken(std::uint8_t id) {
+    throw std::runtime_error("id " + std::to_string(id) + " already holds another key, which is left as it is");
+}
+
 std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id) {
     std::vector<HomeNetworkKey> keys;
     for (const CK_OBJECT_HANDLE handle :
          session.find(Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1}))) {
-        if (const auto profile = profile_of_key(session, handle)) keys.push_back({handle, *profile});
+        try {
+            if (const auto profile = profile_of_key(session, handle)) keys.push_back({handle, *profile});
+        } catch (const Error& error) {
+            if (error.code() != CKR_OBJECT_HANDLE_INVALID) throw; // else it was deleted just now
+        }
     }
     return keys;
 }
 
-Bytes read_point(const Session& session, CK_OBJECT_HANDLE key) {
-    const Bytes point = session.read(key, CKA_EC_POINT);
+Bytes bare_point(ByteView point) {
     const bool is_in_der = point.size() == 2 + 32 || point.size() == 2 + 65;
-    return to_bytes(ByteView(point).subspan(is_in_der ? 2 : 0));
-}
-
-bool import_key(const Session& session, std::uint8_t id, Scheme profile, ByteView private_value) {
-    // A session object first: the module checks the key and gives its point before anything is stored.
-    Template private_key = stored_key(CKO_PRIVATE_KEY, profile, id).bytes(CKA_VALUE, private_value);
-    const CK_OBJECT_HANDLE trial = session.create(Template(private_key).flag(CKA_TOKEN, false).without(CKA_ID));
-    const ScopeExit drop_trial([&] { session.module()->C_DestroyObject(session.handle(), trial); });
-    const Bytes point = read_point(session, trial);
-
-    const auto has_half = [&](CK_OBJECT_CLASS object_class) {
-        const std::vector<HomeNetworkKey> keys = find_keys(session, object_class, id);
-        for (const HomeNetworkKey& key : keys) {
-            if (read_point(session, key.handle) != point) throw_taken(id);
-        }
-        return !keys.empty();
-    };
-    const bool has_private = has_half(CKO_PRIVATE_KEY);
-    const bool has_public = has_half(CKO_PUBLIC_KEY);
-    // In this order, so that no SIM can get a public key whose private key is not stored.
-    if (!has_private) session.create(private_key);
-    if (!has_public)
-        session.create(stored_key(CKO_PUBLIC_KEY, profile, id).bytes(CKA_EC_POINT, session.read(trial, CKA_EC_POINT)));
-    return !has_private;
+    return to_bytes(point.subspan(is_in_der ? 2 : 0));
 }
 
 HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile) {

@@ -19,14 +19,16 @@ std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE ke
 // The class, key type and curve of a profile's key.
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);
 
+// The same, with all else that a stored key has but its value.
+Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id);
+[[noreturn]] void throw_taken(std::uint8_t id);
+
 // Those of one class with this id. There is normally one or none.
 std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id);
 
-// The bare point of either half of a pair. Profile B's is uncompressed.
-Bytes read_point(const Session& session, CK_OBJECT_HANDLE key);
+// A CKA_EC_POINT without its DER. Profile B's is uncompressed.
+Bytes bare_point(ByteView point);
 
-// Stores the private key and its public key. False if the id held this very key already.
-bool import_key(const Session& session, std::uint8_t id, Scheme profile, ByteView private_value);
 // Returns the public key.
 HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile);
 

@@ -13,8 +13,8 @@ constexpr std::size_t max_imsi_digits = 15;
 constexpr std::size_t max_realm_size = 253;
 constexpr std::uint8_t filler = 0xf;
 
-void require(bool condition, const char* reason) {
-    if (!condition) throw Refusal(reason);
+void require(bool condition, const char* reason, clhsm_sidf_status status = CLHSM_SIDF_MALFORMED) {
+    if (!condition) throw Refusal(reason, status);
 }
 
 bool is_digits(std::string_view text, std::size_t least, std::size_t most) {
@@ -39,22 +39,70 @@ HomeNetwork realm_of(SupiType type, std::string_view realm) {
     return {type, std::string(realm)};
 }
 
+HomeNetwork plmn_of(std::string_view mcc, std::string_view mnc) {
+    require(is_digits(mcc, 3, 3) && is_digits(mnc, 2, 3), "the MCC needs 3 digits, and the MNC 2 or 3");
+    return {SupiType::imsi, std::string(mcc).append("-").append(mnc)};
+}
+
+// 5gc.mnc<MNC>.mcc<MCC>.3gppnetwork.org, perhaps with nid<NID> before the MNC (TS 23.003 section 28.2).
+HomeNetwork plmn_of_realm(std::string_view realm, std::size_t mnc_digits) {
+    const char* form = "an IMSI's realm needs the form 5gc.mncMNC.mccMCC.3gppnetwork.org";
+    const std::size_t at = realm.rfind('.', realm.size() - std::min(realm.size(), sizeof ".mcc000.3gppnetwork.org"));
+    require(is_name(realm) && realm.size() <= max_realm_size && at != std::string_view::npos, form);
+    realm.remove_prefix(at);
+    require(skip(realm, ".mnc"), form);
+    const std::string_view mnc = take_until(realm, '.');
+    require(skip(realm, "mcc"), form);
+    const std::string_view mcc = take_until(realm, '.');
+    require(skip(realm, "3gppnetwork.org") && realm.empty(), form);
+
+    const bool may_be_padded = mnc.size() == 3 && mnc.front() == '0';
+    HomeNetwork home = plmn_of(mcc, mnc.substr(may_be_padded && mnc_digits == 2 ? 1 : 0));
+    home.mnc_may_be_padded = may_be_padded && mnc_digits == 0;
+    return home;
+}
+
 Supi checked(Supi supi) {
-    if (supi.home.type == SupiType::imsi) {
-        require(is_digits(supi.subscriber, 1, max_imsi_digits + 1 - supi.home.name.size()),
-                "not an MSIN: it needs decimal digits, at most 15 with the MCC and MNC");
-    } else {
-        require(is_name(supi.subscriber), "not a user name: it needs printable UTF-8 with no space or @");
+    if (supi.home.type != SupiType::imsi) {
+        require(is_name(supi.subscriber), "not a user name: it needs printable UTF-8 with no space or @",
+                CLHSM_SIDF_BAD_IDENTITY);
+        return supi;
     }
+    const auto room = [&] { return max_imsi_digits + 1 - supi.home.name.size(); };
+    if (supi.home.mnc_may_be_padded && supi.subscriber.size() > room()) supi.home.name.erase(4, 1);
+    require(is_digits(supi.subscriber, 1, room()),
+            "not an MSIN: it needs decimal digits, at most 15 with the MCC and MNC", CLHSM_SIDF_BAD_IDENTITY);
+    require(
+        !supi.home.mnc_may_be_padded || supi.subscriber.size() == room(),
+        "the NAI form of a short IMSI does not show the MNC's length; give --mnc-digits, or x-mnc-digits in the URI");
     return supi;
+}
+
+// Low nibble first, up to `fillers` of which may follow the digits. Any other nibble above 9 gives no digit.
+std::string digits_of(ByteView packed, std::size_t fillers) {
+    std::string digits;
+    for (const std::uint8_t pair : packed) {
+        digits += static_cast<char>('0' + (pair & 15));
+        digits += static_cast<char>('0' + (pair >> 4));
+    }
+    for (; fillers > 0 && digits.ends_with('0' + filler); fillers--) digits.pop_back();
+    return digits;
 }
 
 void read_routing_and_scheme(Suci& suci, std::string_view routing, std::string_view scheme) {
     require(is_routing_indicator(routing), "the routing indicator needs 1 to 4 digits");
     suci.routing_indicator = routing;
+    require(scheme.size() <= 2 && !scheme.empty(), "the protection scheme needs one hex digit");
     require(scheme == "0" || scheme == "1" || scheme == "2",
-            "unsupported protection scheme: 0 (null), 1 (profile A) and 2 (profile B) are known");
+            "unsupported protection scheme: 0 (null), 1 (profile A) and 2 (profile B) are known",
+            CLHSM_SIDF_UNKNOWN_SCHEME);
     suci.scheme = static_cast<Scheme>(scheme.front() - '0');
+}
+
+SupiType read_supi_type(std::string_view text) {
+    require(is_digits(text, 1, 1) && text.front() <= '3',
+            "the SUPI type must be 0 (IMSI), 1 (NAI), 2 (GLI) or 3 (GCI)");
+    return static_cast<SupiType>(text.front() - '0');
 }
 
 std::uint8_t read_key_id(std::string_view text) {
@@ -87,19 +135,15 @@ std::size_t end_of_realm(std::string_view text) {
 // <type>-<home network>-<routing indicator>-<scheme>-<key id>-<output>
 Suci parse_hyphenated(std::string_view text) {
     Suci suci;
-    const std::string_view type = take_until(text, '-');
-    require(is_digits(type, 1, 1) && type.front() <= '3',
-            "the SUPI type must be 0 (IMSI), 1 (NAI), 2 (GLI) or 3 (GCI)");
-    if (type == "0") {
+    const SupiType type = read_supi_type(take_until(text, '-'));
+    if (type == SupiType::imsi) {
         require(std::count(text.begin(), text.end(), '-') == 5,
                 "the SUCI needs the fields suci-0-MCC-MNC-routing-scheme-key-output");
         const std::string_view mcc = take_until(text, '-');
-        const std::string_view mnc = take_until(text, '-');
-        require(is_digits(mcc, 3, 3) && is_digits(mnc, 2, 3), "the MCC needs 3 digits, and the MNC 2 or 3");
-        suci.home.name.append(mcc).append("-").append(mnc);
+        suci.home = plmn_of(mcc, take_until(text, '-'));
     } else {
         const std::size_t end = end_of_realm(text);
-        suci.home = realm_of(static_cast<SupiType>(type.front() - '0'), text.substr(0, end));
+        suci.home = realm_of(type, text.substr(0, end));
         text.remove_prefix(end + 1);
     }
     const std::string_view routing = take_until(text, '-');
@@ -110,7 +154,8 @@ Suci parse_hyphenated(std::string_view text) {
 }
 
 // <type>.rid<..>.schid<..>.userid<..>@<realm>, or with .hnkey<..>.ecckey<..>.cip<..>.mac<..> for the user id
-Suci parse_nai_form(std::string_view text) {
+Suci parse_nai_form(std::string_view text, std::size_t mnc_digits) {
+    require(skip(text, "type"), "not a SUCI: one starts with suci-, or with type in its NAI form");
     std::string_view user = take_until(text, '@');
     const auto label = [&](std::string_view name) {
         require(skip(user, name), "the NAI lacks one of rid, schid, and userid or hnkey, ecckey, cip and mac");
@@ -119,11 +164,8 @@ Suci parse_nai_form(std::string_view text) {
         label(name);
         return take_until(user, '.');
     };
-    const std::string_view type = take_until(user, '.');
-    require(type != "0", "the NAI form of an IMSI does not show the MNC's length; use the suci-0- form");
-    require(is_digits(type, 1, 1) && type.front() <= '3', "the SUPI type must be 1 (NAI), 2 (GLI) or 3 (GCI)");
-
-    Suci suci{realm_of(static_cast<SupiType>(type.front() - '0'), text)};
+    const SupiType type = read_supi_type(take_until(user, '.'));
+    Suci suci{type == SupiType::imsi ? plmn_of_realm(text, mnc_digits) : realm_of(type, text)};
     const std::string_view routing = field("rid");
     read_routing_and_scheme(suci, routing, field("schid"));
     if (suci.scheme == Scheme::null) {
@@ -141,11 +183,31 @@ Suci parse_nai_form(std::string_view text) {
 
 bool is_routing_indicator(std::string_view text) { return is_digits(text, 1, 4); }
 
-Suci parse_suci(std::string_view text) {
+Suci parse_suci(std::string_view text, std::size_t mnc_digits) {
     if (skip(text, "suci-")) return parse_hyphenated(text);
     skip(text, "nai-");
-    require(skip(text, "type"), "not a SUCI: one starts with suci-, or with type in its NAI form");
-    return parse_nai_form(text);
+    return parse_nai_form(text, mnc_digits);
+}
+
+Suci parse_mobile_identity(ByteView contents, std::size_t mnc_digits) {
+    constexpr std::size_t header_size = 8;
+    require(!contents.empty() && (contents[0] & 7) == 1,
+            "the mobile identity is no SUCI; give its contents, without the tag and the length");
+    // The NAI has a type of its own. The standard reads every other SUPI format as an IMSI.
+    const int format = contents[0] >> 4 & 7;
+    if (format >= 1 && format <= 3) return parse_nai_form(text_of(contents.subspan(1)), mnc_digits);
+
+    require(contents.size() > header_size, "the mobile identity is cut short");
+    // The MNC's third digit lies between the MCC and its first two.
+    const std::string plmn = digits_of(contents.subspan(1, 3), 0);
+    Suci suci{plmn_of(plmn.substr(0, 3), plmn.substr(4) + plmn.substr(3, plmn[3] == '0' + filler ? 0 : 1))};
+    // Some UEs leave the routing indicator blank, where the standard has a 0.
+    const std::string routing = digits_of(contents.subspan(4, 2), 4);
+    read_routing_and_scheme(suci, routing.empty() ? "0" : routing, std::to_string(contents[6] & 15));
+    suci.key_id = contents[7];
+    const ByteView output = contents.subspan(header_size);
+    suci.output = suci.scheme == Scheme::null ? to_bytes(bytes_of(digits_of(output, 1))) : to_bytes(output);
+    return suci;
 }
 
 std::string format_suci(const Suci& suci) {
@@ -170,9 +232,15 @@ Supi parse_supi(std::string_view text, std::size_t mnc_digits) {
 }
 
 std::string format_supi(const Supi& supi) {
-    std::string text(supi_prefixes.at(static_cast<std::size_t>(supi.home.type)));
-    if (supi.home.type != SupiType::imsi) return text + supi.subscriber + "@" + supi.home.name;
-    return text.append(supi.home.name, 0, 3).append(supi.home.name, 4).append(supi.subscriber);
+    std::string text;
+    text.reserve(sizeof "imsi-" + supi.home.name.size() + supi.subscriber.size());
+    text = supi_prefixes.at(static_cast<std::size_t>(supi.home.type));
+    if (supi.home.type != SupiType::imsi) {
+        text.append(supi.subscriber).append("@").append(supi.home.name);
+    } else {
+        text.append(supi.home.name, 0, 3).append(supi.home.name, 4).append(supi.subscriber);
+    }
+    return text;
 }
 
 Bytes to_plaintext(const Supi& supi) {
@@ -187,13 +255,7 @@ Bytes to_plaintext(const Supi& supi) {
 
 Supi from_plaintext(const HomeNetwork& home, ByteView plaintext) {
     if (home.type != SupiType::imsi) return checked({home, std::string(text_of(plaintext))});
-    std::string digits;
-    for (const std::uint8_t pair : plaintext) {
-        digits += static_cast<char>('0' + (pair & 15));
-        digits += static_cast<char>('0' + (pair >> 4));
-    }
-    if (digits.ends_with('0' + filler)) digits.pop_back();
-    return checked({home, digits});
+    return checked({home, digits_of(plaintext, 1)});
 }
 
 Supi from_null_scheme(const Suci& suci) { return checked({suci.home, std::string(text_of(suci.output))}); }

@@ -1,6 +1,7 @@
-// SUCIs and SUPIs as text (TS 29.503 annex C, TS 23.003 section 28.7).
+// SUCIs and SUPIs as text (TS 29.503 annex C, TS 23.003 section 28.7), and SUCIs as a UE sends them (TS 24.501).
 #pragma once
 
+#include "clhsm/sidf.h"
 #include "support/bytes.h"
 
 #include <stdexcept>
@@ -11,7 +12,12 @@ namespace clhsm::client {
 // Why one identifier is refused. The reason never quotes a SUPI.
 class Refusal : public std::runtime_error {
 public:
-    using std::runtime_error::runtime_error;
+    explicit Refusal(const char* reason, clhsm_sidf_status status = CLHSM_SIDF_MALFORMED)
+        : std::runtime_error(reason), status_(status) {}
+    clhsm_sidf_status status() const { return status_; }
+
+private:
+    clhsm_sidf_status status_;
 };
 
 enum class SupiType { imsi = 0, nai = 1, gli = 2, gci = 3 };
@@ -20,7 +26,8 @@ enum class Scheme { null = 0, profile_a = 1, profile_b = 2 };
 // The part of a SUPI that is never concealed.
 struct HomeNetwork {
     SupiType type = SupiType::imsi;
-    std::string name; // "MCC-MNC", or a realm
+    std::string name;               // "MCC-MNC", or a realm
+    bool mnc_may_be_padded = false; // from a realm, where mnc015 is 15 or 015
 };
 
 struct Supi {
@@ -38,7 +45,10 @@ struct Suci {
 
 // All of these but the formatters throw Refusal.
 
-Suci parse_suci(std::string_view text);
+// An IMSI in NAI form pads its MNC to three digits. With `mnc_digits` 0, the MSIN's length has to tell.
+Suci parse_suci(std::string_view text, std::size_t mnc_digits = 0);
+// The contents of a 5GS mobile identity (TS 24.501 section 9.11.3.4).
+Suci parse_mobile_identity(ByteView contents, std::size_t mnc_digits = 0);
 std::string format_suci(const Suci& suci);
 
 // An IMSI does not show where its MNC ends, so it needs `mnc_digits`: 2 or 3.

@@ -11,9 +11,12 @@ namespace clhsm::client {
 class PackedColumn {
 public:
     void add(ByteView item) {
-        append(bytes_, item);
+        bytes_.resize(offsets_.back()); // in case the last one failed halfway
+        bytes_.insert(bytes_.end(), item.begin(), item.end());
         offsets_.push_back(bytes_.size());
     }
+    // Keeps the first `count`.
+    void truncate(std::size_t count) { offsets_.resize(count + 1); }
 
     std::size_t count() const { return offsets_.size() - 1; }
     ByteView at(std::size_t item) const {
@@ -35,6 +38,7 @@ public:
     Results(const Session& session, CK_FLAGS operation, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key,
             const PackedColumn& input, std::size_t growth)
         : lengths_(input.count()), statuses_(input.count()) {
+        offsets_.reserve(input.count() + 1);
         for (std::size_t item = 0; item < input.count(); item++)
             offsets_.push_back(offsets_.back() + input.at(item).size() + growth);
         bytes_.resize(offsets_.back());

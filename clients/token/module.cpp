@@ -54,6 +54,11 @@ constexpr std::array code_names{
     CLHSM_NAMED(CKR_KEY_UNEXTRACTABLE),
     CLHSM_NAMED(CKR_OBJECT_HANDLE_INVALID),
     CLHSM_NAMED(CKR_PIN_LOCKED),
+    CLHSM_NAMED(CKR_CRYPTOKI_NOT_INITIALIZED),
+    CLHSM_NAMED(CKR_SESSION_COUNT),
+    CLHSM_NAMED(CKR_SESSION_HANDLE_INVALID),
+    CLHSM_NAMED(CKR_TOKEN_NOT_PRESENT),
+    CLHSM_NAMED(CKR_USER_TYPE_INVALID),
     CLHSM_NAMED(CKR_SIGNATURE_LEN_RANGE),
     CLHSM_NAMED(CKR_USER_NOT_AUTHORIZED),
     CLHSM_NAMED(CKR_WRAPPED_KEY_INVALID),
@@ -93,10 +98,14 @@ Module::Module(const std::filesystem::path& path) {
 
     CK_C_INITIALIZE_ARGS arguments{};
     arguments.flags = CKF_OS_LOCKING_OK;
-    check(functions_->C_Initialize(&arguments), "start the module");
+    const CK_RV code = functions_->C_Initialize(&arguments);
+    must_finalize_ = code == CKR_OK;
+    if (code != CKR_CRYPTOKI_ALREADY_INITIALIZED) check(code, "start the module");
 }
 
-Module::~Module() { functions_->C_Finalize(nullptr); }
+Module::~Module() {
+    if (must_finalize_) functions_->C_Finalize(nullptr);
+}
 
 const CLHSM_BATCH_FUNCTIONS& Module::batch() const {
     if (batch_ == nullptr) throw std::runtime_error("the module has no batch interface");
@@ -106,8 +115,8 @@ const CLHSM_BATCH_FUNCTIONS& Module::batch() const {
 void Module::check(CK_RV code, std::string_view what) const {
     if (code == CKR_OK) return;
     const std::string reason = batch_ != nullptr ? batch_->GetLastError() : "";
-    throw std::runtime_error("cannot " + std::string(what) + ": " +
-                             (reason.empty() ? name_of_code(code) : reason + " (" + name_of_code(code) + ")"));
+    throw Error(code, "cannot " + std::string(what) + ": " +
+                          (reason.empty() ? name_of_code(code) : reason + " (" + name_of_code(code) + ")"));
 }
 
 std::vector<Token> Module::tokens() const {

@@ -13,6 +13,16 @@ namespace clhsm::client {
 // The standard's name for a code, or its value in hex.
 std::string name_of_code(CK_RV code);
 
+// A call that a module refused.
+class Error : public std::runtime_error {
+public:
+    Error(CK_RV code, const std::string& message) : std::runtime_error(message), code_(code) {}
+    CK_RV code() const { return code_; }
+
+private:
+    CK_RV code_;
+};
+
 // The libclhsm.so that was built or installed with the running program.
 std::filesystem::path bundled_module();
 
@@ -27,7 +37,8 @@ struct Token {
 // The initialised token with this label. With no label there must be just one.
 Token choose_token(const std::vector<Token>& tokens, const std::string& label);
 
-// Initialised for as long as this lives. Failures are thrown as std::runtime_error.
+// Initialised for as long as this lives, or left so if the process had initialised it already. Failures are thrown as
+// std::runtime_error.
 class Module {
 public:
     explicit Module(const std::filesystem::path& path);
@@ -39,7 +50,7 @@ public:
     bool has_batches() const { return batch_ != nullptr; }
     const CLHSM_BATCH_FUNCTIONS& batch() const;
 
-    // Throws "cannot <what>: <the module's reason> (<the code>)".
+    // Throws an Error, "cannot <what>: <the module's reason> (<the code>)".
     void check(CK_RV code, std::string_view what) const;
 
     std::vector<Token> tokens() const;
@@ -48,6 +59,7 @@ public:
 private:
     CK_FUNCTION_LIST* functions_ = nullptr;
     const CLHSM_BATCH_FUNCTIONS* batch_ = nullptr;
+    bool must_finalize_ = false;
 };
 
 } // namespace clhsm::client

@@ -1,5 +1,7 @@
 #include "clients/token/session.h"
 
+#include "support/handles.h"
+
 #include <array>
 
 namespace clhsm::client {
@@ -27,9 +29,9 @@ std::vector<CK_ATTRIBUTE> Template::attributes() const {
     return list;
 }
 
-Session::Session(const Module& module, CK_SLOT_ID slot) : module_(module) {
-    module_.check(module_->C_OpenSession(slot, CKF_SERIAL_SESSION | CKF_RW_SESSION, nullptr, nullptr, &handle_),
-                  "open a session");
+Session::Session(const Module& module, CK_SLOT_ID slot, Access access) : module_(module) {
+    const CK_FLAGS flags = CKF_SERIAL_SESSION | (access == Access::read_write ? CKF_RW_SESSION : 0);
+    module_.check(module_->C_OpenSession(slot, flags, nullptr, nullptr, &handle_), "open a session");
 }
 
 Session::~Session() { module_->C_CloseSession(handle_); }
@@ -42,6 +44,7 @@ void Session::login(CK_USER_TYPE role, ByteView pin) const {
 std::vector<CK_OBJECT_HANDLE> Session::find(const Template& wanted) const {
     std::vector<CK_ATTRIBUTE> list = wanted.attributes();
     module_.check(module_->C_FindObjectsInit(handle_, list.data(), list.size()), "search for keys");
+    const ScopeExit end_search([&] { module_->C_FindObjectsFinal(handle_); });
     std::vector<CK_OBJECT_HANDLE> found;
     std::array<CK_OBJECT_HANDLE, 64> some{};
     CK_ULONG count = 0;
@@ -49,7 +52,6 @@ std::vector<CK_OBJECT_HANDLE> Session::find(const Template& wanted) const {
         module_.check(module_->C_FindObjects(handle_, some.data(), some.size(), &count), "search for keys");
         found.insert(found.end(), some.data(), some.data() + count);
     } while (count > 0);
-    module_.check(module_->C_FindObjectsFinal(handle_), "search for keys");
     return found;
 }
 

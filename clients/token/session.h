@@ -26,10 +26,12 @@ private:
 // PKCS#11 takes its inputs through pointers that are not const.
 inline CK_BYTE* input_pointer(ByteView bytes) { return const_cast<CK_BYTE*>(bytes.data()); }
 
-// An open read/write session. Failures are thrown as std::runtime_error.
+// An open session. Failures are thrown as std::runtime_error.
 class Session {
 public:
-    Session(const Module& module, CK_SLOT_ID slot);
+    enum class Access { read_only, read_write };
+
+    Session(const Module& module, CK_SLOT_ID slot, Access access = Access::read_write);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session();

@@ -41,7 +41,8 @@ Seconds patience_for(const Shift& shift, const Limits& limits) {
     return (shift.player.keeper->device().is_cpu ? limits.start_timeout() : limits.device_timeout) + 2 * shift.expected;
 }
 
-// What a lying device passed off as a result must not stay behind if the item turns out to be bad.
+// What a lying device passed off as a result must not stay behind if the item turns out to be bad. The lie may have
+// been caught in another batch, so this goes for every failure.
 void erase_results(const Batch& batch, Range range) {
     AdmittedItem item;
     for (std::size_t index = range.begin; index < range.end; index++) {
@@ -73,14 +74,14 @@ bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std:
     }
 
     bool is_sound = true;
-    bool has_lied = false;
+    bool has_doubtful_results = false;
     const auto on_device = [&](Shift& shift, const auto& step) {
         try {
             step();
         } catch (const DeviceError& error) {
             shift.player.keeper->set_aside(*shift.player.device, error.what());
             if (shift.job) shift.job->withdraw();
-            has_lied |= dynamic_cast<const WrongAnswer*>(&error) != nullptr && shift.job && shift.job->has_delivered();
+            has_doubtful_results |= shift.job && shift.job->has_delivered();
             is_sound = false;
         }
     };
@@ -99,7 +100,7 @@ bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std:
     for (Shift& shift : shifts) {
         if (shift.job) on_device(shift, [&] { shift.end(pipeline, shift.job->wait()); });
     }
-    if (has_lied) erase_results(batch, range);
+    if (has_doubtful_results) erase_results(batch, range);
     return is_sound;
 }
 

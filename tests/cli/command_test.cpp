@@ -53,6 +53,24 @@ TEST_CASE_METHOD(Provisioned, "The 3GPP example in NAI form decrypts", "[program
           "nai-verylongusername1@example.org\n");
 }
 
+TEST_CASE_METHOD(Provisioned, "A mobile identity in hex decrypts, also in a token that a URI names", "[programs]") {
+    const std::string input = "0172241076F80202" + std::string(host::suci_b_examples.scheme_outputs[0]) +
+                              "\ntype0.rid0.schid0.userid1234@5gc.mnc015.mcc234.3gppnetwork.org\n";
+    for (const std::string option : {"", "--uri 'pkcs11:token=core?x-route=ecdh'"})
+        CHECK(output_of("clhsm suci decrypt --mnc-digits 2 " + option, input) ==
+              "imsi-274012001002086\nimsi-234151234\n");
+    check_cannot_run("clhsm suci decrypt --uri 'pkcs11:?pin-value=1234'", "a PIN in an argument");
+}
+
+TEST_CASE_METHOD(Provisioned, "A line that is too long is refused before it ends, and the next one is read",
+                 "[programs]") {
+    put("list", list);
+    CHECK(output_of(
+              "mkfifo back; (head -c 20000 /dev/zero; read -r _ <back; head -c 9000000 /dev/zero; echo; cat list) | "
+              "timeout 120 clhsm suci decrypt | (read -r first; echo \"$first\" | tee back; cat)") ==
+          "error: the line is too long: the limit is 16,384 bytes\n" + supis);
+}
+
 TEST_CASE_METHOD(Provisioned, "Each bad line gets its own reason in its own place", "[programs]") {
     const std::string start = "suci-0-274-012-678-1-1-";
     reference::Suci subscriber(Scheme::profile_a, test_key(Scheme::profile_a));
@@ -100,8 +118,8 @@ TEST_CASE_METHOD(Provisioned, "SUPIs come back through every scheme, under key i
 }
 
 TEST_CASE_METHOD(Provisioned, "A list longer than one block keeps its order", "[programs]") {
-    CHECK(output_of("seq -f 'imsi-00101%010.0f' 70000 >supis; clhsm suci encrypt --hn-id 0 --mnc-digits 2 supis | "
-                    "clhsm suci decrypt | cmp - supis && wc -l <supis") == "70000\n");
+    CHECK(output_of("seq -f 'imsi-00101%010.0f' 400000 >supis; clhsm suci encrypt --hn-id 0 --mnc-digits 2 supis | "
+                    "clhsm suci decrypt | cmp - supis && wc -l <supis") == "400000\n");
 }
 
 TEST_CASE_METHOD(Provisioned, "A program that writes one line and waits gets its answer", "[programs]") {

@@ -26,6 +26,43 @@ TEST_CASE("The NAI form gives the same scheme output as the hyphenated one", "[t
           "suci-1-example.org-678-1-27-aabbcc");
 }
 
+TEST_CASE("An IMSI in NAI form gets the MNC that its length or a setting gives, and is never guessed", "[text]") {
+    const auto supi = [](const std::string& msin, const std::string& realm, std::size_t mnc_digits = 0) {
+        const std::string text = "type0.rid678.schid0.userid" + msin + "@" + realm;
+        return format_supi(from_null_scheme(parse_suci(text, mnc_digits)));
+    };
+    const std::string realm = "5gc.mnc015.mcc234.3gppnetwork.org";
+    CHECK(supi("0999999999", realm) == "imsi-234150999999999");
+    CHECK(supi("0999999999", "5GC.nid000007ed9d5.MNC015.MCC234.3GPPNETWORK.ORG") == "imsi-234150999999999");
+    CHECK(supi("123456789", realm) == "imsi-234015123456789");
+    CHECK(supi("123456789", realm, 2) == "imsi-23415123456789");
+    CHECK(supi("1234", realm, 3) == "imsi-2340151234");
+    CHECK(supi("1234", "5gc.mnc410.mcc310.3gppnetwork.org", 2) == "imsi-3104101234");
+    CHECK_HAS(thrown_by([&] { supi("1234", realm); }), "x-mnc-digits");
+    CHECK_HAS(thrown_by([&] { supi("0999999999", realm, 3); }), "not an MSIN");
+    for (const char* other :
+         {"", "example.org", "5gc.mnc015.mcc234.example.org", "5gc.mnc015.mcc234.3gppnetwork.org.a"})
+        CHECK_HAS(thrown_by([&] { supi("0999999999", other); }), "realm needs the form");
+}
+
+TEST_CASE("A mobile identity reads as the SUCI that an AMF would write for it", "[text]") {
+    const auto text = [](const std::string& contents) { return format_suci(parse_mobile_identity(hex(contents))); };
+    CHECK(text("0102f839f0ff000000004778") == "suci-0-208-93-0-0-0-00007487");
+    CHECK(text("011300140071000021436587f9") == "suci-0-310-410-0017-0-0-123456789");
+    CHECK(text("0100f11076f802ff03abcd") == "suci-0-001-01-678-2-255-03abcd");
+    CHECK(text("f900f110fffff11e00") == "suci-0-001-01-0-1-30-00"); // spare bits, and no routing indicator
+    CHECK(text("11" + to_hex(bytes_of("type1.rid678.schid0.useriduser17@example.com"))) ==
+          "suci-1-example.com-678-0-0-user17");
+    for (const auto& [contents, reason] : {std::pair("", "is no SUCI"),
+                                           {"f202f839cafe0000000001", "is no SUCI"},
+                                           {"0102f839f0ff0000", "cut short"},
+                                           {"010af839f0ff000000", "MCC"},
+                                           {"0102f8390fff000000", "routing indicator"},
+                                           {"0102f839f0ff0c0000", "protection scheme"},
+                                           {"11", "not a SUCI"}})
+        CHECK_HAS(thrown_by([&, contents = contents] { text(contents); }), reason);
+}
+
 TEST_CASE("An MSIN's digits stay in order, and only a final filler is dropped", "[text]") {
     const HomeNetwork home{SupiType::imsi, "001-01"};
     CHECK(format_supi(from_plaintext(home, hex("2143658719"))) == "imsi-001011234567891");

@@ -238,7 +238,7 @@ TEST_CASE_METHOD(Deriving, "ECDH gives the published secrets, from a bare or a D
 TEST_CASE_METHOD(LoggedIn, "ECDSA signs and verifies as OpenSSL does, whole or in parts", "[module]") {
     const CK_OBJECT_HANDLE private_key = session.create(private_template(Scheme::profile_b));
     const CK_OBJECT_HANDLE public_key = session.create(public_template(Scheme::profile_b));
-    const Bytes point = client::read_point(session, public_key);
+    const Bytes point = read_point(session, public_key);
     const auto verify = [&](CK_MECHANISM mechanism, ByteView data, ByteView signature) {
         REQUIRE(module->C_VerifyInit(handle, &mechanism, public_key) == CKR_OK);
         return module->C_Verify(handle, input_pointer(data), data.size(), input_pointer(signature), signature.size());

@@ -52,7 +52,7 @@ TEST_CASE_METHOD(LoggedIn, "A private value is taken without its leading zeros, 
         const Bytes whole = join({Bytes(2), Bytes(30, 0x47)});
         for (const Bytes& form : {whole, Bytes(30, 0x47), join({Bytes(1), whole})}) {
             const CK_OBJECT_HANDLE key = session.create(private_template(profile).bytes(CKA_VALUE, form));
-            CHECK(client::read_point(session, key) == reference::public_key(profile, whole));
+            CHECK(read_point(session, key) == reference::public_key(profile, whole));
         }
     }
 }
@@ -61,8 +61,7 @@ TEST_CASE_METHOD(LoggedIn, "Curve25519 is known by each of its names", "[module]
     for (const char* name : {"06032b656e", "060a2b060104019755010501", "130a63757276653235353139"}) {
         const CK_OBJECT_HANDLE key =
             session.create(private_template(Scheme::profile_a).bytes(CKA_EC_PARAMS, hex(name)));
-        CHECK(to_hex(client::read_point(session, key)) ==
-              "5a8d38864820197c3394b92613b20b91633cbd897119273bf8e4a6f4eec0a650");
+        CHECK(to_hex(read_point(session, key)) == "5a8d38864820197c3394b92613b20b91633cbd897119273bf8e4a6f4eec0a650");
     }
 }
 

@@ -1,6 +1,8 @@
 // Sixty-four threads on one module, for ThreadSanitizer to watch. Every result that can be foreseen is checked.
 #include "clients/suci/home_network_keys.h"
 #include "clients/token/columns.h"
+#include "host/operations/suci_examples.h"
+#include "support/handles.h"
 #include "support/temporary_directory.h"
 #include "support/text.h"
 
@@ -153,11 +155,38 @@ void run(const char* device) {
     });
 }
 
+// The SIDF library's sessions, keys and logins, while the login is taken from under it.
+void run_sidf() {
+    const TemporaryDirectory home;
+    setenv("CLHSM_HOME", home.path().c_str(), 1);
+    const Module module(bundled_module());
+    set_user_pin(module, initialize_token(module, "threads", bytes_of(pin)), bytes_of(pin), bytes_of(pin));
+    const Session session(module, 0);
+    session.login(CKU_USER, bytes_of(pin));
+    session.create(
+        stored_key(CKO_PRIVATE_KEY, Scheme::profile_a, 1).bytes(CKA_VALUE, hex(host::suci_a_examples.private_key)));
+
+    clhsm_sidf* made = nullptr;
+    clhsm_sidf_new("pkcs11:", pin.data(), pin.size(), &made, nullptr, 0);
+    const Handle<clhsm_sidf, clhsm_sidf_free> sidf(made);
+    const std::string suci = "suci-0-274-012-0-1-1-" + std::string(host::suci_a_examples.scheme_outputs[0]);
+    std::atomic<std::size_t> calls{0};
+    on_all_threads([&](std::size_t /*number*/) {
+        for (std::size_t round = 0; round < 10; round++) {
+            if (calls++ == 300) module->C_Logout(session.handle());
+            std::array<char, 256> text{};
+            clhsm_sidf_deconceal(sidf.get(), CLHSM_SIDF_TEXT, suci.data(), suci.size(), text.data(), text.size());
+            if (text.data() != std::string_view("imsi-274012001002086")) throw std::runtime_error(text.data());
+        }
+    });
+}
+
 } // namespace
 
 int main() try {
     run("auto");
     run("native");
+    run_sidf();
     return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

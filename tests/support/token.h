@@ -34,6 +34,10 @@ inline Template public_template(Scheme profile) {
     return key_template(CKO_PUBLIC_KEY, profile).bytes(CKA_EC_POINT, reference::public_key(profile, test_key(profile)));
 }
 
+inline Bytes read_point(const client::Session& session, CK_OBJECT_HANDLE key) {
+    return client::bare_point(session.read(key, CKA_EC_POINT));
+}
+
 inline Template typed(CK_OBJECT_CLASS object_class, CK_KEY_TYPE type) {
     return Template().number(CKA_CLASS, object_class).number(CKA_KEY_TYPE, type);
 }

@@ -1,0 +1,46 @@
+// A stream of text in blocks of whole lines, however long the stream or its lines.
+#pragma once
+
+#include "cli/input.h"
+
+#include <atomic>
+
+namespace clhsm::cli {
+
+constexpr std::size_t max_line_size = 16384;
+
+class BlockReader {
+public:
+    // Enough SUCIs to fill a GPU twice, and a quarter of a second's work without one.
+    static constexpr std::size_t block_size = std::size_t{4} << 20;
+
+    explicit BlockReader(InputFile& input) : input_(input) {}
+
+    // Gives a shorter block if the writer pauses, since it may be waiting for an answer. A line past the limit is cut,
+    // still past it, and given before its end has come. False at the end, or once `is_unwanted` is set.
+    bool next(Secret& block, const std::atomic<bool>& is_unwanted);
+
+private:
+    void read_more(Secret& block);
+
+    InputFile& input_;
+    TextDecoder decoder_;
+    Secret unfinished_line_;
+    bool is_skipping_ = false;
+    bool has_ended_ = false;
+};
+
+// A line ends with a line feed or a carriage return. Some of those that it gives are empty.
+class LineSplitter {
+public:
+    explicit LineSplitter(std::string_view text) : rest_(text) {}
+
+    bool is_done() const { return rest_.empty() && up_to_line_feed_.empty(); }
+    std::string_view next();
+
+private:
+    std::string_view rest_;
+    std::string_view up_to_line_feed_;
+};
+
+} // namespace clhsm::cli

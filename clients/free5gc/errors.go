@@ -1,0 +1,42 @@
+package sidf
+
+// #include <clhsm/sidf.h>
+import "C"
+
+// Error says why a SUCI was refused. Its text never holds a SUPI, a key or a PIN.
+type Error struct {
+	status C.clhsm_sidf_status
+	reason string
+}
+
+func (e *Error) Error() string { return e.reason }
+
+// Is lets errors.Is match an error with the variable of its kind.
+func (e *Error) Is(target error) bool {
+	kind, ok := target.(*Error)
+	return ok && kind.status == e.status
+}
+
+// No status of the library has this value.
+const closedStatus = 0xffff
+
+// The SUCI is at fault.
+var (
+	ErrMalformed     = &Error{C.CLHSM_SIDF_MALFORMED, "malformed SUCI"}
+	ErrUnknownScheme = &Error{C.CLHSM_SIDF_UNKNOWN_SCHEME, "unsupported protection scheme"}
+	ErrUnknownKey    = &Error{C.CLHSM_SIDF_UNKNOWN_KEY, "unknown key id"}
+	ErrOtherProfile  = &Error{C.CLHSM_SIDF_OTHER_PROFILE, "the key is for the other profile"}
+	ErrForbiddenKey  = &Error{C.CLHSM_SIDF_FORBIDDEN_KEY, "the key may not decrypt SUCIs"}
+	ErrBadPoint      = &Error{C.CLHSM_SIDF_BAD_POINT, "invalid ephemeral public key"}
+	ErrBadMAC        = &Error{C.CLHSM_SIDF_BAD_MAC, "wrong MAC"}
+	ErrBadIdentity   = &Error{C.CLHSM_SIDF_BAD_IDENTITY, "the SUCI holds no MSIN or user name"}
+)
+
+// The token or the program is at fault.
+var (
+	ErrUnavailable = &Error{C.CLHSM_SIDF_UNAVAILABLE, "the token is unavailable"}
+	ErrPINRefused  = &Error{C.CLHSM_SIDF_PIN_REFUSED, "the PIN is wrong"}
+	ErrBadCall     = &Error{C.CLHSM_SIDF_BAD_CALL, "bad URI"}
+	ErrNoMemory    = &Error{C.CLHSM_SIDF_NO_MEMORY, "there is not enough memory"}
+	ErrClosed      = &Error{closedStatus, "the SIDF is closed"}
+)

@@ -1,0 +1,3 @@
+module clhsm/sidf
+
+go 1.19

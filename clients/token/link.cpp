@@ -1,0 +1,158 @@
+#include "clients/token/link.h"
+
+#include <set>
+#include <shared_mutex>
+
+namespace clhsm::client {
+namespace {
+
+constexpr int most_logins_for_a_call = 3;
+// A token that is down is asked this often. Calls in between fail at once, with the last reason.
+constexpr std::chrono::milliseconds pause_after_failure(250);
+
+bool is_logged_in(const CK_SESSION_INFO& info) {
+    return info.state == CKS_RO_USER_FUNCTIONS || info.state == CKS_RW_USER_FUNCTIONS;
+}
+
+} // namespace
+
+void throw_if_lost(const Session& session, CK_RV code) {
+    CK_SESSION_INFO info{};
+    if (code == CKR_DEVICE_REMOVED || code == CKR_TOKEN_NOT_PRESENT || code == CKR_SESSION_CLOSED ||
+        session.module()->C_GetSessionInfo(session.handle(), &info) != CKR_OK || !is_logged_in(info))
+        throw SessionLost();
+}
+
+// C_Initialize is the whole process's, so all links to one module share this.
+struct Link::Library {
+    // A shared mutex lets readers pass a waiting writer. The gate does not.
+    std::shared_lock<std::shared_mutex> for_calls() {
+        const std::lock_guard turn(gate);
+        return std::shared_lock(calls);
+    }
+    std::unique_lock<std::shared_mutex> for_mending() {
+        const std::lock_guard turn(gate);
+        return std::unique_lock(calls);
+    }
+
+    void stop_if_unused() {
+        if (connected.empty()) module.reset();
+    }
+
+    std::filesystem::path path;
+    std::mutex gate;
+    std::shared_mutex calls;
+    std::optional<Module> module;
+    std::set<Link*> connected;
+};
+
+std::shared_ptr<Link::Library> Link::library_at(const std::filesystem::path& path) {
+    struct Registry {
+        std::mutex mutex;
+        std::map<std::filesystem::path, std::weak_ptr<Library>> libraries;
+    };
+    static const Immortal<Registry> registry;
+    std::error_code unresolved;
+    const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
+
+    const std::lock_guard lock(registry->mutex);
+    std::weak_ptr<Library>& known = registry->libraries[unresolved ? path : real];
+    std::shared_ptr<Library> library = known.lock();
+    if (library) return library;
+    known = library = std::make_shared<Library>();
+    // Links stay unresolved, since a module may go by the name that it was loaded under.
+    library->path = path.has_parent_path() ? std::filesystem::absolute(path) : path;
+    return library;
+}
+
+Link::Link(TokenUri uri, std::optional<Secret> pin)
+    : uri_(std::move(uri)), pin_(std::move(pin)), library_(library_at(uri_.module_path())) {}
+
+Link::~Link() {
+    const auto alone = library_->for_mending();
+    sessions_.reset();
+    library_->connected.erase(this);
+    library_->stop_if_unused();
+}
+
+void Link::use(const Work& work) {
+    for (int logins = 0;; logins++) {
+        auto calling = library_->for_calls();
+        const std::uint64_t login = logins_;
+        const auto watched = [&](const Session& session) {
+            try {
+                work(session, login);
+            } catch (const Error& error) {
+                throw_if_lost(session, error.code());
+                throw;
+            }
+        };
+        try {
+            if (sessions_) return sessions_->lend(watched);
+        } catch (const SessionLost&) { // mended below
+        } catch (const SessionPool::Closed&) {
+        }
+        if (logins == most_logins_for_a_call) throw SessionLost();
+        calling.unlock();
+        mend(login);
+    }
+}
+
+void Link::mend(std::uint64_t lost_login) {
+    const auto alone = library_->for_mending();
+    if (sessions_ && logins_ != lost_login) return; // another thread has
+    if (sessions_) {
+        // A module that has restarted gives out the old handles again, so none may be kept or closed after that.
+        for (Link* link : library_->connected) link->sessions_.reset();
+        library_->connected.clear();
+    }
+    if (failure_ && std::chrono::steady_clock::now() < next_attempt_) std::rethrow_exception(failure_);
+
+    // Some modules find their appliance again only in C_Initialize, so a failure ends with C_Finalize.
+    for (bool may_restart = library_->module.has_value();; may_restart = false) {
+        try {
+            connect();
+            failure_ = nullptr;
+            return;
+        } catch (const std::exception&) {
+            sessions_.reset();
+            library_->stop_if_unused();
+            if (may_restart && !library_->module) continue;
+            failure_ = std::current_exception();
+            next_attempt_ = std::chrono::steady_clock::now() + pause_after_failure;
+            throw;
+        }
+    }
+}
+
+void Link::connect() {
+    const Module& module = library_->module ? *library_->module : library_->module.emplace(library_->path);
+    const Token token = uri_.find_token(module);
+    sessions_.emplace(module, token.slot).lend([&](const Session& session) { log_in(session, token); });
+    library_->connected.insert(this);
+    logins_++;
+}
+
+void Link::log_in(const Session& session, const Token& token) {
+    CK_SESSION_INFO info{};
+    session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read the session's state");
+    if (is_logged_in(info)) return; // a login is the whole process's
+
+    const std::optional<Secret> given = pin_ ? pin_ : uri_.pin();
+    if (!given && (token.info.flags & CKF_PROTECTED_AUTHENTICATION_PATH) == 0)
+        throw std::runtime_error("the token needs a PIN: give pin-source=FILE in the URI, or set CLHSM_PIN");
+    const Secret pin = given.value_or(Secret());
+    if (pin == refused_pin_)
+        throw PinRefused("cannot log in: the PIN is wrong, and is not tried again until pin-source holds another");
+    try {
+        session.login(uri_.role(), pin);
+    } catch (const Error& error) {
+        if (error.code() == CKR_USER_ALREADY_LOGGED_IN) return;
+        if (error.code() != CKR_PIN_INCORRECT && error.code() != CKR_PIN_LEN_RANGE && error.code() != CKR_PIN_INVALID)
+            throw;
+        refused_pin_ = pin;
+        throw PinRefused(error.what());
+    }
+}
+
+} // namespace clhsm::client

@@ -1,0 +1,88 @@
+// libFuzzer on one parser of outside input: fuzz --parser=NAME [LIBFUZZER-OPTION...]
+#include "clients/suci/identifiers.h"
+#include "support/text.h"
+
+#include <functional>
+#include <iostream>
+#include <map>
+
+namespace {
+
+using namespace clhsm;
+
+struct Parser {
+    std::vector<std::string> examples;
+    std::function<void(ByteView)> check;
+};
+
+void insist(bool condition, const char* property) {
+    if (condition) return;
+    std::cerr << "not true: " << property << '\n';
+    std::abort();
+}
+
+// Whatever is accepted must survive being written and read again, and give a SUPI that is one word of text.
+void check_suci(const std::function<client::Suci()>& parse) {
+    try {
+        const client::Suci suci = parse();
+        const bool is_null = suci.scheme == client::Scheme::null;
+        const client::Supi supi = is_null ? from_null_scheme(suci) : from_plaintext(suci.home, suci.output);
+        const std::string text = format_supi(supi);
+        insist(is_printable_utf8(text) && text.find(' ') == std::string::npos, "a SUPI is one printable word");
+        insist(!text.starts_with("imsi-") || (text.size() <= 20 && parse_number(text.substr(5))), "an IMSI is digits");
+        if (suci.home.type != client::SupiType::imsi) return; // a realm with hyphens can read in two ways
+        try {
+            insist(format_suci(client::parse_suci(format_suci(suci))) == format_suci(suci), "a SUCI reads back");
+        } catch (const client::Refusal&) {
+            insist(false, "a SUCI that was written can be read");
+        }
+    } catch (const client::Refusal& refusal) {
+        insist(is_printable_utf8(refusal.what()), "a reason is printable");
+    }
+}
+
+std::map<std::string, Parser> parsers() {
+    const auto as_text = [](ByteView input) {
+        check_suci([&] { return client::parse_suci(text_of(input), input.size() % 3 == 0 ? 2 : 0); });
+    };
+    const auto binary = [](const char* digits) { return std::string(text_of(hex(digits))); };
+    return {{"suci-text",
+             {{"suci-0-001-01-0-1-30-2143f5", "suci-0-310-410-0017-0-0-123456789", "suci-1-a-b.org-84-0-0-u-1",
+               "suci-3-a.org-1-2-255-6162"},
+              as_text}},
+            {"suci-nai",
+             {{"type1.rid6.schid1.hnkey2.ecckey61.cip62.mac63@e.org", "nai-type2.rid0.schid0.useridx.y@e.org",
+               "type0.rid678.schid0.userid0999999999@5gc.nid000007ed9d5.mnc015.mcc234.3gppnetwork.org"},
+              as_text}},
+            {"mobile-identity",
+             {{binary("0102f839f0ff000000004778"), binary("0113001400710201214365"), "\x11type1.rid1.schid0.useridx@y"},
+              [](ByteView input) { check_suci([&] { return client::parse_mobile_identity(input); }); }}}};
+}
+
+const Parser* chosen = nullptr;
+
+} // namespace
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
+extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
+    static const std::map<std::string, Parser> all = parsers();
+    for (const auto& [name, parser] : all) {
+        if (std::count(*arguments, *arguments + *count, "--parser=" + name) != 0) chosen = &parser;
+    }
+    insist(chosen != nullptr, "--parser names a parser");
+    return 0;
+}
+
+// Now and then it starts from an example, so no folder of seeds is needed.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room, unsigned seed) {
+    const std::string& example = chosen->examples[seed / 64 % chosen->examples.size()];
+    if (seed % 64 != 0 || example.size() > room) return LLVMFuzzerMutate(data, size, room);
+    std::copy(example.begin(), example.end(), data);
+    return example.size();
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    chosen->check({data, size});
+    return 0;
+}
