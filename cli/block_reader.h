@@ -16,16 +16,18 @@ public:
 
     explicit BlockReader(InputFile& input) : input_(input) {}
 
-    // Gives a shorter block if the writer pauses, since it may be waiting for an answer. A line past the limit is cut,
-    // still past it, and given before its end has come. False at the end, or once `is_unwanted` is set.
-    bool next(Secret& block, const std::atomic<bool>& is_unwanted);
+    // The block lies in `memory`, which grows as needed. It is shorter if the writer pauses, since that may be waiting
+    // for an answer. A line past the limit is cut, still past it, and given before its end has come.
+    // Empty at the end, or once `is_unwanted` is set.
+    std::string_view next(Bytes& memory, const std::atomic<bool>& is_unwanted);
 
 private:
-    void read_more(Secret& block);
+    std::size_t read_text(Bytes& memory, std::size_t at);
+    std::size_t read_lines(Bytes& memory, std::size_t at);
 
     InputFile& input_;
     TextDecoder decoder_;
-    Secret unfinished_line_;
+    Bytes unfinished_line_;
     bool is_skipping_ = false;
     bool has_ended_ = false;
 };

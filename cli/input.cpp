@@ -13,7 +13,7 @@
 namespace clhsm::cli {
 namespace {
 
-constexpr std::size_t read_size = 262144;
+constexpr std::size_t read_size = 65536;
 // Long enough for a busy writer to refill a pipe, and too short for a person to notice.
 constexpr int pause_ms = 20;
 
@@ -38,10 +38,12 @@ InputFile::~InputFile() {
 
 void InputFile::fail() const { throw std::system_error(errno, std::generic_category(), "cannot read " + name_); }
 
-ByteView InputFile::read_some() {
+ByteView InputFile::read_some() { return ByteView(buffer_).first(read_into(buffer_)); }
+
+std::size_t InputFile::read_into(ByteSpan room) {
     while (true) {
-        const ssize_t size = read(descriptor_, buffer_.data(), buffer_.size());
-        if (size >= 0) return ByteView(buffer_).first(static_cast<std::size_t>(size));
+        const ssize_t size = read(descriptor_, room.data(), room.size());
+        if (size >= 0) return static_cast<std::size_t>(size);
         if (errno != EINTR && errno != EAGAIN) fail();
         is_ready(); // waits a little, for a descriptor that was left non-blocking
     }
@@ -64,10 +66,16 @@ bool InputFile::is_ready() const {
 
 bool InputFile::is_terminal() const { return isatty(descriptor_) == 1; }
 
-std::optional<double> InputFile::fraction_read() const {
+std::optional<std::size_t> InputFile::size() const {
     struct stat status {};
-    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return std::nullopt;
-    return std::min(1.0, static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(status.st_size));
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+    return status.st_size;
+}
+
+std::optional<double> InputFile::fraction_read() const {
+    const std::size_t whole = size().value_or(0);
+    if (whole == 0) return std::nullopt;
+    return std::min(1.0, static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(whole));
 }
 
 std::string_view bare_value(std::string_view text) {

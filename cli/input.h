@@ -18,10 +18,14 @@ public:
 
     // Empty at the end. Valid until the next call.
     ByteView read_some();
+    // The same into the caller's memory. Returns the size.
+    std::size_t read_into(ByteSpan room);
     // Throws if there is more than `limit`.
     Secret read_all(std::size_t limit);
     // False if a writer has paused.
     bool is_ready() const;
+    // Of a regular file.
+    std::optional<std::size_t> size() const;
     // From 0 to 1, if the size is known.
     std::optional<double> fraction_read() const;
     bool is_terminal() const;

@@ -63,33 +63,35 @@ public:
     }
 
 private:
-    struct Place {
+    struct Block {
+        std::string_view text;
         std::size_t number;
         std::optional<double> fraction;
     };
 
-    std::optional<Place> read(Secret& block) {
+    std::optional<Block> read(Bytes& memory) {
         const std::lock_guard lock(reading_);
-        if (!reader_.next(block, has_failed_)) return std::nullopt;
+        const std::string_view text = reader_.next(memory, has_failed_);
+        if (text.empty()) return std::nullopt;
         // The module needs cores too: all of them to compute, or a few to feed a GPU.
-        const std::size_t most_threads = std::clamp<std::size_t>(usable_cores() / 2, 2, 8);
+        const std::size_t most_threads = std::clamp<std::size_t>(usable_cores() * 5 / 8, 2, 10);
         try {
-            if (block.size() >= BlockReader::block_size && helpers_.size() + 1 < most_threads)
+            if (text.size() >= BlockReader::block_size && helpers_.size() + 1 < most_threads)
                 helpers_.emplace_back([this] { work(); });
         } catch (const std::system_error&) { // a limit on threads makes the work slower, not wrong
         }
-        return Place{blocks_read_++, input_.fraction_read()};
+        return Block{text, blocks_read_++, input_.fraction_read()};
     }
 
-    void write(const Page& page, Place place, bool ends_block) {
+    void write(const Page& page, const Block& block, bool ends_block) {
         std::unique_lock lock(writing_);
-        turn_.wait(lock, [&] { return blocks_written_ == place.number || has_failed_; });
+        turn_.wait(lock, [&] { return blocks_written_ == block.number || has_failed_; });
         if (has_failed_) return;
         progress_.hide();
         print(page.text);
         refused_ += page.refused;
         lines_written_ += page.values.size();
-        progress_.show(lines_written_, place.fraction);
+        progress_.show(lines_written_, block.fraction);
         if (ends_block) blocks_written_++;
         turn_.notify_all();
     }
@@ -97,12 +99,13 @@ private:
     void work() noexcept {
         try {
             const Transform transform = make_transform_();
-            Secret block;
+            Bytes memory;
+            memory.reserve(2 * BlockReader::block_size);
             Page page;
-            while (const std::optional<Place> place = read(block)) {
-                for (LineSplitter lines(text_of(block)); !lines.is_done() && !has_failed_;) {
+            while (const std::optional<Block> block = read(memory)) {
+                for (LineSplitter lines(block->text); !lines.is_done() && !has_failed_;) {
                     page.fill(lines, transform);
-                    write(page, *place, lines.is_done());
+                    write(page, *block, lines.is_done());
                 }
             }
         } catch (...) {

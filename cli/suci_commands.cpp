@@ -7,6 +7,7 @@
 #include "support/text.h"
 
 #include <array>
+#include <future>
 
 namespace clhsm::cli {
 namespace {
@@ -47,6 +48,15 @@ Transform deconcealing(clhsm_sidf* sidf) {
     };
 }
 
+// While the host computes on every core, a GPU takes five times as long to start. So a file that would take the host
+// many seconds waits a little for it, though not for a first build of the kernels.
+std::future<void> warm_up_for(const InputFile& input, clhsm_sidf* sidf) {
+    if (input.size().value_or(0) < std::size_t{128} << 20) return {};
+    std::future<void> ready = std::async(std::launch::async, [sidf] { clhsm_sidf_warm_up(sidf, nullptr, 0); });
+    ready.wait_for(std::chrono::seconds(2));
+    return ready;
+}
+
 // Id 0 is the null scheme's (TS 23.003 section 2.2B). But if someone has stored a key there, they expect
 // concealment, and must never get a SUPI in the clear.
 bool means_null_scheme(const client::Module& module, const Options& options) {
@@ -68,6 +78,7 @@ ExitStatus suci_decrypt(const Options& options) {
     call_sidf(clhsm_sidf_new, address.uri.c_str(), pin_text, pin ? pin->size() : 0, &made);
     const Handle<clhsm_sidf, clhsm_sidf_free> sidf(made);
     call_sidf(clhsm_sidf_connect, sidf.get());
+    const std::future<void> warming = warm_up_for(input, sidf.get());
     return filter(input, [&] { return deconcealing(sidf.get()); });
 }
 

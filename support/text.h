@@ -4,6 +4,7 @@
 #include "support/bytes.h"
 #include "support/unicode.h"
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -33,12 +34,33 @@ inline int hex_digit(char character) {
     return (digit & is_digit) | ((letter + 10) & is_letter) | ~(is_digit | is_letter);
 }
 
+// The same for eight digits at once, which give four bytes. False if any is no digit.
+inline bool read_eight_hex_digits(const char* digits, std::uint8_t* bytes) {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::uint64_t each = 0x0101010101010101;
+    std::uint64_t word = 0;
+    std::memcpy(&word, digits, sizeof word);
+    // A byte's top bit is set if it is in that range. Only a byte that is not ASCII can carry into the next.
+    const auto within = [](std::uint64_t codes, unsigned first, unsigned last) {
+        return (codes + each * (0x80 - first)) & ~(codes + each * (0x7f - last)) & each * 0x80;
+    };
+    const std::uint64_t letters = within(word | each * 0x20, 'a', 'f');
+    std::uint64_t packed = (word & each * 15) + (letters >> 7) * 9;
+    packed = (packed << 4 | packed >> 8) & 0x00ff00ff00ff00ff;
+    packed = (packed | packed >> 8) & 0x0000ffff0000ffff;
+    packed |= packed >> 16;
+    std::memcpy(bytes, &packed, 4);
+    return ((within(word, '0', '9') | letters) & ~word) == each * 0x80;
+}
+
 template <class Container = Bytes>
 std::optional<Container> parse_hex(std::string_view text) {
     if (text.size() % 2 != 0) return std::nullopt;
     Container bytes(text.size() / 2);
     int all = 0;
-    for (std::size_t i = 0; i < bytes.size(); i++) {
+    std::size_t i = 0;
+    for (; i + 4 <= bytes.size(); i += 4) all |= int{read_eight_hex_digits(&text[2 * i], &bytes[i])} - 1;
+    for (; i < bytes.size(); i++) {
         const int high = hex_digit(text[2 * i]);
         const int low = hex_digit(text[2 * i + 1]);
         all |= high | low;

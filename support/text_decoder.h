@@ -10,6 +10,8 @@ class TextDecoder {
 public:
     // Call it with nothing at the end of the stream.
     void decode(ByteView piece, Secret& text);
+    // True once the rest of the stream is known to need no decoding.
+    bool is_plain() const { return encoding_ == Encoding::utf8; }
 
 private:
     static constexpr char32_t replacement_character = 0xfffd;

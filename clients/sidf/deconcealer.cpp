@@ -120,7 +120,7 @@ void Deconcealer::run_group(const client::Session& session, Route route, KeyName
     const auto has_gone = [&](const client::HomeNetworkKey& key) {
         return tried.contains(key.handle) && says_key_is_gone(tried[key.handle]);
     };
-    for (int searches = 0; searches < 3 && !group.items.empty(); searches++) {
+    for (int searches = 0; searches < client::most_searches && !group.items.empty(); searches++) {
         keys = current_keys(session, name.id);
         try_each(keys);
         if (std::erase_if(keys, has_gone) == 0) break;

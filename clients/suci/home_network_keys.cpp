@@ -55,16 +55,19 @@ void throw_taken(std::uint8_t id) {
 }
 
 std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id) {
-    std::vector<HomeNetworkKey> keys;
-    for (const CK_OBJECT_HANDLE handle :
-         session.find(Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1}))) {
+    const Template wanted = Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1});
+    for (int searches = 1;; searches++) {
         try {
-            if (const auto profile = profile_of_key(session, handle)) keys.push_back({handle, *profile});
+            std::vector<HomeNetworkKey> keys;
+            for (const CK_OBJECT_HANDLE handle : session.find(wanted)) {
+                if (const auto profile = profile_of_key(session, handle)) keys.push_back({handle, *profile});
+            }
+            return keys;
         } catch (const Error& error) {
-            if (error.code() != CKR_OBJECT_HANDLE_INVALID) throw; // else it was deleted just now
+            // One was deleted just now, and another may have taken its place.
+            if (error.code() != CKR_OBJECT_HANDLE_INVALID || searches == most_searches) throw;
         }
     }
-    return keys;
 }
 
 Bytes bare_point(ByteView point) {

@@ -23,6 +23,9 @@ Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);
 Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id);
 [[noreturn]] void throw_taken(std::uint8_t id);
 
+// How often a search is made again while its results keep being deleted.
+constexpr int most_searches = 32;
+
 // Those of one class with this id. There is normally one or none.
 std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id);
 

@@ -132,13 +132,19 @@ std::size_t end_of_realm(std::string_view text) {
     return end;
 }
 
+// Much faster than std::count on a long scheme output.
+std::size_t hyphens_in(std::string_view text) {
+    std::size_t count = 0;
+    for (std::size_t at = text.find('-'); at != std::string_view::npos; at = text.find('-', at + 1)) count++;
+    return count;
+}
+
 // <type>-<home network>-<routing indicator>-<scheme>-<key id>-<output>
 Suci parse_hyphenated(std::string_view text) {
     Suci suci;
     const SupiType type = read_supi_type(take_until(text, '-'));
     if (type == SupiType::imsi) {
-        require(std::count(text.begin(), text.end(), '-') == 5,
-                "the SUCI needs the fields suci-0-MCC-MNC-routing-scheme-key-output");
+        require(hyphens_in(text) == 5, "the SUCI needs the fields suci-0-MCC-MNC-routing-scheme-key-output");
         const std::string_view mcc = take_until(text, '-');
         suci.home = plmn_of(mcc, take_until(text, '-'));
     } else {

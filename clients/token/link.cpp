@@ -6,7 +6,9 @@
 namespace clhsm::client {
 namespace {
 
-constexpr int most_logins_for_a_call = 3;
+// A call gives up after so many losses, and sooner if the logins serve no other call either.
+constexpr int most_losses = 32;
+constexpr int most_fruitless_logins = 3;
 // A token that is down is asked this often. Calls in between fail at once, with the last reason.
 constexpr std::chrono::milliseconds pause_after_failure(250);
 
@@ -76,12 +78,14 @@ Link::~Link() {
 }
 
 void Link::use(const Work& work) {
-    for (int logins = 0;; logins++) {
+    int fruitless_logins = 0;
+    for (int losses = 0;; losses++) {
         auto calling = library_->for_calls();
         const std::uint64_t login = logins_;
         const auto watched = [&](const Session& session) {
             try {
                 work(session, login);
+                if (last_fruitful_login_ != login) last_fruitful_login_ = login;
             } catch (const Error& error) {
                 throw_if_lost(session, error.code());
                 throw;
@@ -92,7 +96,8 @@ void Link::use(const Work& work) {
         } catch (const SessionLost&) { // mended below
         } catch (const SessionPool::Closed&) {
         }
-        if (logins == most_logins_for_a_call) throw SessionLost();
+        if (sessions_ && last_fruitful_login_ != login) fruitless_logins++;
+        if (losses == most_losses || fruitless_logins == most_fruitless_logins) throw SessionLost();
         calling.unlock();
         mend(login);
     }

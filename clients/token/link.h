@@ -4,6 +4,7 @@
 #include "clients/token/session_pool.h"
 #include "clients/token/uri.h"
 
+#include <atomic>
 #include <chrono>
 
 namespace clhsm::client {
@@ -49,6 +50,7 @@ private:
     TokenUri uri_;
     std::optional<Secret> pin_;
     std::shared_ptr<Library> library_;
+    std::atomic<std::uint64_t> last_fruitful_login_{0};
 
     // These change only while no call is in the module.
     std::optional<SessionPool> sessions_;

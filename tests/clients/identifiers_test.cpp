@@ -126,6 +126,14 @@ TEST_CASE("Exactly the hex digits have a value", "[text]") {
     for (int code = 0; code < 256; code++) {
         const std::size_t expected = std::string_view("0123456789abcdef").find(static_cast<char>(std::tolower(code)));
         CHECK(hex_digit(static_cast<char>(code)) == static_cast<int>(expected));
+        for (std::size_t place = 0; place < 10; place++) {
+            std::string text = "09afAF90fa";
+            text[place] = static_cast<char>(code);
+            const std::optional<Bytes> bytes = parse_hex(text);
+            std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+            CHECK((bytes ? to_hex(*bytes) == text : expected == std::string_view::npos));
+            CHECK(bytes.has_value() == (expected != std::string_view::npos));
+        }
     }
 }
 
