@@ -27,7 +27,7 @@ struct CoreFiles : Shell {
 
     void check_both_work(unsigned id_a, unsigned id_b) const {
         CHECK(output_of("clhsm suci decrypt",
-                        example_suci(Scheme::profile_a, id_a) + "\n" + example_suci(Scheme::profile_b, id_b)) ==
+                        published_suci(Scheme::profile_a, id_a) + "\n" + published_suci(Scheme::profile_b, id_b)) ==
               "imsi-274012001002086\nimsi-274012001002086\n");
     }
 

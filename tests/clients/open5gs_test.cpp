@@ -10,10 +10,10 @@ constexpr const char* shimmed_udm =
 
 TEST_CASE_METHOD(Shell, "The shim gives Open5GS its SUPIs in its own memory, and logs reasons alone", "[sidf]") {
     provision();
-    const std::string sucis = example_suci(Scheme::profile_a, 1) + " " + example_suci(Scheme::profile_b, 2) +
-                              " imsi-001010000000001 " + example_suci(Scheme::profile_a, 9) +
+    const std::string sucis = published_suci(Scheme::profile_a, 1) + " " + published_suci(Scheme::profile_b, 2) +
+                              " imsi-001010000000001 " + published_suci(Scheme::profile_a, 9) +
                               " suci-1-example.org-0-0-0-someone suci-0-001-01-0-0-0-%s%n other";
-    CHECK(output_of("pretend-udm " + example_suci(Scheme::profile_a, 1)) == "serving\nnone\n");
+    CHECK(output_of("pretend-udm " + published_suci(Scheme::profile_a, 1)) == "serving\nnone\n");
     const Outcome outcome = run(shimmed_udm + sucis);
     CHECK(outcome.out ==
           "serving\nimsi-274012001002086\nimsi-274012001002086\nimsi-001010000000001\nnone\nnone\nnone\nnone\n");
@@ -38,7 +38,7 @@ TEST_CASE_METHOD(Shell, "The UDM does not start without its token, nor ask to be
 
 TEST_CASE_METHOD(Shell, "The example of the SIDF library runs", "[sidf]") {
     provision();
-    CHECK(output_of("example-sidf pkcs11:token=core " + example_suci(Scheme::profile_b, 2)) ==
+    CHECK(output_of("example-sidf pkcs11:token=core " + published_suci(Scheme::profile_b, 2)) ==
           "imsi-274012001002086\n");
 }
 

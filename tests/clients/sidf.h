@@ -61,7 +61,7 @@ inline std::string suci_with(Scheme profile, unsigned key_id, std::string_view o
            std::string(output);
 }
 
-inline std::string example_suci(Scheme profile, unsigned key_id) {
+inline std::string published_suci(Scheme profile, unsigned key_id) {
     return suci_with(profile, key_id, examples_of(profile).scheme_outputs[0]);
 }
 

@@ -79,15 +79,15 @@ std::vector<SuciCase> suci_cases() {
     const std::string long_output =
         to_hex(long_point) + to_hex(sim.conceal(Bytes(32, 9), hex("00012080f6"))).substr(66);
     std::vector<SuciCase> cases{
-        {example_suci(profile_a, 0), CLHSM_SIDF_OK, supi},
-        {example_suci(profile_b, 255), CLHSM_SIDF_OK, supi},
+        {published_suci(profile_a, 0), CLHSM_SIDF_OK, supi},
+        {published_suci(profile_b, 255), CLHSM_SIDF_OK, supi},
         {suci_with(profile_b, 255, long_output), CLHSM_SIDF_OK, supi},
         {"type0.rid678.schid1.hnkey0.ecckey" + a.substr(0, 64) + ".cip" + a.substr(64, 10) + ".mac" + a.substr(74) +
              "@5gc.mnc012.mcc274.3gppnetwork.org",
          CLHSM_SIDF_OK, supi},
         {"suci-0-208-93-0-0-0-00007487", CLHSM_SIDF_OK, "imsi-2089300007487"},
-        {example_suci(profile_a, 30), CLHSM_SIDF_UNKNOWN_KEY, "unknown key id 30"},
-        {example_suci(profile_b, 0), CLHSM_SIDF_OTHER_PROFILE, "key id 0 is a profile A key"},
+        {published_suci(profile_a, 30), CLHSM_SIDF_UNKNOWN_KEY, "unknown key id 30"},
+        {published_suci(profile_b, 0), CLHSM_SIDF_OTHER_PROFILE, "key id 0 is a profile A key"},
         {"suci-0-274-012-0-12-0-" + a, CLHSM_SIDF_UNKNOWN_SCHEME, "unsupported protection scheme"},
         {"", CLHSM_SIDF_MALFORMED, "not a SUCI"},
         {"suci-1-a.org-0-0-0-" + std::string(4097, 'n'), CLHSM_SIDF_MALFORMED, "over 4,096 bytes"},
@@ -185,7 +185,7 @@ TEST_CASE_METHOD(EmptyHome, "SoftHSM2 gives those answers too, through CKM_ECDH1
     CHECK(sidf.connect().text == "ecdh");
     check_suci_cases(sidf);
 
-    Traffic traffic(sidf, example_suci(profile_b, 255));
+    Traffic traffic(sidf, published_suci(profile_b, 255));
     CHECK(traffic.fault_after_a_while() == std::string());
 }
 
@@ -200,11 +200,11 @@ TEST_CASE_METHOD(HomeNetworkToken, "Keys come and go under load, and no request 
         const Sidf sidf(uri);
         CK_OBJECT_HANDLE busy = session.create(key_with_id(profile_a, 1, test_key(profile_a)));
         {
-            Traffic traffic(sidf, example_suci(profile_a, 1));
+            Traffic traffic(sidf, published_suci(profile_a, 1));
             for (std::uint8_t round = 1; round <= 8; round++) {
-                CHECK(sidf.one(example_suci(profile_b, 2)).status == CLHSM_SIDF_UNKNOWN_KEY);
+                CHECK(sidf.one(published_suci(profile_b, 2)).status == CLHSM_SIDF_UNKNOWN_KEY);
                 const CK_OBJECT_HANDLE added = session.create(key_with_id(profile_b, 2, test_key(profile_b)));
-                CHECK(sidf.one(example_suci(profile_b, 2)).text == example_supi);
+                CHECK(sidf.one(published_suci(profile_b, 2)).text == example_supi);
                 retire(added);
 
                 // A second key under the busy id, and then the busy key itself replaced by a copy.
@@ -226,7 +226,7 @@ TEST_CASE_METHOD(HomeNetworkToken, "A key that may not decrypt fails its own ite
     session.login(CKU_USER, bytes_of(user_pin));
     session.create(key_with_id(profile_a, 1, test_key(profile_a)).flag(CKA_DECRYPT, false).flag(CKA_DERIVE, false));
     for (const std::string& uri : {std::string("pkcs11:"), plain, plain + "&x-route=ecdh"}) {
-        const std::vector<SidfAnswer> answers = Sidf(uri).all({example_suci(profile_a, 1), example_suci(profile_a, 0)});
+        const std::vector<SidfAnswer> answers = Sidf(uri).all({published_suci(profile_a, 1), published_suci(profile_a, 0)});
         CHECK(answers[0].status == CLHSM_SIDF_FORBIDDEN_KEY);
         CHECK_HAS(answers[0].text, uri.ends_with("ecdh") ? "CKA_DERIVE" : "CKA_DECRYPT");
         CHECK(answers[1].text == example_supi);
@@ -239,7 +239,7 @@ TEST_CASE_METHOD(HomeNetworkToken, "A lost session or login comes back under loa
     for (const std::string& uri : {std::string("pkcs11:"), plain, plain + "&x-route=ecdh"}) {
         INFO(uri);
         const Sidf sidf(uri);
-        Traffic traffic(sidf, example_suci(profile_a, 0));
+        Traffic traffic(sidf, published_suci(profile_a, 0));
         for (std::size_t round = 0; round < 8; round++) {
             CHECK(traffic.fault_after_a_while() == std::string());
             losses.at(round % losses.size())();
@@ -252,19 +252,19 @@ TEST_CASE_METHOD(HomeNetworkToken, "Two handles outlive a C_Finalize, and each o
     std::optional<Sidf> first("pkcs11:");
     const Sidf second("pkcs11:?x-route=ecies");
     for (int round = 0; round < 3; round++) {
-        CHECK(first->one(example_suci(profile_a, 0)).text == example_supi);
-        CHECK(second.one(example_suci(profile_b, 255)).text == example_supi);
+        CHECK(first->one(published_suci(profile_a, 0)).text == example_supi);
+        CHECK(second.one(published_suci(profile_b, 255)).text == example_supi);
         REQUIRE(module->C_Finalize(nullptr) == CKR_OK);
     }
     CHECK(first->connect().status == CLHSM_SIDF_OK);
     first.reset();
-    CHECK(second.one(example_suci(profile_b, 255)).text == example_supi);
+    CHECK(second.one(published_suci(profile_b, 255)).text == example_supi);
 }
 
 TEST_CASE_METHOD(HomeNetworkToken, "Threads take turns on a token with few sessions", "[sidf]") {
     const Setting limit("PLAIN_MODULE_SESSIONS", "2");
     const Sidf sidf(plain);
-    CHECK(Traffic(sidf, example_suci(profile_a, 0)).fault_after_a_while() == std::string());
+    CHECK(Traffic(sidf, published_suci(profile_a, 0)).fault_after_a_while() == std::string());
 }
 
 TEST_CASE_METHOD(HomeNetworkToken, "A wrong PIN is tried once, and a batch can be run again once it is put right",
@@ -273,7 +273,7 @@ TEST_CASE_METHOD(HomeNetworkToken, "A wrong PIN is tried once, and a batch can b
     write_file(file, "stale pin\n");
     const Sidf sidf("pkcs11:?pin-source=" + file.string());
     const Handle<clhsm_sidf_batch, clhsm_sidf_batch_free> batch(clhsm_sidf_batch_new(sidf.get()));
-    for (const std::string& suci : {example_suci(profile_a, 0), std::string("suci-0-208-93-0-0-0-7")})
+    for (const std::string& suci : {published_suci(profile_a, 0), std::string("suci-0-208-93-0-0-0-7")})
         clhsm_sidf_batch_add(batch.get(), CLHSM_SIDF_TEXT, suci.data(), suci.size());
     const auto status_of = [&](std::size_t item) {
         return clhsm_sidf_batch_answer(batch.get(), item, nullptr, nullptr);
@@ -328,13 +328,13 @@ TEST_CASE_METHOD(HomeNetworkToken, "A URI that leads nowhere says why, and never
                                       {"pkcs11:?pin-source=/dev/zero", "too large"},
                                       {plain + "&x-route=batch&pin-value=user's%20pin", "does not offer"}}) {
         const Sidf sidf(uri);
-        const SidfAnswer answer = sidf.one(example_suci(profile_a, 0));
+        const SidfAnswer answer = sidf.one(published_suci(profile_a, 0));
         CHECK(answer.status == CLHSM_SIDF_UNAVAILABLE);
         CHECK_HAS(answer.text, reason);
         CHECK(answer.text.find("hunter2") == std::string::npos);
         CHECK(sidf.one("suci-0-208-93-0-0-0-00007487").status == CLHSM_SIDF_OK);
     }
-    CHECK(Sidf("pkcs11:?x-role=user&pin-value=crypto%20user's%20pin").one(example_suci(profile_a, 0)).text ==
+    CHECK(Sidf("pkcs11:?x-role=user&pin-value=crypto%20user's%20pin").one(published_suci(profile_a, 0)).text ==
           example_supi);
 }
 
