@@ -5,12 +5,14 @@ add_library(clhsm_bench STATIC
     objects.cpp
     reference.cpp
     reference_milenage.cpp
+    road.cpp
     steady.cpp
     suci_workload.cpp
     sweep.cpp
+    utilisation.cpp
     verify_workload.cpp
     workload.cpp)
-target_link_libraries(clhsm_bench PUBLIC clhsm_clients OpenSSL::Crypto Threads::Threads)
+target_link_libraries(clhsm_bench PUBLIC clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads)
 
 add_executable(clhsm-bench main.cpp report.cpp)
 target_link_libraries(clhsm-bench PRIVATE clhsm_bench CLI11::CLI11 nlohmann_json::nlohmann_json)

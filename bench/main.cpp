@@ -1,5 +1,6 @@
 // The command line of `clhsm-bench`.
 #include "bench/report.h"
+#include "bench/road.h"
 #include "support/command_line.h"
 #include "support/paths.h"
 #include "support/temporary_directory.h"
@@ -16,6 +17,8 @@ struct Options {
     Plan plan;
     std::vector<std::string> devices;
     bool sweep = false;
+    bool compare = false;
+    bool has_runs = false;
     bool json = false;
 };
 
@@ -57,13 +60,41 @@ Measurement run_one(const WorkloadKind& kind, const Options& options) {
     return measure(*open_session(module, kind, options), kind, options.plan);
 }
 
+std::vector<Measurement> run_road(const Options& options) {
+    Plan plan = options.plan;
+    if (options.sweep || plan.workload.single) throw std::runtime_error("v2x takes neither --sweep nor --single");
+    if (!options.has_runs) plan.runs = 5; // signing its messages takes longer than all else
+    const std::string uri =
+        "pkcs11:" + (options.partition.empty() ? "" : "token=" + percent_encoded(options.partition)) +
+        "?module-path=" + percent_encoded(module_path(options).string());
+    return measure_road(
+        uri, plan, options.compare ? std::vector<std::string>{"native", "gpu", "auto"} : std::vector<std::string>(1));
+}
+
 int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
     std::vector<std::pair<const WorkloadKind*, Measurement>> results;
+    const std::string tuning(trim(environment("CLHSM_TUNING")));
     for (const std::string& name : options.workloads) {
         const auto kind =
             std::find_if(kinds.begin(), kinds.end(), [&](const WorkloadKind& k) { return k.name == name; });
         if (isatty(STDERR_FILENO) == 1) std::cerr << "Making and timing " << name << "...\n";
         const OwnHome home;
+        // The other workloads run the same items again and again, which must not earn their keys tables.
+        setenv("CLHSM_TUNING",
+               (name == "v2x"    ? tuning
+                : tuning.empty() ? "tables=0"
+                                 : "tables=0," + tuning)
+                   .c_str(),
+               1);
+        if (name == "v2x") {
+            const std::vector<Measurement> measured = run_road(options);
+            for (const Measurement& one : measured) {
+                if (options.json) std::cout << json_report(*kind, options.plan, one) << std::flush;
+                if (!options.compare) results.emplace_back(&*kind, one);
+            }
+            if (options.compare && !options.json) std::cout << road_report(measured) << std::flush;
+            continue;
+        }
         if (options.sweep) {
             std::cout << sweep_report(*kind, sweep(module_path(options), *kind, options.plan, options.devices),
                                       options.json)
@@ -73,13 +104,14 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
         results.emplace_back(&*kind, run_one(*kind, options));
         if (options.json) std::cout << json_report(*kind, options.plan, results.back().second) << std::flush;
     }
-    if (!options.json && !options.sweep) std::cout << table_report(results) << std::flush;
+    if (!options.json && !results.empty()) std::cout << table_report(results) << std::flush;
     if (!std::cout) throw std::runtime_error("cannot write the output");
     return 0;
 }
 
 int parse_and_run(int argc, char** argv) {
     std::vector<WorkloadKind> kinds = all_workloads();
+    kinds.push_back({"v2x"});
     kinds.push_back({"objects"});
     std::vector<std::string> names;
     names.reserve(kinds.size());
@@ -92,8 +124,8 @@ int parse_and_run(int argc, char** argv) {
     app.add_option("WORKLOAD", options.workloads, "One or more")->required()->check(CLI::IsMember(names));
     add_number(app, "--count", workload.count, 1, CLHSM_BATCH_MAX_ITEMS,
                "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 a thread for single calls");
-    add_number(app, "--runs", options.plan.runs, 1, 100000,
-               "Timed runs, of which the median counts; the default is 20");
+    const CLI::Option* runs = add_number(app, "--runs", options.plan.runs, 1, 100000,
+                                         "Timed runs, of which the median counts; the default is 20, or 5 for v2x");
     CLI::Option* openssl = app.add_flag("--openssl", options.plan.against_openssl,
                                         "Also time the same work directly in OpenSSL, after each run");
     CLI::Option* single = app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item");
@@ -113,12 +145,20 @@ int parse_and_run(int argc, char** argv) {
         ->allow_extra_args(false)
         ->needs(sizes)
         ->check(CLI::IsMember({"openssl", "native", "cpu", "gpu"}));
+    add_number(app, "--vehicles", options.plan.vehicles, 1, 4000000,
+               "For v2x; the default is --count / 64, or --rate / 10");
+    app.add_flag("--implicit", options.plan.is_implicit, "Give v2x implicit certificates");
+    app.add_flag("--compare", options.compare,
+                 "Run v2x on the CPU alone, the GPU alone and both, with their utilisation");
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module, "The default is the libclhsm.so beside this program")->type_name("PATH");
     app.add_option("--partition", options.partition, "Another module's token, if it has several")->type_name("LABEL");
     app.add_flag("--json", options.json, "Print one line of JSON for each workload");
-    return run_program(app, argc, argv, [&] { return run(kinds, options); });
+    return run_program(app, argc, argv, [&] {
+        options.has_runs = runs->count() != 0;
+        return run(kinds, options);
+    });
 }
 
 } // namespace

@@ -11,6 +11,8 @@ struct Plan {
     std::size_t threads = 1;       // of single calls
     std::size_t rate = 0;          // items a second in a steady stream, or 0 for one batch after another
     std::size_t batch_size = 1024; // in that stream
+    std::size_t vehicles = 0;      // for v2x; zero is chosen to suit the count or the rate
+    bool is_implicit = false;
 };
 
 struct Measurement {
@@ -21,6 +23,7 @@ struct Measurement {
     std::vector<double> openssl_rates;
     std::optional<double> added_mib;
     bool is_single = false;
+    std::string setting{};                              // of CLHSM_DEVICE, where several are compared
     std::vector<std::pair<std::string, double>> more{}; // named with their units
 };
 

@@ -33,6 +33,7 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
                                   {"runs", result.rates.size()},
                                   {"slowest_per_second", rounded(result.rates.front(), 0.1)},
                                   {"fastest_per_second", rounded(result.rates.back(), 0.1)}};
+    if (!result.setting.empty()) report["setting"] = result.setting;
     if (result.is_single) report["threads"] = plan.threads;
     for (const auto& [name, figure] : result.more) report[name] = rounded(figure, 0.001);
     if (result.added_mib) report["added_mib"] = rounded(*result.added_mib, 0.1);
@@ -64,6 +65,27 @@ std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measur
                 .append("\n");
     }
     return text;
+}
+
+std::string road_report(const std::vector<Measurement>& results) {
+    std::vector<std::vector<std::string>> rows{{"v2x", "per second", "CPU", "GPU", "device"}};
+    for (const Measurement& result : results) {
+        const auto percent = [&](std::string_view wanted) -> std::string {
+            for (const auto& [name, figure] : result.more) {
+                if (name == wanted) return with_commas(figure) + "%";
+            }
+            return "-";
+        };
+        rows.push_back({result.setting == "native" ? "CPU alone"
+                        : result.setting == "gpu"  ? "GPU alone"
+                                                   : "hybrid",
+                        with_commas(median(result.rates)), percent("cpu_percent"), percent("gpu_percent"),
+                        result.device});
+    }
+    return format_table(rows) +
+           "Published by Lee, Seo, Kwon and Yoon in 2019, for bare signatures, and not measured here: 2,640 a second "
+           "on\n"
+           "a Pentium E6500 alone, and 5,668 with a GTX 650 beside it, at 30% utilisation.\n";
 }
 
 std::string sweep_report(const WorkloadKind& kind, const std::vector<SweepRow>& rows, bool json) {

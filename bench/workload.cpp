@@ -1,9 +1,5 @@
 #include "bench/workload.h"
 
-#include "support/cores.h"
-
-#include <future>
-
 namespace clhsm::bench {
 
 // docs/performance.md gives the sources of Luna's figures.
@@ -19,21 +15,6 @@ const std::vector<WorkloadKind>& all_workloads() {
         return kinds;
     }();
     return all;
-}
-
-void on_all_cores(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
-    on_threads(std::min(count, usable_cores()), count,
-               [&](std::size_t /*share*/, std::size_t begin, std::size_t end) { work(begin, end); });
-}
-
-void on_threads(std::size_t threads, std::size_t count,
-                const std::function<void(std::size_t, std::size_t, std::size_t)>& work) {
-    std::vector<std::future<void>> shares;
-    shares.reserve(threads);
-    for (std::size_t share = 0; share < threads; share++)
-        shares.push_back(
-            std::async(std::launch::async, work, share, count * share / threads, count * (share + 1) / threads));
-    for (std::future<void>& share : shares) share.get();
 }
 
 } // namespace clhsm::bench

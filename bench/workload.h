@@ -1,6 +1,7 @@
 #pragma once
 
 #include "clients/token/session.h"
+#include "support/shares.h"
 
 #include <functional>
 
@@ -53,11 +54,5 @@ struct WorkloadKind {
 const std::vector<WorkloadKind>& all_workloads();
 // The standard's mechanisms, in single calls that any module can take.
 std::vector<WorkloadKind> general_workloads();
-
-// Runs work(share, begin, end) over all of `count`.
-void on_threads(std::size_t threads, std::size_t count,
-                const std::function<void(std::size_t, std::size_t, std::size_t)>& work);
-// Runs work(begin, end) over all of `count`, on every core that the process may use.
-void on_all_cores(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work);
 
 } // namespace clhsm::bench

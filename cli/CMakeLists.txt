@@ -1,14 +1,17 @@
+pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
 find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # before its version 0.8
     add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
-add_library(clhsm_cli_input STATIC block_reader.cpp core_configuration.cpp encodings.cpp input.cpp key_file.cpp)
+add_library(clhsm_cli_input STATIC block_reader.cpp core_configuration.cpp encodings.cpp input.cpp iso_time.cpp
+    key_file.cpp)
 target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp)
 
 add_executable(clhsm
     audit_commands.cpp
     backup_commands.cpp
+    capture.cpp
     connection.cpp
     device_commands.cpp
     home.cpp
@@ -26,8 +29,13 @@ add_executable(clhsm
     pin.cpp
     pin_commands.cpp
     progress.cpp
+    road_options.cpp
+    roadside_unit.cpp
     suci_commands.cpp
-    token_uri.cpp)
-target_link_libraries(clhsm PRIVATE clhsm-sidf clhsm_cli_input clhsm_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
+    token_uri.cpp
+    v2x_commands.cpp
+    v2x_generate.cpp)
+target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_cli_input clhsm_emulator clhsm_traffic PkgConfig::PCAP
+    CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm clhsm_module)

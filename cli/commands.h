@@ -1,6 +1,7 @@
 // The verbs of `clhsm`. Each returns its exit status, or throws if it could not run.
 #pragma once
 
+#include "cli/road_options.h"
 #include "clients/suci/identifiers.h"
 #include "clients/token/session.h"
 
@@ -49,6 +50,8 @@ struct Options {
     std::string strict;
     std::string pace;
     std::size_t attempts = 0;
+
+    RoadOptions road;
 };
 
 ExitStatus init(const Options& options);
@@ -84,5 +87,8 @@ ExitStatus backup(const Options& options);
 ExitStatus restore(const Options& options);
 ExitStatus suci_decrypt(const Options& options);
 ExitStatus suci_encrypt(const Options& options);
+ExitStatus v2x_verify(const Options& options);
+ExitStatus v2x_sign(const Options& options);
+ExitStatus v2x_generate(const Options& options);
 
 } // namespace clhsm::cli

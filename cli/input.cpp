@@ -40,12 +40,29 @@ void InputFile::fail() const { throw std::system_error(errno, std::generic_categ
 
 ByteView InputFile::read_some() { return ByteView(buffer_).first(read_into(buffer_)); }
 
+ByteView InputFile::peek(std::size_t size) {
+    while (peeked_.size() < size && !has_peeked_at_end_) {
+        const std::size_t more = read_descriptor(ByteSpan(buffer_).first(size - peeked_.size()));
+        append(peeked_, ByteView(buffer_).first(more));
+        has_peeked_at_end_ = more == 0;
+    }
+    return ByteView(peeked_).first(std::min(size, peeked_.size()));
+}
+
 std::size_t InputFile::read_into(ByteSpan room) {
+    if (peeked_.empty()) return has_peeked_at_end_ ? 0 : read_descriptor(room);
+    const std::size_t size = std::min(room.size(), peeked_.size());
+    std::copy_n(peeked_.begin(), size, room.begin());
+    peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<std::ptrdiff_t>(size));
+    return size;
+}
+
+std::size_t InputFile::read_descriptor(ByteSpan room) const {
     while (true) {
         const ssize_t size = read(descriptor_, room.data(), room.size());
         if (size >= 0) return static_cast<std::size_t>(size);
         if (errno != EINTR && errno != EAGAIN) fail();
-        is_ready(); // waits a little, for a descriptor that was left non-blocking
+        poll_descriptor(); // waits a little, for a descriptor that was left non-blocking
     }
 }
 
@@ -59,7 +76,9 @@ Secret InputFile::read_all(std::size_t limit) {
     return all;
 }
 
-bool InputFile::is_ready() const {
+bool InputFile::is_ready() const { return !peeked_.empty() || has_peeked_at_end_ || poll_descriptor(); }
+
+bool InputFile::poll_descriptor() const {
     pollfd wanted{descriptor_, POLLIN, 0};
     return poll(&wanted, 1, pause_ms) != 0;
 }

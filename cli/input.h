@@ -18,7 +18,9 @@ public:
 
     // Empty at the end. Valid until the next call.
     ByteView read_some();
-    // The same into the caller's memory. Returns the size.
+    // Up to so many of the next bytes, which are then still to be read.
+    ByteView peek(std::size_t size);
+    // As read_some, but into the caller's memory. Returns the size.
     std::size_t read_into(ByteSpan room);
     // Throws if there is more than `limit`.
     Secret read_all(std::size_t limit);
@@ -33,10 +35,14 @@ public:
 
 private:
     [[noreturn]] void fail() const;
+    std::size_t read_descriptor(ByteSpan room) const;
+    bool poll_descriptor() const;
 
     std::string name_;
     int descriptor_ = 0;
     Secret buffer_;
+    Bytes peeked_;
+    bool has_peeked_at_end_ = false; // a terminal reports its end only once
 };
 
 // A value without the spaces, invisible marks, quotes and empty spreadsheet cells around it.

@@ -17,7 +17,7 @@ constexpr std::size_t most_lines_at_once = 65536;
 
 // The answers to some of a block's lines.
 struct Page {
-    void fill(LineSplitter& lines, const Transform& transform) {
+    void fill(LineSplitter& lines, const Transform& transform, ListRules rules) {
         values.clear();
         text.clear();
         refused = 0;
@@ -25,15 +25,15 @@ struct Page {
             const std::string_view line = lines.next();
             const bool is_too_long = line.size() > max_line_size;
             const std::string_view value = is_too_long ? std::string_view() : bare_value(line);
-            if (is_too_long || !value.empty()) values.push_back(value); // so an empty one stands for a long one
+            if (is_too_long || !value.empty()) values.push_back(value);
         }
         std::size_t answered = 0;
         transform(values, [&](bool is_refusal, std::string_view answer) {
-            if (values.at(answered++).empty()) {
+            if (values.at(answered++).empty() && !rules.words_own_refusals) {
                 is_refusal = true;
-                answer = "the line is too long: the limit is 16,384 bytes";
+                answer = line_is_too_long;
             }
-            if (is_refusal) text += "error: ";
+            if (is_refusal && !rules.words_own_refusals) text += "error: ";
             text.append(answer).push_back('\n');
             refused += is_refusal ? 1 : 0;
         });
@@ -47,8 +47,12 @@ struct Page {
 // Each thread reads a block, answers it, and prints when the block before has been printed.
 class Filter {
 public:
-    Filter(InputFile& input, const std::function<Transform()>& make_transform)
-        : input_(input), make_transform_(make_transform), reader_(input), progress_(input.is_terminal()) {}
+    Filter(InputFile& input, const std::function<Transform()>& make_transform, ListRules rules)
+        : input_(input),
+          make_transform_(make_transform),
+          rules_(rules),
+          reader_(input),
+          progress_(input.is_terminal()) {}
 
     std::size_t run() {
         progress_.show(0, input_.fraction_read());
@@ -74,7 +78,8 @@ private:
         const std::string_view text = reader_.next(memory, has_failed_);
         if (text.empty()) return std::nullopt;
         // The module needs cores too: all of them to compute, or a few to feed a GPU.
-        const std::size_t most_threads = std::clamp<std::size_t>(usable_cores() * 5 / 8, 2, 10);
+        const std::size_t most_threads =
+            rules_.needs_order ? 1 : std::clamp<std::size_t>(usable_cores() * 5 / 8, 2, 10);
         try {
             if (text.size() >= BlockReader::block_size && helpers_.size() + 1 < most_threads)
                 helpers_.emplace_back([this] { work(); });
@@ -104,7 +109,7 @@ private:
             Page page;
             while (const std::optional<Block> block = read(memory)) {
                 for (LineSplitter lines(block->text); !lines.is_done() && !has_failed_;) {
-                    page.fill(lines, transform);
+                    page.fill(lines, transform, rules_);
                     write(page, *block, lines.is_done());
                 }
             }
@@ -117,6 +122,7 @@ private:
 
     InputFile& input_;
     const std::function<Transform()>& make_transform_;
+    ListRules rules_;
     std::atomic<bool> has_failed_{false};
 
     std::mutex reading_;
@@ -140,8 +146,8 @@ void print(std::string_view text) {
         throw std::system_error(errno, std::generic_category(), "cannot write the output");
 }
 
-std::size_t filter_list(InputFile& input, const std::function<Transform()>& make_transform) {
-    return Filter(input, make_transform).run();
+std::size_t filter_list(InputFile& input, const std::function<Transform()>& make_transform, ListRules rules) {
+    return Filter(input, make_transform, rules).run();
 }
 
 } // namespace clhsm::cli

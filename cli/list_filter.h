@@ -8,12 +8,19 @@
 namespace clhsm::cli {
 
 using Reply = std::function<void(bool is_refusal, std::string_view text)>;
-// Replies once for each value, in order.
+// Replies once for each value, in order. An empty value stands for a line that is too long.
 using Transform = std::function<void(std::span<const std::string_view> values, const Reply& reply)>;
+
+constexpr const char* line_is_too_long = "the line is too long: the limit is 16,384 bytes";
+
+struct ListRules {
+    bool needs_order = false;        // an answer depends on the lines before, so one transform gets them all
+    bool words_own_refusals = false; // else they get "error: ", and a line that is too long gets its own
+};
 
 // Writes to standard output, and shows progress if standard error is a terminal. Returns how many lines it refused.
 // A long list is shared among threads, each of which makes a transform of its own.
-std::size_t filter_list(InputFile& input, const std::function<Transform()>& make_transform);
+std::size_t filter_list(InputFile& input, const std::function<Transform()>& make_transform, ListRules rules = {});
 
 // Throws if standard output cannot take it.
 void print(std::string_view text);

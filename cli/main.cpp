@@ -23,6 +23,7 @@ public:
         add_device_verbs();
         add_key_verbs(group("key", "Manage keys and certificates"));
         add_suci_verbs(group("suci", "De-conceal and conceal lists of identifiers"));
+        add_v2x_verbs(group("v2x", "Verify and sign vehicles' messages (IEEE 1609.2)"));
         add_partition_verbs(group("partition", "Manage partitions and their policies"));
         add_pin_verbs(group("pin", "Manage the roles' PINs"));
         add_audit_verbs(group("audit", "Read and check a partition's audit log"));
@@ -111,6 +112,24 @@ private:
             });
         for (CLI::App* verb : {&decrypt, &encrypt})
             verb->add_option("FILE", options_.file, "One for each line; the default is standard input");
+    }
+
+    void add_v2x_verbs(CLI::App& v2x) {
+        CLI::App& verify =
+            add_user(add(v2x, "verify", "Print valid, or invalid and a reason, for each message", v2x_verify));
+        options_.road.add_to_verify(add_json(verify));
+        verify.add_option("FILE", options_.file, "Lines of hex, pcap or pcapng; the default is standard input");
+
+        CLI::App& sign = add_user(add(v2x, "sign", "Sign payloads with a key in the module", v2x_sign));
+        sign.add_option("--label", options_.label, "The private key")->required();
+        options_.road.add_to_sign(sign);
+        sign.add_option("FILE", options_.file, "A payload in hex on each line; the default is standard input");
+        for (CLI::App* verb : {&verify, &sign}) add_uri(*verb);
+
+        CLI::App& generate =
+            add_user(add(v2x, "generate", "Make a test PKI, and print its vehicles' traffic", v2x_generate));
+        options_.road.add_to_generate(generate);
+        generate.add_option("--label", options_.label, "Also write unit.cert, for this key in the module");
     }
 
     void add_partition_verbs(CLI::App& partition) {
@@ -271,7 +290,7 @@ private:
         return verb;
     }
 
-    CLI::App app_{"Manages clhsm's partitions and keys, and de-conceals SUCIs.", "clhsm"};
+    CLI::App app_{"Manages clhsm's partitions and keys, de-conceals SUCIs, and verifies vehicles' messages.", "clhsm"};
     Options options_;
     Command command_ = nullptr;
 };

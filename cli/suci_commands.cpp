@@ -1,12 +1,12 @@
 #include "clhsm/sidf.h"
 #include "cli/connection.h"
+#include "cli/library_call.h"
 #include "cli/list_filter.h"
 #include "cli/token_uri.h"
 #include "clients/suci/concealment.h"
 #include "support/handles.h"
 #include "support/text.h"
 
-#include <array>
 #include <future>
 
 namespace clhsm::cli {
@@ -14,13 +14,6 @@ namespace {
 
 ExitStatus filter(InputFile& input, const std::function<Transform()>& make_transform) {
     return filter_list(input, make_transform) == 0 ? all_good : some_refused;
-}
-
-// Gives a function of the SIDF library its room for a reason, and throws that.
-template <class Function, class... Arguments>
-void call_sidf(Function function, Arguments... arguments) {
-    std::array<char, 1024> reason{};
-    if (function(arguments..., reason.data(), reason.size()) != CLHSM_SIDF_OK) throw std::runtime_error(reason.data());
 }
 
 // A mobile identity comes in hex, as a protocol analyser copies it. No SUCI in text starts with a digit.
@@ -38,7 +31,7 @@ Transform deconcealing(clhsm_sidf* sidf) {
     return [batch](std::span<const std::string_view> lines, const Reply& reply) {
         clhsm_sidf_batch_clear(batch.get());
         for (const std::string_view line : lines) add_line(batch.get(), line);
-        call_sidf(clhsm_sidf_batch_run, batch.get());
+        call_library(clhsm_sidf_batch_run, batch.get());
         for (std::size_t line = 0; line < lines.size(); line++) {
             const char* text = nullptr;
             std::size_t size = 0;
@@ -73,11 +66,10 @@ ExitStatus suci_decrypt(const Options& options) {
     TokenAddress address(options);
     if (options.mnc_digits != 0) address.add("x-mnc-digits", std::to_string(options.mnc_digits));
     const std::optional<Secret> pin = address.read_pin(options);
-    const char* pin_text = !pin ? nullptr : pin->empty() ? "" : text_of(*pin).data();
     clhsm_sidf* made = nullptr;
-    call_sidf(clhsm_sidf_new, address.uri.c_str(), pin_text, pin ? pin->size() : 0, &made);
+    call_library(clhsm_sidf_new, address.uri.c_str(), pin_pointer(pin), pin ? pin->size() : 0, &made);
     const Handle<clhsm_sidf, clhsm_sidf_free> sidf(made);
-    call_sidf(clhsm_sidf_connect, sidf.get());
+    call_library(clhsm_sidf_connect, sidf.get());
     const std::future<void> warming = warm_up_for(input, sidf.get());
     return filter(input, [&] { return deconcealing(sidf.get()); });
 }

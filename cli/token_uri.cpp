@@ -17,8 +17,7 @@ TokenAddress::TokenAddress(const Options& options) : uri(options.uri) {
 }
 
 void TokenAddress::add(std::string_view name, std::string_view value) {
-    uri.append(uri.find('?') == std::string::npos ? "?" : "&").append(name).append("=");
-    for (const char byte : value) uri.append("%").append(to_hex(bytes_of_value(byte)));
+    uri.append(uri.find('?') == std::string::npos ? "?" : "&").append(name).append("=").append(percent_encoded(value));
 }
 
 std::optional<Secret> TokenAddress::read_pin(const Options& options) const {

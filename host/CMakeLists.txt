@@ -1,10 +1,12 @@
 add_library(clhsm_host STATIC
     backends/backend.cpp
     backends/chunk.cpp
+    backends/key_tables.cpp
     backends/native_backend.cpp
     backends/opencl_backend.cpp
     backends/openssl_backend.cpp
     backends/spot_check.cpp
+    backends/tabled_verifying.cpp
     background.cpp
     binary_cache.cpp
     crypto/aes_ctr.cpp
@@ -26,8 +28,12 @@ add_library(clhsm_host STATIC
     opencl/programs.cpp
     opencl/runtime.cpp
     opencl/station.cpp
+    operations/any_curve.cpp
     operations/authentication.cpp
     operations/ecdsa.cpp
+    operations/ecqv.cpp
+    operations/key_table.cpp
+    operations/stored_point.cpp
     operations/ecies.cpp
     operations/generator_table.cpp
     operations/milenage_kernel.cpp

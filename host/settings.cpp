@@ -30,6 +30,10 @@ bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
             return true;
         }
     }
+    if (name == "tables") {
+        tuning.key_tables = parse_number(text).value_or(SIZE_MAX);
+        return tuning.key_tables <= std::size_t{1} << 20;
+    }
     const std::size_t number = parse_number(text).value_or(0);
     for (const NumericSetting& setting : numeric_settings) {
         if (name == setting.name && number >= 1 && number <= setting.limit) {
@@ -62,7 +66,7 @@ Tuning Tuning::parse(std::string_view text) {
         if (!apply(tuning, trim(name), trim(rest))) {
             throw std::invalid_argument("CLHSM_TUNING has " + in_quotes(entry) +
                                         "; it takes field=double|integer, lanes=1|2|4|8, group=1..1024, "
-                                        "chunk=1..1048576, threads=1..1024 and queues=1..64");
+                                        "chunk=1..1048576, threads=1..1024, queues=1..64 and tables=0..1048576");
         }
     }
     return tuning;

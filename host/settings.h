@@ -18,6 +18,8 @@ struct Tuning {
     std::size_t chunk = 0;   // items that go to the device at once
     std::size_t threads = 0; // host threads that share a batch
     std::size_t queues = 0;  // chunks that each of them keeps under way on an OpenCL device
+    // For the host's kernels alone. It is never tuned or saved, and zero means none.
+    std::size_t key_tables = 4096;
 
     // Reads "field=integer,lanes=4". Throws std::invalid_argument.
     static Tuning parse(std::string_view text);

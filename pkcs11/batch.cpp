@@ -1,5 +1,6 @@
 // The batch interface of clhsm/batch.h.
 #include "emulator/mechanisms/key_use.h"
+#include "emulator/mechanisms/parameters.h"
 #include "host/operations/prehashed.h"
 #include "pkcs11/entry.h"
 
@@ -9,32 +10,42 @@ namespace {
 static_assert(CLHSM_BATCH_MAX_ITEMS == host::max_batch_items);
 
 constexpr std::size_t max_buffer_size = std::size_t{1} << 36;
-constexpr CK_ULONG last_role = CLHSM_COLUMN_OPERATOR_KEY;
+constexpr CK_ULONG last_role = CLHSM_COLUMN_CURVE;
 
 void require_argument(bool condition, const char* reason) { emulator::require(condition, CKR_ARGUMENTS_BAD, reason); }
 
 const CLHSM_BATCH& read_request(const CLHSM_BATCH* request) {
     require_argument(required(request).ulSize == sizeof(CLHSM_BATCH), "ulSize must be sizeof(CLHSM_BATCH)");
     require_argument(request->ulItemCount <= CLHSM_BATCH_MAX_ITEMS, "a batch has at most 2^24 items");
-    const std::array uses{CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY};
-    require_argument(std::find(uses.begin(), uses.end(), request->operation) != uses.end(),
-                     "the operation must be one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN and CKF_VERIFY");
+    const std::array uses{CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY, CKF_VERIFY_RECOVER};
+    require_argument(
+        std::find(uses.begin(), uses.end(), request->operation) != uses.end(),
+        "the operation must be one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY and CKF_VERIFY_RECOVER");
     return *request;
 }
 
-// Its `on_message` is the whole of an item's work, if its `operation` is not.
-emulator::Task prepare(const Session& session, const CLHSM_BATCH& batch) {
+emulator::Task prepare_as_asked(const Session* session, const CLHSM_BATCH& batch) {
     const CK_MECHANISM& given = required(batch.pMechanism);
     const auto use = static_cast<Use>(batch.operation);
-    const emulator::Family& family = *emulator::find_mechanism(given.mechanism, use).family;
+    const emulator::Mechanism& mechanism = emulator::find_mechanism(given.mechanism, use);
+    const emulator::Family& family = *mechanism.family;
     emulator::require(family.prepare != nullptr, CKR_MECHANISM_INVALID, "that mechanism does not run in batches");
-    const bool items_have_keys =
-        use == Use::verify && batch.hKey == CK_INVALID_HANDLE && &family == &emulator::families::ecdsa;
-    const emulator::Request request =
-        make_request(session.partition(), use, given, items_have_keys ? std::nullopt : std::optional(batch.hKey));
+    if (batch.hKey == CK_INVALID_HANDLE && use != Use::sign && family.prepare_keyless != nullptr) {
+        emulator::require_no_parameters(given);
+        const auto columns =
+            array_of(batch.pColumns, batch.pColumns != nullptr ? std::min(batch.ulColumnCount, last_role) : 0);
+        const auto is_curve = [](const CLHSM_COLUMN& column) { return column.role == CLHSM_COLUMN_CURVE; };
+        return family.prepare_keyless(mechanism, std::any_of(columns.begin(), columns.end(), is_curve));
+    }
+    emulator::require(session != nullptr, CKR_SESSION_HANDLE_INVALID, "a batch with a key needs a session");
+    const emulator::Request request = make_request(session->partition(), use, given, batch.hKey);
     require_no_second_login(request);
+    return family.prepare(request);
+}
 
-    emulator::Task task = family.prepare(request);
+// Its `on_message` is the whole of an item's work, if its `operation` is not.
+emulator::Task prepare(const Session* session, const CLHSM_BATCH& batch) {
+    emulator::Task task = prepare_as_asked(session, batch);
     if (task.prehash && !task.on_message) {
         const auto is_data = [](const emulator::TaskInput& input) { return input.role == CLHSM_COLUMN_DATA; };
         const auto column = std::find_if(task.inputs.begin(), task.inputs.end(), is_data) - task.inputs.begin();
@@ -125,13 +136,21 @@ CK_RV fail_items_unless_ok(CK_RV result, const CLHSM_BATCH* given) {
     return result;
 }
 
+// A batch that uses no stored key needs no token, so a machine that only verifies needs no partition.
+template <class Body>
+CK_RV with_session_if_any(CK_SESSION_HANDLE handle, const Body& body) noexcept {
+    return with_hsm(
+        [&](Hsm& hsm) { return body(hsm, handle != CK_INVALID_HANDLE ? hsm.session(handle).get() : nullptr); });
+}
+
 CK_RV run(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
-    const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) {
+    const CK_RV result = with_session_if_any(handle, [&](Hsm& hsm, Session* session) {
         const CLHSM_BATCH& request = read_request(given);
         const emulator::Task task = prepare(session, request);
         const host::Batch batch = bind_columns(request, task);
-        at_pace(session.partition().meter(), task, batch.count, [&] { hsm.engine().run(batch); });
-        session.partition().count(request.operation, count_good({batch.statuses, batch.count}));
+        if (session == nullptr) return hsm.engine().run(batch);
+        at_pace(session->partition().meter(), task, batch.count, [&] { hsm.engine().run(batch); });
+        session->partition().count(request.operation, count_good({batch.statuses, batch.count}));
     });
     return fail_items_unless_ok(result, given);
 }
@@ -144,7 +163,7 @@ CK_RV code_of(const std::exception_ptr& failure) {
 CK_RV submit(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag) {
     const CK_RV result = with_session(handle, [&](Hsm& hsm, Session& session) {
         const CLHSM_BATCH& request = read_request(given);
-        const auto task = std::make_shared<const emulator::Task>(prepare(session, request));
+        const auto task = std::make_shared<const emulator::Task>(prepare(&session, request));
         const host::Batch batch = bind_columns(request, *task);
         const auto after_run = [&partition = session.partition(), request](const std::exception_ptr& failure) {
             if (fail_items_unless_ok(code_of(failure), &request) == CKR_OK)
@@ -174,7 +193,7 @@ CK_RV get_descriptor(CK_SESSION_HANDLE handle, int* output) {
 }
 
 CK_RV warm_up(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
-    return with_session(handle, [&](Hsm& hsm, Session& session) {
+    return with_session_if_any(handle, [&](Hsm& hsm, Session* session) {
         hsm.engine().warm_up(operation_of(prepare(session, read_request(given))));
     });
 }
@@ -192,7 +211,7 @@ CK_RV free_buffer(void* buffer) {
 }
 
 CK_RV get_device(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, CK_UTF8CHAR* name, CK_ULONG* name_size) {
-    return with_session(handle, [&](Hsm& hsm, Session& session) {
+    return with_session_if_any(handle, [&](Hsm& hsm, Session* session) {
         const CLHSM_BATCH& request = read_request(given);
         const std::string devices = hsm.engine().describe(operation_of(prepare(session, request)), request.ulItemCount);
         return give_list(bytes_of(devices), name, name_size);

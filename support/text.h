@@ -119,6 +119,13 @@ inline std::string with_commas(double number) {
     return digits;
 }
 
+// Every byte of it, for a URI.
+inline std::string percent_encoded(std::string_view text) {
+    std::string encoded;
+    for (const char byte : text) encoded.append("%").append(to_hex(bytes_of_value(byte)));
+    return encoded;
+}
+
 inline std::string in_quotes(std::string_view text) { return "'" + printable(text) + "'"; }
 
 // Empty if the variable is unset, or if the process gained privileges and must not trust its environment.

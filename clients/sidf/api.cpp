@@ -1,5 +1,6 @@
-// The C functions of clhsm/sidf.h. No exception passes them.
+// The C functions of clhsm/sidf.h.
 #include "clients/sidf/deconcealer.h"
+#include "clients/token/c_interface.h"
 
 using namespace clhsm;
 
@@ -14,53 +15,18 @@ struct clhsm_sidf_batch {
 
 namespace {
 
+using client::given;
+using client::guarded;
+using client::write_text;
 using sidf::Status;
 
 // A realm, a user name, their @, "nai-" and a terminator.
 static_assert(CLHSM_SIDF_MAX_TEXT >= 253 + CLHSM_SUCI_MAX_PLAINTEXT + sizeof "nai-@");
 
-template <class T>
-T& given(T* pointer) {
-    if (pointer == nullptr) throw std::invalid_argument("a pointer is NULL");
-    return *pointer;
-}
-
-// Cut to fit, and never within a UTF-8 character.
-void write_text(std::string_view message, char* text, std::size_t room) {
-    if (text == nullptr || room == 0) return;
-    std::size_t size = std::min(message.size(), room - 1);
-    while (size > 0 && size < message.size() && (message[size] & 0xc0) == 0x80) size--;
-    *std::copy_n(message.begin(), size, text) = '\0';
-}
-
-template <class Work, class Fail>
-Status guarded(const Work& work, const Fail& fail) noexcept {
-    try {
-        return work();
-    } catch (const client::PinRefused& error) {
-        return fail(CLHSM_SIDF_PIN_REFUSED, error.what());
-    } catch (const std::invalid_argument& error) {
-        return fail(CLHSM_SIDF_BAD_CALL, error.what());
-    } catch (const std::bad_alloc&) {
-        return fail(CLHSM_SIDF_NO_MEMORY, "there is not enough memory");
-    } catch (const std::exception& error) {
-        return fail(CLHSM_SIDF_UNAVAILABLE, error.what());
-    }
-}
-
-template <class Work>
-Status guarded(char* text, std::size_t room, const Work& work) noexcept {
-    write_text("", text, room);
-    return guarded(work, [&](Status status, const char* reason) {
-        write_text(reason, text, room);
-        return status;
-    });
-}
-
 void add_suci(sidf::Batch& batch, clhsm_sidf_form form, const void* suci, std::size_t size) {
     if (form != CLHSM_SIDF_TEXT && form != CLHSM_SIDF_MOBILE_IDENTITY) throw std::invalid_argument("unknown form");
     if (batch.count() == CLHSM_SIDF_MAX_BATCH) throw std::invalid_argument("the batch is full");
-    batch.add(form, size == 0 ? ByteView() : ByteView(&given(static_cast<const std::uint8_t*>(suci)), size));
+    batch.add(form, client::given_bytes(suci, size));
 }
 
 } // namespace
@@ -69,8 +35,7 @@ clhsm_sidf_status clhsm_sidf_new(const char* uri, const char* pin, size_t pin_si
                                  size_t room) {
     return guarded(text, room, [&] {
         given(made) = nullptr;
-        *made = new clhsm_sidf(client::TokenUri(&given(uri)),
-                               pin != nullptr ? std::optional(to_secret(bytes_of({pin, pin_size}))) : std::nullopt);
+        *made = new clhsm_sidf(client::TokenUri(&given(uri)), client::given_pin(pin, pin_size));
         return CLHSM_SIDF_OK;
     });
 }

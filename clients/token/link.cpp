@@ -18,10 +18,11 @@ bool is_logged_in(const CK_SESSION_INFO& info) {
 
 } // namespace
 
-void throw_if_lost(const Session& session, CK_RV code) {
+void throw_if_lost(const Session& session, CK_RV code, bool had_login) {
+    if (session.handle() == CK_INVALID_HANDLE && code != CKR_CRYPTOKI_NOT_INITIALIZED) return;
     CK_SESSION_INFO info{};
     if (code == CKR_DEVICE_REMOVED || code == CKR_TOKEN_NOT_PRESENT || code == CKR_SESSION_CLOSED ||
-        session.module()->C_GetSessionInfo(session.handle(), &info) != CKR_OK || !is_logged_in(info))
+        session.module()->C_GetSessionInfo(session.handle(), &info) != CKR_OK || (had_login && !is_logged_in(info)))
         throw SessionLost();
 }
 
@@ -67,8 +68,8 @@ std::shared_ptr<Link::Library> Link::library_at(const std::filesystem::path& pat
     return library;
 }
 
-Link::Link(TokenUri uri, std::optional<Secret> pin)
-    : uri_(std::move(uri)), pin_(std::move(pin)), library_(library_at(uri_.module_path())) {}
+Link::Link(TokenUri uri, std::optional<Secret> pin, Login login)
+    : uri_(std::move(uri)), pin_(std::move(pin)), login_(login), library_(library_at(uri_.module_path())) {}
 
 Link::~Link() {
     const auto alone = library_->for_mending();
@@ -87,7 +88,7 @@ void Link::use(const Work& work) {
                 work(session, login);
                 if (last_fruitful_login_ != login) last_fruitful_login_ = login;
             } catch (const Error& error) {
-                throw_if_lost(session, error.code());
+                throw_if_lost(session, error.code(), has_login_);
                 throw;
             }
         };
@@ -132,18 +133,25 @@ void Link::mend(std::uint64_t lost_login) {
 
 void Link::connect() {
     const Module& module = library_->module ? *library_->module : library_->module.emplace(library_->path);
-    const Token token = uri_.find_token(module);
-    sessions_.emplace(module, token.slot).lend([&](const Session& session) { log_in(session, token); });
+    if (login_ == Login::if_needed && module.has_batches()) {
+        sessions_.emplace(module, 0, Session::Access::none);
+    } else {
+        const Token token = uri_.find_token(module);
+        sessions_.emplace(module, token.slot, Session::Access::read_only).lend([&](const Session& session) {
+            has_login_ = log_in(session, token);
+        });
+    }
     library_->connected.insert(this);
     logins_++;
 }
 
-void Link::log_in(const Session& session, const Token& token) {
+bool Link::log_in(const Session& session, const Token& token) {
     CK_SESSION_INFO info{};
     session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read the session's state");
-    if (is_logged_in(info)) return; // a login is the whole process's
+    if (is_logged_in(info)) return true; // a login is the whole process's
 
     const std::optional<Secret> given = pin_ ? pin_ : uri_.pin();
+    if (!given && login_ == Login::if_needed) return false;
     if (!given && (token.info.flags & CKF_PROTECTED_AUTHENTICATION_PATH) == 0)
         throw std::runtime_error("the token needs a PIN: give pin-source=FILE in the URI, or set CLHSM_PIN");
     const Secret pin = given.value_or(Secret());
@@ -152,12 +160,13 @@ void Link::log_in(const Session& session, const Token& token) {
     try {
         session.login(uri_.role(), pin);
     } catch (const Error& error) {
-        if (error.code() == CKR_USER_ALREADY_LOGGED_IN) return;
+        if (error.code() == CKR_USER_ALREADY_LOGGED_IN) return true;
         if (error.code() != CKR_PIN_INCORRECT && error.code() != CKR_PIN_LEN_RANGE && error.code() != CKR_PIN_INVALID)
             throw;
         refused_pin_ = pin;
         throw PinRefused(error.what());
     }
+    return true;
 }
 
 } // namespace clhsm::client

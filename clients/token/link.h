@@ -21,7 +21,7 @@ public:
 };
 
 // Modules differ in what they answer once a session has gone, so this asks. `code` is what a call has just returned.
-void throw_if_lost(const Session& session, CK_RV code);
+void throw_if_lost(const Session& session, CK_RV code, bool had_login = true);
 
 // Safe across threads.
 class Link {
@@ -29,8 +29,11 @@ public:
     // `login` counts the logins. An object's handle from an earlier one means nothing.
     using Work = std::function<void(const Session& session, std::uint64_t login)>;
 
+    // Public keys need no token at all in a module with batches, and in any other a login only if a PIN is given.
+    enum class Login { always, if_needed };
+
     // A `pin` stands in for the URI's. Nothing is loaded until the first use.
-    Link(TokenUri uri, std::optional<Secret> pin);
+    Link(TokenUri uri, std::optional<Secret> pin, Login login = Login::always);
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
     ~Link();
@@ -45,16 +48,19 @@ private:
     static std::shared_ptr<Library> library_at(const std::filesystem::path& path);
     void mend(std::uint64_t lost_login);
     void connect();
-    void log_in(const Session& session, const Token& token);
+    // False if it did without.
+    bool log_in(const Session& session, const Token& token);
 
     TokenUri uri_;
     std::optional<Secret> pin_;
+    Login login_;
     std::shared_ptr<Library> library_;
     std::atomic<std::uint64_t> last_fruitful_login_{0};
 
     // These change only while no call is in the module.
     std::optional<SessionPool> sessions_;
     std::uint64_t logins_ = 0;
+    bool has_login_ = false;
     std::optional<Secret> refused_pin_;
     std::exception_ptr failure_;
     std::chrono::steady_clock::time_point next_attempt_;

@@ -30,11 +30,14 @@ std::vector<CK_ATTRIBUTE> Template::attributes() const {
 }
 
 Session::Session(const Module& module, CK_SLOT_ID slot, Access access) : module_(module) {
+    if (access == Access::none) return;
     const CK_FLAGS flags = CKF_SERIAL_SESSION | (access == Access::read_write ? CKF_RW_SESSION : 0);
     module_.check(module_->C_OpenSession(slot, flags, nullptr, nullptr, &handle_), "open a session");
 }
 
-Session::~Session() { module_->C_CloseSession(handle_); }
+Session::~Session() {
+    if (handle_ != CK_INVALID_HANDLE) module_->C_CloseSession(handle_);
+}
 
 void Session::login(CK_USER_TYPE role, ByteView pin) const {
     module_.check(module_->C_Login(handle_, role, input_pointer(pin), pin.size()),

@@ -29,7 +29,8 @@ inline CK_BYTE* input_pointer(ByteView bytes) { return const_cast<CK_BYTE*>(byte
 // An open session. Failures are thrown as std::runtime_error.
 class Session {
 public:
-    enum class Access { read_only, read_write };
+    // With none, nothing is opened. That is enough for batches that use no stored key.
+    enum class Access { none, read_only, read_write };
 
     Session(const Module& module, CK_SLOT_ID slot, Access access = Access::read_write);
     Session(const Session&) = delete;

@@ -9,7 +9,7 @@ std::unique_ptr<Session> SessionPool::take() {
     while (idle_.empty() && open_ < limit_) {
         try {
             idle_.reserve(open_ + 1); // so that giving one back cannot fail
-            auto session = std::make_unique<Session>(module_, slot_, Session::Access::read_only);
+            auto session = std::make_unique<Session>(module_, slot_, access_);
             open_++;
             return session;
         } catch (const Error& error) {

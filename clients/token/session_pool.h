@@ -8,7 +8,7 @@
 
 namespace clhsm::client {
 
-// Read-only sessions on one token, opened as more threads need one at once.
+// Sessions on one token, opened as more threads need one at once.
 class SessionPool {
 public:
     static constexpr std::size_t most_sessions = 256;
@@ -18,7 +18,8 @@ public:
         using std::runtime_error::runtime_error;
     };
 
-    SessionPool(const Module& module, CK_SLOT_ID slot) : module_(module), slot_(slot) {}
+    SessionPool(const Module& module, CK_SLOT_ID slot, Session::Access access)
+        : module_(module), slot_(slot), access_(access) {}
 
     // Gives `work` a session of its own. At the pool's limit or the token's, it waits for one.
     void lend(const std::function<void(const Session&)>& work);
@@ -28,6 +29,7 @@ private:
 
     const Module& module_;
     CK_SLOT_ID slot_;
+    Session::Access access_;
     std::mutex mutex_;
     std::condition_variable returned_;
     std::vector<std::unique_ptr<Session>> idle_;

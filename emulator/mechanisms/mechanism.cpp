@@ -30,6 +30,7 @@ constexpr std::array<Row, size> by_type(std::array<Row, size> rows) {
 constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_ECIES, ecies),
     CLHSM_ROW(CKM_CLHSM_SUCI, suci),
+    CLHSM_ROW(CKM_CLHSM_ECQV, ecqv),
     CLHSM_ROW(CKM_MILENAGE, authentication),
     CLHSM_ROW(CKM_MILENAGE_RESYNC, authentication),
     CLHSM_ROW(CKM_MILENAGE_AUTS, authentication),

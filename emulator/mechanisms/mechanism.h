@@ -14,7 +14,7 @@ struct Request {
     const Mechanism& mechanism;
     Use use;
     CK_MECHANISM given;
-    ObjectPointer key; // null for digests and generation, and where each item of a batch has its own
+    ObjectPointer key; // null for digests and generation
     Partition& partition;
 
     ByteView secret() const { return key->attributes().bytes(CKA_VALUE); }
@@ -35,6 +35,8 @@ struct Family {
     // Fills in a key, a group, or a public and a private key.
     void (*generate)(std::span<Attributes> objects) = nullptr;
     CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY;
+    // Beside `prepare`, for batches whose items each bring a public key, and perhaps a curve.
+    Task (*prepare_keyless)(const Mechanism& mechanism, bool items_have_curves) = nullptr;
 };
 
 constexpr CK_KEY_TYPE any_secret_key = CK_UNAVAILABLE_INFORMATION;
@@ -69,7 +71,7 @@ const Mechanism& find_mechanism(CK_MECHANISM_TYPE type, Use use);
 // Each is in the file of its name.
 namespace families {
 extern const Family ecies, suci;
-extern const Family ecdsa, eddsa, dsa; // signatures.cpp
+extern const Family ecdsa, ecqv, eddsa, dsa; // signatures.cpp
 extern const Family rsa_raw, rsa_pkcs1, rsa_pkcs1_signature, rsa_pss, rsa_oaep;
 extern const Family aes, des3;                                     // ciphers.cpp
 extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp

@@ -1,10 +1,12 @@
-// ECDSA, EdDSA and DSA.
+// ECDSA with its implicit certificates, EdDSA and DSA.
 #include "host/operations/signatures.h"
 
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/keys.h"
+#include "host/operations/any_curve.h"
 #include "host/operations/ecdsa.h"
+#include "host/operations/ecqv.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -22,19 +24,47 @@ Task under_one_key(const Request& request, SignatureKind kind, std::size_t half_
     return task;
 }
 
+// The kernels take a key with each item.
+Task p256_verifying(const Mechanism& mechanism, const std::shared_ptr<const host::EcKey>& usual_key) {
+    Task task{std::make_unique<host::EcdsaVerify>(host::SignedData::digest, usual_key), data_and_signature(),
+              mechanism.hash};
+    if (task.prehash == host::Hash::sha256)
+        task.on_message = std::make_unique<host::EcdsaVerify>(host::SignedData::sha256_message, usual_key);
+    task.inputs.insert(task.inputs.begin(), {CLHSM_COLUMN_PUBLIC_KEY});
+    return task;
+}
+
+TaskInput same_for_all(const host::EcKey& key) {
+    return {CLHSM_COLUMN_PUBLIC_KEY, to_secret(key.public_value()), 0, true};
+}
+
 Task prepare_ecdsa(const Request& request) {
     require_no_parameters(request.given);
-    const auto key = request.key ? request.key->ec_key() : nullptr;
-    if (key && (request.use == Use::sign || key->curve() != host::Curve::p256))
+    const auto key = request.key->ec_key();
+    if (request.use == Use::sign || key->curve() != host::Curve::p256)
         return under_one_key(request, SignatureKind::pair, host::facts_of(key->curve()).size);
+    Task task = p256_verifying(request.mechanism, key);
+    task.inputs.front() = same_for_all(*key);
+    return task;
+}
 
-    // The kernels take a key with each item.
-    Task task{std::make_unique<host::EcdsaVerify>(host::SignedData::digest, key), data_and_signature(),
-              request.mechanism.hash};
-    if (task.prehash == host::Hash::sha256)
-        task.on_message = std::make_unique<host::EcdsaVerify>(host::SignedData::sha256_message, key);
-    task.inputs.insert(task.inputs.begin(), {CLHSM_COLUMN_PUBLIC_KEY});
-    if (key) task.inputs.front() = {CLHSM_COLUMN_PUBLIC_KEY, to_secret(key->public_value()), 0, true};
+Task keyless_ecdsa(const Mechanism& mechanism, bool items_have_curves) {
+    if (!items_have_curves) return p256_verifying(mechanism, nullptr);
+    return {std::make_unique<host::AnyCurveVerify>(),
+            {{CLHSM_COLUMN_PUBLIC_KEY}, {CLHSM_COLUMN_DATA}, {CLHSM_COLUMN_SIGNATURE}, {CLHSM_COLUMN_CURVE}},
+            mechanism.hash};
+}
+
+Task keyless_ecqv(const Mechanism& /*mechanism*/, bool /*items_have_curves*/) {
+    return {std::make_unique<host::EcqvReconstruct>(), {{CLHSM_COLUMN_DATA}, {CLHSM_COLUMN_PUBLIC_KEY}}};
+}
+
+Task prepare_ecqv(const Request& request) {
+    require_no_parameters(request.given);
+    const auto issuer = request.key->ec_key();
+    require(issuer->curve() == host::Curve::p256, CKR_KEY_TYPE_INCONSISTENT, "the issuer's key must be on P-256");
+    Task task = keyless_ecqv(request.mechanism, false);
+    task.inputs.back() = same_for_all(*issuer);
     return task;
 }
 
@@ -64,7 +94,18 @@ Task prepare_dsa(const Request& request) {
 
 } // namespace
 
-constexpr Family families::ecdsa{signs | on_weierstrass_curves, only(CKK_EC), 160, 521, prepare_ecdsa};
+constexpr Family families::ecdsa{.flags = signs | on_weierstrass_curves,
+                                 .key_types = only(CKK_EC),
+                                 .smallest_key = 160,
+                                 .largest_key = 521,
+                                 .prepare = prepare_ecdsa,
+                                 .prepare_keyless = keyless_ecdsa};
+constexpr Family families::ecqv{.flags = CKF_VERIFY_RECOVER | on_weierstrass_curves,
+                                .key_types = only(CKK_EC),
+                                .smallest_key = 256,
+                                .largest_key = 256,
+                                .prepare = prepare_ecqv,
+                                .prepare_keyless = keyless_ecqv};
 constexpr Family families::eddsa{signs | on_named_curves | CKF_EC_CURVENAME, only(CKK_EC_EDWARDS), 255, 448,
                                  prepare_eddsa};
 constexpr Family families::dsa{signs, only(CKK_DSA), min_modulus_bits, max_modulus_bits, prepare_dsa};

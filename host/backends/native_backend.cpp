@@ -1,8 +1,10 @@
 #include "host/backends/native_backend.h"
 
 #include "host/backends/chunk.h"
+#include "host/backends/tabled_verifying.h"
 #include "host/error.h"
 #include "host/kernels.h"
+#include "host/operations/ecdsa.h"
 #include "support/handles.h"
 
 #include <cfenv>
@@ -51,11 +53,13 @@ std::vector<std::size_t> runnable_native_builds() {
     return runnable;
 }
 
-NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool)
+NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool, std::size_t key_tables)
     : HostBackend(tuning.threads != 0 ? tuning.threads : usable_cores()),
       pool_(pool),
       chunk_items_(tuning.chunk != 0 ? tuning.chunk : usual_chunk_items),
-      build_(choose_build(tuning)) {}
+      build_(choose_build(tuning)) {
+    if (key_tables != 0) key_tables_.emplace(key_tables);
+}
 
 std::string NativeBackend::name() const {
     constexpr std::array names{"baseline", "AVX2", "AVX-512"};
@@ -80,8 +84,24 @@ void NativeBackend::run_supply(const Batch& batch, Supply& supply, std::size_t t
     const std::size_t even_share = divide_up(supply.expected(), threads);
     const std::size_t even_chunk = divide_up(even_share, divide_up(even_share, chunk_items_));
     const std::size_t chunk_items = std::min(chunk_items_, divide_up(even_chunk, lanes) * lanes);
-    pool_.run(std::min(threads, divide_up(supply.expected(), chunk_items)),
-              [&] { run_share(batch, chunk_items, supply); });
+    pool_.run(std::min(threads, divide_up(supply.expected(), chunk_items)), [&] {
+        if (!key_tables_ || batch.operation->pipeline() != &ecdsa_digest_pipeline)
+            return run_share(batch, chunk_items, supply);
+        run_share_with_tables(batch, chunk_items, supply, *key_tables_);
+    });
+}
+
+void NativeBackend::run_share_with_tables(const Batch& batch, std::size_t chunk_items, Supply& supply,
+                                          KeyTables& tables) {
+    const auto run_here = [&](const Batch& part, std::size_t layout_items) {
+        // Most programs never get a table, so these kernels are tested when they are first needed.
+        if (part.operation->pipeline() == &ecdsa_tabled_pipeline && !self_test(ecdsa_tabled_pipeline).empty())
+            throw DeviceError(name() + " failed its self-test for " + std::string(ecdsa_tabled_pipeline.name));
+        WholeSupply all(part.count);
+        run_share(part, layout_items, all);
+    };
+    const ErrorQueueScope errors;
+    for (Range range; supply.claim(chunk_items, range);) verify_with_tables(batch, range, tables, run_here);
 }
 
 void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const {

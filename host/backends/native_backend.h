@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/backends/backend.h"
+#include "host/backends/key_tables.h"
 #include "host/settings.h"
 #include "host/thread_pool.h"
 
@@ -14,7 +15,8 @@ const NativeBuild& native_build(std::size_t index);
 class NativeBackend final : public HostBackend {
 public:
     // Throws DeviceError if no build has the form and lanes that `tuning` asks for.
-    NativeBackend(const Tuning& tuning, ThreadPool& pool);
+    // It keeps tables for up to `key_tables` public keys that it meets often.
+    NativeBackend(const Tuning& tuning, ThreadPool& pool, std::size_t key_tables = 0);
 
     std::string_view kind() const override { return "native"; }
     std::string name() const override;
@@ -26,10 +28,12 @@ public:
 
 private:
     void run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const;
+    void run_share_with_tables(const Batch& batch, std::size_t chunk_items, Supply& supply, KeyTables& tables);
 
     ThreadPool& pool_;
     std::size_t chunk_items_;
     std::size_t build_;
+    std::optional<KeyTables> key_tables_;
 };
 
 } // namespace clhsm::host

@@ -3,10 +3,9 @@
 #include "host/crypto/hash.h"
 #include "host/kernels.h"
 #include "host/operations/generator_table.h"
+#include "host/operations/key_table.h"
 #include "host/operations/signatures.h"
 #include "support/text.h"
-
-#include <openssl/core_names.h>
 
 namespace clhsm::host {
 namespace {
@@ -24,23 +23,25 @@ public:
         const ByteView digest = hasher_ ? hashed : inputs[1];
         if (usual_key_ != nullptr && same_bytes(point, usual_key_->public_value()))
             return usual_worker_->process({digest, inputs[2]}, output);
-        if (EVP_PKEY_set1_encoded_public_key(item_key().handle(), point.data(), point.size()) != 1)
-            return Status::bad_point;
-        return verify_pair(item_key().context(EVP_PKEY_verify_init).get(), digest, inputs[2]);
+        if (!any_key_) any_key_.emplace(Curve::p256);
+        return any_key_->verify(point, digest, inputs[2]);
     }
 
 private:
-    // One key object takes each item's point in turn, since a new one would build its own group.
-    const Key& item_key() {
-        if (!item_key_)
-            item_key_ = std::make_unique<Key>(KeyBuilder().text(OSSL_PKEY_PARAM_GROUP_NAME, "P-256").build("EC"));
-        return *item_key_;
-    }
-
     std::optional<Hasher> hasher_;
     const EcKey* usual_key_;
     std::shared_ptr<Worker> usual_worker_;
-    std::unique_ptr<Key> item_key_;
+    std::optional<PointVerifier> any_key_;
+};
+
+class TabledVerifier final : public Worker {
+public:
+    Status process(const Inputs& inputs, ByteSpan& /*output*/) override {
+        return verifier_.verify(inputs[0].subspan(key_table_entries_size), inputs[1], inputs[2]);
+    }
+
+private:
+    PointVerifier verifier_{Curve::p256};
 };
 
 // RFC 6979 appendix A.2.5, with SHA-256.
@@ -68,6 +69,22 @@ KnownAnswers known_answers(SignedData data) {
              {{off_curve, input("test"), of_test}, Status::bad_point}}};
 }
 
+KnownAnswers tabled_answers() {
+    std::vector<Example> examples = known_answers(SignedData::digest).examples;
+    std::erase_if(examples, [](const Example& example) { return example.status == Status::bad_point; });
+    const Bytes table = make_key_table(examples.front().inputs.front());
+    for (Example& example : examples) example.inputs.front() = table;
+    return {std::make_unique<TabledVerify>(), std::move(examples)};
+}
+
+constexpr std::array<Stage, 5> tabled_stages{{
+    {&kernels::chunk_start},
+    {&kernels::ecdsa_digest},
+    {&kernels::ecdsa_divide, true},
+    {&kernels::ecdsa_comb},
+    {&kernels::ecdsa_check},
+}};
+
 constexpr std::array<Stage, 5> stages_from(const Kernel& reads_data) {
     return {{
         {&kernels::p256_decode},
@@ -87,6 +104,16 @@ constexpr Pipeline ecdsa_digest_pipeline{
 constexpr Pipeline ecdsa_sha256_pipeline{"ecdsa-sha256-verify", sha256_stages,
                                          [] { return known_answers(SignedData::sha256_message); }, Seconds(120e-6),
                                          generator_table};
+
+constexpr Pipeline ecdsa_tabled_pipeline{"ecdsa-tabled-verify", tabled_stages, tabled_answers, Seconds(120e-6),
+                                         generator_table};
+
+Admission TabledVerify::admit(const Inputs& inputs) const {
+    if (inputs[0].size() != key_table_size) return {Status::bad_point};
+    return EcdsaVerify(SignedData::digest).admit({inputs[0].subspan(key_table_entries_size), inputs[1], inputs[2]});
+}
+
+std::shared_ptr<Worker> TabledVerify::worker() const { return std::make_shared<TabledVerifier>(); }
 
 Admission EcdsaVerify::admit(const Inputs& inputs) const {
     if (encoded_point_size(Curve::p256, inputs[0]) != inputs[0].size()) return {Status::bad_point};

@@ -12,6 +12,7 @@ enum class SignedData { digest, sha256_message };
 
 extern const Pipeline ecdsa_digest_pipeline;
 extern const Pipeline ecdsa_sha256_pipeline;
+extern const Pipeline ecdsa_tabled_pipeline;
 
 // The inputs are the public key (compressed or not), the data and the signature.
 class EcdsaVerify final : public Operation {
@@ -29,6 +30,15 @@ public:
 private:
     SignedData data_;
     std::shared_ptr<const EcKey> usual_key_;
+};
+
+// The same on a digest, with what make_key_table gave for the key. No caller's own table ever comes here.
+class TabledVerify final : public Operation {
+public:
+    std::size_t input_count() const override { return 3; }
+    Admission admit(const Inputs& inputs) const override;
+    std::shared_ptr<Worker> worker() const override;
+    const Pipeline* pipeline() const override { return &ecdsa_tabled_pipeline; }
 };
 
 } // namespace clhsm::host

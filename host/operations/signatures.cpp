@@ -2,6 +2,8 @@
 
 #include "host/crypto/cipher.h"
 
+#include <openssl/core_names.h>
+
 namespace clhsm::host {
 namespace {
 
@@ -114,6 +116,14 @@ Admission Verify::admit(const Inputs& inputs) const {
 
 std::shared_ptr<Worker> Verify::worker() const {
     return kind_ == SignatureKind::pair ? spare_worker<PairVerifier>(*key_) : spare_worker<EdwardsWorker<false>>(*key_);
+}
+
+PointVerifier::PointVerifier(Curve curve)
+    : key_(KeyBuilder().text(OSSL_PKEY_PARAM_GROUP_NAME, OBJ_nid2sn(facts_of(curve).nid)).build("EC")) {}
+
+Status PointVerifier::verify(ByteView point, ByteView digest, ByteView signature) {
+    if (EVP_PKEY_set1_encoded_public_key(key_.handle(), point.data(), point.size()) != 1) return Status::bad_point;
+    return verify_pair(key_.context(EVP_PKEY_verify_init).get(), digest, signature);
 }
 
 } // namespace clhsm::host

@@ -1,6 +1,7 @@
 // Signatures under one key, through OpenSSL: ECDSA and DSA on a digest, as r and s, and pure EdDSA on a message.
 #pragma once
 
+#include "host/crypto/curves.h"
 #include "host/crypto/key.h"
 #include "host/operation.h"
 
@@ -40,5 +41,15 @@ public:
 
 // `context` has been started for verifying.
 Status verify_pair(EVP_PKEY_CTX* context, ByteView digest, ByteView signature);
+
+// Verifies ECDSA under one point after another, on one curve and one thread.
+class PointVerifier {
+public:
+    explicit PointVerifier(Curve curve);
+    Status verify(ByteView point, ByteView digest, ByteView signature);
+
+private:
+    Key key_; // it takes each point in turn, since a new key would build its own group
+};
 
 } // namespace clhsm::host

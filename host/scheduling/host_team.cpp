@@ -27,7 +27,8 @@ HostTeam::HostTeam(const Settings& settings, ThreadPool& pool) : log_(settings.l
     tuning.threads = pool.size();
     openssl() =
         member_for(std::make_shared<OpenSslBackend>(tuning, pool), settings, is_auto || settings.forces_openssl());
-    native() = member_for(std::make_shared<NativeBackend>(tuning, pool), settings, has_native);
+    native() =
+        member_for(std::make_shared<NativeBackend>(tuning, pool, settings.tuning.key_tables), settings, has_native);
 }
 
 HostTeam::~HostTeam() {

@@ -58,6 +58,16 @@ Maker ecdsa_maker(SignedData kind) {
             }};
 }
 
+Maker ecqv_maker() {
+    return {std::make_unique<EcqvReconstruct>(), [](std::size_t number) {
+                const auto point = [](bool is_short) {
+                    const auto key = EcKey::generate(Curve::p256);
+                    return is_short ? compress_point(key->public_value()) : to_bytes(key->public_value());
+                };
+                return std::vector{join({point(number % 3 != 0), drawn(scalar_size)}), point(number % 5 != 0)};
+            }};
+}
+
 Maker milenage_maker(Keys keys) {
     const AkaScheme scheme{.storage_key = to_secret(key_bytes(keys, 32)),
                            .operator_key = to_secret(key_bytes(keys, 16)),
@@ -77,6 +87,7 @@ Maker maker_for(const Pipeline& pipeline, Keys keys) {
     if (&pipeline == &suci_b_pipeline) return suci_maker(Curve::p256, keys);
     if (&pipeline == &ecdsa_digest_pipeline) return ecdsa_maker(SignedData::digest);
     if (&pipeline == &ecdsa_sha256_pipeline) return ecdsa_maker(SignedData::sha256_message);
+    if (&pipeline == &ecqv_pipeline) return ecqv_maker();
     if (&pipeline == &milenage_pipeline) return milenage_maker(keys);
     throw std::logic_error("a pipeline has no maker of examples");
 }

@@ -29,6 +29,11 @@ extern "C" {
 #define CKM_CLHSM_SUCI 0x80434C01UL
 #define CLHSM_SUCI_MAX_PLAINTEXT 4096UL
 
+/* The public key of an implicit certificate on P-256 (SEC 4), as CKF_VERIFY_RECOVER under the issuer's public key. The
+ * data is the reconstruction point and then the certificate's SHA-256, whose leftmost 255 bits are e. The result is an
+ * uncompressed point. It has no parameters, and works in single calls too. */
+#define CKM_CLHSM_ECQV 0x80434C02UL
+
 /* True of a key that was generated under the strict policy, to wrap or unwrap. It can never decrypt. */
 #define CKA_CLHSM_WRAP_ONLY 0x80434C01UL
 
@@ -44,6 +49,8 @@ extern "C" {
 #define CLHSM_COLUMN_WRAPPED_KEY 5UL  /* pEncKi */
 #define CLHSM_COLUMN_SEQUENCE 6UL     /* sqn, and perhaps amf after it */
 #define CLHSM_COLUMN_OPERATOR_KEY 7UL /* pEncOPc or pEncTOPc, unless the item is empty */
+/* Read, beside CLHSM_COLUMN_PUBLIC_KEY for ECDSA: the curve's OID in DER. Such a batch has no kernels. */
+#define CLHSM_COLUMN_CURVE 8UL
 
 /* One byte string for each item, all in one buffer.
  *
@@ -62,7 +69,7 @@ typedef struct CLHSM_COLUMN {
 
 typedef struct CLHSM_BATCH {
     CK_ULONG ulSize;    /* sizeof(CLHSM_BATCH) */
-    CK_FLAGS operation; /* one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN and CKF_VERIFY */
+    CK_FLAGS operation; /* one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY and CKF_VERIFY_RECOVER */
     CK_MECHANISM* pMechanism;
     CK_OBJECT_HANDLE hKey; /* CK_INVALID_HANDLE with a CLHSM_COLUMN_PUBLIC_KEY */
     CK_ULONG ulItemCount;
@@ -80,7 +87,8 @@ typedef struct CLHSM_BATCH_FUNCTIONS {
     CK_VERSION version;
 
     /* CKR_OK means that every item has a status, NOT that every item is good: read pStatuses. After any other
-     * code, no result counts. Threads may run batches on one session at once. */
+     * code, no result counts. Threads may run batches on one session at once. A batch with no hKey needs no session:
+     * Run, GetDevice and WarmUp take CK_INVALID_HANDLE for it. */
     CK_RV (*Run)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch);
 
     /* Memory that a device can read without a copy, or ordinary memory where there is no device. It is wiped and

@@ -35,4 +35,12 @@
 #define CLHSM_GENERATOR_ENTRIES (1 << (CLHSM_GENERATOR_WINDOW_BITS - 1))
 #define CLHSM_STORED_SCALE_BITS 255
 
+// The table of a public key Q. Tooth t of block b is 2^((b * teeth + t) * spacing) * Q. Entry e of a block is the sum
+// of its teeth, where the top one is positive, and tooth t is if bit t of e is set. An entry is x and then y, scaled
+// as above, in 32 big-endian bytes each. The teeth must cover 256 bits.
+#define CLHSM_COMB_BLOCKS 2
+#define CLHSM_COMB_TEETH 6
+#define CLHSM_COMB_SPACING 22
+#define CLHSM_COMB_ENTRIES (1 << (CLHSM_COMB_TEETH - 1))
+
 #endif

@@ -7,9 +7,7 @@ INLINE Word point_has_x(Point point, Number x) {
 }
 
 STAGE(ecdsa_check) {
-    const AffinePoint scaled = scratch_load_affine(chunk);
-    Point sum = {scaled.x, scaled.y, fe_unpack(scratch_load(chunk, ROW_Z))};
-    sum = point_add_generator_multiple(sum, scratch_load(chunk, ROW_U1), chunk.table);
+    const Point sum = point_add_generator_multiple(scratch_load_point(chunk), scratch_load(chunk, ROW_U1), chunk.table);
 
     // r is x modulo n, so x is r, or r + n if that is still below p.
     const Number r = bytes_number(chunk_input(chunk, COLUMN_SIGNATURE), 0);

@@ -1,0 +1,146 @@
+// The C functions of clhsm/rsu.h.
+#include "clients/rsu/identity.h"
+#include "clients/rsu/stream.h"
+#include "clients/token/c_interface.h"
+
+using namespace clhsm;
+using client::given;
+using client::given_bytes;
+
+struct clhsm_rsu {
+    explicit clhsm_rsu(const clhsm_rsu_options& options)
+        : verifier(client::TokenUri(options.uri), client::given_pin(options.pin, options.pin_size),
+                   {options.signature_only != 0, options.max_age_us}, options.max_signers),
+          signing(client::TokenUri(options.uri), client::given_pin(options.pin, options.pin_size)) {}
+
+    rsu::Verifier verifier;
+    client::Link signing;
+};
+
+struct clhsm_rsu_stream : rsu::Stream {
+    using Stream::Stream;
+};
+
+struct clhsm_rsu_identity : rsu::Identity {
+    using Identity::Identity;
+};
+
+namespace {
+
+template <class Work>
+clhsm_rsu_status attempt(char* text, std::size_t room, const Work& work) noexcept {
+    return client::guarded(text, room, [&] {
+        try {
+            work();
+            return CLHSM_RSU_OK;
+        } catch (const rsu::Unfit& error) {
+            client::write_text(error.what(), text, room);
+            return CLHSM_RSU_REFUSED;
+        }
+    });
+}
+
+template <class Structure>
+Structure sized(const Structure* structure) {
+    if (given(structure).size != sizeof(Structure)) throw std::invalid_argument("a structure's size field is wrong");
+    return *structure;
+}
+
+} // namespace
+
+clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** made, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        given(made) = nullptr;
+        clhsm_rsu_options chosen = options != nullptr ? sized(options) : clhsm_rsu_options{};
+        if (chosen.uri == nullptr) chosen.uri = "pkcs11:";
+        if (chosen.max_signers == 0) chosen.max_signers = 65536;
+        if (chosen.max_age_us == 0) chosen.max_age_us = 30000000;
+        auto unit = std::make_unique<clhsm_rsu>(chosen);
+        unit->verifier.link().use([](const client::Session& /*session*/, std::uint64_t /*login*/) {});
+        *made = unit.release();
+    });
+}
+
+void clhsm_rsu_free(clhsm_rsu* rsu) { delete rsu; }
+
+clhsm_rsu_status clhsm_rsu_trust(clhsm_rsu* rsu, const void* certificates, size_t size, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        given(rsu).verifier.with_trust([&](rsu::Trust& trust) { trust.add_anchors(given_bytes(certificates, size)); });
+    });
+}
+
+clhsm_rsu_status clhsm_rsu_add_authorities(clhsm_rsu* rsu, const void* certificates, size_t size, char* text,
+                                           size_t room) {
+    return attempt(text, room, [&] {
+        given(rsu).verifier.with_trust(
+            [&](rsu::Trust& trust) { trust.add_authorities(given_bytes(certificates, size), rsu->verifier.link()); });
+    });
+}
+
+clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size) {
+    return attempt(nullptr, 0, [&] {
+        if (size != 8 && size != 10) throw std::invalid_argument("an id has 8 or 10 bytes");
+        given(rsu).verifier.with_trust([&](rsu::Trust& trust) { trust.revoke(rsu::id_of(given_bytes(id, size))); });
+    });
+}
+
+clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        client::write_text(rsu::Claims::warm_up(given(rsu).verifier.link(), std::min(count, rsu::most_in_a_round)),
+                           text, room);
+    });
+}
+
+clhsm_rsu_status clhsm_rsu_verify(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
+                                  clhsm_rsu_result* results, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        given(rsu).verifier.verify(client::given_array(messages, count), client::given_array(results, count));
+    });
+}
+
+const char* clhsm_rsu_verdict_name(clhsm_rsu_verdict verdict) {
+    constexpr std::array names{"unchecked", "valid",         "bad signature", "unknown signer", "untrusted",
+                               "expired",   "not permitted", "revoked",       "malformed",      "other traffic"};
+    return static_cast<std::size_t>(verdict) < names.size() ? names[verdict] : names.front();
+}
+
+clhsm_rsu_stream* clhsm_rsu_stream_new(clhsm_rsu* rsu, uint32_t max_wait_us, clhsm_rsu_callback* callback,
+                                       void* context) {
+    clhsm_rsu_stream* made = nullptr;
+    attempt(nullptr, 0, [&] {
+        made =
+            new clhsm_rsu_stream(given(rsu).verifier, std::chrono::microseconds(max_wait_us != 0 ? max_wait_us : 2000),
+                                 &given(callback), context);
+    });
+    return made;
+}
+
+clhsm_rsu_status clhsm_rsu_stream_push(clhsm_rsu_stream* stream, const clhsm_rsu_message* message, void* tag) {
+    return client::guarded(nullptr, 0,
+                           [&] { return given(stream).push(given(message), tag) ? CLHSM_RSU_OK : CLHSM_RSU_BUSY; });
+}
+
+void clhsm_rsu_stream_free(clhsm_rsu_stream* stream) { delete stream; }
+
+clhsm_rsu_status clhsm_rsu_identity_new(clhsm_rsu* rsu, const void* certificate, size_t size, const char* key_label,
+                                        clhsm_rsu_identity** made, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        given(made) = nullptr;
+        clhsm_rsu& unit = given(rsu);
+        *made = new clhsm_rsu_identity(unit.verifier, unit.signing, given_bytes(certificate, size), &given(key_label));
+    });
+}
+
+void clhsm_rsu_identity_free(clhsm_rsu_identity* identity) { delete identity; }
+
+clhsm_rsu_status clhsm_rsu_sign(clhsm_rsu_identity* identity, const clhsm_rsu_signing* signing, void* message,
+                                size_t* size, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        const clhsm_rsu_signing wanted = sized(signing);
+        given_bytes(wanted.payload, wanted.payload_size);
+        const Bytes whole = given(identity).sign(wanted);
+        if (std::exchange(given(size), whole.size()) < whole.size())
+            throw std::invalid_argument("no room for the message");
+        std::ranges::copy(whole, &given(static_cast<std::uint8_t*>(message)));
+    });
+}

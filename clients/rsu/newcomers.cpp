@@ -1,0 +1,106 @@
+#include "clients/rsu/newcomers.h"
+
+#include "clients/rsu/permissions.h"
+
+namespace clhsm::rsu {
+namespace {
+
+std::size_t length_of_chain(const Signer& signer) {
+    std::size_t length = 0;
+    for (const Signer* link = &signer; link != nullptr; link = link->issuer.get()) length++;
+    return length;
+}
+
+} // namespace
+
+bool is_within_grants(const Signer& signer) {
+    std::size_t steps = 1;
+    for (const Signer* above = signer.issuer.get(); above != nullptr; above = above->issuer.get(), steps++) {
+        if (!may_grant(above->issue_permissions, signer.app_permissions, steps)) return false;
+    }
+    return true;
+}
+
+Newcomers::Candidate* Newcomers::find(Id id) const {
+    const auto found = by_id_.find(id);
+    return found != by_id_.end() ? found->second : nullptr;
+}
+
+Newcomers::Candidate* Newcomers::add_chain(ByteView certificates) {
+    const char* fault = nullptr;
+    Reader reader(certificates, fault);
+    Edits edits;
+    std::vector<Certificate> chain{read_certificate(reader, edits)};
+    // Only as far up as is needed, so that a sender cannot have others checked for nothing.
+    while (!reader.rest().empty() && reader.is_sound() && (checks_chain_ || chain.back().is_implicit)) {
+        const std::optional<Id> wanted = chain.back().issuer;
+        if (!wanted || find(*wanted) != nullptr || find_known_(*wanted)) break;
+        const Certificate next = read_certificate(reader, edits);
+        if (id_of(hasher_.hash_certificate(next, edits).view()) == wanted) chain.push_back(next);
+    }
+    if (fault != nullptr) throw std::invalid_argument("a message was changed while it was verified");
+    Candidate* added = nullptr;
+    for (auto certificate = chain.rbegin(); certificate != chain.rend(); ++certificate)
+        added = add(*certificate, edits);
+    return added;
+}
+
+Newcomers::Candidate* Newcomers::add(const Certificate& certificate, const Edits& edits) {
+    Candidate& candidate = candidates_.emplace_back(Candidate{std::make_shared<Signer>(certificate, edits, hasher_)});
+    if (checks_chain_ || certificate.is_implicit) candidate.fault = link_to_issuer(candidate, certificate, edits);
+    if (candidate.fault == nullptr) by_id_.emplace(candidate.signer->id, &candidate);
+    return &candidate;
+}
+
+// Returns what is wrong, if that shows without any arithmetic.
+const char* Newcomers::link_to_issuer(Candidate& candidate, const Certificate& certificate, const Edits& edits) {
+    if (!certificate.issuer) return "its chain ends in a root that is not trusted";
+    std::shared_ptr<const Signer> issuer = find_known_(*certificate.issuer);
+    if (!issuer) candidate.issuer = find(*certificate.issuer);
+    if (candidate.issuer != nullptr) issuer = candidate.issuer->signer;
+    if (!issuer) return "a certificate's issuer is not known, or not trusted";
+    // Nothing proves an implicit certificate but a signature under it, and a chain of them can be forged.
+    if (issuer->is_implicit || issuer->issue_permissions.empty()) return "a certificate's issuer is no authority";
+    if (length_of_chain(*issuer) >= max_chain_length) return "its chain has over 8 certificates";
+    if (certificate.issuer_hash_size != issuer->hash.size ||
+        (certificate.is_implicit ? size_on(issuer->curve) != 32 : certificate.signature.curve != issuer->curve))
+        return "a certificate's algorithms are not its issuer's";
+
+    Signer& signer = *candidate.signer;
+    const ShortBytes digest = hasher_.signed_digest(certificate.to_be_signed, edits, issuer->hash);
+    if (certificate.is_implicit) {
+        signer.curve = issuer->curve;
+        reconstructions_.push_back({signer.curve, ShortBytes::of(certificate.key), digest, issuer->key});
+        reconstructed_.push_back(&candidate);
+    } else {
+        proofs_.push_back({&candidate, digest, certificate.signature});
+    }
+    signer.issuer = std::move(issuer);
+    signer.is_granted = !checks_chain_ || is_within_grants(signer);
+    return nullptr;
+}
+
+// Every issuer is explicit, so all keys are known from the start, and a chain of any length takes one round.
+void Newcomers::check(client::Link& link) {
+    Claims claims;
+    claims.resize(proofs_.size());
+    for (std::size_t i = 0; i < proofs_.size(); i++)
+        claims.set(i, proofs_[i].candidate->signer->issuer->key, proofs_[i].digest, proofs_[i].signature);
+    claims.check(link);
+    for (std::size_t i = 0; i < proofs_.size(); i++) {
+        if (!claims.holds(i)) proofs_[i].candidate->fault = "a certificate's signature is wrong";
+    }
+
+    reconstruct_keys(link, reconstructions_);
+    for (std::size_t i = 0; i < reconstructed_.size(); i++) {
+        reconstructed_[i]->signer->key = reconstructions_[i].key;
+        if (reconstructions_[i].key.size == 0) reconstructed_[i]->fault = "its implicit certificate gives no key";
+    }
+    // An issuer was added before all that it issued.
+    for (Candidate& candidate : candidates_) {
+        if (candidate.issuer != nullptr && candidate.issuer->fault != nullptr)
+            candidate.fault = candidate.issuer->fault;
+    }
+}
+
+} // namespace clhsm::rsu

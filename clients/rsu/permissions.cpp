@@ -1,0 +1,163 @@
+#include "clients/rsu/permissions.h"
+
+#include "clients/rsu/structures.h"
+
+namespace clhsm::rsu {
+namespace {
+
+struct Permission {
+    enum Kind : unsigned { opaque, bitmap } kind = opaque; // none counts as an empty opaque one
+    std::uint32_t psid = 0;
+    ByteView ssp{};
+    bool is_understood = true;
+};
+
+struct SspRange {
+    enum Kind : unsigned { opaque, all, bitmap };
+    std::uint32_t psid = 0;
+    unsigned kind = all;
+    ByteView contents{};
+};
+
+struct PermissionGroup {
+    bool is_for_all = false;
+    ByteView ranges{};
+    std::int64_t least_length = 1;
+    std::int64_t further_length = 0; // -1 for any
+    bool is_for_apps = true;
+};
+
+template <class Visit>
+void each_permission(Reader& reader, const Visit& visit) {
+    for (std::size_t left = reader.count(max_permissions); left > 0; left--) {
+        const bool has_ssp = reader.preamble(1) != 0;
+        Permission permission{.psid = reader.whole_number()};
+        const unsigned kind = has_ssp ? reader.choice() : 0;
+        if (has_ssp) permission.ssp = reader.octets();
+        permission.is_understood = kind <= Permission::bitmap;
+        if (kind == Permission::bitmap) {
+            Reader inner = reader.over(permission.ssp);
+            permission.kind = Permission::bitmap;
+            permission.ssp = inner.octets();
+            inner.require_end();
+        }
+        visit(permission);
+    }
+}
+
+template <class Visit>
+void each_range(Reader& reader, const Visit& visit) {
+    for (std::size_t left = reader.count(max_permissions); left > 0; left--) {
+        const bool has_range = reader.preamble(1) != 0;
+        SspRange range{reader.whole_number()};
+        if (has_range) range.kind = reader.choice();
+        if (range.kind == SspRange::opaque) {
+            const ByteView start = reader.rest();
+            for (std::size_t strings = reader.count(); strings > 0; strings--) reader.octets();
+            range.contents = reader.since(start);
+        } else if (range.kind != SspRange::all) {
+            range.contents = reader.octets();
+        }
+        visit(range);
+    }
+}
+
+template <class Visit>
+void each_group(Reader& reader, const Visit& visit) {
+    enum : unsigned { least = 0x80, further = 0x40, type = 0x20, app = 0x80 };
+    for (std::size_t left = reader.count(max_permissions); left > 0; left--) {
+        const unsigned present = reader.preamble(3);
+        const unsigned kind = reader.choice();
+        reader.require(kind <= 1, "an authority's permissions are of an unknown kind");
+        PermissionGroup group{kind == 1};
+        const ByteView start = reader.rest();
+        if (!group.is_for_all) each_range(reader, [](const SspRange& /*range*/) {});
+        group.ranges = reader.since(start);
+        if ((present & least) != 0) group.least_length = reader.signed_number();
+        if ((present & further) != 0) group.further_length = reader.signed_number();
+        if ((present & type) != 0) group.is_for_apps = (reader.byte() & app) != 0;
+        visit(group);
+    }
+}
+
+bool covers(const SspRange& range, const Permission& permission) {
+    if (range.kind == SspRange::all) return true;
+    if (!permission.is_understood) return false;
+    const char* fault = nullptr;
+    Reader reader(range.contents, fault);
+    if (range.kind == SspRange::opaque && permission.kind == Permission::opaque) {
+        for (std::size_t left = reader.count(); left > 0; left--) {
+            if (same_bytes(reader.octets(), permission.ssp)) return true;
+        }
+    }
+    if (range.kind != SspRange::bitmap || permission.kind != Permission::bitmap) return false;
+    const ByteView value = reader.octets();
+    const ByteView mask = reader.octets();
+    if (!reader.is_sound() || value.size() != mask.size() || permission.ssp.size() > mask.size()) return false;
+    // Every bit that the mask fixes must be there, with that value.
+    for (std::size_t i = 0; i < mask.size(); i++) {
+        if ((mask[i] & (i < permission.ssp.size() ? permission.ssp[i] ^ value[i] : 0xff)) != 0) return false;
+    }
+    return true;
+}
+
+// A group for all PSIDs stands only for those that no other group names.
+bool grants(ByteView issue_permissions, const Permission& permission, std::int64_t length) {
+    bool is_named = false;
+    bool is_granted_by_name = false;
+    bool is_granted_to_all = false;
+    const char* fault = nullptr;
+    Reader groups(issue_permissions, fault);
+    each_group(groups, [&](const PermissionGroup& group) {
+        const bool reaches = group.is_for_apps && group.least_length >= 1 && length >= group.least_length &&
+                             (group.further_length == -1 || length <= group.least_length + group.further_length);
+        if (group.is_for_all) {
+            is_granted_to_all = is_granted_to_all || reaches;
+            return;
+        }
+        Reader ranges = groups.over(group.ranges);
+        each_range(ranges, [&](const SspRange& range) {
+            if (range.psid != permission.psid) return;
+            is_named = true;
+            is_granted_by_name = is_granted_by_name || (reaches && covers(range, permission));
+        });
+    });
+    return fault == nullptr && (is_named ? is_granted_by_name : is_granted_to_all);
+}
+
+} // namespace
+
+ByteView take_app_permissions(Reader& reader) {
+    const ByteView start = reader.rest();
+    each_permission(reader, [](const Permission& /*permission*/) {});
+    return reader.since(start);
+}
+
+ByteView take_group_permissions(Reader& reader) {
+    const ByteView start = reader.rest();
+    each_group(reader, [](const PermissionGroup& /*group*/) {});
+    return reader.since(start);
+}
+
+std::optional<ByteView> permission_for(std::uint32_t psid, ByteView app_permissions) {
+    std::optional<ByteView> found;
+    const char* fault = nullptr;
+    Reader reader(app_permissions, fault);
+    each_permission(reader, [&](const Permission& permission) {
+        if (permission.psid == psid && !found) found = permission.ssp;
+    });
+    return found;
+}
+
+bool may_grant(ByteView issue_permissions, ByteView app_permissions, std::size_t chain_length) {
+    bool are_all_granted = true;
+    const char* fault = nullptr;
+    Reader reader(app_permissions, fault);
+    each_permission(reader, [&](const Permission& permission) {
+        are_all_granted =
+            are_all_granted && grants(issue_permissions, permission, static_cast<std::int64_t>(chain_length));
+    });
+    return are_all_granted;
+}
+
+} // namespace clhsm::rsu

@@ -1,0 +1,98 @@
+#include "clients/rsu/trust.h"
+
+#include "clients/rsu/curves.h"
+
+namespace clhsm::rsu {
+namespace {
+
+struct CertificateList {
+    explicit CertificateList(ByteView bytes) {
+        const char* fault = nullptr;
+        Reader reader(bytes, fault);
+        do {
+            all.push_back(read_certificate(reader, edits));
+        } while (reader.is_sound() && !reader.rest().empty());
+        if (fault != nullptr)
+            throw Unfit("certificate " + std::to_string(all.size()) +
+                        " is no IEEE 1609.2 certificate in COER: " + fault);
+    }
+
+    Edits edits;
+    std::vector<Certificate> all;
+};
+
+} // namespace
+
+const std::shared_ptr<Signer>* Trust::find(Id id) const {
+    const auto found = trusted_.find(id);
+    return found != trusted_.end() ? &found->second : nullptr;
+}
+
+Newcomers::FindKnown Trust::finder() const {
+    return [this](Id id) { return find(id) != nullptr ? *find(id) : nullptr; };
+}
+
+bool Trust::is_revoked(const Signer& signer) const {
+    for (const Signer* link = &signer; link != nullptr && !revoked_.empty(); link = link->issuer.get()) {
+        if (is_revoked(link->id) || is_revoked(link->twin_id) || (link->issuer_id && is_revoked(*link->issuer_id)))
+            return true;
+    }
+    return false;
+}
+
+void Trust::add_anchors(ByteView certificates) {
+    const CertificateList list(certificates);
+    Hasher hasher;
+    ById<std::shared_ptr<Signer>> added(0, id_hash_);
+    for (const Certificate& certificate : list.all) {
+        if (certificate.is_implicit) throw Unfit("an implicit certificate has no key of its own, so trust its issuer");
+        const auto signer = std::make_shared<Signer>(certificate, list.edits, hasher);
+        if (!decode_point(signer->curve, signer->key.view())) throw Unfit("a certificate's key is not on its curve");
+        added.emplace(signer->id, signer);
+    }
+    trusted_.merge(added);
+
+    // An anchor whose issuer is one too stays within that one's time and permissions, in whichever order they came.
+    for (const auto& [id, signer] : trusted_) {
+        const auto* issuer = signer->issuer_id && !signer->issuer ? find(*signer->issuer_id) : nullptr;
+        const Signer* above = issuer != nullptr ? issuer->get() : nullptr;
+        while (above != nullptr && above != signer.get()) above = above->issuer.get();
+        if (issuer != nullptr && above == nullptr) signer->issuer = *issuer;
+    }
+    for (const auto& [id, signer] : trusted_) signer->is_granted = is_within_grants(*signer);
+}
+
+void Trust::add_authorities(ByteView certificates, client::Link& link) {
+    const CertificateList list(certificates);
+    Hasher hasher;
+    Newcomers newcomers(finder(), true, id_hash_);
+    std::vector<const Newcomers::Candidate*> candidates(list.all.size());
+    // Each pass reaches one step further from the anchors.
+    for (std::size_t pass = 1; pass < max_chain_length; pass++) {
+        for (std::size_t i = 0; i < candidates.size(); i++) {
+            if (candidates[i] != nullptr && candidates[i]->fault == nullptr) continue;
+            if (find(id_of(hasher.hash_certificate(list.all[i], list.edits).view())) == nullptr)
+                candidates[i] = newcomers.add_chain(list.all[i].whole);
+        }
+    }
+    newcomers.check(link);
+    ById<std::shared_ptr<Signer>> added(0, id_hash_);
+    for (std::size_t i = 0; i < candidates.size(); i++) {
+        if (candidates[i] == nullptr) continue;
+        if (candidates[i]->fault != nullptr)
+            throw Unfit("certificate " + std::to_string(i + 1) + " is not trusted: " + candidates[i]->fault);
+        added.emplace(candidates[i]->signer->id, candidates[i]->signer);
+    }
+    trusted_.merge(added);
+}
+
+std::shared_ptr<const Signer> Trust::signer_of(ByteView certificate, client::Link& link) const {
+    if (CertificateList(certificate).all.size() != 1) throw Unfit("give the unit's own certificate alone");
+    Newcomers newcomers(finder(), false, id_hash_);
+    const Newcomers::Candidate* candidate = newcomers.add_chain(certificate);
+    newcomers.check(link);
+    if (candidate->fault != nullptr) throw Unfit(std::string("the certificate gives no key: ") + candidate->fault);
+    return candidate->signer;
+}
+
+} // namespace clhsm::rsu

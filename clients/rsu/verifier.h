@@ -1,0 +1,41 @@
+// Verdicts for many messages at once, the same as they would get one by one.
+#pragma once
+
+#include "clients/rsu/reading.h"
+#include "clients/rsu/signer_cache.h"
+
+namespace clhsm::rsu {
+
+// Enough to keep a GPU busy for far longer than threads take to start.
+constexpr std::size_t most_in_a_round = std::size_t{1} << 18;
+
+// Its functions take turns.
+class Verifier {
+public:
+    Verifier(client::TokenUri uri, std::optional<Secret> pin, Policy policy, std::size_t max_signers);
+
+    client::Link& link() { return link_; }
+
+    template <class Change>
+    auto with_trust(const Change& change) {
+        const std::lock_guard lock(mutex_);
+        return change(trust_);
+    }
+
+    // If this throws, the messages that it had not finished are unchecked.
+    void verify(std::span<const clhsm_rsu_message> messages, std::span<clhsm_rsu_result> results);
+
+private:
+    class Round;
+
+    client::Link link_;
+    Policy policy_;
+    std::mutex mutex_;
+    Trust trust_;
+    SignerCache cache_;
+    // These two keep their memory from one round to the next.
+    Claims claims_;
+    std::vector<const Signer*> signers_;
+};
+
+} // namespace clhsm::rsu

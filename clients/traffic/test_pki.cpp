@@ -1,0 +1,161 @@
+#include "clients/traffic/test_pki.h"
+
+#include "clients/rsu/encoding.h"
+#include "clients/rsu/times.h"
+
+namespace clhsm::traffic {
+namespace {
+
+using rsu::Number;
+using rsu::require_openssl;
+using rsu::Writer;
+
+struct KeyPair {
+    explicit KeyPair(Curve curve) {
+        const EC_GROUP* group = rsu::group_of(curve);
+        const rsu::CurvePoint product(EC_POINT_new(group));
+        require_openssl(scalar && product && BN_priv_rand_range(scalar.get(), EC_GROUP_get0_order(group)) == 1 &&
+                        EC_POINT_mul(group, product.get(), scalar.get(), nullptr, nullptr, nullptr) == 1);
+        point = rsu::encode_point(curve, product.get(), POINT_CONVERSION_COMPRESSED);
+    }
+
+    Number scalar{BN_new()};
+    Bytes point;
+};
+
+// (a * b + c) / divisor, modulo the curve's order.
+Bytes combined(Curve curve, const BIGNUM* a, const BIGNUM* b, const BIGNUM* c, const BIGNUM* divisor) {
+    const BIGNUM* order = EC_GROUP_get0_order(rsu::group_of(curve));
+    const Handle<BN_CTX, BN_CTX_free> numbers(BN_CTX_new());
+    const Number result(BN_new());
+    const Number inverse(BN_mod_inverse(nullptr, divisor, order, numbers.get()));
+    require_openssl(numbers && result && inverse && BN_mul(result.get(), a, b, numbers.get()) == 1 &&
+                    BN_add(result.get(), result.get(), c) == 1 &&
+                    BN_mod_mul(result.get(), result.get(), inverse.get(), order, numbers.get()) == 1);
+    return rsu::bytes_of_number(result.get(), size_on(curve));
+}
+
+// By the formula, since OpenSSL does not give out the point behind r.
+struct OwnSignature {
+    OwnSignature(const Holder& signer, const rsu::ShortBytes& digest) : curve(signer.curve), nonce(curve) {
+        s = combined(curve, rsu::number_of(x()).get(), rsu::number_of(signer.private_key).get(),
+                     rsu::number_of(digest.view()).get(), nonce.scalar.get());
+    }
+
+    ByteView x() const { return ByteView(nonce.point).subspan(1); }
+    rsu::Signature view(bool shows_point) const {
+        return {curve, {shows_point ? nonce.point[0] : std::uint8_t{0}, x()}, s};
+    }
+
+    Curve curve;
+    KeyPair nonce;
+    Bytes s;
+};
+
+struct Subject {
+    Curve curve;
+    ByteView point;
+    Validity validity;
+    bool is_implicit = false;
+    std::string_view name{};
+    unsigned steps_to_vehicles = 0; // for an authority
+};
+
+Bytes to_be_signed_certificate(const Subject& subject) {
+    enum : unsigned { has_app = 0x10, has_issue = 0x08, has_ssp = 0x80, has_least_length = 0x80, hours = 4 };
+    Writer writer;
+    writer.number(subject.steps_to_vehicles == 0 ? has_app : has_issue);
+    if (subject.name.empty()) {
+        writer.choice(3);
+    } else {
+        writer.choice(1).octets(bytes_of(subject.name));
+    }
+    writer.number(0, 3 + 2).number(rsu::from_system_time(subject.validity.start) / rsu::microseconds_per_second, 4);
+    writer.choice(hours).number(subject.validity.hours, 2);
+    if (subject.steps_to_vehicles == 0) {
+        writer.whole_number(usual_psids.size());
+        for (const std::uint32_t psid : usual_psids)
+            writer.number(has_ssp).whole_number(psid).choice(1).octets(Writer().octets(Bytes{1, 0, 0}).bytes);
+    } else { // for all PSIDs; a length of 1 is the default
+        writer.whole_number(1).number(subject.steps_to_vehicles > 1 ? has_least_length : 0U).choice(1);
+        if (subject.steps_to_vehicles > 1) writer.whole_number(subject.steps_to_vehicles);
+    }
+    const Bytes point = Writer().choice(subject.point[0]).raw(subject.point.subspan(1)).bytes;
+    if (subject.is_implicit) {
+        writer.choice(1).raw(point);
+    } else {
+        write_on_curve(writer.choice(0), subject.curve, point);
+    }
+    return std::move(writer.bytes);
+}
+
+// `holder` has the private key of the subject's point. An issuer with no certificate yet signs its own.
+void give_certificate(Holder& holder, const Subject& subject, const Holder& issuer, rsu::Hasher& hasher) {
+    const bool is_wide = size_on(issuer.curve) == 48;
+    const bool is_own = issuer.certificate.empty();
+    Writer writer;
+    writer.number(subject.is_implicit ? 0 : 0x80).number(3).number(subject.is_implicit ? 1 : 0);
+    if (is_own) {
+        writer.choice(1).number(is_wide ? 1 : 0);
+    } else {
+        (is_wide ? writer.choice(2).number(sizeof(rsu::Id)) : writer.choice(0))
+            .raw(issuer.hash.view().last(sizeof(rsu::Id)));
+    }
+    const Bytes contents = to_be_signed_certificate(subject);
+    writer.raw(contents);
+    const rsu::ShortBytes digest =
+        hasher.signed_digest(contents, {}, is_own ? hasher.hash(size_on(issuer.curve), {}) : issuer.hash);
+    if (subject.is_implicit) {
+        holder.private_key =
+            combined(holder.curve, rsu::implicit_scalar(digest.view()).get(), rsu::number_of(holder.private_key).get(),
+                     rsu::number_of(issuer.private_key).get(), BN_value_one());
+    } else {
+        write_signature(writer, OwnSignature(issuer, digest).view(false));
+    }
+    holder.certificate = std::move(writer.bytes);
+    holder.hash = hasher.hash(size_on(holder.curve), holder.certificate);
+}
+
+Holder new_holder(Subject subject, const Holder* issuer, rsu::Hasher& hasher) {
+    const KeyPair pair(subject.curve);
+    Holder holder{subject.curve, rsu::bytes_of_number(pair.scalar.get(), size_on(subject.curve))};
+    subject.point = pair.point;
+    give_certificate(holder, subject, issuer != nullptr ? *issuer : holder, hasher);
+    return holder;
+}
+
+} // namespace
+
+Bytes Holder::sign_message(ByteView to_be_signed, bool with_certificate, bool shows_point, rsu::Hasher& hasher) const {
+    const OwnSignature signature(*this, hasher.signed_digest(to_be_signed, {}, hash));
+    return signed_message(to_be_signed, with_certificate ? certificate : ByteView(), rsu::id_of(hash.view()),
+                          signature.view(shows_point));
+}
+
+TestPki::TestPki(Curve curve, Validity validity) {
+    rsu::Hasher hasher;
+    root_ = new_holder({curve, {}, validity, false, "clhsm test root", 2}, nullptr, hasher);
+    authority_ = new_holder({curve, {}, validity, false, "clhsm test authority", 1}, &root_, hasher);
+}
+
+Holder TestPki::issue(bool is_implicit, Validity validity, rsu::Hasher& hasher) const {
+    if (is_implicit && size_on(authority_.curve) != 32)
+        throw std::invalid_argument("implicit certificates need a 256-bit curve");
+    return new_holder({authority_.curve, {}, validity, is_implicit}, &authority_, hasher);
+}
+
+Bytes TestPki::certify(Curve curve, ByteView key, Validity validity) const {
+    rsu::Hasher hasher;
+    Holder holder{curve};
+    give_certificate(holder, {curve, key, validity, false, "clhsm test unit"}, authority_, hasher);
+    return holder.certificate;
+}
+
+TestPki TestPki::impostor() const {
+    TestPki copy = *this;
+    copy.authority_.private_key =
+        rsu::bytes_of_number(KeyPair(authority_.curve).scalar.get(), size_on(authority_.curve));
+    return copy;
+}
+
+} // namespace clhsm::traffic

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "host/crypto/curves.h"
+#include "host/operation.h"
+
+namespace clhsm::host {
+
+// Verifying ECDSA where each item has a curve of its own. It has no kernels.
+// The inputs are the public key, the digest, the signature, and the curve's object identifier in DER.
+class AnyCurveVerify final : public Operation {
+public:
+    AnyCurveVerify();
+
+    std::size_t input_count() const override { return 4; }
+    Admission admit(const Inputs& inputs) const override;
+    std::shared_ptr<Worker> worker() const override;
+
+    std::optional<Curve> curve_named(ByteView identifier) const;
+
+private:
+    std::vector<std::pair<Bytes, Curve>> curves_;
+};
+
+} // namespace clhsm::host

@@ -1,0 +1,163 @@
+/* Verifying and signing IEEE 1609.2 and ETSI TS 103 097 messages over any PKCS#11 module.
+ * docs/rsu.md is its manual. Build with `pkg-config --cflags --libs clhsm-rsu`.
+ *
+ * A function that takes `text` and `room` writes one line there if it fails. `text` may be NULL. The library prints
+ * nothing. Times are microseconds since 1970 in UTC, as CLOCK_REALTIME counts them.
+ */
+#ifndef CLHSM_RSU_H
+#define CLHSM_RSU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CLHSM_RSU_MAX_MESSAGE 65536 /* bytes, with any headers */
+#define CLHSM_RSU_MAX_CERTIFICATE 4096
+#define CLHSM_RSU_SIGNING_OVERHEAD 4352 /* that a signed message can have beyond its payload */
+
+typedef enum clhsm_rsu_status {
+    CLHSM_RSU_OK = 0,
+    CLHSM_RSU_REFUSED = 1,       /* a certificate or key is not fit for that */
+    CLHSM_RSU_BUSY = 2,          /* a stream's queue is full */
+    CLHSM_RSU_UNAVAILABLE = 100, /* the module or its token failed; a later call tries again */
+    CLHSM_RSU_PIN_REFUSED = 101, /* that PIN is not tried again, so that it cannot lock the token */
+    CLHSM_RSU_BAD_CALL = 102,
+    CLHSM_RSU_NO_MEMORY = 103
+} clhsm_rsu_status;
+
+/* A later release may add to these. Only CLHSM_RSU_VALID is good, and it is not zero. */
+typedef enum clhsm_rsu_verdict {
+    CLHSM_RSU_UNCHECKED = 0, /* the call failed */
+    CLHSM_RSU_VALID = 1,
+    CLHSM_RSU_BAD_SIGNATURE = 2,
+    CLHSM_RSU_UNKNOWN_SIGNER = 3,
+    CLHSM_RSU_UNTRUSTED = 4,
+    CLHSM_RSU_EXPIRED = 5,
+    CLHSM_RSU_NOT_PERMITTED = 6,
+    CLHSM_RSU_REVOKED = 7,
+    CLHSM_RSU_MALFORMED = 8,
+    CLHSM_RSU_OTHER_TRAFFIC = 9 /* a frame that has neither GeoNetworking nor WSMP in it */
+} clhsm_rsu_verdict;
+
+/* What comes before the message. Those of a link layer have pcap's numbers, plus 1000. */
+typedef enum clhsm_rsu_framing {
+    CLHSM_RSU_ANY_HEADER = 0, /* nothing, GeoNetworking, WSMP or a broadcast Ethernet frame, by its first bytes */
+    CLHSM_RSU_BARE = 1,
+    CLHSM_RSU_GEONETWORKING = 2,
+    CLHSM_RSU_WSMP = 3,
+    CLHSM_RSU_ETHERNET = 1001,
+    CLHSM_RSU_IEEE802_11 = 1105,
+    CLHSM_RSU_LINUX_COOKED = 1113,
+    CLHSM_RSU_RADIOTAP = 1127,
+    CLHSM_RSU_LINUX_COOKED_2 = 1276
+} clhsm_rsu_framing;
+
+typedef struct clhsm_rsu_message {
+    const void* data;
+    size_t size;
+    int64_t time; /* when it came; 0 for now */
+    clhsm_rsu_framing framing;
+} clhsm_rsu_message;
+
+/* Unless the message is valid, all that follows `detail` is only what it claims, or zero. */
+typedef struct clhsm_rsu_result {
+    clhsm_rsu_verdict verdict;
+    uint32_t psid;
+    const char* detail;      /* the check that failed, in words that last; empty if none did */
+    const uint8_t* payload;  /* within the message, and NULL unless that is valid and has one */
+    uint32_t payload_size;   /* of the unsecured data or, if `is_nested`, of a whole Ieee1609Dot2Data */
+    uint16_t is_nested;      /* the payload is itself signed or encrypted, and has not been checked */
+    uint16_t ssp_size;       /* of the signer's service-specific permissions for the PSID */
+    int64_t generation_time; /* 0 if it has none */
+    uint8_t signer[8];       /* HashedId8 */
+    uint8_t ssp[32];         /* as much of them as fits */
+} clhsm_rsu_result;
+
+/* Zero is each field's default. A later release only adds to the end. */
+typedef struct clhsm_rsu_options {
+    size_t size;     /* sizeof(clhsm_rsu_options) */
+    const char* uri; /* RFC 7512; the default is clhsm, which needs a partition only to sign */
+    const char* pin; /* else from the URI or CLHSM_PIN */
+    size_t pin_size;
+    size_t max_signers;  /* 65,536 */
+    uint64_t max_age_us; /* of a message, and how far ahead of the clock one may be: 30 s */
+    int signature_only;  /* no chain and no clock */
+} clhsm_rsu_options;
+
+/* Any number of threads may use one of these at once. Calls that verify take turns. */
+typedef struct clhsm_rsu clhsm_rsu;
+
+/* Loads the module. `options` may be NULL. */
+clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** made, char* text, size_t room);
+/* After its streams and identities. NULL is allowed. */
+void clhsm_rsu_free(clhsm_rsu* rsu);
+
+/* Trusts the COER certificates that lie end to end there, as they are: all of them or none. */
+clhsm_rsu_status clhsm_rsu_trust(clhsm_rsu* rsu, const void* certificates, size_t size, char* text, size_t room);
+/* The same for certificates, in any order, that must lead to one that is trusted: authorities that no message carries.
+ */
+clhsm_rsu_status clhsm_rsu_add_authorities(clhsm_rsu* rsu, const void* certificates, size_t size, char* text,
+                                           size_t room);
+/* Revokes a certificate and all beneath it, by its HashedId8 or HashedId10. */
+clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size);
+
+/* Waits until the module's GPUs are ready. Nothing needs this. The text then names what would verify `count`. */
+clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, size_t room);
+
+/* Gives each message the verdict that it would get if they came one by one, in this order. CLHSM_RSU_OK means that
+ * all have a verdict, NOT that all are valid. */
+clhsm_rsu_status clhsm_rsu_verify(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
+                                  clhsm_rsu_result* results, char* text, size_t room);
+
+/* "valid", "bad signature", "unknown signer" and so on. */
+const char* clhsm_rsu_verdict_name(clhsm_rsu_verdict verdict);
+
+/* Gathers messages that come one at a time, and verifies them on a thread of its own. */
+typedef struct clhsm_rsu_stream clhsm_rsu_stream;
+/* Called on that thread, once for each message and in their order. The result and its payload last until it returns. */
+typedef void clhsm_rsu_callback(void* context, void* tag, const clhsm_rsu_result* result);
+
+/* A message waits at most `max_wait_us` for company; 0 is 2 ms. NULL if there is no memory or thread. */
+clhsm_rsu_stream* clhsm_rsu_stream_new(clhsm_rsu* rsu, uint32_t max_wait_us, clhsm_rsu_callback* callback,
+                                       void* context);
+/* Copies the message and returns at once. CLHSM_RSU_BUSY while 65,536 messages or 32 MiB are waiting. */
+clhsm_rsu_status clhsm_rsu_stream_push(clhsm_rsu_stream* stream, const clhsm_rsu_message* message, void* tag);
+/* Finishes the messages that are waiting. Not from the callback. */
+void clhsm_rsu_stream_free(clhsm_rsu_stream* stream);
+
+/* The unit's own certificate, and its private key in the token. Any number of threads may use one at once. */
+typedef struct clhsm_rsu_identity clhsm_rsu_identity;
+
+/* Logs in, and checks that the key with this CKA_LABEL is the certificate's. An implicit certificate's issuer must be
+ * known. */
+clhsm_rsu_status clhsm_rsu_identity_new(clhsm_rsu* rsu, const void* certificate, size_t size, const char* key_label,
+                                        clhsm_rsu_identity** made, char* text, size_t room);
+void clhsm_rsu_identity_free(clhsm_rsu_identity* identity);
+
+/* Zero is each field's default. A later release only adds to the end. */
+typedef struct clhsm_rsu_signing {
+    size_t size; /* sizeof(clhsm_rsu_signing) */
+    const void* payload;
+    size_t payload_size;
+    uint32_t psid;
+    int with_certificate; /* else its digest names the signer */
+    int64_t time;         /* now */
+    int64_t expiry_time;  /* none */
+    int has_location;
+    int32_t latitude;   /* in tenths of a microdegree */
+    int32_t longitude;  /* the same */
+    uint16_t elevation; /* as the standard encodes it */
+} clhsm_rsu_signing;
+
+/* Writes a bare Ieee1609Dot2Data. `size` gives the room in `message`, and receives the length. */
+clhsm_rsu_status clhsm_rsu_sign(clhsm_rsu_identity* identity, const clhsm_rsu_signing* signing, void* message,
+                                size_t* size, char* text, size_t room);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
