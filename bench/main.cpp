@@ -55,6 +55,8 @@ std::filesystem::path module_path(const Options& options) {
 Measurement run_one(const WorkloadKind& kind, const Options& options) {
     const std::filesystem::path path = module_path(options);
     if (options.plan.rate != 0 && !kind.has_batches) throw std::runtime_error(kind.name + " has no batches to submit");
+    if (options.plan.rate != 0 && options.plan.against_openssl)
+        throw std::runtime_error("only v2x takes both --rate and --openssl");
     if (!kind.make) return measure_objects(path, options.plan);
     const client::Module module(path);
     return measure(*open_session(module, kind, options), kind, options.plan);
@@ -132,7 +134,7 @@ int parse_and_run(int argc, char** argv) {
     add_number(app, "--threads", options.plan.threads, 1, 1024, "Threads that make single calls; the default is 1");
     CLI::Option* rate = add_number(app, "--rate", options.plan.rate, 1, 1000000000,
                                    "Submit so many items a second, and report their latency")
-                            ->excludes(single, openssl);
+                            ->excludes(single);
     add_number(app, "--batch", options.plan.batch_size, 1, CLHSM_BATCH_MAX_ITEMS,
                "Items in each of those submissions; the default is 1024")
         ->needs(rate);

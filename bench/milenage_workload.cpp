@@ -56,8 +56,8 @@ public:
     CLHSM_BATCH batch() override {
         columns_ = {wrapped_.as(CLHSM_COLUMN_WRAPPED_KEY), sequences_.as(CLHSM_COLUMN_SEQUENCE),
                     vectors_.as(CLHSM_COLUMN_RESULT, lengths_.data())};
-        return {sizeof(CLHSM_BATCH), CKF_SIGN,        &mechanism_,     key_,
-                statuses_.size(),    columns_.data(), columns_.size(), statuses_.data()};
+        return {sizeof(CLHSM_BATCH), CKF_SIGN,        &mechanism_,      key_, statuses_.size(),
+                columns_.data(),     columns_.size(), statuses_.data(), 0};
     }
 
     void poison() override {

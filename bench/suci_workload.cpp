@@ -38,8 +38,8 @@ public:
 
     CLHSM_BATCH batch() override {
         columns_ = {inputs_.as(CLHSM_COLUMN_DATA), outputs_.as(CLHSM_COLUMN_RESULT, lengths_.data())};
-        return {sizeof(CLHSM_BATCH), CKF_DECRYPT,     &mechanism_,     key_,
-                statuses_.size(),    columns_.data(), columns_.size(), statuses_.data()};
+        return {sizeof(CLHSM_BATCH), CKF_DECRYPT,     &mechanism_,      key_, statuses_.size(),
+                columns_.data(),     columns_.size(), statuses_.data(), 0};
     }
 
     void poison() override {

@@ -39,8 +39,9 @@ public:
     CLHSM_BATCH batch() override {
         columns_ = {keys_.as(CLHSM_COLUMN_PUBLIC_KEY), digests_.as(CLHSM_COLUMN_DATA),
                     signatures_.as(CLHSM_COLUMN_SIGNATURE)};
-        return {sizeof(CLHSM_BATCH), CKF_VERIFY,      &mechanism_,     CK_INVALID_HANDLE,
-                statuses_.size(),    columns_.data(), columns_.size(), statuses_.data()};
+        return {sizeof(CLHSM_BATCH), CKF_VERIFY,       &mechanism_,
+                CK_INVALID_HANDLE,   statuses_.size(), columns_.data(),
+                columns_.size(),     statuses_.data(), 0};
     }
 
     void poison() override { std::fill(statuses_.begin(), statuses_.end(), UINT32_MAX); }

@@ -60,7 +60,7 @@ static void decrypt_batch(CK_SESSION_HANDLE session, CK_OBJECT_HANDLE key) {
     CK_MECHANISM mechanism = {CKM_CLHSM_SUCI, NULL, 0};
     const CLHSM_COLUMN columns[] = {{CLHSM_COLUMN_DATA, sucis, sizeof sucis, SUCI_SIZE, NULL, NULL},
                                     {CLHSM_COLUMN_RESULT, msins, sizeof msins, MSIN_SIZE, NULL, lengths}};
-    const CLHSM_BATCH batch = {sizeof batch, CKF_DECRYPT, &mechanism, key, COUNT, columns, 2, statuses};
+    const CLHSM_BATCH batch = {sizeof batch, CKF_DECRYPT, &mechanism, key, COUNT, columns, 2, statuses, 0};
     check(batches->Run(session, &batch));
 
     for (int i = 0; i < COUNT; i++) {

@@ -83,6 +83,7 @@ struct Batch {
     OutputColumn output{};
     std::uint32_t* statuses = nullptr;
     StatusCodes codes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+    bool saves_cpu = false; // if it is small, no other thread is woken for it
 
     void settle(std::size_t item, Status status, std::size_t output_size) const {
         statuses[item] = codes[static_cast<std::size_t>(status)];

@@ -113,8 +113,8 @@ void Engine::warm_up(const Operation& operation) {
     if (const Pipeline* pipeline = operation.pipeline()) parts_->scheduler.warm_up(*pipeline);
 }
 
-std::string Engine::describe(const Operation& operation, std::size_t count) {
-    return parts_->scheduler.describe(operation, count);
+std::string Engine::describe(const Operation& operation, std::size_t count, bool saves_cpu) {
+    return parts_->scheduler.describe(operation, count, saves_cpu);
 }
 
 std::shared_ptr<std::uint8_t> Engine::allocate(std::size_t size) {

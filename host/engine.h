@@ -31,7 +31,7 @@ public:
     void warm_up(const Operation& operation);
 
     // The back ends that a batch of this operation and size would get now, the largest share first.
-    std::string describe(const Operation& operation, std::size_t count);
+    std::string describe(const Operation& operation, std::size_t count, bool saves_cpu = false);
 
     // Memory for columns: pinned where a device would get large batches, else ordinary. It is wiped on release,
     // which must come before the engine's end.

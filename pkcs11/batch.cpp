@@ -17,6 +17,7 @@ void require_argument(bool condition, const char* reason) { emulator::require(co
 const CLHSM_BATCH& read_request(const CLHSM_BATCH* request) {
     require_argument(required(request).ulSize == sizeof(CLHSM_BATCH), "ulSize must be sizeof(CLHSM_BATCH)");
     require_argument(request->ulItemCount <= CLHSM_BATCH_MAX_ITEMS, "a batch has at most 2^24 items");
+    require_argument((request->flags & ~CLHSM_BATCH_SAVE_CPU) == 0, "the batch has an unknown flag");
     const std::array uses{CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY, CKF_VERIFY_RECOVER};
     require_argument(
         std::find(uses.begin(), uses.end(), request->operation) != uses.end(),
@@ -109,6 +110,8 @@ host::Batch bind_columns(const CLHSM_BATCH& request, const emulator::Task& task)
     host::Batch batch{&operation_of(task), request.ulItemCount};
     batch.statuses = array_of(request.pStatuses, request.ulItemCount).data();
     batch.codes = emulator::status_codes(static_cast<Use>(request.operation), task);
+
+    batch.saves_cpu = (request.flags & CLHSM_BATCH_SAVE_CPU) != 0;
 
     Columns columns(request);
     for (std::size_t i = 0; i < task.inputs.size(); i++) batch.inputs.at(i) = columns.input(task.inputs[i]);
@@ -213,7 +216,8 @@ CK_RV free_buffer(void* buffer) {
 CK_RV get_device(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, CK_UTF8CHAR* name, CK_ULONG* name_size) {
     return with_session_if_any(handle, [&](Hsm& hsm, Session* session) {
         const CLHSM_BATCH& request = read_request(given);
-        const std::string devices = hsm.engine().describe(operation_of(prepare(session, request)), request.ulItemCount);
+        const std::string devices =
+            hsm.engine().describe(operation_of(prepare(session, request)), request.ulItemCount, request.flags != 0);
         return give_list(bytes_of(devices), name, name_size);
     });
 }

@@ -86,7 +86,7 @@ clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size) {
 
 clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, size_t room) {
     return attempt(text, room, [&] {
-        client::write_text(rsu::Claims::warm_up(given(rsu).verifier.link(), std::min(count, rsu::most_in_a_round)),
+        client::write_text(rsu::Claims::warm_up(given(rsu).verifier.link(), std::min(count, rsu::most_in_a_block)),
                            text, room);
     });
 }

@@ -12,10 +12,11 @@ using client::input_pointer;
 using client::PackedColumn;
 using client::Session;
 
+// A roadside unit has other work to do.
 CLHSM_BATCH keyless_batch(CK_FLAGS operation, CK_MECHANISM& mechanism, std::span<const CLHSM_COLUMN> columns = {},
                           std::span<std::uint32_t> statuses = {}) {
-    return {sizeof(CLHSM_BATCH), operation,      &mechanism,     CK_INVALID_HANDLE,
-            statuses.size(),     columns.data(), columns.size(), statuses.data()};
+    return {sizeof(CLHSM_BATCH), operation,      &mechanism,      CK_INVALID_HANDLE,   statuses.size(),
+            columns.data(),      columns.size(), statuses.data(), CLHSM_BATCH_SAVE_CPU};
 }
 
 void run_keyless(const Session& session, CK_FLAGS operation, CK_MECHANISM_TYPE type,
@@ -55,11 +56,8 @@ void Claims::resize(std::size_t count) {
 }
 
 void Claims::set(std::size_t place, const ShortBytes& key, const ShortBytes& digest, const Signature& signature) {
-    if (signature.curve != Curve::p256) {
-        Other other{place, signature.curve, key, digest, join({signature.r.x, signature.s})};
-        const std::lock_guard lock(mutex_);
-        return others_.push_back(std::move(other));
-    }
+    if (signature.curve != Curve::p256)
+        return others_.push_back({place, signature.curve, key, digest, join({signature.r.x, signature.s})});
     std::copy_n(key.bytes.begin(), key_size, &keys_[place * key_size]);
     std::copy_n(digest.bytes.begin(), 32, &digests_[place * 32]);
     std::copy_n(signature.r.x.begin(), 32, &signatures_[place * 64]);

@@ -11,7 +11,7 @@ class Claims {
 public:
     // Empties it.
     void resize(std::size_t count);
-    // Threads may fill different places at once. The key is compressed, and on the signature's curve.
+    // The key is compressed, and on the signature's curve.
     void set(std::size_t place, const ShortBytes& key, const ShortBytes& digest, const Signature& signature);
     void check(client::Link& link);
     bool holds(std::size_t place) const { return statuses_[place] == CKR_OK; }
@@ -35,7 +35,6 @@ private:
     // P-256's lie in columns. An empty place has a key of no length, which the module refuses at a glance.
     Bytes keys_, digests_, signatures_;
     std::vector<std::uint32_t> key_sizes_, statuses_;
-    std::mutex mutex_;
     std::vector<Other> others_;
 };
 

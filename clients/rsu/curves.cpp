@@ -11,10 +11,13 @@ struct NamedCurve {
         const ASN1_OBJECT* name = OBJ_nid2obj(nid);
         require_openssl(group != nullptr && name != nullptr);
         identifier = Writer().number(V_ASN1_OBJECT).octets({OBJ_get0_data(name), OBJ_length(name)}).bytes;
+        const BIGNUM* n = EC_GROUP_get0_order(group);
+        order = bytes_of_number(n, static_cast<std::size_t>(BN_num_bytes(n)));
     }
 
     const EC_GROUP* group;
     Bytes identifier;
+    Bytes order;
 };
 
 // Each is made when it is first needed, since not every OpenSSL has the Brainpool curves.
@@ -80,9 +83,14 @@ Bytes reconstruct_key(Curve curve, ByteView point, ByteView digest, ByteView iss
 }
 
 Bytes negated_scalar(Curve curve, ByteView s) {
-    const Number negated = number_of(s);
-    require_openssl(BN_sub(negated.get(), EC_GROUP_get0_order(group_of(curve)), negated.get()) == 1);
-    return bytes_of_number(negated.get(), s.size());
+    Bytes negated = named(curve).order;
+    unsigned borrow = 0;
+    for (std::size_t at = negated.size(); at-- > 0;) {
+        const unsigned difference = negated[at] - borrow - s[at];
+        negated[at] = static_cast<std::uint8_t>(difference);
+        borrow = difference >> 31;
+    }
+    return negated;
 }
 
 } // namespace clhsm::rsu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/rsu/hashing.h"
+#include "support/handles.h"
 
 #include <openssl/ec.h>
 

@@ -1,9 +1,6 @@
 #pragma once
 
 #include "clients/rsu/structures.h"
-#include "support/handles.h"
-
-#include <openssl/evp.h>
 
 #include <array>
 
@@ -23,22 +20,11 @@ struct ShortBytes {
 // The last eight bytes.
 Id id_of(ByteView hash);
 
-// SHA-256 or SHA-384, by the size wanted, on one thread.
-class Hasher {
-public:
-    ShortBytes hash(std::size_t size, ByteView data);
-    ShortBytes hash_canonical(std::size_t size, ByteView part, const Edits& edits) {
-        return edits.empty() ? hash(size, part) : hash(size, canonical(part, edits));
-    }
-    ShortBytes hash_certificate(const Certificate& certificate, const Edits& edits) {
-        return hash_canonical(size_on(certificate.curve), certificate.whole, edits);
-    }
-    // What a signature covers (section 5.3.1): H(H(data) || H(the signer's certificate)).
-    ShortBytes signed_digest(ByteView data, const Edits& edits, const ShortBytes& signer_hash);
-
-private:
-    std::array<Handle<EVP_MD_CTX, EVP_MD_CTX_free>, 2> contexts_;
-};
+// SHA-256 or SHA-384, by the size wanted.
+ShortBytes hash_of(std::size_t size, ByteView data);
+ShortBytes hash_of_certificate(const Certificate& certificate, const Edits& edits);
+// What a signature covers (section 5.3.1): H(H(data) || H(the signer's certificate)).
+ShortBytes signed_digest(ByteView data, const Edits& edits, const ShortBytes& signer_hash);
 
 void require_openssl(bool has_worked);
 

@@ -13,7 +13,7 @@ Identity::Identity(Verifier& verifier, client::Link& link, ByteView certificate,
       key_label_(std::move(key_label)),
       signer_(verifier.with_trust([&](Trust& trust) { return trust.signer_of(certificate, verifier.link()); })) {
     // Not every module shows a private key's point, but a signature does. No message has this digest.
-    const ShortBytes digest = Hasher().hash(signer_->hash.size, bytes_of("clhsm: is this the certificate's key?"));
+    const ShortBytes digest = hash_of(signer_->hash.size, bytes_of("clhsm: is this the certificate's key?"));
     const Bytes pair = sign_digest(digest);
     Claims claims;
     claims.resize(1);
@@ -77,7 +77,7 @@ Bytes Identity::sign(clhsm_rsu_signing signing) {
     if (time < signer_->start || time >= signer_->end) throw Unfit("the certificate is not valid at that time");
 
     const Bytes data = to_be_signed_data(signing);
-    const Bytes pair = sign_digest(Hasher().signed_digest(data, {}, signer_->hash));
+    const Bytes pair = sign_digest(signed_digest(data, {}, signer_->hash));
     return signed_message(data, signing.with_certificate != 0 ? certificate_ : ByteView(), signer_->id,
                           signature_of(pair));
 }

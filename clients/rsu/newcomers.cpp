@@ -36,7 +36,7 @@ Newcomers::Candidate* Newcomers::add_chain(ByteView certificates) {
         const std::optional<Id> wanted = chain.back().issuer;
         if (!wanted || find(*wanted) != nullptr || find_known_(*wanted)) break;
         const Certificate next = read_certificate(reader, edits);
-        if (id_of(hasher_.hash_certificate(next, edits).view()) == wanted) chain.push_back(next);
+        if (id_of(hash_of_certificate(next, edits).view()) == wanted) chain.push_back(next);
     }
     if (fault != nullptr) throw std::invalid_argument("a message was changed while it was verified");
     Candidate* added = nullptr;
@@ -46,7 +46,7 @@ Newcomers::Candidate* Newcomers::add_chain(ByteView certificates) {
 }
 
 Newcomers::Candidate* Newcomers::add(const Certificate& certificate, const Edits& edits) {
-    Candidate& candidate = candidates_.emplace_back(Candidate{std::make_shared<Signer>(certificate, edits, hasher_)});
+    Candidate& candidate = candidates_.emplace_back(Candidate{std::make_shared<Signer>(certificate, edits)});
     if (checks_chain_ || certificate.is_implicit) candidate.fault = link_to_issuer(candidate, certificate, edits);
     if (candidate.fault == nullptr) by_id_.emplace(candidate.signer->id, &candidate);
     return &candidate;
@@ -67,7 +67,7 @@ const char* Newcomers::link_to_issuer(Candidate& candidate, const Certificate& c
         return "a certificate's algorithms are not its issuer's";
 
     Signer& signer = *candidate.signer;
-    const ShortBytes digest = hasher_.signed_digest(certificate.to_be_signed, edits, issuer->hash);
+    const ShortBytes digest = signed_digest(certificate.to_be_signed, edits, issuer->hash);
     if (certificate.is_implicit) {
         signer.curve = issuer->curve;
         reconstructions_.push_back({signer.curve, ShortBytes::of(certificate.key), digest, issuer->key});

@@ -40,7 +40,6 @@ private:
 
     FindKnown find_known_;
     bool checks_chain_;
-    Hasher hasher_;
     std::deque<Candidate> candidates_;
     ById<Candidate*> by_id_; // without those whose issuer is unknown, which a later message may bring
     std::vector<Proof> proofs_;

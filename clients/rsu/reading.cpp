@@ -45,7 +45,7 @@ bool Reading::read(const clhsm_rsu_message& given, clhsm_rsu_result& result) {
     result.psid = message_.psid;
     result.generation_time = message_.generation_time ? to_system_time(*message_.generation_time) : 0;
     if (has_certificate()) {
-        certificate_hash_ = hasher_.hash_certificate(message_.signer, edits_);
+        certificate_hash_ = hash_of_certificate(message_.signer, edits_);
     } else if (!message_.signer_digest) {
         refuse(result, CLHSM_RSU_UNKNOWN_SIGNER, "it is self-signed, and names no certificate");
         return false;
@@ -84,9 +84,8 @@ void Reading::judge(const Signer& signer, const Trust& trust, const Policy& poli
     std::copy_n(ssp->begin(), std::min(ssp->size(), sizeof result.ssp), result.ssp);
 }
 
-void Reading::claim(const Signer& signer, Claims& claims, std::size_t place) {
-    claims.set(place, signer.key, hasher_.signed_digest(message_.to_be_signed, edits_, signer.hash),
-               message_.signature);
+void Reading::claim(const Signer& signer, Claims& claims, std::size_t place) const {
+    claims.set(place, signer.key, signed_digest(message_.to_be_signed, edits_, signer.hash), message_.signature);
 }
 
 } // namespace clhsm::rsu

@@ -30,10 +30,9 @@ public:
     // Leaves the verdict unchecked if only the signature could still be wrong.
     void judge(const Signer& signer, const Trust& trust, const Policy& policy, Time now,
                clhsm_rsu_result& result) const;
-    void claim(const Signer& signer, Claims& claims, std::size_t place);
+    void claim(const Signer& signer, Claims& claims, std::size_t place) const;
 
 private:
-    Hasher hasher_;
     Edits edits_;
     SignedMessage message_;
     ShortBytes certificate_hash_;

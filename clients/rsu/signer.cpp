@@ -4,8 +4,8 @@
 
 namespace clhsm::rsu {
 
-Signer::Signer(const Certificate& certificate, const Edits& edits, Hasher& hasher)
-    : hash(hasher.hash_certificate(certificate, edits)),
+Signer::Signer(const Certificate& certificate, const Edits& edits)
+    : hash(hash_of_certificate(certificate, edits)),
       key(certificate.is_implicit ? ShortBytes() : ShortBytes::of(certificate.key)),
       curve(certificate.curve),
       is_implicit(certificate.is_implicit),
@@ -20,7 +20,7 @@ Signer::Signer(const Certificate& certificate, const Edits& edits, Hasher& hashe
     Bytes twin = canonical(certificate.whole, edits);
     const Bytes s = negated_scalar(certificate.signature.curve, certificate.signature.s);
     std::copy_backward(s.begin(), s.end(), twin.end());
-    twin_id = id_of(hasher.hash(hash.size, twin).view());
+    twin_id = id_of(hash_of(hash.size, twin).view());
 }
 
 } // namespace clhsm::rsu

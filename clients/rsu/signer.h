@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <random>
+#include <stdexcept>
 #include <unordered_map>
 
 namespace clhsm::rsu {
@@ -17,7 +18,7 @@ public:
 
 struct Signer {
     // An implicit certificate still lacks its curve and key.
-    Signer(const Certificate& certificate, const Edits& edits, Hasher& hasher);
+    Signer(const Certificate& certificate, const Edits& edits);
 
     ShortBytes hash;
     ShortBytes key;

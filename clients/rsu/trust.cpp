@@ -42,11 +42,10 @@ bool Trust::is_revoked(const Signer& signer) const {
 
 void Trust::add_anchors(ByteView certificates) {
     const CertificateList list(certificates);
-    Hasher hasher;
     ById<std::shared_ptr<Signer>> added(0, id_hash_);
     for (const Certificate& certificate : list.all) {
         if (certificate.is_implicit) throw Unfit("an implicit certificate has no key of its own, so trust its issuer");
-        const auto signer = std::make_shared<Signer>(certificate, list.edits, hasher);
+        const auto signer = std::make_shared<Signer>(certificate, list.edits);
         if (!decode_point(signer->curve, signer->key.view())) throw Unfit("a certificate's key is not on its curve");
         added.emplace(signer->id, signer);
     }
@@ -64,14 +63,13 @@ void Trust::add_anchors(ByteView certificates) {
 
 void Trust::add_authorities(ByteView certificates, client::Link& link) {
     const CertificateList list(certificates);
-    Hasher hasher;
     Newcomers newcomers(finder(), true, id_hash_);
     std::vector<const Newcomers::Candidate*> candidates(list.all.size());
     // Each pass reaches one step further from the anchors.
     for (std::size_t pass = 1; pass < max_chain_length; pass++) {
         for (std::size_t i = 0; i < candidates.size(); i++) {
             if (candidates[i] != nullptr && candidates[i]->fault == nullptr) continue;
-            if (find(id_of(hasher.hash_certificate(list.all[i], list.edits).view())) == nullptr)
+            if (find(id_of(hash_of_certificate(list.all[i], list.edits).view())) == nullptr)
                 candidates[i] = newcomers.add_chain(list.all[i].whole);
         }
     }

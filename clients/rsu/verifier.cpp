@@ -6,9 +6,10 @@
 namespace clhsm::rsu {
 namespace {
 
-std::size_t threads_for(std::size_t messages) {
-    return std::clamp<std::size_t>(messages / 1024, 1, messages < 2048 ? 1 : usable_cores());
-}
+// What a round learns serves the next at full speed.
+constexpr std::size_t most_in_a_round = std::size_t{1} << 20;
+// Fewer are not worth a thread.
+constexpr std::size_t least_in_a_block = 1024;
 
 void clear_payload(clhsm_rsu_result& result) {
     result.payload = nullptr;
@@ -29,15 +30,9 @@ public:
                      owner.trust_.id_hash()) {}
 
     void run() {
-        owner_.claims_.resize(messages_.size());
-        owner_.signers_.assign(messages_.size(), nullptr);
-        read_all();
-        if (!waiting_.empty()) meet_newcomers();
-        owner_.claims_.check(owner_.link_);
-        on_threads(threads_for(messages_.size() / 16), messages_.size(),
-                   [&](std::size_t /*share*/, std::size_t begin, std::size_t end) {
-                       for (std::size_t item = begin; item < end; item++) settle(item);
-                   });
+        serve_known_signers();
+        if (waiting_.empty()) return;
+        meet_newcomers();
         for (const Waiting& waiting : waiting_) learn_from(waiting);
     }
 
@@ -47,7 +42,9 @@ private:
         Id id;
         ByteView certificates;
         Newcomers::Candidate* candidate = nullptr;
+        bool is_proven = false; // its signature is right
     };
+    using Work = std::function<void(Claims& claims, std::size_t begin, std::size_t end)>;
 
     const Signer* known(Id id) const {
         if (const auto* learned = owner_.cache_.find(id)) return learned->get();
@@ -61,33 +58,65 @@ private:
         return learned != nullptr ? *learned : nullptr;
     }
 
-    // A refused message's signature is not worth checking, unless it would prove a new certificate.
-    void take_up(Reading& reading, std::size_t item, const Signer& signer, bool proves_certificate) {
-        clhsm_rsu_result& result = results_[item];
-        if (!reading.fits(signer, result)) return;
-        const std::int64_t time = messages_[item].time;
-        reading.judge(signer, owner_.trust_, owner_.policy_, from_system_time(time != 0 ? time : now_), result);
-        if (result.verdict != CLHSM_RSU_UNCHECKED && !proves_certificate) return;
-        reading.claim(signer, owner_.claims_, item);
-        owner_.signers_[item] = &signer;
+    void in_blocks(std::size_t count, const Work& work) {
+        const std::size_t threads =
+            count < 2 * least_in_a_block ? 1 : std::min(count / least_in_a_block, usable_cores());
+        const std::size_t block = std::min(most_in_a_block, (count + threads - 1) / threads);
+        owner_.claims_.resize(std::max(owner_.claims_.size(), threads));
+        std::atomic<std::size_t> next{0};
+        on_threads(threads, threads, [&](std::size_t share, std::size_t /*begin*/, std::size_t /*end*/) {
+            for (std::size_t begin = 0; (begin = next.fetch_add(block)) < count;) {
+                const std::size_t end = std::min(count, begin + block);
+                owner_.claims_[share].resize(end - begin);
+                work(owner_.claims_[share], begin, end);
+            }
+        });
     }
 
-    void read_all() {
-        std::vector<std::vector<Waiting>> shares(threads_for(messages_.size()));
-        on_threads(shares.size(), messages_.size(), [&](std::size_t share, std::size_t begin, std::size_t end) {
+    // Whether its signature is worth checking. A refused message's is not, unless it would prove a new certificate.
+    bool passes(const Reading& reading, std::size_t item, const Signer& signer, bool proves_certificate) {
+        clhsm_rsu_result& result = results_[item];
+        if (!reading.fits(signer, result)) return false;
+        const std::int64_t time = messages_[item].time;
+        reading.judge(signer, owner_.trust_, owner_.policy_, from_system_time(time != 0 ? time : now_), result);
+        return result.verdict == CLHSM_RSU_UNCHECKED || proves_certificate;
+    }
+
+    void settle(std::size_t item, bool is_proven) {
+        clhsm_rsu_result& result = results_[item];
+        if (result.verdict != CLHSM_RSU_UNCHECKED) return;
+        refuse(result, is_proven ? CLHSM_RSU_VALID : CLHSM_RSU_BAD_SIGNATURE,
+               is_proven ? "" : "its signature is wrong");
+        if (!is_proven) clear_payload(result);
+    }
+
+    void serve_known_signers() {
+        std::mutex mutex;
+        std::map<std::size_t, std::vector<Waiting>> by_block;
+        in_blocks(messages_.size(), [&](Claims& claims, std::size_t begin, std::size_t end) {
             Reading reading;
             std::vector<Waiting> waiting;
+            std::vector<const Signer*> signers(end - begin);
             for (std::size_t item = begin; item < end; item++) {
                 if (!reading.read(messages_[item], results_[item])) continue;
-                if (const Signer* signer = known(reading.signer_id())) {
-                    take_up(reading, item, *signer, false);
-                } else {
-                    waiting.push_back({item, reading.signer_id(), reading.message().certificates});
-                }
+                const Signer* signer = known(reading.signer_id());
+                if (signer == nullptr) waiting.push_back({item, reading.signer_id(), reading.message().certificates});
+                if (signer == nullptr || !passes(reading, item, *signer, false)) continue;
+                reading.claim(*signer, claims, item - begin);
+                signers[item - begin] = signer;
             }
-            shares[share] = std::move(waiting);
+            claims.check(owner_.link_);
+            for (std::size_t place = 0; place < signers.size(); place++) {
+                if (signers[place] == nullptr) continue;
+                settle(begin + place, claims.holds(place));
+                std::atomic<std::uint32_t>& heard = signers[place]->heard;
+                if (claims.holds(place) && heard.load(std::memory_order_relaxed) != seconds_)
+                    heard.store(seconds_, std::memory_order_relaxed);
+            }
+            const std::lock_guard lock(mutex);
+            by_block[begin] = std::move(waiting);
         });
-        for (const std::vector<Waiting>& share : shares) waiting_.insert(waiting_.end(), share.begin(), share.end());
+        for (const auto& entry : by_block) waiting_.insert(waiting_.end(), entry.second.begin(), entry.second.end());
     }
 
     void meet_newcomers() {
@@ -97,29 +126,24 @@ private:
                 waiting.candidate = newcomers_.add_chain(waiting.certificates);
         }
         newcomers_.check(owner_.link_);
-        on_threads(threads_for(waiting_.size()), waiting_.size(),
-                   [&](std::size_t /*share*/, std::size_t begin, std::size_t end) {
-                       Reading reading;
-                       for (const Waiting& waiting : std::span(waiting_).subspan(begin, end - begin)) {
-                           if (waiting.candidate == nullptr || waiting.candidate->fault != nullptr) continue;
-                           if (reading.read(messages_[waiting.item], results_[waiting.item]))
-                               take_up(reading, waiting.item, *waiting.candidate->signer, reading.has_certificate());
-                       }
-                   });
-    }
-
-    void settle(std::size_t item) {
-        clhsm_rsu_result& result = results_[item];
-        const Signer* signer = owner_.signers_[item];
-        if (signer == nullptr || result.verdict != CLHSM_RSU_UNCHECKED) return;
-        if (owner_.claims_.holds(item)) {
-            result.verdict = CLHSM_RSU_VALID;
-            if (signer->heard.load(std::memory_order_relaxed) != seconds_)
-                signer->heard.store(seconds_, std::memory_order_relaxed);
-        } else {
-            refuse(result, CLHSM_RSU_BAD_SIGNATURE, "its signature is wrong");
-            clear_payload(result);
-        }
+        in_blocks(waiting_.size(), [&](Claims& claims, std::size_t begin, std::size_t end) {
+            const std::span<Waiting> block = std::span(waiting_).subspan(begin, end - begin);
+            const auto has_key = [](const Waiting& one) {
+                return one.candidate != nullptr && one.candidate->fault == nullptr;
+            };
+            Reading reading;
+            for (std::size_t place = 0; place < block.size(); place++) {
+                const Waiting& one = block[place];
+                if (has_key(one) && reading.read(messages_[one.item], results_[one.item]) &&
+                    passes(reading, one.item, *one.candidate->signer, reading.has_certificate()))
+                    reading.claim(*one.candidate->signer, claims, place);
+            }
+            claims.check(owner_.link_);
+            for (std::size_t place = 0; place < block.size(); place++) {
+                block[place].is_proven = claims.holds(place);
+                if (has_key(block[place])) settle(block[place].item, claims.holds(place));
+            }
+        });
     }
 
     // A certificate is learned from the first message that carries it and is signed with its key. Anyone can make up
@@ -134,7 +158,7 @@ private:
             clear_payload(result);
         } else if (candidate->fault != nullptr) {
             refuse(result, CLHSM_RSU_UNTRUSTED, candidate->fault);
-        } else if (owner_.claims_.holds(waiting.item)) {
+        } else if (waiting.is_proven) {
             for (; candidate != nullptr && !candidate->is_learned; candidate = candidate->issuer) {
                 owner_.cache_.add(candidate->signer, seconds_, result.verdict == CLHSM_RSU_VALID);
                 candidate->is_learned = true;

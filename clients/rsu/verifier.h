@@ -6,8 +6,8 @@
 
 namespace clhsm::rsu {
 
-// Enough to keep a GPU busy for far longer than threads take to start.
-constexpr std::size_t most_in_a_round = std::size_t{1} << 18;
+// A thread reads so many messages and has them verified, while others read.
+constexpr std::size_t most_in_a_block = 8192;
 
 // Its functions take turns.
 class Verifier {
@@ -33,9 +33,7 @@ private:
     std::mutex mutex_;
     Trust trust_;
     SignerCache cache_;
-    // These two keep their memory from one round to the next.
-    Claims claims_;
-    std::vector<const Signer*> signers_;
+    std::vector<Claims> claims_; // one for each thread, kept for its memory
 };
 
 } // namespace clhsm::rsu

@@ -102,7 +102,7 @@ void open_outputs(Route route, const Session& session, client::HomeNetworkKey ke
 
 void warm_up_key(const Session& session, CK_OBJECT_HANDLE key) {
     CK_MECHANISM mechanism = whole_suci;
-    const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism, key, 0, nullptr, 0, nullptr};
+    const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism, key, 0, nullptr, 0, nullptr, 0};
     // A key that is of no use will say so when a SUCI names it.
     static_cast<void>(session.module().batch().WarmUp(session.handle(), &batch));
 }

@@ -45,8 +45,8 @@ public:
         const std::array columns{
             input.as(CLHSM_COLUMN_DATA),
             CLHSM_COLUMN{CLHSM_COLUMN_RESULT, bytes_.data(), bytes_.size(), 0, offsets_.data(), lengths_.data()}};
-        const CLHSM_BATCH batch{sizeof batch,  operation,      &mechanism,     key,
-                                input.count(), columns.data(), columns.size(), statuses_.data()};
+        const CLHSM_BATCH batch{sizeof batch,   operation,      &mechanism,       key, input.count(),
+                                columns.data(), columns.size(), statuses_.data(), 0};
         session.module().check(session.module().batch().Run(session.handle(), &batch), "run a batch");
     }
 

@@ -90,7 +90,7 @@ Bytes to_be_signed_certificate(const Subject& subject) {
 }
 
 // `holder` has the private key of the subject's point. An issuer with no certificate yet signs its own.
-void give_certificate(Holder& holder, const Subject& subject, const Holder& issuer, rsu::Hasher& hasher) {
+void give_certificate(Holder& holder, const Subject& subject, const Holder& issuer) {
     const bool is_wide = size_on(issuer.curve) == 48;
     const bool is_own = issuer.certificate.empty();
     Writer writer;
@@ -104,7 +104,7 @@ void give_certificate(Holder& holder, const Subject& subject, const Holder& issu
     const Bytes contents = to_be_signed_certificate(subject);
     writer.raw(contents);
     const rsu::ShortBytes digest =
-        hasher.signed_digest(contents, {}, is_own ? hasher.hash(size_on(issuer.curve), {}) : issuer.hash);
+        signed_digest(contents, {}, is_own ? rsu::hash_of(size_on(issuer.curve), {}) : issuer.hash);
     if (subject.is_implicit) {
         holder.private_key =
             combined(holder.curve, rsu::implicit_scalar(digest.view()).get(), rsu::number_of(holder.private_key).get(),
@@ -113,41 +113,39 @@ void give_certificate(Holder& holder, const Subject& subject, const Holder& issu
         write_signature(writer, OwnSignature(issuer, digest).view(false));
     }
     holder.certificate = std::move(writer.bytes);
-    holder.hash = hasher.hash(size_on(holder.curve), holder.certificate);
+    holder.hash = rsu::hash_of(size_on(holder.curve), holder.certificate);
 }
 
-Holder new_holder(Subject subject, const Holder* issuer, rsu::Hasher& hasher) {
+Holder new_holder(Subject subject, const Holder* issuer) {
     const KeyPair pair(subject.curve);
     Holder holder{subject.curve, rsu::bytes_of_number(pair.scalar.get(), size_on(subject.curve))};
     subject.point = pair.point;
-    give_certificate(holder, subject, issuer != nullptr ? *issuer : holder, hasher);
+    give_certificate(holder, subject, issuer != nullptr ? *issuer : holder);
     return holder;
 }
 
 } // namespace
 
-Bytes Holder::sign_message(ByteView to_be_signed, bool with_certificate, bool shows_point, rsu::Hasher& hasher) const {
-    const OwnSignature signature(*this, hasher.signed_digest(to_be_signed, {}, hash));
+Bytes Holder::sign_message(ByteView to_be_signed, bool with_certificate, bool shows_point) const {
+    const OwnSignature signature(*this, signed_digest(to_be_signed, {}, hash));
     return signed_message(to_be_signed, with_certificate ? certificate : ByteView(), rsu::id_of(hash.view()),
                           signature.view(shows_point));
 }
 
 TestPki::TestPki(Curve curve, Validity validity) {
-    rsu::Hasher hasher;
-    root_ = new_holder({curve, {}, validity, false, "clhsm test root", 2}, nullptr, hasher);
-    authority_ = new_holder({curve, {}, validity, false, "clhsm test authority", 1}, &root_, hasher);
+    root_ = new_holder({curve, {}, validity, false, "clhsm test root", 2}, nullptr);
+    authority_ = new_holder({curve, {}, validity, false, "clhsm test authority", 1}, &root_);
 }
 
-Holder TestPki::issue(bool is_implicit, Validity validity, rsu::Hasher& hasher) const {
+Holder TestPki::issue(bool is_implicit, Validity validity) const {
     if (is_implicit && size_on(authority_.curve) != 32)
         throw std::invalid_argument("implicit certificates need a 256-bit curve");
-    return new_holder({authority_.curve, {}, validity, is_implicit}, &authority_, hasher);
+    return new_holder({authority_.curve, {}, validity, is_implicit}, &authority_);
 }
 
 Bytes TestPki::certify(Curve curve, ByteView key, Validity validity) const {
-    rsu::Hasher hasher;
     Holder holder{curve};
-    give_certificate(holder, {curve, key, validity, false, "clhsm test unit"}, authority_, hasher);
+    give_certificate(holder, {curve, key, validity, false, "clhsm test unit"}, authority_);
     return holder.certificate;
 }
 

@@ -13,7 +13,7 @@ constexpr std::array<std::uint32_t, 4> usual_psids{0x20, 0x24, 0x25, 0x82};
 // A certificate and, unless a token has that, its private key.
 struct Holder {
     // Random at each call. With `shows_point`, r is the whole point, as North American vehicles send it.
-    Bytes sign_message(ByteView to_be_signed, bool with_certificate, bool shows_point, rsu::Hasher& hasher) const;
+    Bytes sign_message(ByteView to_be_signed, bool with_certificate, bool shows_point) const;
 
     Curve curve = Curve::p256;
     Bytes private_key{};
@@ -35,7 +35,7 @@ public:
     const Holder& root() const { return root_; }
     const Holder& authority() const { return authority_; }
 
-    Holder issue(bool is_implicit, Validity validity, rsu::Hasher& hasher) const;
+    Holder issue(bool is_implicit, Validity validity) const;
     // An explicit certificate for a compressed key whose private half is elsewhere.
     Bytes certify(Curve curve, ByteView key, Validity validity) const;
     // The same authority's name with another key, whose certificates do not verify.

@@ -40,7 +40,7 @@ Traffic::Traffic(const Road& road)
       impostor_(pki_.impostor()),
       pseudonyms_(road.vehicles) {}
 
-Heard Traffic::message(std::size_t number, rsu::Hasher& hasher) {
+Heard Traffic::message(std::size_t number) {
     const std::size_t vehicle = number % road_.vehicles;
     const std::size_t tick = number / road_.vehicles;
     const std::size_t life = road_.pseudonym_seconds * messages_per_second;
@@ -49,7 +49,7 @@ Heard Traffic::message(std::size_t number, rsu::Hasher& hasher) {
                 road_.start + static_cast<std::int64_t>(number * (rsu::microseconds_per_second / messages_per_second) /
                                                         road_.vehicles)};
     const Validity week{std::max(validity_.start, heard.time - hour), 168};
-    if (age == 0) pseudonyms_[vehicle] = pki_.issue(road_.is_implicit, week, hasher);
+    if (age == 0) pseudonyms_[vehicle] = pki_.issue(road_.is_implicit, week);
 
     std::array<std::uint8_t, payload_size + 4> random{};
     rsu::require_openssl(RAND_bytes(random.data(), random.size()) == 1);
@@ -65,10 +65,8 @@ Heard Traffic::message(std::size_t number, rsu::Hasher& hasher) {
     // A pseudonym's first message is never forged, so that a unit knows the signer of all the others.
     const bool is_forged = age != 0 && draw < road_.forged_share * 0x1p32;
     const bool is_impostor = is_forged && draw % 2 == 0;
-    Bytes message =
-        is_impostor
-            ? impostor_.issue(road_.is_implicit, week, hasher).sign_message(data, true, road_.is_implicit, hasher)
-            : pseudonyms_[vehicle].sign_message(data, age % 5 == 0, road_.is_implicit, hasher);
+    Bytes message = is_impostor ? impostor_.issue(road_.is_implicit, week).sign_message(data, true, road_.is_implicit)
+                                : pseudonyms_[vehicle].sign_message(data, age % 5 == 0, road_.is_implicit);
     if (is_forged && !is_impostor) message[payload_size / 2] ^= 1;
     if (is_forged) heard.verdict = is_impostor && !road_.is_implicit ? CLHSM_RSU_UNTRUSTED : CLHSM_RSU_BAD_SIGNATURE;
     heard.frame = framed(std::move(message), road_, vehicle);
@@ -79,10 +77,8 @@ std::vector<Heard> Traffic::next(std::size_t count) {
     std::vector<Heard> all(count);
     // A thread has vehicles of its own, since a message depends on its vehicle's earlier ones.
     on_all_cores(std::min(count, road_.vehicles), [&](std::size_t begin, std::size_t end) {
-        rsu::Hasher hasher;
         for (std::size_t round = 0; round < count; round += road_.vehicles) {
-            for (std::size_t i = round + begin; i < std::min(count, round + end); i++)
-                all[i] = message(sent_ + i, hasher);
+            for (std::size_t i = round + begin; i < std::min(count, round + end); i++) all[i] = message(sent_ + i);
         }
     });
     sent_ += count;

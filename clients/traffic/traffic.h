@@ -38,7 +38,7 @@ public:
     std::vector<Heard> next(std::size_t count);
 
 private:
-    Heard message(std::size_t number, rsu::Hasher& hasher);
+    Heard message(std::size_t number);
 
     Road road_;
     Validity validity_;

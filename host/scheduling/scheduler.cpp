@@ -11,6 +11,8 @@ constexpr Seconds least_device_time(0.0005);
 constexpr Seconds starting_a_device(0.25);
 // Planning takes a few microseconds, which would show in less than this.
 constexpr Seconds least_planned_time(90e-6);
+// In OpenSSL. The kernels take a millisecond or two for as much.
+constexpr Seconds longest_thrifty_batch(0.004);
 
 // A long batch is planned anew after each round, so that devices can join it, leave it and rest.
 constexpr Seconds usual_round(1);
@@ -34,6 +36,21 @@ bool Scheduler::is_for_openssl(const Operation& operation, std::size_t count) co
     return pipeline == nullptr ||
            (host_.openssl().is_allowed &&
             (count <= 1 || pipeline->openssl_time * static_cast<double>(count) < least_planned_time));
+}
+
+// Which of the host's back ends needs the least time on one thread. None for a batch that is worth sharing out.
+HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count) {
+    const Pipeline* pipeline = operation.pipeline();
+    if (pipeline == nullptr || count == 0 || is_for_openssl(operation, count) ||
+        pipeline->openssl_time * static_cast<double>(count) > longest_thrifty_batch)
+        return nullptr;
+    HostBackend* best = nullptr;
+    // Their estimates are for all threads, so each is asked about that many such batches.
+    const auto time_of = [&](const HostBackend& backend) { return backend.estimate(*pipeline, count * threads_); };
+    for (const HostTeam::Member* member : host_.fit_for(*pipeline)) {
+        if (best == nullptr || time_of(*member->backend) < time_of(*best)) best = member->backend.get();
+    }
+    return best;
 }
 
 Lineup Scheduler::line_up(const Pipeline& pipeline) {
@@ -107,6 +124,10 @@ std::vector<Part> Scheduler::plan(const Lineup& lineup, const Pipeline& pipeline
 }
 
 void Scheduler::run(const Batch& batch) {
+    if (HostBackend* alone = batch.saves_cpu ? thriftiest(*batch.operation, batch.count) : nullptr) {
+        WholeSupply all(batch.count);
+        return alone->run_supply(batch, all, 1);
+    }
     if (is_for_openssl(*batch.operation, batch.count)) return host_.openssl().backend->run(batch);
     const Pipeline& pipeline = *batch.operation->pipeline();
     std::size_t failures = 0;
@@ -122,8 +143,9 @@ void Scheduler::run(const Batch& batch) {
     }
 }
 
-std::string Scheduler::describe(const Operation& operation, std::size_t count) {
+std::string Scheduler::describe(const Operation& operation, std::size_t count, bool saves_cpu) {
     const auto name_of = [](const Backend& backend) { return std::string(backend.kind()) + ": " + backend.name(); };
+    if (const HostBackend* alone = saves_cpu ? thriftiest(operation, count) : nullptr) return name_of(*alone);
     if (is_for_openssl(operation, count)) return name_of(*host_.openssl().backend);
     const Lineup lineup = line_up_or_throw(*operation.pipeline());
     std::vector<Part> parts = plan(lineup, *operation.pipeline(), std::max<std::size_t>(count, 1), false);

@@ -17,7 +17,7 @@ public:
     // Waits until every device that could help is ready for the pipeline, or has been set aside.
     void warm_up(const Pipeline& pipeline);
     // The back ends that such a batch would get now, as "gpu: NVIDIA H100 + native: host kernels (AVX2)".
-    std::string describe(const Operation& operation, std::size_t count);
+    std::string describe(const Operation& operation, std::size_t count, bool saves_cpu);
 
     // How many items to put in one batch that others are waiting behind.
     std::size_t gathering_limit(const Pipeline& pipeline);
@@ -27,6 +27,7 @@ public:
     std::shared_ptr<OpenClBackend> device_for_buffers();
 
 private:
+    HostBackend* thriftiest(const Operation& operation, std::size_t count);
     bool is_for_openssl(const Operation& operation, std::size_t count) const;
     Lineup line_up(const Pipeline& pipeline);
     Lineup line_up_or_throw(const Pipeline& pipeline);

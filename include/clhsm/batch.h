@@ -40,6 +40,9 @@ extern "C" {
 /* From Submit: the queue is full and nothing was started. Try again once Complete has returned something. */
 #define CKR_CLHSM_BUSY 0x80434C01UL
 
+/* A small batch stays on the calling thread, which takes less processor time in all, and longer. */
+#define CLHSM_BATCH_SAVE_CPU 1UL
+
 /* Column roles. */
 #define CLHSM_COLUMN_DATA 1UL       /* read: what the single call takes as its data */
 #define CLHSM_COLUMN_RESULT 2UL     /* written: what the single call returns */
@@ -76,6 +79,7 @@ typedef struct CLHSM_BATCH {
     const CLHSM_COLUMN* pColumns; /* in any order */
     CK_ULONG ulColumnCount;
     uint32_t* pStatuses; /* receives, for each item, the CK_RV that the single call would return */
+    CK_FLAGS flags;      /* 0, or CLHSM_BATCH_SAVE_CPU */
 } CLHSM_BATCH;
 
 typedef struct CLHSM_COMPLETION {

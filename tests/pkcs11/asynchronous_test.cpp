@@ -17,7 +17,7 @@ struct Load {
         : offsets(count), sizes(count, 45), lengths(count), statuses(count, UINT32_MAX), output(5 * count) {
         columns = {{{CLHSM_COLUMN_DATA, suci.data(), suci.size(), 0, offsets.data(), sizes.data()},
                     {CLHSM_COLUMN_RESULT, output.data(), output.size(), 5, nullptr, lengths.data()}}};
-        batch = {sizeof batch, CKF_DECRYPT, &mechanism, key, count, columns.data(), columns.size(), statuses.data()};
+        batch = {sizeof batch, CKF_DECRYPT, &mechanism, key, count, columns.data(), columns.size(), statuses.data(), 0};
     }
 
     bool has_all(CK_RV code) const {

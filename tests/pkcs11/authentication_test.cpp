@@ -171,8 +171,8 @@ TEST_CASE_METHOD(Authentication, "A batch takes each subscriber's keys and SQN f
         keys.as(CLHSM_COLUMN_WRAPPED_KEY), operator_keys.as(CLHSM_COLUMN_OPERATOR_KEY),
         sequences.as(CLHSM_COLUMN_SEQUENCE), rands.as(CLHSM_COLUMN_DATA),
         CLHSM_COLUMN{CLHSM_COLUMN_RESULT, vectors.data(), vectors.size(), 70, nullptr, lengths.data()}};
-    const CLHSM_BATCH batch{sizeof batch,   CKF_SIGN,       &mechanism,     storage_key, 3,
-                            columns.data(), columns.size(), statuses.data()};
+    const CLHSM_BATCH batch{sizeof batch,   CKF_SIGN,        &mechanism, storage_key, 3, columns.data(),
+                            columns.size(), statuses.data(), 0};
     REQUIRE(module.batch().Run(handle, &batch) == CKR_OK);
     CHECK(statuses == std::array<std::uint32_t, 3>{CKR_OK, CKR_WRAPPED_KEY_INVALID, CKR_OK});
     CHECK(to_hex(vectors) == vector() + std::string(140, '0') + vector());

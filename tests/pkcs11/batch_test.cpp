@@ -16,8 +16,8 @@ struct Batches : LoggedIn {
 
     CLHSM_BATCH request(CK_FLAGS operation, std::size_t count, std::span<const CLHSM_COLUMN> columns) {
         statuses.assign(count, 0);
-        return {sizeof(CLHSM_BATCH), operation,      &mechanism,     key, count,
-                columns.data(),      columns.size(), statuses.data()};
+        return {sizeof(CLHSM_BATCH), operation,      &mechanism,      key, count,
+                columns.data(),      columns.size(), statuses.data(), 0};
     }
 
     CK_RV run(const CLHSM_BATCH& batch) const { return module.batch().Run(handle, &batch); }

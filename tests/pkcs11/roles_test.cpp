@@ -130,7 +130,7 @@ TEST_CASE_METHOD(LoggedIn, "A key that always authenticates needs the PIN for ea
     CHECK(module->C_Sign(handle, buffer.data(), 32, buffer.data(), &size) == CKR_OK);
     CHECK(sign(mechanism, key, Bytes(32)) == "CKR_USER_NOT_LOGGED_IN");
     CHECK(set(key, Template().flag(CKA_ALWAYS_AUTHENTICATE, false)) == CKR_ATTRIBUTE_READ_ONLY);
-    const CLHSM_BATCH batch{sizeof batch, CKF_SIGN, &mechanism, key, 0, nullptr, 0, nullptr};
+    const CLHSM_BATCH batch{sizeof batch, CKF_SIGN, &mechanism, key, 0, nullptr, 0, nullptr, 0};
     CHECK(module.batch().Run(handle, &batch) == CKR_USER_NOT_LOGGED_IN);
 }
 

@@ -76,7 +76,7 @@ void submit_and_collect(const Session& session, const Keys& keys, const Bytes& m
     const std::array<CLHSM_COLUMN, 2> columns{
         {{CLHSM_COLUMN_DATA, suci.data(), suci.size(), suci.size(), nullptr, nullptr},
          {CLHSM_COLUMN_RESULT, plaintext.data(), plaintext.size(), plaintext.size(), nullptr, &length}}};
-    const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism, keys.private_key, 1, columns.data(), 2, &status};
+    const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism, keys.private_key, 1, columns.data(), 2, &status, 0};
     module.check(module.batch().Submit(session.handle(), &batch, &status), "submit");
 
     pollfd wanted{-1, POLLIN, 0};

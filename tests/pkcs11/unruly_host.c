@@ -53,7 +53,7 @@ static CK_RV decrypt(void) {
     CK_MECHANISM mechanism = {CKM_CLHSM_SUCI, NULL, 0};
     const CLHSM_COLUMN columns[] = {{CLHSM_COLUMN_DATA, suci, 45, 0, offsets, sizes},
                                     {CLHSM_COLUMN_RESULT, msins, sizeof msins, 5, NULL, lengths}};
-    const CLHSM_BATCH batch = {sizeof batch, CKF_DECRYPT, &mechanism, key, ITEMS, columns, 2, statuses};
+    const CLHSM_BATCH batch = {sizeof batch, CKF_DECRYPT, &mechanism, key, ITEMS, columns, 2, statuses, 0};
     const CK_RV code = batches->Run(session, &batch);
     for (int item = 0; item < ITEMS && code == CKR_OK; item++)
         EXPECT(statuses[item] == CKR_OK && memcmp(msins[item], "\x00\x01\x20\x80\xf6", 5) == 0);
