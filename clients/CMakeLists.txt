@@ -36,13 +36,15 @@ clhsm_add_client(sidf "De-conceals 5G SUCIs through a Cryptoki module"
     sidf/routes.cpp
     sidf/scheme_output.cpp)
 
-# The message format stands apart, since test traffic is made with it too.
+# What needs no module stands apart, since test traffic is made with it too.
 add_library(clhsm_road_format STATIC
     rsu/curves.cpp
     rsu/encoding.cpp
     rsu/frames.cpp
     rsu/hashing.cpp
     rsu/permissions.cpp
+    rsu/signer.cpp
+    rsu/signer_cache.cpp
     rsu/structures.cpp)
 target_link_libraries(clhsm_road_format PUBLIC clhsm_headers clhsm_support OpenSSL::Crypto)
 add_library(clhsm_traffic STATIC traffic/test_pki.cpp traffic/traffic.cpp)
@@ -54,8 +56,6 @@ clhsm_add_client(rsu "Verifies and signs IEEE 1609.2 messages through a Cryptoki
     rsu/identity.cpp
     rsu/newcomers.cpp
     rsu/reading.cpp
-    rsu/signer.cpp
-    rsu/signer_cache.cpp
     rsu/stream.cpp
     rsu/trust.cpp
     rsu/verifier.cpp)

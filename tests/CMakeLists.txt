@@ -25,8 +25,10 @@ add_executable(clhsm-tests
     cli/key_file_test.cpp
     cli/migration_test.cpp
     cli/object_commands_test.cpp
+    cli/v2x_test.cpp
     clients/identifiers_test.cpp
     clients/open5gs_test.cpp
+    clients/rsu_test.cpp
     clients/sidf_test.cpp
     emulator/configuration_test.cpp
     emulator/durability_test.cpp
@@ -36,9 +38,11 @@ add_executable(clhsm-tests
     host/binary_cache_test.cpp
     host/engine_test.cpp
     host/fault_test.cpp
+    host/key_tables_test.cpp
     host/request_test.cpp
     host/scheduling_test.cpp
     opencl/ecdsa_test.cpp
+    opencl/ecqv_test.cpp
     opencl/field_test.cpp
     opencl/milenage_test.cpp
     opencl/published_test.cpp
@@ -48,6 +52,7 @@ add_executable(clhsm-tests
     pkcs11/batch_test.cpp
     pkcs11/ciphers_test.cpp
     pkcs11/hosts_test.cpp
+    pkcs11/keyless_batch_test.cpp
     pkcs11/lifecycle_test.cpp
     pkcs11/mechanisms_test.cpp
     pkcs11/objects_test.cpp
@@ -100,13 +105,13 @@ set_target_properties(unruly-host luna-client example-decrypt example-sidf prete
 add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt example-sidf luna-client plain-module
     pretend-udm unruly-host)
 
-set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with NIST's P-256 vectors")
+set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with published vectors")
 set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
     ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka gpu two-gpus rusticl softhsm)
-set(tags kernels faults programs module sidf store host text ${may_skip} linking)
+set(may_skip published published-aka published-ecqv published-road gpu two-gpus rusticl softhsm)
+set(tags kernels faults programs module rsu sidf store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
     list(REMOVE_ITEM tags linking)
@@ -120,11 +125,11 @@ foreach(tag IN LISTS tags)
     endif()
 endforeach()
 # They use the programs that the kernels' tests have built, and would otherwise build them at the same time.
-set_tests_properties(published faults two-gpus PROPERTIES DEPENDS kernels)
+set_tests_properties(published published-ecqv faults two-gpus PROPERTIES DEPENDS kernels)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
-    foreach(client opensc p11tool openssl-engine python-pkcs11 go-package)
+    foreach(client opensc p11tool openssl-engine python-pkcs11 pycrate go-package)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
     endforeach()
@@ -140,16 +145,17 @@ endif()
 
 # The parsers are compiled again, with the fuzzer's instrumentation.
 if(CLHSM_CHECKING)
-    add_executable(fuzz fuzz/parsers.cpp ../clients/suci/identifiers.cpp)
-    target_link_libraries(fuzz PRIVATE clhsm_headers clhsm_support)
+    add_executable(fuzz fuzz/parsers.cpp ../clients/suci/identifiers.cpp ../clients/rsu/frames.cpp
+        ../clients/rsu/permissions.cpp ../clients/rsu/structures.cpp)
+    target_link_libraries(fuzz PRIVATE clhsm_traffic)
     target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer)
     target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-    foreach(parser suci-text suci-nai mobile-identity)
+    foreach(parser suci-text suci-nai mobile-identity road-message road-frame)
         add_test(NAME fuzz-${parser} COMMAND fuzz --parser=${parser} -seed=1 -runs=100000 -verbosity=0)
     endforeach()
 else()
     add_library(fuzz-for-the-linter OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
-    target_link_libraries(fuzz-for-the-linter PRIVATE clhsm_headers clhsm_support)
+    target_link_libraries(fuzz-for-the-linter PRIVATE clhsm_traffic)
 endif()
 
 find_program(VALGRIND valgrind)

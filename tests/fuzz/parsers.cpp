@@ -1,5 +1,9 @@
 // libFuzzer on one parser of outside input: fuzz --parser=NAME [LIBFUZZER-OPTION...]
+#include "clients/rsu/frames.h"
+#include "clients/rsu/permissions.h"
+#include "clients/rsu/signer.h"
 #include "clients/suci/identifiers.h"
+#include "clients/traffic/traffic.h"
 #include "support/text.h"
 
 #include <functional>
@@ -41,12 +45,58 @@ void check_suci(const std::function<client::Suci()>& parse) {
     }
 }
 
+// Whatever is accepted has a canonical form that reads as the same message, and needs no further edit.
+void check_message(ByteView input) {
+    const char* fault = nullptr;
+    rsu::Reader reader(input, fault);
+    rsu::Edits edits;
+    const rsu::SignedMessage message = read_signed_message(reader, edits);
+    if (fault != nullptr) return;
+    const Bytes rewritten = canonical(reader.since(input), edits);
+    rsu::Reader again(rewritten, fault);
+    rsu::Edits more;
+    const rsu::SignedMessage same = read_signed_message(again, more);
+    insist(fault == nullptr && more.empty() && again.rest().empty(), "the canonical form is canonical");
+    insist(same.psid == message.psid && same_bytes(same.to_be_signed, canonical(message.to_be_signed, edits)),
+           "it is the same message");
+    if (message.certificates.empty()) return;
+    const rsu::Signer signer(message.signer, edits);
+    insist(signer.id == rsu::Signer(same.signer, more).id, "its signer has the same id");
+    rsu::permission_for(message.psid, signer.app_permissions);
+    rsu::may_grant(signer.issue_permissions, signer.app_permissions, 1);
+}
+
+// The first byte picks the link layer.
+void check_frame(ByteView input) {
+    constexpr std::array framings{CLHSM_RSU_ANY_HEADER, CLHSM_RSU_ETHERNET,     CLHSM_RSU_IEEE802_11,
+                                  CLHSM_RSU_RADIOTAP,   CLHSM_RSU_LINUX_COOKED, CLHSM_RSU_LINUX_COOKED_2};
+    const char* fault = nullptr;
+    rsu::Reader reader(input, fault);
+    const rsu::Unframed found = unframe(reader, framings[reader.byte() % framings.size()]);
+    if (fault == nullptr) check_message(found.message);
+}
+
+std::vector<std::string> road_examples(clhsm_rsu_framing framing) {
+    std::vector<std::string> examples;
+    for (const auto& [curve, is_implicit] :
+         {std::pair(rsu::Curve::p256, false), {rsu::Curve::p256, true}, {rsu::Curve::p384, false}}) {
+        traffic::Traffic road({.vehicles = 1, .is_implicit = is_implicit, .curve = curve, .framing = framing});
+        for (const traffic::Heard& heard : road.next(2))
+            examples.push_back((framing == CLHSM_RSU_BARE ? "" : "\1") + std::string(text_of(heard.frame)));
+        if (framing != CLHSM_RSU_BARE) continue;
+        examples.emplace_back(text_of(road.pki().root().sign_message(hex("4003800100000124"), true, true)));
+    }
+    return examples;
+}
+
 std::map<std::string, Parser> parsers() {
     const auto as_text = [](ByteView input) {
         check_suci([&] { return client::parse_suci(text_of(input), input.size() % 3 == 0 ? 2 : 0); });
     };
     const auto binary = [](const char* digits) { return std::string(text_of(hex(digits))); };
-    return {{"suci-text",
+    return {{"road-message", {road_examples(CLHSM_RSU_BARE), check_message}},
+            {"road-frame", {road_examples(CLHSM_RSU_ETHERNET), check_frame}},
+            {"suci-text",
              {{"suci-0-001-01-0-1-30-2143f5", "suci-0-310-410-0017-0-0-123456789", "suci-1-a-b.org-84-0-0-u-1",
                "suci-3-a.org-1-2-255-6162"},
               as_text}},

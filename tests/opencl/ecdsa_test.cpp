@@ -1,3 +1,4 @@
+#include "host/operations/key_table.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"
@@ -36,7 +37,13 @@ Example with_sum(ByteView sum, const Integer& r, Status status) {
     return with_scalars(p256_combination(-12345 * inverse, inverse, sum), 12345, 77, r, status);
 }
 
-void check(const std::vector<Example>& examples) { check_everywhere(EcdsaVerify(SignedData::digest), examples); }
+// Both ways: by the ladder, and by a table of the key.
+void check(std::vector<Example> examples) {
+    check_everywhere(EcdsaVerify(SignedData::digest), examples);
+    std::erase_if(examples, [](const Example& example) { return example.status == Status::bad_point; });
+    for (Example& example : examples) example.inputs[0] = host::make_key_table(example.inputs[0]);
+    check_everywhere(host::TabledVerify(), examples);
+}
 
 } // namespace
 

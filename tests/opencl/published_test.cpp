@@ -1,5 +1,6 @@
-// NIST's files are not ours to ship, so these run only where CLHSM_TEST_VECTORS names a folder that has them.
+// These files are not ours to ship, so these run only where CLHSM_TEST_VECTORS names a folder that has them.
 #include "host/crypto/mac.h"
+#include "host/operations/ecqv.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
 #include "tests/support/token.h"
@@ -45,6 +46,20 @@ TEST_CASE("NIST's P-256 vectors come out right", "[published]") {
         check_everywhere(suci_operation(Scheme::profile_b, field(vector, "private_key")),
                          std::array{Example{{join({peer, tag})}}, Example{{join({compress_point(peer), tag})}}});
     }
+}
+
+TEST_CASE("The SCMS's implicit certificates give their keys", "[published-ecqv]") {
+    std::ifstream file(std::filesystem::path(environment("CLHSM_TEST_VECTORS")) / "scms-implicit.json");
+    if (!file) SKIP_TEST("CLHSM_TEST_VECTORS does not name a folder with scms-implicit.json");
+    std::vector<Example> examples;
+    for (const auto& vector : nlohmann::json::parse(file)) {
+        const auto field = [&](const char* name) { return hex(vector.at(name).get<std::string>()); };
+        const Bytes hash = host::Hasher(host::Hash::sha256).update(field("certificate")).finish();
+        examples.push_back(
+            {{join({field("reconstruction_point"), hash}), field("issuer_key")}, Status::ok, field("public_key")});
+    }
+    REQUIRE(!examples.empty());
+    check_everywhere(host::EcqvReconstruct(), examples);
 }
 
 } // namespace clhsm::test
