@@ -95,14 +95,16 @@ add_executable(example-decrypt ../examples/decrypt.c)
 target_link_libraries(example-decrypt PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
 add_executable(example-sidf ../examples/sidf.c)
 target_link_libraries(example-sidf PRIVATE clhsm-sidf)
+add_executable(example-rsu ../examples/rsu.c)
+target_link_libraries(example-rsu PRIVATE clhsm-rsu)
 add_library(plain-module MODULE clients/plain_module.c)
 target_link_libraries(plain-module PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
 add_library(pretend-sbi SHARED clients/pretend_sbi.c)
 add_executable(pretend-udm clients/pretend_udm.c)
 target_link_libraries(pretend-udm PRIVATE pretend-sbi)
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
-set_target_properties(unruly-host luna-client example-decrypt example-sidf pretend-udm PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt example-sidf luna-client plain-module
+set_target_properties(unruly-host luna-client example-decrypt example-rsu example-sidf pretend-udm PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt example-rsu example-sidf luna-client plain-module
     pretend-udm unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with published vectors")

@@ -105,6 +105,13 @@ TEST_CASE_METHOD(SmallRoad, "The unit signs with its own key in the module, and 
     check_stops("echo 00 | " + sign + "--psid 130 --label P-256 --at 2010-01-01", "not valid at that time");
 }
 
+TEST_CASE_METHOD(SmallRoad, "The example of the RSU library runs", "[rsu]") {
+    generate("--format wsmp");
+    const std::string lines = read_file(directory.path() / "traffic");
+    CHECK(output_of("example-rsu pki/authority.cert", text_of(hex(lines.substr(0, lines.find('\n'))))) ==
+          "standard input: valid, PSID 36, 86 bytes\n");
+}
+
 TEST_CASE_METHOD(Shell, "The road benchmark checks every verdict, in batches and as a stream", "[rsu]") {
     CHECK_HAS(output_of("clhsm-bench v2x --count 300 --runs 2 --implicit --json"), R"("checked":600,"calls":"batch")");
     CHECK_HAS(output_of("clhsm-bench v2x --rate 200 --count 50 --runs 1 --vehicles 2 --json"), R"("p99_ms":)");

@@ -226,7 +226,8 @@ TEST_CASE_METHOD(HomeNetworkToken, "A key that may not decrypt fails its own ite
     session.login(CKU_USER, bytes_of(user_pin));
     session.create(key_with_id(profile_a, 1, test_key(profile_a)).flag(CKA_DECRYPT, false).flag(CKA_DERIVE, false));
     for (const std::string& uri : {std::string("pkcs11:"), plain, plain + "&x-route=ecdh"}) {
-        const std::vector<SidfAnswer> answers = Sidf(uri).all({published_suci(profile_a, 1), published_suci(profile_a, 0)});
+        const std::vector<SidfAnswer> answers =
+            Sidf(uri).all({published_suci(profile_a, 1), published_suci(profile_a, 0)});
         CHECK(answers[0].status == CLHSM_SIDF_FORBIDDEN_KEY);
         CHECK_HAS(answers[0].text, uri.ends_with("ecdh") ? "CKA_DERIVE" : "CKA_DECRYPT");
         CHECK(answers[1].text == example_supi);

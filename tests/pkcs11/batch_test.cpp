@@ -27,7 +27,7 @@ struct Batches : LoggedIn {
 
 TEST_CASE("The batch structures keep their layout", "[module]") {
     CHECK((sizeof(CLHSM_COLUMN) == 48 && offsetof(CLHSM_COLUMN, pLengths) == 40));
-    CHECK((sizeof(CLHSM_BATCH) == 64 && offsetof(CLHSM_BATCH, pStatuses) == 56));
+    CHECK((sizeof(CLHSM_BATCH) == 72 && offsetof(CLHSM_BATCH, pStatuses) == 56));
     CHECK(offsetof(CLHSM_BATCH_FUNCTIONS, GetLastError) == 40);
     CHECK((offsetof(CLHSM_BATCH_FUNCTIONS, WarmUp) == 72 && sizeof(CLHSM_COMPLETION) == 16));
 }
