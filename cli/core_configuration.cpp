@@ -133,6 +133,12 @@ std::vector<CoreKey> keys_in(const Nodes& documents, bool is_open5gs, const std:
     return keys;
 }
 
+// What a word processor or a web page does to a file, and the parser's own words do not show.
+std::string likely_cause(std::string_view text) {
+    if (text.find("\n\t") != std::string_view::npos) return " (indent with spaces, not tabs)";
+    return text.find("\u00a0") != std::string_view::npos ? " (the file has no-break spaces)" : "";
+}
+
 } // namespace
 
 std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& path) {
@@ -145,7 +151,8 @@ std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& pa
             return keys_in(YAML::LoadAll(text), core == "open5gs", path);
         } catch (const YAML::Exception& error) {
             // What follows a colon in the parser's messages is text from the file.
-            refuse_at(error.mark, "this is not YAML: " + printable(error.msg.substr(0, error.msg.find(':'))));
+            refuse_at(error.mark,
+                      "this is not YAML: " + printable(error.msg.substr(0, error.msg.find(':'))) + likely_cause(text));
         }
     };
     return read_key_file(path, parse, max_configuration_size);

@@ -71,7 +71,7 @@ bool verify_capture(InputFile& input, clhsm_rsu* unit, const Options& options) {
 bool verify_lines(InputFile& input, clhsm_rsu* unit, const Options& options) {
     if (options.road.is_at_capture_time)
         throw std::runtime_error("lines of hex have no times; give --at a date and time");
-    const Transform verifying = [&](std::span<const std::string_view> lines, const Reply& reply) {
+    Transform verifying = [&](std::span<const std::string_view> lines, const Reply& reply) {
         std::vector<std::optional<Bytes>> decoded(lines.size());
         std::vector<clhsm_rsu_message> messages(lines.size());
         for (std::size_t i = 0; i < lines.size(); i++) {
@@ -119,7 +119,7 @@ ExitStatus v2x_sign(const Options& options) {
     signing.time = options.road.time;
     std::size_t sent = 0;
     Bytes message(CLHSM_RSU_MAX_MESSAGE);
-    const Transform signing_each = [&](std::span<const std::string_view> lines, const Reply& reply) {
+    Transform signing_each = [&](std::span<const std::string_view> lines, const Reply& reply) {
         for (const std::string_view line : lines) {
             const std::optional<Bytes> payload = line.empty() ? std::nullopt : bytes_of_line(line);
             std::size_t size = message.size();

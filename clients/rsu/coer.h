@@ -44,8 +44,9 @@ public:
     std::size_t length() {
         const unsigned first = byte();
         if (first < 0x80) return first;
-        const std::size_t value = require(first <= 0x83, "a length is too large") ? number(first - 0x80) : 0;
-        require(value >= 0x80 && value >> 8 * (first - 0x81) != 0, "a length is not in its shortest form");
+        const std::size_t size = first - 0x80;
+        const std::size_t value = require(size <= 3, "a length is too large") ? number(size) : 0;
+        require(value >= (size == 3 ? 0x10000U : size == 2 ? 0x100U : 0x80U), "a length is not in its shortest form");
         return value;
     }
     ByteView octets() { return take(length()); }

@@ -12,7 +12,7 @@ struct KeyName {
     std::uint8_t id;
     client::Scheme profile;
 
-    auto operator<=>(const KeyName&) const = default;
+    bool operator<(const KeyName& other) const { return std::pair(id, profile) < std::pair(other.id, other.profile); }
 };
 
 // Scheme outputs that wait for one key, and the item that each belongs to.

@@ -94,6 +94,7 @@ TEST_CASE_METHOD(CoreFiles, "One bad entry keeps all keys out, and the error nam
     check_imports_nothing("free5gc", free5gc + profile(2, std::string(64, 'f')), "the key with id 2");
     check_imports_nothing("free5gc", free5gc + profile(1, a.substr(1)), "line 5: the key has 63 hex digits");
     check_imports_nothing("free5gc", free5gc + profile(1, "*" + a), "line 6: this is not YAML");
+    check_imports_nothing("free5gc", "info:\n\ta: 1\n\tb: 2\nconfiguration:\n\tc:\n\t\t- d: 3\n", "not tabs");
     check_imports_nothing("free5gc", "", "there is no key under");
     check_imports_nothing("free5gc", std::string(100000, '['), "this is not YAML");
     check_imports_nothing("free5gc", std::string(2 << 20, ' '), "too large");

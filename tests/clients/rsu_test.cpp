@@ -154,7 +154,7 @@ TEST_CASE("A signer gives up its seat only after five silent minutes", "[rsu]") 
         const char* fault = nullptr;
         rsu::Reader reader(certificate, fault);
         rsu::Edits edits;
-        const auto signer = std::make_shared<rsu::Signer>(read_certificate(reader, edits), edits);
+        auto signer = std::make_shared<rsu::Signer>(read_certificate(reader, edits), edits);
         cache.add(signer, now, true);
         CHECK((cache.find(signer->id) != nullptr && cache.size() <= 3));
         return signer;
@@ -189,7 +189,7 @@ TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[r
              {CLHSM_RSU_ANY_HEADER, "11000501" + body, CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_ANY_HEADER, "038003616263", CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_BARE, geonetworking, CLHSM_RSU_MALFORMED},
-             {CLHSM_RSU_BARE, body + std::string(2 * CLHSM_RSU_MAX_MESSAGE, '0'), CLHSM_RSU_MALFORMED},
+             {CLHSM_RSU_BARE, body + std::string(std::size_t{2} * CLHSM_RSU_MAX_MESSAGE, '0'), CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_ETHERNET, addresses + "810000058947" + geonetworking + "deadbeef", CLHSM_RSU_VALID},
              {CLHSM_RSU_ETHERNET, addresses + "0806" + body, CLHSM_RSU_OTHER_TRAFFIC},
              {CLHSM_RSU_ETHERNET, "ffff", CLHSM_RSU_MALFORMED},

@@ -8,7 +8,7 @@
 namespace clhsm::test {
 
 struct SidfAnswer {
-    clhsm_sidf_status status;
+    clhsm_sidf_status status = CLHSM_SIDF_OK;
     std::string text;
 
     bool operator==(const SidfAnswer&) const = default;

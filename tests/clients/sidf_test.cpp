@@ -73,7 +73,7 @@ void add_random_cases(std::vector<SuciCase>& cases, Scheme profile, unsigned id)
 std::vector<SuciCase> suci_cases() {
     const std::string a(host::suci_a_examples.scheme_outputs[0]);
     const std::string supi(example_supi);
-    const std::string tail(2 * (5 + 8), '0');
+    const std::string tail(std::size_t{2} * (5 + 8), '0');
     reference::Suci sim(profile_b, test_key(profile_b));
     const Bytes long_point = reference::public_key(profile_b, Bytes(32, 9));
     const std::string long_output =
