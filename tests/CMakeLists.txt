@@ -147,8 +147,9 @@ endif()
 
 # The parsers are compiled again, with the fuzzer's instrumentation.
 if(CLHSM_CHECKING)
-    add_executable(fuzz fuzz/parsers.cpp ../clients/suci/identifiers.cpp ../clients/rsu/frames.cpp
-        ../clients/rsu/permissions.cpp ../clients/rsu/structures.cpp)
+    get_target_property(road_format clhsm_road_format SOURCES)
+    list(TRANSFORM road_format PREPEND ../clients/)
+    add_executable(fuzz fuzz/parsers.cpp ../clients/suci/identifiers.cpp ${road_format})
     target_link_libraries(fuzz PRIVATE clhsm_traffic)
     target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer)
     target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
