@@ -57,6 +57,15 @@ add_library(clhsm_headers INTERFACE)
 target_include_directories(clhsm_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(clhsm_headers SYSTEM INTERFACE "${P11_KIT_INCLUDE_DIR}")
 
+# Only its header is needed to build, since support/ipsec_mb.h loads the library.
+add_library(clhsm_ipsec_mb INTERFACE)
+find_path(IPSEC_MB_INCLUDE_DIR intel-ipsec-mb.h)
+if(IPSEC_MB_INCLUDE_DIR AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_include_directories(clhsm_ipsec_mb SYSTEM INTERFACE "${IPSEC_MB_INCLUDE_DIR}")
+    target_compile_definitions(clhsm_ipsec_mb INTERFACE CLHSM_HAS_IPSEC_MB)
+    target_link_libraries(clhsm_ipsec_mb INTERFACE ${CMAKE_DL_LIBS})
+endif()
+
 add_subdirectory(host)
 add_subdirectory(emulator)
 add_subdirectory(pkcs11)

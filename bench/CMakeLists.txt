@@ -3,8 +3,14 @@ add_library(clhsm_bench STATIC
     measure.cpp
     milenage_workload.cpp
     objects.cpp
+    packet_rivals.cpp
+    packet_traffic.cpp
+    packets.cpp
+    plain_ciphers.cpp
+    plain_packets.cpp
     reference.cpp
     reference_milenage.cpp
+    resident.cpp
     road.cpp
     steady.cpp
     suci_workload.cpp
@@ -12,9 +18,10 @@ add_library(clhsm_bench STATIC
     utilisation.cpp
     verify_workload.cpp
     workload.cpp)
-target_link_libraries(clhsm_bench PUBLIC clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads)
+target_link_libraries(clhsm_bench PUBLIC clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads
+    PRIVATE clhsm_host clhsm_ipsec_mb)
 
-add_executable(clhsm-bench main.cpp report.cpp)
+add_executable(clhsm-bench main.cpp packet_report.cpp report.cpp)
 target_link_libraries(clhsm-bench PRIVATE clhsm_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm-bench PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm-bench clhsm_module)

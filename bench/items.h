@@ -33,6 +33,7 @@ public:
     }
 
     ByteSpan at(std::size_t item) const { return {memory_.get() + item * stride_, stride_}; }
+    ByteSpan all() const { return {memory_.get(), size_}; }
     void set(std::size_t item, ByteView bytes) const { std::copy(bytes.begin(), bytes.end(), at(item).begin()); }
     void fill(std::uint8_t byte) const { std::fill_n(memory_.get(), size_, byte); }
     CLHSM_COLUMN as(CK_ULONG role, std::uint32_t* lengths = nullptr) const {

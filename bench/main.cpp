@@ -15,6 +15,8 @@ struct Options {
     std::string module;
     std::string partition;
     Plan plan;
+    PacketPlan packets;
+    bool has_packet_options = false;
     std::vector<std::string> devices;
     bool sweep = false;
     bool compare = false;
@@ -73,6 +75,17 @@ std::vector<Measurement> run_road(const Options& options) {
         uri, plan, options.compare ? std::vector<std::string>{"native", "gpu", "auto"} : std::vector<std::string>(1));
 }
 
+std::string run_packets(const PacketKind& kind, const Options& options) {
+    Plan plan = options.plan;
+    if (options.sweep || plan.rate != 0 || plan.threads != 1)
+        throw std::runtime_error(kind.name + " takes no --sweep, --rate or --threads");
+    if (!options.has_runs) plan.runs = plan.workload.single ? 5 : 100; // enough for a 99th percentile
+    const client::Module module(module_path(options));
+    if (!module.has_batches()) throw std::runtime_error(kind.name + " needs clhsm's own mechanisms");
+    return packet_report(kind.name, measure_packets(*open_own_partition(module), kind, plan, options.packets),
+                         options.json);
+}
+
 int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
     std::vector<std::pair<const WorkloadKind*, Measurement>> results;
     const std::string tuning(trim(environment("CLHSM_TUNING")));
@@ -88,6 +101,14 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
                                  : "tables=0," + tuning)
                    .c_str(),
                1);
+        const auto& packet_kinds = all_packet_kinds();
+        const auto on_packets =
+            std::find_if(packet_kinds.begin(), packet_kinds.end(), [&](const PacketKind& k) { return k.name == name; });
+        if (on_packets != packet_kinds.end()) {
+            std::cout << run_packets(*on_packets, options) << std::flush;
+            continue;
+        }
+        if (options.has_packet_options) throw std::runtime_error(name + " takes no --bytes, --keys or --resident");
         if (name == "v2x") {
             const std::vector<Measurement> measured = run_road(options);
             for (const Measurement& one : measured) {
@@ -115,6 +136,7 @@ int parse_and_run(int argc, char** argv) {
     std::vector<WorkloadKind> kinds = all_workloads();
     kinds.push_back({"v2x"});
     kinds.push_back({"objects"});
+    for (const PacketKind& kind : all_packet_kinds()) kinds.push_back({kind.name});
     std::vector<std::string> names;
     names.reserve(kinds.size());
     for (const WorkloadKind& kind : kinds) names.emplace_back(kind.name);
@@ -126,10 +148,12 @@ int parse_and_run(int argc, char** argv) {
     app.add_option("WORKLOAD", options.workloads, "One or more")->required()->check(CLI::IsMember(names));
     add_number(app, "--count", workload.count, 1, CLHSM_BATCH_MAX_ITEMS,
                "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 a thread for single calls");
-    const CLI::Option* runs = add_number(app, "--runs", options.plan.runs, 1, 100000,
-                                         "Timed runs, of which the median counts; the default is 20, or 5 for v2x");
-    CLI::Option* openssl = app.add_flag("--openssl", options.plan.against_openssl,
-                                        "Also time the same work directly in OpenSSL, after each run");
+    const CLI::Option* runs =
+        add_number(app, "--runs", options.plan.runs, 1, 100000,
+                   "Timed runs, of which the median counts; the default is 20, 5 for v2x, and 100 for packets");
+    CLI::Option* openssl =
+        app.add_flag("--openssl,--rival", options.plan.against_openssl,
+                     "Also time the same work directly in OpenSSL or intel-ipsec-mb, after each run");
     CLI::Option* single = app.add_flag("--single", workload.single, "Use one plain PKCS#11 call for each item");
     add_number(app, "--threads", options.plan.threads, 1, 1024, "Threads that make single calls; the default is 1");
     CLI::Option* rate = add_number(app, "--rate", options.plan.rate, 1, 1000000000,
@@ -152,6 +176,16 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--implicit", options.plan.is_implicit, "Give v2x implicit certificates");
     app.add_flag("--compare", options.compare,
                  "Run v2x on the CPU alone, the GPU alone and both, with their utilisation");
+    app.add_option("--bytes", options.packets.sizes,
+                   "Packets' sizes, with commas between; the default is 64,1024,1500,8192")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(1UL, CLHSM_PACKET_MAX_BYTES));
+    add_number(app, "--keys", options.packets.keys, 1, 1U << 20,
+               "Keys that the packets are under; the default is 4096");
+    app.add_flag("--resident", options.packets.is_resident,
+                 "Time the packets' kernels alone, on data that stays on the device")
+        ->excludes(single);
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module, "The default is the libclhsm.so beside this program")->type_name("PATH");
@@ -159,6 +193,7 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--json", options.json, "Print one line of JSON for each workload");
     return run_program(app, argc, argv, [&] {
         options.has_runs = runs->count() != 0;
+        options.has_packet_options = app.count("--bytes") + app.count("--keys") + app.count("--resident") != 0;
         return run(kinds, options);
     });
 }

@@ -1,19 +1,10 @@
 #include "bench/report.h"
 
+#include "bench/json_line.h"
 #include "support/table.h"
-
-#include <nlohmann/json.hpp>
-
-#include <cmath>
 
 namespace clhsm::bench {
 namespace {
-
-double rounded(double value, double unit) { return std::round(value / unit) / std::round(1 / unit); }
-
-std::string one_line(const nlohmann::ordered_json& value) {
-    return value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
-}
 
 double ratio_to_openssl(const Measurement& result) {
     return rounded(median(result.rates) / median(result.openssl_rates), 0.01);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bench/packets.h"
 #include "bench/sweep.h"
 
 namespace clhsm::bench {
@@ -9,9 +10,12 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
 
 std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measurement>>& results);
 
-// A table, or one line of JSON for each size.
 // The CPU, the GPU and both, beside the published figures.
 std::string road_report(const std::vector<Measurement>& results);
+// A table, or one line of JSON for each size.
 std::string sweep_report(const WorkloadKind& kind, const std::vector<SweepRow>& rows, bool json);
+
+// A table, or one line of JSON whose own figures are for 1,500 bytes if that is among the sizes.
+std::string packet_report(const std::string& name, const std::vector<PacketMeasurement>& results, bool json);
 
 } // namespace clhsm::bench

@@ -25,7 +25,9 @@ add_executable(clhsm
     object_file.cpp
     object_making_commands.cpp
     object_session.cpp
+    packet_options.cpp
     partition_commands.cpp
+    pdcp_command.cpp
     pin.cpp
     pin_commands.cpp
     progress.cpp

@@ -46,9 +46,9 @@ std::size_t BlockReader::read_lines(Bytes& memory, std::size_t at) {
     if (has_ended_) return end;
 
     const std::size_t whole = text_of(fresh).find_last_of(line_ends) + 1;
-    is_skipping_ = fresh.size() - whole > max_line_size;
+    is_skipping_ = fresh.size() - whole > longest_line_;
     if (!is_skipping_) append(unfinished_line_, fresh.subspan(whole));
-    return at + whole + (is_skipping_ ? max_line_size + 1 : 0);
+    return at + whole + (is_skipping_ ? longest_line_ + 1 : 0);
 }
 
 std::string_view BlockReader::next(Bytes& memory, const std::atomic<bool>& is_unwanted) {

@@ -7,14 +7,12 @@
 
 namespace clhsm::cli {
 
-constexpr std::size_t max_line_size = 16384;
-
 class BlockReader {
 public:
     // Enough SUCIs to fill a GPU twice, and a quarter of a second's work without one.
     static constexpr std::size_t block_size = std::size_t{4} << 20;
 
-    explicit BlockReader(InputFile& input) : input_(input) {}
+    BlockReader(InputFile& input, std::size_t longest_line) : input_(input), longest_line_(longest_line) {}
 
     // The block lies in `memory`, which grows as needed. It is shorter if the writer pauses, since that may be waiting
     // for an answer. A line past the limit is cut, still past it, and given before its end has come.
@@ -26,6 +24,7 @@ private:
     std::size_t read_lines(Bytes& memory, std::size_t at);
 
     InputFile& input_;
+    std::size_t longest_line_;
     TextDecoder decoder_;
     Bytes unfinished_line_;
     bool is_skipping_ = false;

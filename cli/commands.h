@@ -1,6 +1,7 @@
 // The verbs of `clhsm`. Each returns its exit status, or throws if it could not run.
 #pragma once
 
+#include "cli/packet_options.h"
 #include "cli/road_options.h"
 #include "clients/suci/identifiers.h"
 #include "clients/token/session.h"
@@ -52,6 +53,7 @@ struct Options {
     std::size_t attempts = 0;
 
     RoadOptions road;
+    PacketOptions packets;
 };
 
 ExitStatus init(const Options& options);
@@ -87,6 +89,7 @@ ExitStatus backup(const Options& options);
 ExitStatus restore(const Options& options);
 ExitStatus suci_decrypt(const Options& options);
 ExitStatus suci_encrypt(const Options& options);
+ExitStatus pdcp(const Options& options);
 ExitStatus v2x_verify(const Options& options);
 ExitStatus v2x_sign(const Options& options);
 ExitStatus v2x_generate(const Options& options);

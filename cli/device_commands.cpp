@@ -44,7 +44,7 @@ private:
 std::size_t whole(double number) { return static_cast<std::size_t>(std::llround(number)); }
 
 std::string known_answer_verdict(host::Backend& backend) {
-    for (const host::Pipeline* pipeline : host::all_pipelines) {
+    for (const host::Pipeline* pipeline : host::all_pipelines()) {
         if (const std::string fault = backend.find_fault(*pipeline); !fault.empty())
             return "failed " + std::string(pipeline->name) + ": " + fault;
     }
@@ -114,7 +114,7 @@ ExitStatus tune(const Options& options) {
         const std::string name = candidate.make(settings, pool)->name();
         try {
             const std::string tuning = candidate.kind == "openssl" ? "" : choose_tuning(candidate, name, settings);
-            for (const host::Pipeline* pipeline : host::all_pipelines) {
+            for (const host::Pipeline* pipeline : host::all_pipelines()) {
                 const Activity activity("Timing " + std::string(pipeline->name));
                 const auto [latency, per_second] = host::record_speed(candidate, settings, *pipeline);
                 rows.push_back({candidate.index, name, tuning, std::string(pipeline->name),
@@ -142,7 +142,7 @@ ExitStatus selftest(const Options& options) {
         for (const host::Tuning& build :
              candidate.kind == "openssl" ? std::vector<host::Tuning>(1) : candidate.builds()) {
             settings.tuning = build;
-            for (const host::Pipeline* pipeline : host::all_pipelines) {
+            for (const host::Pipeline* pipeline : host::all_pipelines()) {
                 // Each starts afresh, so that one that hangs does not take the others with it.
                 const auto backend = candidate.make(settings, pool);
                 name = backend->name();

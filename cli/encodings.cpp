@@ -28,6 +28,23 @@ std::optional<Secret> decode_hex(std::string_view text, const char* needed) {
     return parse_hex<Secret>(text_of(digits));
 }
 
+std::optional<Bytes> bytes_of_line(std::string_view line) {
+    if (std::optional<Bytes> bytes = parse_hex(line)) return bytes;
+    try {
+        const std::optional<Secret> bytes = decode_hex(line);
+        return bytes ? std::optional(to_bytes(*bytes)) : std::nullopt;
+    } catch (const std::runtime_error&) {
+        return std::nullopt; // an odd number of digits
+    }
+}
+
+std::optional<std::size_t> parse_decimal_or_hex(std::string_view text) {
+    if (!text.starts_with("0x") && !text.starts_with("0X")) return parse_number(text);
+    std::size_t number = 0;
+    const auto [end, error] = std::from_chars(text.data() + 2, text.data() + text.size(), number, 16);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
 std::optional<Secret> decode_base64(std::string_view text) {
     Secret encoded = without(text, " \t\r\n=");
     std::replace(encoded.begin(), encoded.end(), '-', '+');

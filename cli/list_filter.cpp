@@ -3,6 +3,7 @@
 #include "cli/block_reader.h"
 #include "cli/progress.h"
 #include "support/cores.h"
+#include "support/text.h"
 
 #include <condition_variable>
 #include <cstdio>
@@ -23,15 +24,16 @@ struct Page {
         refused = 0;
         while (!lines.is_done() && values.size() < most_lines_at_once) {
             const std::string_view line = lines.next();
-            const bool is_too_long = line.size() > max_line_size;
+            const bool is_too_long = line.size() > rules.longest_line;
             const std::string_view value = is_too_long ? std::string_view() : bare_value(line);
             if (is_too_long || !value.empty()) values.push_back(value);
         }
+        const std::string too_long = rules.line_is_too_long();
         std::size_t answered = 0;
         transform(values, [&](bool is_refusal, std::string_view answer) {
             if (values.at(answered++).empty() && !rules.words_own_refusals) {
                 is_refusal = true;
-                answer = line_is_too_long;
+                answer = too_long;
             }
             if (is_refusal && !rules.words_own_refusals) text += "error: ";
             text.append(answer).push_back('\n');
@@ -51,7 +53,7 @@ public:
         : input_(input),
           make_transform_(make_transform),
           rules_(rules),
-          reader_(input),
+          reader_(input, rules.longest_line),
           progress_(input.is_terminal()) {}
 
     std::size_t run() {
@@ -140,6 +142,10 @@ private:
 };
 
 } // namespace
+
+std::string ListRules::line_is_too_long() const {
+    return "the line is too long: the limit is " + with_commas(static_cast<double>(longest_line)) + " bytes";
+}
 
 void print(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)

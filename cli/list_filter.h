@@ -11,11 +11,12 @@ using Reply = std::function<void(bool is_refusal, std::string_view text)>;
 // Replies once for each value, in order. An empty value stands for a line that is too long.
 using Transform = std::function<void(std::span<const std::string_view> values, const Reply& reply)>;
 
-constexpr const char* line_is_too_long = "the line is too long: the limit is 16,384 bytes";
-
 struct ListRules {
     bool needs_order = false;        // an answer depends on the lines before, so one transform gets them all
     bool words_own_refusals = false; // else they get "error: ", and a line that is too long gets its own
+    std::size_t longest_line = 16384;
+
+    std::string line_is_too_long() const;
 };
 
 // Writes to standard output, and shows progress if standard error is a terminal. Returns how many lines it refused.

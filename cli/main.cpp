@@ -24,6 +24,9 @@ public:
         add_key_verbs(group("key", "Manage keys and certificates"));
         add_suci_verbs(group("suci", "De-conceal and conceal lists of identifiers"));
         add_v2x_verbs(group("v2x", "Verify and sign vehicles' messages (IEEE 1609.2)"));
+        CLI::App& cipher = add(app_, "pdcp", "Cipher packets, or take their MACs, a line of hex for each", pdcp);
+        options_.packets.add_to(cipher);
+        cipher.add_option("FILE", options_.file, "The default is standard input");
         add_partition_verbs(group("partition", "Manage partitions and their policies"));
         add_pin_verbs(group("pin", "Manage the roles' PINs"));
         add_audit_verbs(group("audit", "Read and check a partition's audit log"));
@@ -290,7 +293,9 @@ private:
         return verb;
     }
 
-    CLI::App app_{"Manages clhsm's partitions and keys, de-conceals SUCIs, and verifies vehicles' messages.", "clhsm"};
+    CLI::App app_{
+        "Manages clhsm's partitions and keys, de-conceals SUCIs, verifies vehicles' messages, and ciphers packets.",
+        "clhsm"};
     Options options_;
     Command command_ = nullptr;
 };

@@ -1,5 +1,6 @@
 #include "cli/road_options.h"
 
+#include "cli/encodings.h"
 #include "cli/iso_time.h"
 #include "clients/rsu/times.h"
 #include "support/command_line.h"
@@ -53,11 +54,9 @@ void RoadOptions::add_to_verify(CLI::App& verb) {
 void RoadOptions::add_to_sign(CLI::App& verb) {
     verb.add_option("--certificate", certificate, "The unit's own, in COER or hex")->type_name("FILE")->required();
     const auto store = [this](const std::string& text) {
-        const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-        const auto [end, error] =
-            std::from_chars(text.data() + (is_hex ? 2 : 0), text.data() + text.size(), psid, is_hex ? 16 : 10);
-        if (error != std::errc() || end != text.data() + text.size())
-            throw CLI::ValidationError("--psid", "needs a number, such as 130 or 0x82");
+        const std::size_t number = parse_decimal_or_hex(text).value_or(SIZE_MAX);
+        if (number > UINT32_MAX) throw CLI::ValidationError("--psid", "needs a number, such as 130 or 0x82");
+        psid = static_cast<std::uint32_t>(number);
     };
     verb.add_option_function<std::string>("--psid", store, "The application that the messages are for")
         ->type_name("N")

@@ -59,16 +59,6 @@ void revoke_listed(clhsm_rsu* unit, ByteView contents) {
 
 } // namespace
 
-std::optional<Bytes> bytes_of_line(std::string_view line) {
-    if (std::optional<Bytes> bytes = parse_hex(line)) return bytes;
-    try {
-        const std::optional<Secret> bytes = decode_hex(line);
-        return bytes ? std::optional(to_bytes(*bytes)) : std::nullopt;
-    } catch (const std::runtime_error&) {
-        return std::nullopt; // an odd number of digits
-    }
-}
-
 Bytes read_certificates(const std::string& path) {
     return read_key_file(path, certificates_in, max_certificate_file_size);
 }

@@ -15,7 +15,4 @@ RoadsideUnit open_unit(const Options& options, const std::string& uri, const std
 // COER certificates end to end, from a file that has them as they are, in hex or in base64.
 Bytes read_certificates(const std::string& path);
 
-// A line of a list, in hex however that is laid out.
-std::optional<Bytes> bytes_of_line(std::string_view line);
-
 } // namespace clhsm::cli

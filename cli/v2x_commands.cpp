@@ -1,5 +1,6 @@
 // Verifying and signing vehicles' messages.
 #include "cli/capture.h"
+#include "cli/encodings.h"
 #include "cli/iso_time.h"
 #include "cli/library_call.h"
 #include "cli/list_filter.h"
@@ -71,6 +72,7 @@ bool verify_capture(InputFile& input, clhsm_rsu* unit, const Options& options) {
 bool verify_lines(InputFile& input, clhsm_rsu* unit, const Options& options) {
     if (options.road.is_at_capture_time)
         throw std::runtime_error("lines of hex have no times; give --at a date and time");
+    const std::string too_long = ListRules().line_is_too_long();
     Transform verifying = [&](std::span<const std::string_view> lines, const Reply& reply) {
         std::vector<std::optional<Bytes>> decoded(lines.size());
         std::vector<clhsm_rsu_message> messages(lines.size());
@@ -81,7 +83,7 @@ bool verify_lines(InputFile& input, clhsm_rsu* unit, const Options& options) {
         std::vector<clhsm_rsu_result> results = verdicts_on(unit, messages);
         for (std::size_t i = 0; i < lines.size(); i++) {
             if (!decoded[i]) results[i].detail = "the line is not hex";
-            if (lines[i].empty()) results[i].detail = line_is_too_long;
+            if (lines[i].empty()) results[i].detail = too_long.c_str();
             reply(results[i].verdict != CLHSM_RSU_VALID, line_for(results[i], options));
         }
     };

@@ -18,6 +18,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/generation.cpp
     mechanisms/key_use.cpp
     mechanisms/mechanism.cpp
+    mechanisms/packets.cpp
     mechanisms/parameters.cpp
     mechanisms/rsa.cpp
     mechanisms/signatures.cpp

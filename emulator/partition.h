@@ -48,6 +48,8 @@ public:
     // partition_objects.cpp
     // Null if there is none that can be seen now.
     ObjectPointer find(CK_OBJECT_HANDLE handle);
+    // As of now: a key that another process has changed or destroyed is no longer in them.
+    KeyRings& key_rings();
     bool was_issued(CK_OBJECT_HANDLE handle) const { return objects_.was_issued(handle); }
     std::vector<CK_OBJECT_HANDLE> search(const Attributes& wanted);
     // Throws if the caller may not make, change or destroy such an object.
@@ -69,6 +71,7 @@ private:
     void read_record(Store::Transaction& transaction);
     void catch_up(Store::Patience patience = Store::Patience::wait);
     void take_role(Login login);
+    void take_policy(const Policy& policy);
     // Runs `write` as one change to the store, and then catches up.
     void change_store(const std::function<void(Change&)>& write);
 
@@ -90,6 +93,7 @@ private:
 
     // Taken after mutex_, and only for a moment. The role changes under both.
     mutable ReadMostlyMutex table_mutex_;
+    KeyRings rings_;
     ObjectTable objects_;
     std::atomic<CK_USER_TYPE> role_{CK_UNAVAILABLE_INFORMATION};
     std::atomic<bool> is_strict_{false};

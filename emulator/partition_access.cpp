@@ -10,7 +10,7 @@ Partition::Partition(Store& store, CK_SLOT_ID slot, std::optional<PartitionRecor
       slot_(slot),
       record_(std::move(record)),
       login_{slot, record_ ? record_->serial : Bytes()},
-      objects_(handles) {}
+      objects_(handles, rings_) {}
 
 Partition::Summary Partition::summary() {
     const std::lock_guard lock(mutex_);

@@ -32,6 +32,11 @@ ObjectPointer Partition::find(CK_OBJECT_HANDLE handle) {
     return entry(handle).object;
 }
 
+KeyRings& Partition::key_rings() {
+    if (store_.stamp() != seen_stamp_) glance_at_store();
+    return rings_;
+}
+
 std::vector<CK_OBJECT_HANDLE> Partition::search(const Attributes& wanted) {
     {
         const std::lock_guard lock(mutex_);

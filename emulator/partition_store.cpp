@@ -6,6 +6,11 @@
 
 namespace clhsm::emulator {
 
+void Partition::take_policy(const Policy& policy) {
+    if (is_strict_.exchange(policy.strict) != policy.strict) rings_.forget_all();
+    meter_.set_pace(policy.pace);
+}
+
 void Partition::read_record(Store::Transaction& transaction) {
     std::optional<PartitionRecord> current = transaction.partition(slot_);
     if (record_ && !current) transaction.throw_damaged("the record of slot " + std::to_string(slot_) + " is missing");
@@ -18,8 +23,7 @@ void Partition::read_record(Store::Transaction& transaction) {
     }
     // With a login, the policy counts only once its seal has been checked.
     if (login_.role) return;
-    is_strict_ = record_->policy.strict;
-    meter_.set_pace(record_->policy.pace);
+    take_policy(record_->policy);
 }
 
 void Partition::catch_up(Store::Patience patience) {
@@ -32,8 +36,7 @@ void Partition::catch_up(Store::Patience patience) {
         if (!replica_) replica_.emplace(login_);
         update = replica_->catch_up(transaction, record());
     }
-    is_strict_ = record().policy.strict;
-    meter_.set_pace(record().policy.pace);
+    take_policy(record().policy);
 
     if (update.is_whole || !update.objects.empty() || !update.removed.empty()) {
         // The security officer holds the key only to seal with it.

@@ -3,6 +3,7 @@ add_library(clhsm_host STATIC
     backends/chunk.cpp
     backends/key_tables.cpp
     backends/native_backend.cpp
+    backends/native_builds.cpp
     backends/opencl_backend.cpp
     backends/openssl_backend.cpp
     backends/spot_check.cpp
@@ -10,6 +11,7 @@ add_library(clhsm_host STATIC
     background.cpp
     binary_cache.cpp
     crypto/aes_ctr.cpp
+    crypto/aes_schedule.cpp
     crypto/blocks.cpp
     crypto/cipher.cpp
     crypto/curves.cpp
@@ -23,9 +25,11 @@ add_library(clhsm_host STATIC
     crypto/tuak.cpp
     engine.cpp
     example_batch.cpp
-    opencl/crew.cpp
+    opencl/device_keys.cpp
     opencl/job.cpp
+    opencl/packet_station.cpp
     opencl/programs.cpp
+    opencl/resident_packets.cpp
     opencl/runtime.cpp
     opencl/station.cpp
     operations/any_curve.cpp
@@ -40,6 +44,17 @@ add_library(clhsm_host STATIC
     operations/rsa.cpp
     operations/signatures.cpp
     operations/suci.cpp
+    packets/algorithms.cpp
+    packets/chunk.cpp
+    packets/host_kernels.cpp
+    packets/ipsec_mb.cpp
+    packets/key_expansion.cpp
+    packets/keys.cpp
+    packets/openssl_aes.cpp
+    packets/operation.cpp
+    packets/packet_host.cpp
+    packets/pipelines.cpp
+    packets/published.cpp
     saved_tuning.cpp
     scheduling/corrections.cpp
     scheduling/gathered_batch.cpp
@@ -64,6 +79,7 @@ if(CLHSM_CHECKING)
     target_sources(clhsm_host PRIVATE backends/bound_violation.cpp)
 endif()
 target_compile_definitions(clhsm_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
-target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads)
+target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads PRIVATE clhsm_ipsec_mb)
 
 clhsm_add_kernels(clhsm_host host/kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")
+clhsm_add_kernels(clhsm_host host/packet_kernels "${PROJECT_SOURCE_DIR}/opencl/packets" PACKETS)

@@ -23,8 +23,16 @@ enum class Status : std::uint32_t {
     output_too_small,
     bad_data, // a number that is not below the modulus
     bad_key,  // an item's own key is missing, or does not unwrap
+    // Only packets get these.
+    bad_parameter,
+    unknown_key,
+    bad_key_size,
+    bad_key_type,
+    key_forbids_use,
+    key_forbids_algorithm,
+    key_is_locked,
 };
-constexpr std::size_t status_count = 10;
+constexpr std::size_t status_count = 17;
 
 using Inputs = std::array<ByteView, max_inputs>;
 
@@ -82,8 +90,12 @@ struct Batch {
     InputColumns inputs{};
     OutputColumn output{};
     std::uint32_t* statuses = nullptr;
-    StatusCodes codes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+    StatusCodes codes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
     bool saves_cpu = false; // if it is small, no other thread is woken for it
+    // The scheduler's own, for work in place, which must not be done twice: only unsettled items are still to do.
+    bool is_resumable = false;
+
+    static constexpr std::uint32_t unsettled = UINT32_MAX;
 
     void settle(std::size_t item, Status status, std::size_t output_size) const {
         statuses[item] = codes[static_cast<std::size_t>(status)];

@@ -1,6 +1,8 @@
 // A kernel as the library holds it: its OpenCL source, and the same source compiled for the host.
 #pragma once
 
+#include "opencl/base/packet_contract.h"
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -18,14 +20,20 @@ using NativeFunction = void(const std::uint32_t* places, const std::uint8_t* inp
                             std::uint8_t* output, void* scratch, const std::uint32_t* key, const std::uint32_t* table,
                             std::uint32_t count, std::uint32_t columns, std::uint32_t workers);
 
+// PACKET_ENTRY in opencl/base/packets.h.
+using PacketFunction = void(std::uint8_t* memory, const std::uint32_t* keys, const PacketOrder* orders,
+                            std::uint32_t count, std::uint32_t sharers, std::uint32_t variant);
+
+// It has one of the two functions.
 struct NativeBuild {
     InstructionSet instructions;
     FieldForm form;
     unsigned lanes;
     NativeFunction* function;
+    PacketFunction* on_packets = nullptr;
 };
 
-// cmake/Kernels.cmake generates these. Every kernel lists the same native builds, the fastest first.
+// cmake/Kernels.cmake generates these. Every kernel of a kind lists the same native builds, the fastest first.
 struct Kernel {
     const char* name;
     const char* source;

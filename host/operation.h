@@ -47,6 +47,13 @@ public:
     virtual bool has_secret_input() const { return false; }
     // Operations with the same pipeline and the same identity can do each other's items. Null if none can.
     virtual const void* identity() const { return nullptr; }
+
+    // The work in one of the batch's items, where one of the pipeline's usual items has 1.
+    virtual double weight(const Batch& /*batch*/) const { return 1; }
+    // If items name their keys: something that keeps those whole for as long as it lives.
+    virtual std::shared_ptr<void> hold() const { return nullptr; }
+    // Whether results may overwrite their inputs.
+    virtual bool works_in_place(const Batch& /*batch*/) const { return false; }
 };
 
 struct Stage {
@@ -74,9 +81,16 @@ struct Pipeline {
     Seconds openssl_time{50e-6}; // for one item, roughly
     std::span<const std::uint32_t> (*table)() = nullptr;
     std::size_t usual_output_size = 32; // a user name, or a coordinate
+    Seconds feeding_time{100e-9};       // that the host spends on an item that a device does
     // A processor has instructions for this that the kernels cannot match, and an item takes it a microsecond.
     bool is_symmetric = false;
+    bool is_for_packets = false; // its operation is a PacketOperation
 };
+
+// So many items of this weight, as a number of usual ones.
+inline std::size_t weighed(std::size_t count, double weight) {
+    return count == 0 ? 0 : std::max<std::size_t>(static_cast<std::size_t>(static_cast<double>(count) * weight), 1);
+}
 
 // An item of a batch that is fit to be computed.
 struct AdmittedItem {

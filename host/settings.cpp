@@ -30,6 +30,10 @@ bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
             return true;
         }
     }
+    if (name == "ipsec-mb") {
+        tuning.uses_ipsec_mb = text == "on";
+        return text == "on" || text == "off";
+    }
     if (name == "tables") {
         tuning.key_tables = parse_number(text).value_or(SIZE_MAX);
         return tuning.key_tables <= std::size_t{1} << 20;
@@ -64,9 +68,10 @@ Tuning Tuning::parse(std::string_view text) {
         std::string_view rest = entry;
         const std::string_view name = take_until(rest, '=');
         if (!apply(tuning, trim(name), trim(rest))) {
-            throw std::invalid_argument("CLHSM_TUNING has " + in_quotes(entry) +
-                                        "; it takes field=double|integer, lanes=1|2|4|8, group=1..1024, "
-                                        "chunk=1..1048576, threads=1..1024, queues=1..64 and tables=0..1048576");
+            throw std::invalid_argument(
+                "CLHSM_TUNING has " + in_quotes(entry) +
+                "; it takes field=double|integer, lanes=1|2|4|8, group=1..1024, "
+                "chunk=1..1048576, threads=1..1024, queues=1..64, tables=0..1048576 and ipsec-mb=on|off");
         }
     }
     return tuning;

@@ -20,6 +20,7 @@ struct Tuning {
     std::size_t queues = 0;  // chunks that each of them keeps under way on an OpenCL device
     // For the host's kernels alone. It is never tuned or saved, and zero means none.
     std::size_t key_tables = 4096;
+    bool uses_ipsec_mb = true; // nor is this
 
     // Reads "field=integer,lanes=4". Throws std::invalid_argument.
     static Tuning parse(std::string_view text);

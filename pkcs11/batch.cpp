@@ -10,7 +10,7 @@ namespace {
 static_assert(CLHSM_BATCH_MAX_ITEMS == host::max_batch_items);
 
 constexpr std::size_t max_buffer_size = std::size_t{1} << 36;
-constexpr CK_ULONG last_role = CLHSM_COLUMN_CURVE;
+constexpr CK_ULONG last_role = CLHSM_COLUMN_PACKET;
 
 void require_argument(bool condition, const char* reason) { emulator::require(condition, CKR_ARGUMENTS_BAD, reason); }
 
@@ -39,7 +39,10 @@ emulator::Task prepare_as_asked(const Session* session, const CLHSM_BATCH& batch
         return family.prepare_keyless(mechanism, std::any_of(columns.begin(), columns.end(), is_curve));
     }
     emulator::require(session != nullptr, CKR_SESSION_HANDLE_INVALID, "a batch with a key needs a session");
-    const emulator::Request request = make_request(session->partition(), use, given, batch.hKey);
+    const bool has_key = batch.hKey != CK_INVALID_HANDLE || !family.items_name_keys;
+    emulator::Request request =
+        make_request(session->partition(), use, given, has_key ? std::optional(batch.hKey) : std::nullopt);
+    request.is_batch = true;
     require_no_second_login(request);
     return family.prepare(request);
 }
@@ -98,7 +101,8 @@ private:
         constexpr std::array names{"DATA", "RESULT", "SIGNATURE", "PUBLIC_KEY, or hKey"};
         const CLHSM_COLUMN* column = std::exchange(by_role_.at(role), nullptr);
         if (column == nullptr)
-            throw Error(CKR_ARGUMENTS_BAD, std::string("the batch needs a CLHSM_COLUMN_") + names.at(role - 1));
+            throw Error(CKR_ARGUMENTS_BAD, std::string("the batch needs a CLHSM_COLUMN_") +
+                                               (role == CLHSM_COLUMN_PACKET ? "PACKET" : names.at(role - 1)));
         return *column;
     }
 

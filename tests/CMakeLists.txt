@@ -25,6 +25,7 @@ add_executable(clhsm-tests
     cli/key_file_test.cpp
     cli/migration_test.cpp
     cli/object_commands_test.cpp
+    cli/pdcp_test.cpp
     cli/v2x_test.cpp
     clients/identifiers_test.cpp
     clients/open5gs_test.cpp
@@ -38,13 +39,16 @@ add_executable(clhsm-tests
     host/binary_cache_test.cpp
     host/engine_test.cpp
     host/fault_test.cpp
+    host/key_ring_test.cpp
     host/key_tables_test.cpp
+    host/packet_fault_test.cpp
     host/request_test.cpp
     host/scheduling_test.cpp
     opencl/ecdsa_test.cpp
     opencl/ecqv_test.cpp
     opencl/field_test.cpp
     opencl/milenage_test.cpp
+    opencl/packets_test.cpp
     opencl/published_test.cpp
     opencl/suci_test.cpp
     pkcs11/asynchronous_test.cpp
@@ -56,6 +60,7 @@ add_executable(clhsm-tests
     pkcs11/lifecycle_test.cpp
     pkcs11/mechanisms_test.cpp
     pkcs11/objects_test.cpp
+    pkcs11/packets_test.cpp
     pkcs11/public_key_test.cpp
     pkcs11/roles_test.cpp
     pkcs11/wrapping_test.cpp
@@ -112,8 +117,8 @@ set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_T
     ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka published-ecqv published-road gpu two-gpus rusticl softhsm)
-set(tags kernels faults programs module rsu sidf store host text ${may_skip} linking)
+set(may_skip published published-aka published-ecqv published-packets published-road gpu two-gpus rusticl softhsm)
+set(tags kernels packets faults programs module rsu sidf store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
     list(REMOVE_ITEM tags linking)
@@ -128,6 +133,7 @@ foreach(tag IN LISTS tags)
 endforeach()
 # They use the programs that the kernels' tests have built, and would otherwise build them at the same time.
 set_tests_properties(published published-ecqv faults two-gpus PROPERTIES DEPENDS kernels)
+set_property(TEST published-packets faults APPEND PROPERTY DEPENDS packets)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)

@@ -54,9 +54,10 @@ public:
     // An INTEGER with no upper bound.
     std::uint32_t whole_number() {
         const std::size_t size = length();
-        const std::uint64_t value =
-            require(size >= 1 && size <= 4, "a number is empty or too large") ? number(size) : 0;
-        require(!is_sound() || size == 1 || value >> 8 * (size - 1) != 0, "a number is not in its shortest form");
+        if (!require(size >= 1 && size <= 4, "a number is empty or too large")) return 0;
+        const bool is_padded = size > 1 && !rest_.empty() && rest_.front() == 0;
+        const std::uint64_t value = number(size);
+        require(!is_padded, "a number is not in its shortest form");
         return static_cast<std::uint32_t>(value);
     }
     std::int64_t signed_number() {

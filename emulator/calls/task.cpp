@@ -135,6 +135,13 @@ host::StatusCodes status_codes(Use use, const Task& task) {
     set(host::Status::output_too_small, CKR_BUFFER_TOO_SMALL);
     set(host::Status::bad_data, use == Use::wrap ? CKR_KEY_NOT_WRAPPABLE : CKR_DATA_INVALID);
     set(host::Status::bad_key, CKR_WRAPPED_KEY_INVALID);
+    set(host::Status::bad_parameter, CKR_MECHANISM_PARAM_INVALID);
+    set(host::Status::unknown_key, CKR_KEY_HANDLE_INVALID);
+    set(host::Status::bad_key_size, CKR_KEY_SIZE_RANGE);
+    set(host::Status::bad_key_type, CKR_KEY_TYPE_INCONSISTENT);
+    set(host::Status::key_forbids_use, CKR_KEY_FUNCTION_NOT_PERMITTED);
+    set(host::Status::key_forbids_algorithm, CKR_MECHANISM_INVALID);
+    set(host::Status::key_is_locked, CKR_USER_NOT_LOGGED_IN);
     return codes;
 }
 

@@ -71,6 +71,7 @@ void check_key(Partition& partition, const Mechanism& mechanism, Use use, const 
 
 Request make_request(Partition& partition, Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key) {
     Request request{find_mechanism(given.mechanism, use), use, given, key ? partition.find(*key) : nullptr, partition};
+    request.handle = key.value_or(CK_INVALID_HANDLE);
     // A logout takes private keys' handles away, and then the missing login is what the caller needs to hear of.
     require(!key || request.key || (use != Use::decrypt && use != Use::sign) || uses_keys(partition.role()) ||
                 !partition.was_issued(*key),

@@ -1,5 +1,7 @@
 #include "emulator/mechanisms/mechanism.h"
 
+#include "clhsm/pdcp.h"
+
 namespace clhsm::emulator {
 namespace {
 
@@ -37,6 +39,25 @@ constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_TUAK, authentication),
     CLHSM_ROW(CKM_TUAK_RESYNC, authentication),
     CLHSM_ROW(CKM_TUAK_AUTS, authentication),
+
+    CLHSM_ROW(CKM_CLHSM_NEA0, null_cipher),
+    CLHSM_ROW(CKM_CLHSM_NEA1, cipher_128),
+    CLHSM_ROW(CKM_CLHSM_NEA2, aes_cipher_128),
+    CLHSM_ROW(CKM_CLHSM_NEA3, cipher_128),
+    CLHSM_ROW(CKM_CLHSM_NEA4, cipher_256),
+    CLHSM_ROW(CKM_CLHSM_NEA5, aes_cipher_256),
+    CLHSM_ROW(CKM_CLHSM_NEA6, cipher_256),
+    CLHSM_ROW(CKM_CLHSM_NIA0, null_mac),
+    CLHSM_ROW(CKM_CLHSM_NIA1, mac_128),
+    CLHSM_ROW(CKM_CLHSM_NIA2, aes_mac_128),
+    CLHSM_ROW(CKM_CLHSM_NIA3, mac_128),
+    CLHSM_ROW(CKM_CLHSM_NIA4, mac_256),
+    CLHSM_ROW(CKM_CLHSM_NIA5, aes_mac_256),
+    CLHSM_ROW(CKM_CLHSM_NIA6, mac_256),
+    CLHSM_ROW(CKM_CLHSM_KUZNYECHIK_CTR, cipher_256),
+    CLHSM_ROW(CKM_CLHSM_SIMON_CTR, cipher_128),
+    CLHSM_ROW(CKM_CLHSM_SIMON_ECB, cipher_128),
+    CLHSM_ROW(CKM_CLHSM_PDCP, pdcp),
 
     CLHSM_ROW(CKM_EC_KEY_PAIR_GEN, ec_pairs),
     CLHSM_ROW(CKM_EC_EDWARDS_KEY_PAIR_GEN, edwards_pairs),

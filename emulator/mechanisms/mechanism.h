@@ -14,8 +14,10 @@ struct Request {
     const Mechanism& mechanism;
     Use use;
     CK_MECHANISM given;
-    ObjectPointer key; // null for digests and generation
+    ObjectPointer key; // null for digests and generation, and perhaps for a batch of packets
     Partition& partition;
+    CK_OBJECT_HANDLE handle = CK_INVALID_HANDLE; // of the key
+    bool is_batch = false;
 
     ByteView secret() const { return key->attributes().bytes(CKA_VALUE); }
 };
@@ -37,6 +39,7 @@ struct Family {
     CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY;
     // Beside `prepare`, for batches whose items each bring a public key, and perhaps a curve.
     Task (*prepare_keyless)(const Mechanism& mechanism, bool items_have_curves) = nullptr;
+    bool items_name_keys = false; // so a batch needs none of its own
 };
 
 constexpr CK_KEY_TYPE any_secret_key = CK_UNAVAILABLE_INFORMATION;
@@ -77,6 +80,8 @@ extern const Family aes, des3;                                     // ciphers.cp
 extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp
 extern const Family ecdh, dh, aes_derivation, digest_derivation;   // derivation.cpp
 extern const Family authentication;
+extern const Family null_cipher, cipher_128, cipher_256, aes_cipher_128, aes_cipher_256, null_mac, mac_128, mac_256,
+    aes_mac_128, aes_mac_256, pdcp; // packets.cpp
 extern const Family generic_keys, aes_keys, des2_keys, des3_keys, ec_pairs, edwards_pairs, montgomery_pairs, rsa_pairs,
     dsa_pairs, dh_pairs, dsa_groups, dh_groups; // generation.cpp
 } // namespace families

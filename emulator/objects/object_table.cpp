@@ -69,6 +69,7 @@ void ObjectTable::replace(CK_OBJECT_HANDLE handle, Attributes attributes) {
     ObjectPointer& object = entries_.at(handle).object;
     if (object->attributes() == attributes) return;
     const ObjectPointer before = std::exchange(object, std::make_shared<Object>(std::move(attributes)));
+    rings_.forget(handle);
     index_names(handle, before->attributes(), false);
     index_names(handle, object->attributes(), true);
 }
@@ -86,6 +87,7 @@ void ObjectTable::put_stored(std::uint64_t stored_id, Attributes attributes) {
 void ObjectTable::remove(CK_OBJECT_HANDLE handle) {
     const auto node = entries_.extract(handle);
     if (!node) return;
+    rings_.forget(handle);
     index_names(handle, node.mapped().object->attributes(), false);
     by_stored_id_.erase(node.mapped().stored_id);
     by_session_.erase({node.mapped().session, handle});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/objects/key_rings.h"
 #include "emulator/objects/object.h"
 
 #include <functional>
@@ -27,7 +28,7 @@ public:
         CK_SESSION_HANDLE session = CK_INVALID_HANDLE; // for a session object
     };
 
-    explicit ObjectTable(HandleSource& handles) : handles_(handles) {}
+    ObjectTable(HandleSource& handles, KeyRings& rings) : handles_(handles), rings_(rings) {}
 
     // Its object is null if there is none.
     const Entry& find(CK_OBJECT_HANDLE handle) const;
@@ -55,6 +56,7 @@ private:
     void index_names(CK_OBJECT_HANDLE handle, const Attributes& object, bool is_present);
 
     HandleSource& handles_;
+    KeyRings& rings_;
     std::unordered_map<CK_OBJECT_HANDLE, Entry> entries_;
     std::unordered_map<std::uint64_t, CK_OBJECT_HANDLE> by_stored_id_;
     Index by_name_;

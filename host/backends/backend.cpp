@@ -19,15 +19,15 @@ const std::string& Backend::self_test(const Pipeline& pipeline) {
 }
 
 std::string Backend::find_fault(const Pipeline& pipeline) {
-    const KnownAnswers answers = pipeline.known_answers();
-    const ExampleBatch examples(*answers.operation, answers.examples,
-                                std::max(answers.examples.size(), self_test_items()));
     try {
+        const KnownAnswers answers = pipeline.known_answers();
+        const ExampleBatch examples(*answers.operation, answers.examples,
+                                    std::max(answers.examples.size(), self_test_items()));
         run_untested(examples.batch());
+        return examples.first_fault();
     } catch (const DeviceError& error) {
         return error.what();
     }
-    return examples.first_fault();
 }
 
 void Backend::run(const Batch& batch) {

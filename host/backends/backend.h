@@ -25,6 +25,8 @@ public:
     // openssl, native, cpu or gpu.
     virtual std::string_view kind() const = 0;
     virtual std::string name() const = 0;
+    // Its kind, and the name of what it runs the operation on.
+    virtual std::string describe(const Operation& /*operation*/) { return std::string(kind()) + ": " + name(); }
     // The tuning in use, or nothing. This may have to measure the device.
     virtual std::string configuration() { return {}; }
 

@@ -3,7 +3,6 @@
 #include "host/backends/chunk.h"
 #include "host/backends/tabled_verifying.h"
 #include "host/error.h"
-#include "host/kernels.h"
 #include "host/operations/ecdsa.h"
 #include "support/handles.h"
 
@@ -15,17 +14,6 @@ namespace {
 // The scratch of this many items stays in a core's second-level cache, and they share one inversion.
 constexpr std::size_t usual_chunk_items = 512;
 
-bool is_supported(InstructionSet instructions) {
-#ifdef __x86_64__
-    if (instructions == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (instructions == InstructionSet::avx512) {
-        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-    }
-#endif
-    return instructions == InstructionSet::baseline;
-}
-
 std::size_t choose_build(const Tuning& tuning) {
     for (const std::size_t index : runnable_native_builds()) {
         const NativeBuild& build = native_build(index);
@@ -35,36 +23,18 @@ std::size_t choose_build(const Tuning& tuning) {
     throw DeviceError("this processor has no native kernels with the field and lanes that CLHSM_TUNING asks for");
 }
 
-// Overwrites what the kernels spilled below this frame. cmake/Kernels.cmake limits their frames to half of this.
-[[gnu::noinline]] void wipe_stack() {
-    std::array<std::uint8_t, 65536> area; // NOLINT(cppcoreguidelines-pro-type-member-init): wiped at once
-    wipe(area.data(), area.size());
-}
-
 } // namespace
-
-const NativeBuild& native_build(std::size_t index) { return kernels::field_speed.native[index]; }
-
-std::vector<std::size_t> runnable_native_builds() {
-    std::vector<std::size_t> runnable;
-    for (std::size_t index = 0; index < kernels::field_speed.native.size(); index++) {
-        if (is_supported(native_build(index).instructions)) runnable.push_back(index);
-    }
-    return runnable;
-}
 
 NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool, std::size_t key_tables)
     : HostBackend(tuning.threads != 0 ? tuning.threads : usable_cores()),
       pool_(pool),
       chunk_items_(tuning.chunk != 0 ? tuning.chunk : usual_chunk_items),
-      build_(choose_build(tuning)) {
+      build_(choose_build(tuning)),
+      packets_({build().instructions}) {
     if (key_tables != 0) key_tables_.emplace(key_tables);
 }
 
-std::string NativeBackend::name() const {
-    constexpr std::array names{"baseline", "AVX2", "AVX-512"};
-    return std::string("host kernels (") + names.at(static_cast<std::size_t>(build().instructions)) + ")";
-}
+std::string NativeBackend::name() const { return host_kernels_name(build().instructions); }
 
 std::string NativeBackend::configuration() { return describe_configuration(build().form, build().lanes); }
 
@@ -79,6 +49,8 @@ Seconds NativeBackend::estimate(const Pipeline& pipeline, std::size_t count) con
 }
 
 void NativeBackend::run_supply(const Batch& batch, Supply& supply, std::size_t threads) {
+    if (const PacketOperation* operation = as_packets(*batch.operation))
+        return packets_.run(*operation, batch, supply, pool_, threads);
     // Each thread gets the same number of equal chunks, so that they end together.
     const std::size_t lanes = build().lanes;
     const std::size_t even_share = divide_up(supply.expected(), threads);

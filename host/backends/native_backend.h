@@ -2,14 +2,12 @@
 
 #include "host/backends/backend.h"
 #include "host/backends/key_tables.h"
+#include "host/backends/native_builds.h"
+#include "host/packets/packet_host.h"
 #include "host/settings.h"
 #include "host/thread_pool.h"
 
 namespace clhsm::host {
-
-// The host builds of the kernels that this processor can run, as indexes into Kernel::native. The fastest is first.
-std::vector<std::size_t> runnable_native_builds();
-const NativeBuild& native_build(std::size_t index);
 
 // Runs the kernels as they were compiled for the host, on the caller's thread and the pool's.
 class NativeBackend final : public HostBackend {
@@ -33,6 +31,7 @@ private:
     ThreadPool& pool_;
     std::size_t chunk_items_;
     std::size_t build_;
+    PacketHosts packets_;
     std::optional<KeyTables> key_tables_;
 };
 

@@ -17,6 +17,11 @@ constexpr std::size_t least_chunk_items = 4096;
 
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
 
+// With room for each one's MAC and padding.
+std::size_t packets_in_chunk(std::size_t chunk_items, std::size_t packet_size) {
+    return std::min(chunk_items, PacketChunk::Limits(chunk_items).bytes / (packet_size + 64));
+}
+
 // One work-group for each compute unit of a GPU. The limit bounds the host's memory on any device.
 std::size_t default_chunk_items(const cl::Device& device) {
     return std::min<std::size_t>(device.compute_units * (device.is_cpu ? 1024 : 128), 32768);
@@ -47,6 +52,9 @@ OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, std::s
       chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
       vitals_(std::make_shared<cl::Vitals>(settings.device == "auto")),
       stations_([this] { return std::make_unique<cl::Station>(context_.get(), device_.id, *programs_, chunk_items_); }),
+      packet_stations_([this] {
+          return std::make_unique<cl::PacketStation>(context_.get(), device_.id, *programs_, keys_, chunk_items_);
+      }),
       // One more, for a build.
       feeders_(std::min(std::max(tuning_.threads, gpu_queues), limits_.cpu_threads) + 1) {}
 
@@ -71,20 +79,52 @@ std::size_t OpenClBackend::feeders_for(const Pipeline& pipeline) const {
 }
 
 std::size_t OpenClBackend::queues_for(const Pipeline& pipeline) const {
-    return chosen(tuning_.queues, device_.is_cpu ? 2 : divide_up(gpu_queues, feeders_for(pipeline)));
+    return chosen(tuning_.queues, device_.is_cpu ? 2
+                                                 : std::max<std::size_t>(divide_up(gpu_queues, feeders_for(pipeline)),
+                                                                         pipeline.is_for_packets ? 2 : 1));
 }
 
 std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
-    return chunk_items_ * feeders_for(pipeline) * queues_for(pipeline);
+    return (pipeline.is_for_packets ? packets_in_chunk(chunk_items_, 1500) : chunk_items_) * feeders_for(pipeline) *
+           queues_for(pipeline);
+}
+
+void OpenClBackend::watch_keys(const PacketOperation& operation) {
+    for (const Algorithm algorithm : {operation.cipher(), operation.integrity()}) {
+        if (is_null(algorithm)) continue;
+        KeyRing& ring = *operation.ring_for(algorithm);
+        // A back end that has stopped wipes all of its tables when it is taken down.
+        ring.watch(shared_from_this(), [this, number = ring.number()](std::vector<KeyRing::Place> gone) {
+            const auto unless_stopped = [this](const std::function<void()>& work) noexcept {
+                try {
+                    if (cl::is_usable() && !vitals_->is_stopped()) work();
+                } catch (const std::exception& error) {
+                    vitals_->stop(std::string("its keys could not be wiped: ") + error.what());
+                }
+            };
+            unless_stopped([&] {
+                const auto errand = std::make_shared<Errand>(limits_.device_timeout);
+                feeders_.post([this, number, unless_stopped, errand, gone = std::move(gone)] {
+                    unless_stopped([&] { keys_.erase(number, gone); });
+                });
+            });
+        });
+    }
 }
 
 cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing) {
     vitals_->require_running();
     const Pipeline& pipeline = *batch.operation->pipeline();
-    const std::size_t feeders =
-        std::min(feeders_for(pipeline), divide_up(supply.expected(), std::min(least_chunk_items, chunk_items_)));
     // One place in a chunk is the spot check's.
-    const std::size_t items = std::clamp<std::size_t>(chunk_items_ - 1, 1, divide_up(supply.expected(), feeders));
+    std::size_t most = std::max<std::size_t>(chunk_items_ - 1, 1);
+    std::size_t least = std::min(least_chunk_items, chunk_items_);
+    if (const PacketOperation* operation = as_packets(*batch.operation)) {
+        watch_keys(*operation);
+        most = packets_in_chunk(chunk_items_, usual_packet_size(batch));
+        least = divide_up(most, 8);
+    }
+    const std::size_t feeders = std::min(feeders_for(pipeline), divide_up(supply.expected(), least));
+    const std::size_t items = std::clamp<std::size_t>(most, 1, divide_up(supply.expected(), feeders));
     const auto job = std::make_shared<cl::Job>(batch, supply, vitals_, timing);
     cl::JobHandle handle(job.get(), {job});
     try {
@@ -116,8 +156,16 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
             job.access();
             programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes);
         }
-        cl::run_crew(job, stations_, queues_for(pipeline),
-                     {pipeline, launch_shape, chunk_items, [this](ByteView bytes) { return pinned_holding(bytes); }});
+        const cl::Station::Route route{pipeline, launch_shape, chunk_items,
+                                       [this](ByteView bytes) { return pinned_holding(bytes); }};
+        if (pipeline.is_for_packets) {
+            cl::run_crew(job, packet_stations_, queues_for(pipeline), route);
+        } else {
+            cl::run_crew(job, stations_, queues_for(pipeline), route);
+        }
+    } catch (const WrongAnswer&) {
+        vitals_->has_lied = true;
+        failure = std::current_exception();
     } catch (const DeviceError&) {
         failure = std::current_exception();
     } catch (const std::exception& error) {

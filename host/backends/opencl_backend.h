@@ -2,6 +2,7 @@
 
 #include "host/backends/backend.h"
 #include "host/opencl/crew.h"
+#include "host/opencl/packet_station.h"
 #include "host/settings.h"
 #include "host/thread_pool.h"
 
@@ -39,6 +40,7 @@ private:
 
     std::size_t feeders_for(const Pipeline& pipeline) const;
     std::size_t queues_for(const Pipeline& pipeline) const;
+    void watch_keys(const PacketOperation& operation);
     void call_driver(Seconds patience, std::function<void()> work);
 
     // These call the driver.
@@ -66,7 +68,9 @@ private:
 
     std::mutex mutex_;
     std::map<std::uintptr_t, std::shared_ptr<cl::PinnedMemory>> pinned_;
-    cl::Stations stations_;
+    cl::DeviceKeys keys_;
+    cl::Stations<cl::Station> stations_;
+    cl::Stations<cl::PacketStation> packet_stations_;
     ThreadPool feeders_; // last, so that they have stopped before anything else goes
 };
 

@@ -1,5 +1,6 @@
 #include "host/backends/openssl_backend.h"
 
+#include "host/backends/native_builds.h"
 #include "host/crypto/library.h"
 
 namespace clhsm::host {
@@ -31,9 +32,18 @@ private:
 } // namespace
 
 OpenSslBackend::OpenSslBackend(const Tuning& tuning, ThreadPool& pool)
-    : HostBackend(tuning.threads != 0 ? tuning.threads : usable_cores()), pool_(pool) {}
+    : HostBackend(tuning.threads != 0 ? tuning.threads : usable_cores()),
+      pool_(pool),
+      packets_({best_instructions(), true, tuning.uses_ipsec_mb}) {}
 
 std::string OpenSslBackend::name() const { return std::string("OpenSSL ") + OpenSSL_version(OPENSSL_VERSION_STRING); }
+
+std::string OpenSslBackend::describe(const Operation& operation) {
+    const PacketOperation* on_packets = as_packets(operation);
+    if (on_packets == nullptr) return Backend::describe(operation);
+    const std::string means = packets_.borrow()->describe(*on_packets);
+    return (means == host_kernels_name(best_instructions()) ? "native: " : "openssl: ") + means;
+}
 
 Seconds OpenSslBackend::estimate(const Pipeline& pipeline, std::size_t count) const {
     constexpr Seconds setting_up(3e-6);
@@ -43,6 +53,8 @@ Seconds OpenSslBackend::estimate(const Pipeline& pipeline, std::size_t count) co
 }
 
 void OpenSslBackend::run_supply(const Batch& batch, Supply& supply, std::size_t threads) {
+    if (const PacketOperation* operation = as_packets(*batch.operation))
+        return packets_.run(*operation, batch, supply, pool_, threads);
     const std::size_t grain = grain_of(batch.operation->pipeline());
     pool_.run(std::min(threads, divide_up(supply.expected(), grain)), [&] {
         const ErrorQueueScope errors;

@@ -4,20 +4,11 @@
 #include "host/error.h"
 
 namespace clhsm::host {
-namespace {
-
-std::size_t draw_below(std::size_t limit) {
-    std::uint32_t number = 0;
-    fill_random({reinterpret_cast<std::uint8_t*>(&number), sizeof number});
-    return number % limit;
-}
-
-} // namespace
 
 SpotCheck::SpotCheck(const Operation& operation, Chunk& chunk)
     : operation_(operation),
       chunk_(chunk),
-      position_(draw_below(chunk.count())),
+      position_(random_below(chunk.count())),
       has_decoy_(chunk.add_decoy(position_)) {}
 
 void SpotCheck::prepare() { expected_ = on_host(position_); }

@@ -54,6 +54,12 @@ public:
 };
 
 void fill_random(ByteSpan bytes);
+// For a limit far below 2^32.
+inline std::size_t random_below(std::size_t limit) {
+    std::uint32_t number = 0;
+    fill_random({reinterpret_cast<std::uint8_t*>(&number), sizeof number});
+    return number % limit;
+}
 // Mixes bytes into the generator, on top of the system's own entropy.
 void stir_random(ByteView bytes);
 

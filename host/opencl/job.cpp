@@ -24,7 +24,7 @@ void Vitals::require_running() const {
 }
 
 Job::Job(const Batch& batch, Supply& supply, std::shared_ptr<Vitals> vitals, Timing timing)
-    : batch_(batch), supply_(supply), vitals_(std::move(vitals)), timing_(timing) {}
+    : batch_(batch), supply_(supply), vitals_(std::move(vitals)), timing_(timing), hold_(batch.operation->hold()) {}
 
 bool Job::enter() {
     const std::lock_guard lock(mutex_);
@@ -77,6 +77,7 @@ Clock::time_point Job::wait() {
 void Job::withdraw() {
     is_over_ = true;
     const std::lock_guard no_access_is_left(in_use_);
+    hold_.reset();
 }
 
 } // namespace clhsm::host::cl

@@ -26,6 +26,7 @@ public:
     // Throws DeviceError if the device may not be used.
     void require_running() const;
 
+    std::atomic<bool> has_lied{false};
     std::atomic<std::size_t> steps{0};
     std::atomic<std::size_t> builds{0}; // a driver may hold everything else up for one
 
@@ -73,6 +74,7 @@ private:
     Supply& supply_;
     std::shared_ptr<Vitals> vitals_;
     Timing timing_;
+    std::shared_ptr<void> hold_; // on the keys, until the job is withdrawn
 
     std::shared_mutex in_use_;
     std::atomic<bool> is_over_{false};

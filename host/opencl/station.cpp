@@ -19,20 +19,13 @@ std::size_t layout_items(const Batch& batch, std::size_t wanted, std::size_t mos
     return size <= short_item ? std::min(wanted, most) : most;
 }
 
-template <class... Arguments>
-void set_arguments(cl_kernel kernel, const Arguments&... arguments) {
-    cl_uint index = 0;
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL takes the size of a handle
-    (check(clSetKernelArg(kernel, index++, sizeof(Arguments), &arguments), "set a kernel's argument"), ...);
-}
-
 } // namespace
 
 Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
-    : device_(device),
-      programs_(programs),
+    : programs_(programs),
       items_(items),
       queue_(create_queue(context, device)),
+      launcher_(queue_.get(), device, programs),
       staging_(context, queue_.get(), ChunkLayout::block_size(items)),
       memory_(create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE},
                              ChunkLayout::scratch_size(items) + ChunkLayout::block_size(items), nullptr)) {}
@@ -149,24 +142,12 @@ cl_int Station::end() {
 }
 
 void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
-    auto& [kernel, largest_group] = kernels_[{stage.kernel, shape.form}];
-    if (!kernel) {
-        cl_program program = programs_.program(*stage.kernel, shape.form, shape.lanes);
-        kernel = create<KernelObject>("create a kernel", clCreateKernel, program, stage.kernel->name);
-        check(clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group,
-                                       &largest_group, nullptr),
-              "ask for a work-group size");
-    }
-    const std::size_t group = std::clamp<std::size_t>(largest_group, 1, shape.group);
-
     const std::size_t workers =
         divide_up(divide_up(count, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
-    const std::size_t work_items = divide_up(workers, group) * group;
     const auto at = [&](const ChunkLayout::Part& part) { return static_cast<cl_uint>(on_device(part.offset)); };
-    set_arguments(kernel.get(), memory_.get(), table, at(layout_.places), at(layout_.input), at(layout_.verdicts),
-                  at(layout_.output), at(layout_.key), count, columns, static_cast<cl_uint>(workers));
-    check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &work_items, &group, 0, nullptr, nullptr),
-          "launch a kernel");
+    launcher_.launch(*stage.kernel, shape, workers, memory_.get(), table, at(layout_.places), at(layout_.input),
+                     at(layout_.verdicts), at(layout_.output), at(layout_.key), count, columns,
+                     static_cast<cl_uint>(workers));
 }
 
 } // namespace clhsm::host::cl

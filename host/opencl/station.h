@@ -2,20 +2,12 @@
 
 #include "host/backends/spot_check.h"
 #include "host/opencl/job.h"
+#include "host/opencl/launcher.h"
 #include "host/opencl/pinned_memory.h"
-#include "host/opencl/programs.h"
 
 #include <functional>
 
 namespace clhsm::host::cl {
-
-// How the kernels are built and launched on a device.
-struct Shape {
-    FieldForm form = FieldForm::i32;
-    std::size_t lanes = 1;
-    std::size_t group = 1;            // work-items in a work-group
-    std::size_t shared_inversion = 1; // groups of lanes that share one
-};
 
 // A queue with its own buffers, for one chunk at a time. While one station copies, another computes.
 class Station {
@@ -44,11 +36,6 @@ public:
     void run_probe(const Kernel& kernel, const Shape& shape);
 
 private:
-    struct Launchable {
-        KernelObject kernel;
-        std::size_t largest_group = 1;
-    };
-
     // Bytes of the host's, and their place in the block.
     struct Transfer {
         std::size_t offset = 0;
@@ -61,14 +48,13 @@ private:
     void launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns);
     std::size_t on_device(std::size_t offset) const { return ChunkLayout::scratch_size(layout_.items) + offset; }
 
-    cl_device_id device_;
     Programs& programs_;
     std::size_t items_;
     ChunkLayout layout_; // of the batch under way
     Queue queue_;
+    Launcher launcher_;
     PinnedMemory staging_;
     Buffer memory_; // the scratch, and then a block like the staging memory
-    std::map<std::pair<const Kernel*, FieldForm>, Launchable> kernels_;
 
     std::optional<Chunk> chunk_;
     std::optional<SpotCheck> check_;

@@ -1,6 +1,7 @@
 // What the Milenage kernel needs of the host: its key, and its known answers.
 #include "host/operations/milenage_kernel.h"
 
+#include "host/crypto/aes_schedule.h"
 #include "host/crypto/cipher.h"
 #include "host/kernels.h"
 #include "opencl/base/contract.h"
@@ -8,41 +9,6 @@
 
 namespace clhsm::host {
 namespace {
-
-// OpenSSL does not show a key schedule, so this works one out (FIPS 197 sections 4, 5.1.1 and 5.2), with no table.
-
-unsigned times(unsigned a, unsigned b) {
-    unsigned product = 0;
-    for (int bit = 7; bit >= 0; bit--) product = (product << 1 ^ (product >> 7) * 0x11b) ^ (b >> bit & 1) * a;
-    return product;
-}
-
-std::uint8_t substitute(unsigned byte) {
-    unsigned inverse = 1;
-    for (int i = 0; i < 7; i++) { // byte^(2 + 4 + ... + 128)
-        byte = times(byte, byte);
-        inverse = times(inverse, byte);
-    }
-    const unsigned spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4;
-    return static_cast<std::uint8_t>(spread ^ spread >> 8 ^ 0x63);
-}
-
-Secret expand_key(ByteView key, std::size_t rounds) {
-    Secret schedule = to_secret(key);
-    schedule.resize((rounds + 1) * aes_block_size);
-    unsigned round_constant = 1;
-    for (std::size_t word = key.size(); word < schedule.size(); word += 4) {
-        const bool starts_round = word % key.size() == 0;
-        const bool is_substituted = starts_round || (key.size() == 32 && word % 32 == 16);
-        for (std::size_t i = 0; i < 4; i++) {
-            const std::uint8_t before = schedule[word - 4 + (starts_round ? (i + 1) % 4 : i)];
-            schedule[word + i] = schedule[word + i - key.size()] ^ (is_substituted ? substitute(before) : before);
-        }
-        if (starts_round)
-            schedule[word] ^= static_cast<std::uint8_t>(std::exchange(round_constant, times(round_constant, 2)));
-    }
-    return schedule;
-}
 
 // TS 35.207 test set 1, with each way for an item to give its OP.
 KnownAnswers known_answers() {
@@ -83,6 +49,7 @@ constexpr Pipeline milenage_pipeline{.name = "milenage",
                                      .known_answers = known_answers,
                                      .openssl_time = Seconds(1e-6),
                                      .usual_output_size = 70,
+                                     .feeding_time = Seconds(200e-9),
                                      .is_symmetric = true};
 
 Secret milenage_kernel_key(const AkaScheme& scheme) {
@@ -102,7 +69,7 @@ Secret milenage_kernel_key(const AkaScheme& scheme) {
     put(CLHSM_MILENAGE_C, constants.first(5 * aes_block_size));
     for (std::size_t i = 0; i < 5; i++) low_byte(CLHSM_MILENAGE_R + i) = constants.last(5)[i];
 
-    const Secret schedule = expand_key(scheme.storage_key, rounds);
+    const Secret schedule = aes_round_keys(scheme.storage_key);
     for (std::size_t i = 0; i < schedule.size(); i++) {
         const std::size_t row = i % 4;
         const std::size_t column = i / 4 % 4;

@@ -9,7 +9,8 @@ namespace {
 
 HostTeam::Member member_for(const std::shared_ptr<HostBackend>& backend, const Settings& settings, bool is_allowed) {
     const std::string identity = host_identity() + '\n' + backend->name() + '\n' + backend->configuration() + '\n' +
-                                 std::to_string(backend->threads());
+                                 std::to_string(backend->threads()) +
+                                 (settings.tuning.uses_ipsec_mb ? "" : " without ipsec-mb");
     const auto estimate = [backend](const Pipeline& pipeline, std::size_t count) {
         return backend->estimate(pipeline, count);
     };
@@ -25,6 +26,7 @@ HostTeam::HostTeam(const Settings& settings, ThreadPool& pool) : log_(settings.l
     Tuning tuning = has_native ? settings.tuning : Tuning();
     if (!tuning.form && tuning.lanes == 0) tuning = tuning.or_else(saved_tuning(settings.cache, host_identity()));
     tuning.threads = pool.size();
+    tuning.uses_ipsec_mb = settings.tuning.uses_ipsec_mb;
     openssl() =
         member_for(std::make_shared<OpenSslBackend>(tuning, pool), settings, is_auto || settings.forces_openssl());
     native() =

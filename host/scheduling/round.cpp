@@ -17,9 +17,9 @@ struct Shift {
           turn(player.occupancy,
                std::min(expected, lineup.offers[given.offer].item_time() * static_cast<double>(given.count)), now) {}
 
-    void end(const Pipeline& pipeline, Clock::time_point when) {
+    void end(const Pipeline& pipeline, double weight, Clock::time_point when) {
         const Seconds taken = turn.end(when);
-        player.record.observe(pipeline, at_full_strength(share.claimed()), taken,
+        player.record.observe(pipeline, weighed(at_full_strength(share.claimed()), weight), taken,
                               turn.was_alone() && at_full_strength(part.count) == part.count);
     }
 
@@ -56,9 +56,11 @@ void erase_results(const Batch& batch, Range range) {
 
 void Lineup::add(const Player& player, const Pipeline& pipeline, Clock::time_point now) {
     players.push_back(player);
-    offers.push_back(
-        {[&record = player.record, &pipeline, now](std::size_t count) { return record.expected(pipeline, count, now); },
-         player.occupancy.delay(now), player.keeper != nullptr ? player.keeper->device().processor : host_processor});
+    offers.push_back({[&record = player.record, &pipeline, each = weight, now](std::size_t count) {
+                          return record.expected(pipeline, weighed(count, each), now);
+                      },
+                      player.occupancy.delay(now),
+                      player.keeper != nullptr ? player.keeper->device().processor : host_processor});
 }
 
 bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std::span<const Part> parts,
@@ -81,7 +83,9 @@ bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std:
         } catch (const DeviceError& error) {
             shift.player.keeper->set_aside(*shift.player.device, error.what());
             if (shift.job) shift.job->withdraw();
-            has_doubtful_results |= shift.job && shift.job->has_delivered();
+            // Work in place cannot be done again, so what has passed its checks stands unless the device has lied.
+            has_doubtful_results |= shift.job && shift.job->has_delivered() &&
+                                    (!batch.is_resumable || shift.player.device->vitals().has_lied);
             is_sound = false;
         }
     };
@@ -95,11 +99,13 @@ bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std:
     for (Shift& shift : shifts) {
         if (shift.player.host == nullptr || !is_sound) continue;
         shift.player.host->run_supply(batch, shift.share, shift.part.threads);
-        shift.end(pipeline, Clock::now());
+        shift.end(pipeline, lineup.weight, Clock::now());
     }
     for (Shift& shift : shifts) {
-        if (shift.job) on_device(shift, [&] { shift.end(pipeline, shift.job->wait()); });
+        if (shift.job) on_device(shift, [&] { shift.end(pipeline, lineup.weight, shift.job->wait()); });
     }
+    if (has_doubtful_results && batch.is_resumable)
+        throw WrongAnswer("a device gave a wrong result after its earlier ones had overwritten their input");
     if (has_doubtful_results) erase_results(batch, range);
     return is_sound;
 }

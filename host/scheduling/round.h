@@ -16,13 +16,14 @@ struct Lineup {
         Keeper* keeper = nullptr;
         std::shared_ptr<OpenClBackend> device{};
 
-        const Backend& backend() const { return host != nullptr ? static_cast<const Backend&>(*host) : *device; }
+        Backend& backend() const { return host != nullptr ? static_cast<Backend&>(*host) : *device; }
     };
 
     void add(const Player& player, const Pipeline& pipeline, Clock::time_point now);
 
     std::vector<Player> players;
     std::vector<Offer> offers;
+    double weight = 1; // of the batch's items
 };
 
 // Settles the parts' items, which start at `begin`, and notes how long each back end took.

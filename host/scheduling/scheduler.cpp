@@ -20,6 +20,9 @@ constexpr Seconds round_while_warming(0.1);
 constexpr Seconds round_on_shared_gpu(0.02);
 constexpr Seconds usual_gathered_batch(0.004);
 
+// Otherwise a core that fed a device would do more by itself, as with AES in counter mode.
+bool is_worth_sending(const Pipeline& pipeline) { return pipeline.openssl_time > pipeline.feeding_time; }
+
 Seconds soonest(const Lineup& lineup, std::size_t count) {
     Seconds best = Seconds::max();
     for (const Offer& offer : lineup.offers) best = std::min(best, offer.time_for(count) + offer.delay);
@@ -53,10 +56,11 @@ HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count
     return best;
 }
 
-Lineup Scheduler::line_up(const Pipeline& pipeline) {
+Lineup Scheduler::line_up(const Pipeline& pipeline, double weight) {
     const std::vector<HostTeam::Member*>& members = host_.fit_for(pipeline);
     const Clock::time_point now = Clock::now();
     Lineup lineup;
+    lineup.weight = weight;
     for (HostTeam::Member* member : members)
         lineup.add({*member->record, *host_.occupancy(), member->backend.get()}, pipeline, now);
     for (const auto& keeper : roster_.keepers()) {
@@ -68,16 +72,18 @@ Lineup Scheduler::line_up(const Pipeline& pipeline) {
 }
 
 // Only forced devices can leave it empty, and those are waited for.
-Lineup Scheduler::line_up_or_throw(const Pipeline& pipeline) {
-    if (Lineup lineup = line_up(pipeline); !lineup.players.empty()) return lineup;
+Lineup Scheduler::line_up_or_throw(const Pipeline& pipeline, double weight) {
+    if (Lineup lineup = line_up(pipeline, weight); !lineup.players.empty()) return lineup;
     warm_up(pipeline);
-    if (Lineup lineup = line_up(pipeline); !lineup.players.empty()) return lineup;
+    if (Lineup lineup = line_up(pipeline, weight); !lineup.players.empty()) return lineup;
     throw DeviceError(roster_.keepers().front()->fault(pipeline));
 }
 
-// A CPU runtime brings a compiler into the process, so it must be known to beat the host's own kernels clearly.
 bool Scheduler::is_wanted(Keeper& keeper, const Pipeline& pipeline) {
-    if (roster_.is_forced() || !keeper.device().is_cpu) return true;
+    if (roster_.is_forced()) return true;
+    if (!is_worth_sending(pipeline)) return false;
+    if (!keeper.device().is_cpu) return true;
+    // A CPU runtime brings a compiler into the process, so it must be known to beat the host's own kernels clearly.
     const auto known = keeper.record().summary(pipeline);
     // Nor can its threads be limited.
     if (!known || threads_ < usable_cores()) return false;
@@ -89,7 +95,7 @@ bool Scheduler::is_wanted(Keeper& keeper, const Pipeline& pipeline) {
 
 // True while a device is on its way.
 bool Scheduler::call_devices(const Pipeline& pipeline, Seconds needed, bool counts) {
-    if (needed < least_device_time) return false;
+    if (needed < least_device_time || !is_worth_sending(pipeline)) return false;
     {
         const std::lock_guard lock(mutex_);
         if ((demand_[&pipeline] += counts ? needed : Seconds(0)) < starting_a_device) return false;
@@ -119,22 +125,28 @@ std::vector<Part> Scheduler::plan(const Lineup& lineup, const Pipeline& pipeline
     const std::size_t rounds = divide_up(count, items_within(lineup.offers, round));
     std::size_t feeding = 0;
     for (const Lineup::Player& player : lineup.players) feeding += player.device ? player.occupancy.batches() : 0;
-    return divide(lineup.offers, divide_up(count, rounds),
-                  {threads_, Seconds(pipeline.is_symmetric ? 200e-9 : 100e-9), feeding});
+    return divide(lineup.offers, divide_up(count, rounds), {threads_, pipeline.feeding_time * lineup.weight, feeding});
 }
 
-void Scheduler::run(const Batch& batch) {
-    if (HostBackend* alone = batch.saves_cpu ? thriftiest(*batch.operation, batch.count) : nullptr) {
+void Scheduler::run(const Batch& given) {
+    Batch batch = given;
+    const double weight = batch.operation->weight(batch);
+    const std::size_t work = weighed(batch.count, weight);
+    if (HostBackend* alone = batch.saves_cpu ? thriftiest(*batch.operation, work) : nullptr) {
         WholeSupply all(batch.count);
         return alone->run_supply(batch, all, 1);
     }
-    if (is_for_openssl(*batch.operation, batch.count)) return host_.openssl().backend->run(batch);
+    if (is_for_openssl(*batch.operation, work)) return host_.openssl().backend->run(batch);
     const Pipeline& pipeline = *batch.operation->pipeline();
     std::size_t failures = 0;
     for (std::size_t done = 0; done < batch.count;) {
-        const Lineup lineup = line_up_or_throw(pipeline);
+        const Lineup lineup = line_up_or_throw(pipeline, weight);
         const bool is_warming = call_devices(pipeline, soonest(lineup, batch.count - done), done == 0);
         const std::vector<Part> parts = plan(lineup, pipeline, batch.count - done, is_warming);
+        if (!batch.is_resumable && lineup.players.back().device && batch.operation->works_in_place(batch)) {
+            std::fill(batch.statuses + done, batch.statuses + batch.count, Batch::unsettled);
+            batch.is_resumable = true;
+        }
         if (run_round(batch, done, lineup, parts, limits_)) {
             for (const Part& part : parts) done += part.count;
         } else if (roster_.is_forced() && ++failures > roster_.keepers().size()) {
@@ -144,15 +156,14 @@ void Scheduler::run(const Batch& batch) {
 }
 
 std::string Scheduler::describe(const Operation& operation, std::size_t count, bool saves_cpu) {
-    const auto name_of = [](const Backend& backend) { return std::string(backend.kind()) + ": " + backend.name(); };
-    if (const HostBackend* alone = saves_cpu ? thriftiest(operation, count) : nullptr) return name_of(*alone);
-    if (is_for_openssl(operation, count)) return name_of(*host_.openssl().backend);
-    const Lineup lineup = line_up_or_throw(*operation.pipeline());
+    if (HostBackend* alone = saves_cpu ? thriftiest(operation, count) : nullptr) return alone->describe(operation);
+    if (is_for_openssl(operation, count)) return host_.openssl().backend->describe(operation);
+    const Lineup lineup = line_up_or_throw(*operation.pipeline(), 1);
     std::vector<Part> parts = plan(lineup, *operation.pipeline(), std::max<std::size_t>(count, 1), false);
     std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.count > b.count; });
     std::string names;
     for (const Part& part : parts)
-        names.append(names.empty() ? "" : " + ").append(name_of(lineup.players[part.offer].backend()));
+        names.append(names.empty() ? "" : " + ").append(lineup.players[part.offer].backend().describe(operation));
     return names;
 }
 

@@ -29,8 +29,8 @@ public:
 private:
     HostBackend* thriftiest(const Operation& operation, std::size_t count);
     bool is_for_openssl(const Operation& operation, std::size_t count) const;
-    Lineup line_up(const Pipeline& pipeline);
-    Lineup line_up_or_throw(const Pipeline& pipeline);
+    Lineup line_up(const Pipeline& pipeline, double weight = 1);
+    Lineup line_up_or_throw(const Pipeline& pipeline, double weight);
     bool is_wanted(Keeper& keeper, const Pipeline& pipeline);
     bool call_devices(const Pipeline& pipeline, Seconds needed, bool counts);
     std::vector<Part> plan(const Lineup& lineup, const Pipeline& pipeline, std::size_t count, bool is_warming) const;

@@ -60,6 +60,8 @@ void SpeedRecord::observe(const Pipeline& pipeline, std::size_t count, Seconds t
 
 void SpeedRecord::calibrate(Backend& backend, const Pipeline& pipeline, std::size_t most, Seconds longest) {
     const KnownAnswers answers = pipeline.known_answers();
+    // More would take much memory, and show nothing new.
+    if (pipeline.is_for_packets) most = std::min<std::size_t>(most, 65536);
     for (std::size_t count = 1;; count = std::min(most, count * (count < 4096 ? 8 : 4))) {
         ExampleBatch examples(*answers.operation, answers.examples, count);
         Seconds best = Seconds::max();
@@ -71,8 +73,9 @@ void SpeedRecord::calibrate(Backend& backend, const Pipeline& pipeline, std::siz
             best = std::min<Seconds>(best, Clock::now() - start);
             if (const std::string fault = examples.first_fault(); !fault.empty()) throw WrongAnswer(fault);
         }
+        const std::size_t usual_items = weighed(count, answers.operation->weight(examples.batch()));
         const std::lock_guard lock(mutex_);
-        of(pipeline).calibrate(count, best / estimate_(pipeline, count), Clock::now());
+        of(pipeline).calibrate(usual_items, best / estimate_(pipeline, usual_items), Clock::now());
         if (count >= most || best >= longest) return;
     }
 }

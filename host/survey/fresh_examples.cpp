@@ -14,11 +14,6 @@ Bytes drawn(std::size_t size) {
     return bytes;
 }
 
-std::size_t drawn_below(std::size_t limit) {
-    const Bytes bytes = drawn(2);
-    return (std::size_t{bytes[0]} << 8 | bytes[1]) % limit;
-}
-
 Bytes key_bytes(Keys keys, std::size_t size) {
     return keys == Keys::random ? drawn(size) : join({Bytes(size - 1), Bytes{2}});
 }
@@ -95,13 +90,14 @@ Maker maker_for(const Pipeline& pipeline, Keys keys) {
 } // namespace
 
 KnownAnswers fresh_examples(const Pipeline& pipeline, std::size_t count, Keys keys) {
+    if (pipeline.is_for_packets) return fresh_packets(pipeline, count, keys == Keys::sparse);
     Maker maker = maker_for(pipeline, keys);
     std::vector<Example> examples;
     for (std::size_t number = 0; number < count; number++) {
         std::vector<Bytes> inputs = maker.good_item(number);
-        Bytes& damaged = inputs[drawn_below(inputs.size())];
+        Bytes& damaged = inputs[random_below(inputs.size())];
         if (number % 4 == 3 && !damaged.empty())
-            damaged[drawn_below(damaged.size())] ^= static_cast<std::uint8_t>(1U << drawn_below(8));
+            damaged[random_below(damaged.size())] ^= static_cast<std::uint8_t>(1U << random_below(8));
         examples.push_back(answered(*maker.operation, std::move(inputs)));
     }
     // The least and the greatest numbers, in each input in turn. A point keeps its first byte, which gives its form.

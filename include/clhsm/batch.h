@@ -54,13 +54,14 @@ extern "C" {
 #define CLHSM_COLUMN_OPERATOR_KEY 7UL /* pEncOPc or pEncTOPc, unless the item is empty */
 /* Read, beside CLHSM_COLUMN_PUBLIC_KEY for ECDSA: the curve's OID in DER. Such a batch has no kernels. */
 #define CLHSM_COLUMN_CURVE 8UL
+#define CLHSM_COLUMN_PACKET 9UL /* read: a CLHSM_PACKET, of clhsm/pdcp.h */
 
 /* One byte string for each item, all in one buffer.
  *
  * Item i has a slot: the i-th run of ulStride bytes or, with pOffsets, the bytes from pOffsets[i] up to
  * pOffsets[i + 1]. An input fills its slot, unless pLengths gives its length; with both arrays, pOffsets[i + 1] is
  * not read, so inputs can lie anywhere in the buffer. A result starts its slot, and pLengths receives its length.
- * Nothing that is written may overlap anything that is read. */
+ * Nothing that is written may overlap anything that is read, but a packet's result may start where its data does. */
 typedef struct CLHSM_COLUMN {
     CK_ULONG role;
     void* pData;
@@ -74,7 +75,7 @@ typedef struct CLHSM_BATCH {
     CK_ULONG ulSize;    /* sizeof(CLHSM_BATCH) */
     CK_FLAGS operation; /* one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY and CKF_VERIFY_RECOVER */
     CK_MECHANISM* pMechanism;
-    CK_OBJECT_HANDLE hKey; /* CK_INVALID_HANDLE with a CLHSM_COLUMN_PUBLIC_KEY */
+    CK_OBJECT_HANDLE hKey; /* CK_INVALID_HANDLE if the items bring their keys */
     CK_ULONG ulItemCount;
     const CLHSM_COLUMN* pColumns; /* in any order */
     CK_ULONG ulColumnCount;
@@ -91,8 +92,8 @@ typedef struct CLHSM_BATCH_FUNCTIONS {
     CK_VERSION version;
 
     /* CKR_OK means that every item has a status, NOT that every item is good: read pStatuses. After any other
-     * code, no result counts. Threads may run batches on one session at once. A batch with no hKey needs no session:
-     * Run, GetDevice and WarmUp take CK_INVALID_HANDLE for it. */
+     * code, no result counts. Threads may run batches on one session at once. A batch that names no key needs no
+     * session: Run, GetDevice and WarmUp take CK_INVALID_HANDLE for it. */
     CK_RV (*Run)(CK_SESSION_HANDLE hSession, const CLHSM_BATCH* pBatch);
 
     /* Memory that a device can read without a copy, or ordinary memory where there is no device. It is wiped and

@@ -5,7 +5,7 @@
 #ifndef CLHSM_CIPHER_AES128_H
 #define CLHSM_CIPHER_AES128_H
 
-#include "cipher/aes_sbox.h"
+#include "cipher/aes_round.h"
 
 #define AES_STATE_BITS 0x0f0f0f0fu
 
@@ -14,36 +14,9 @@ typedef struct {
     Word word[4];
 } AesBlock;
 
-// Exchanges the index of a word with the index of a bit in its bytes. It is its own inverse.
-INLINE Planes planes_transpose(Planes a) {
-    EACH(level, 3) {
-        const uint distance = 1u << level;
-        const uint lower_bits = level == 0 ? 0x55555555u : level == 1 ? 0x33333333u : 0x0f0f0f0fu;
-        EACH(k, 8)
-            if (!(k & distance)) {
-                const Word moved = (a.plane[k] >> distance ^ a.plane[k | distance]) & lower_bits;
-                a.plane[k | distance] ^= moved;
-                a.plane[k] ^= moved << distance;
-            }
-    }
-    return a;
-}
-
 INLINE Word aes_shift_rows(Word plane) {
     const Word twice = (plane & AES_STATE_BITS) * 0x11u;
     return (twice & 0x0f000000u) | (twice >> 1 & 0x000f0000u) | (twice >> 2 & 0x00000f00u) | (twice >> 3 & 0x0000000fu);
-}
-
-// Row r becomes 2 * (a[r] + a[r + 1]) + a[r + 1] + (a[r + 2] + a[r + 3]).
-INLINE Planes aes_mix_columns(Planes a) {
-    Planes pairs;
-    EACH(b, 8) pairs.plane[b] = a.plane[b] ^ rotate_left(a.plane[b], 8);
-    EACH(b, 8) {
-        a.plane[b] = rotate_left(a.plane[b], 8) ^ rotate_left(pairs.plane[b], 16);
-        if (b > 0) a.plane[b] ^= pairs.plane[b - 1];
-        if (0x1b >> b & 1) a.plane[b] ^= pairs.plane[7];
-    }
-    return a;
 }
 
 // One plane of the next round key, from the substituted last column of this one.

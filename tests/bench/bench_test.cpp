@@ -1,4 +1,4 @@
-#include "bench/measure.h"
+#include "bench/packets.h"
 #include "tests/support/shell.h"
 
 namespace clhsm::test {
@@ -71,6 +71,25 @@ TEST_CASE_METHOD(LoggedIn, "The benchmark gives no figure if one result is wrong
                                  {.workload = {.count = 9}, .rate = 1000, .batch_size = 3});
               }),
               "wrong result for item 8");
+}
+
+TEST_CASE_METHOD(Shell, "The packet workloads check every packet, the other libraries' too", "[programs]") {
+    const std::string small = " --count 20 --keys 7 --runs 2 --json";
+    const std::string reports = output_of("clhsm-bench nea1 nea2 nea3 kuznyechik simon nia5 pdcp2 --rival" + small);
+    CHECK(std::count(reports.begin(), reports.end(), '\n') == 7);
+    for (const char* part :
+         {R"("checked":40,"bytes":1500,"count":20,"gbit_per_second":)", R"("bytes":8192)", "jitter_us", "times_rival"})
+        CHECK_HAS(reports, part);
+    CHECK_HAS(output_of("clhsm-bench pdcp1 --single --bytes 100" + small), R"("checked":40,"bytes":100)");
+    CHECK_HAS(output_of("CLHSM_DEVICE=cpu clhsm-bench nea2 --resident --bytes 100" + small), "kernels alone");
+}
+
+TEST_CASE_METHOD(LoggedIn, "The packet workloads notice one wrong bit", "[programs]") {
+    const bench::PacketKind& kind = bench::all_packet_kinds().front();
+    const bench::Traffic traffic(session, kind, bench::Bearers(session, kind, 2), 3, 10, false);
+    for (std::size_t item = 0; item < 3; item++) traffic.results.set(item, traffic.expected.at(item));
+    traffic.results.at(2).back() ^= 1;
+    CHECK(thrown_by([&] { traffic.check("it", false); }) == "it gave a wrong result for item 2");
 }
 
 } // namespace clhsm::test

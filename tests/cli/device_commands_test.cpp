@@ -10,7 +10,7 @@ TEST_CASE_METHOD(Shell, "Tuning is saved and used, and the environment comes bef
     const std::filesystem::path cache = directory.path() / "cache";
     const Setting own_cache("CLHSM_CACHE", cache);
     const auto rows = nlohmann::json::parse(output_of("clhsm tune --device native --json"));
-    REQUIRE(rows.size() == host::all_pipelines.size());
+    REQUIRE(rows.size() == host::all_pipelines().size());
     CHECK((rows[0]["operation"] == "suci-a" && rows[0]["per_second"] > 0));
     CHECK(rows[0]["tuning"] == host::saved_tuning(cache, host::host_identity()).text());
 
@@ -23,7 +23,7 @@ TEST_CASE_METHOD(Shell, "Tuning is saved and used, and the environment comes bef
 
 TEST_CASE_METHOD(Shell, "The self-test reports on every operation, and names a device that fails", "[programs]") {
     const auto rows = nlohmann::json::parse(output_of("clhsm selftest --device openssl --json"));
-    REQUIRE(rows.size() == host::all_pipelines.size());
+    REQUIRE(rows.size() == host::all_pipelines().size());
     for (const auto& row : rows) CHECK((row["result"] == "passed" && row["checked"] > 1000));
 
     const Outcome failed = run(std::string(with_layer) + "PRETEND_GPU=full clhsm selftest --device gpu");

@@ -41,7 +41,7 @@ TEST_CASE("A GPU is among the back ends", "[gpu]") {
     if (std::none_of(all_backends().begin(), all_backends().end(), is_gpu))
         SKIP_TEST("there is no GPU, so no test ran on one");
     for (const TestBackend& target : all_backends()) {
-        for (const Pipeline* pipeline : all_pipelines) CHECK(target.backend->self_test(*pipeline) == std::string());
+        for (const Pipeline* pipeline : all_pipelines()) CHECK(target.backend->self_test(*pipeline) == std::string());
     }
 }
 

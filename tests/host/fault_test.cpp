@@ -1,58 +1,28 @@
 // The engine with GPUs that misbehave.
 #include "host/background.h"
-#include "host/engine.h"
 #include "host/error.h"
 #include "host/example_batch.h"
 #include "host/opencl/runtime.h"
-#include "tests/host/pretend_gpu.h"
+#include "tests/host/pretend_engine.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/shell.h"
-
-#include <mutex>
 
 namespace clhsm::test {
 namespace {
 
 using namespace host;
 
-struct PretendGpus {
+struct PretendGpus : PretendEngine {
     reference::Random random = seeded(4);
     Bytes key = random_bytes(random, 32);
     SuciDecrypt operation = suci_operation(Scheme::profile_a, key);
     std::vector<Example> examples = random_sucis(Scheme::profile_a, key, std::vector<std::size_t>(37, 5), random);
     std::size_t count = 1500;
 
-    std::mutex mutex;
-    std::string log;
-    Settings settings{.tuning = {.form = FieldForm::i32, .group = 1, .chunk = 50, .threads = 1, .queues = 2},
-                      .limits = {.device_timeout = Seconds(60), .retry_after = Seconds(3600)},
-                      .cache = default_cache_directory(),
-                      .log = [this](std::string_view line) {
-                          const std::lock_guard lock(mutex);
-                          log.append(line).append("\n");
-                      }};
-    std::unique_ptr<Engine> engine;
-
-    PretendGpus() { pretend_gpus(1); }
-    ~PretendGpus() {
-        pretend_fault("none", 0);
-        engine.reset();
-        while (pretend_stuck_threads() != 0) std::this_thread::yield();
-        pretend_culprit(-1);
-        pretend_gpus(0);
-    }
-
-    void start() { engine = std::make_unique<Engine>(settings); }
     void start_warm() {
         start();
         engine->warm_up(operation);
     }
-
-    std::string logged() {
-        const std::lock_guard lock(mutex);
-        return log;
-    }
-    bool has_logged(const std::string& text) { return logged().find(text) != std::string::npos; }
 
     void run_one_batch() {
         const ExampleBatch batch(operation, examples, count);

@@ -15,7 +15,7 @@
     __typeof__(name)* real = NULL; \
     *(void**)&real = dlsym(loader, #name)
 
-enum { MOST_GPUS = 2, ANY_GPU = -1 };
+enum { MOST_GPUS = 2, ANY_GPU = -1, MOST_KEPT = 256 };
 
 static void* loader;
 static cl_platform_id platform;
@@ -26,6 +26,9 @@ static const char* _Atomic current_fault = "none";
 static atomic_long launches_until_fault;
 static atomic_long launches[MOST_GPUS];
 static atomic_int stuck_threads;
+static atomic_int keeps_buffers;
+static cl_mem _Atomic kept[MOST_KEPT];
+static atomic_int kept_count;
 
 __attribute__((constructor)) static void start(void) {
     loader = dlopen("libOpenCL.so.1", RTLD_NOW);
@@ -111,9 +114,38 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* start, cl_int* code) {
     REAL(clCreateBuffer);
-    if (!suffers("full", NULL)) return real(context, flags, size, start, code);
-    *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return NULL;
+    if (suffers("full", NULL)) {
+        *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    cl_mem buffer = real(context, flags, size, start, code);
+    if (buffer != NULL && keeps_buffers && clRetainMemObject(buffer) == CL_SUCCESS)
+        kept[kept_count++ % MOST_KEPT] = buffer;
+    return buffer;
+}
+
+void pretend_keep_buffers(int is_on) {
+    keeps_buffers = is_on;
+    while (kept_count > 0) clReleaseMemObject(kept[--kept_count % MOST_KEPT]);
+}
+
+int pretend_holds(const void* bytes, size_t size) {
+    int is_found = 0;
+    for (int i = 0; i < kept_count && i < MOST_KEPT && !is_found; i++) {
+        cl_context context = NULL;
+        size_t length = 0;
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL takes the size of a handle */
+        clGetMemObjectInfo(kept[i], CL_MEM_CONTEXT, sizeof context, &context, NULL);
+        clGetMemObjectInfo(kept[i], CL_MEM_SIZE, sizeof length, &length, NULL);
+        cl_command_queue queue = clCreateCommandQueue(context, parts[0], 0, NULL);
+        char* copy = malloc(length);
+        if (copy == NULL || clEnqueueReadBuffer(queue, kept[i], CL_TRUE, 0, length, copy, 0, NULL, NULL) != CL_SUCCESS)
+            abort();
+        for (size_t at = 0; at + size <= length && !is_found; at++) is_found = memcmp(copy + at, bytes, size) == 0;
+        free(copy);
+        clReleaseCommandQueue(queue);
+    }
+    return is_found;
 }
 
 /* Drivers often allocate only when a kernel first needs a buffer. */

@@ -4,6 +4,8 @@
 #ifndef CLHSM_TESTS_PRETEND_GPU_H
 #define CLHSM_TESTS_PRETEND_GPU_H
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -21,6 +23,10 @@ void pretend_fault(const char* fault, long after_launches);
 
 /* Limits faults in commands to the GPU with this index, or with -1 to none in particular. */
 void pretend_culprit(int index);
+
+/* While this is on, buffers outlive their release, and pretend_holds says whether any of them has these bytes. */
+void pretend_keep_buffers(int is_on);
+int pretend_holds(const void* bytes, size_t size);
 
 long pretend_launches(int index);
 int pretend_stuck_threads(void);

@@ -4,6 +4,7 @@
 #include "host/backends/native_backend.h"
 #include "host/example_batch.h"
 #include "host/operations/pipelines.h"
+#include "host/packets/host_kernels.h"
 #include "opencl/base/contract.h"
 #include "support/text.h"
 
@@ -111,16 +112,57 @@ const std::vector<std::pair<const char*, Secret (*)()>>& host_functions() {
     return all;
 }
 
+// From the key's expansion on, with the data secret too, and lanes of unequal lengths.
+Secret packets_through(Computer& computer, Algorithm algorithm) {
+    const PacketKey key(algorithm, hide(Bytes(facts_of(algorithm).key_size)));
+    const Bytes data(1100);
+    constexpr std::size_t count = 19;
+    Secret results(count * data.size());
+    std::vector<Work> works;
+    for (std::uint32_t i = 0; i < count; i++)
+        works.push_back(
+            {hide(data).data(), &results[i * data.size()], &key, is_ecb(algorithm) ? 64 + 448 * i : 9 + 451 * i, {}});
+    computer.run(algorithm, works);
+    results.resize(1);
+    return results;
+}
+
 bool report(const std::string& what, unsigned real, unsigned planted) {
     std::cout << what << ": " << real << " leaks, and " << planted << " with one planted\n";
     return real == 0 && planted > 0;
 }
 
+bool has_no_leak(const std::string& what, const std::function<Secret()>& function) {
+    const unsigned before = VALGRIND_COUNT_ERRORS;
+    const Secret result = function();
+    const unsigned after = VALGRIND_COUNT_ERRORS;
+    if (result.back() == 0x42) std::cerr << "a planted branch\n";
+    return report(what, after - before, VALGRIND_COUNT_ERRORS - after);
+}
+
+bool packets_have_no_leak() {
+    std::vector<std::unique_ptr<Computer>> computers;
+    computers.push_back(make_host_kernels(InstructionSet::baseline));
+    computers.push_back(make_host_kernels(best_instructions()));
+    computers.push_back(make_openssl_aes());
+    if (auto library = make_ipsec_mb()) computers.push_back(std::move(library));
+    bool passed = true;
+    for (const auto& computer : computers) {
+        for (std::size_t number = 0; number < algorithm_count; number++) {
+            const auto algorithm = static_cast<Algorithm>(number);
+            if (is_null(algorithm) || !computer->takes(algorithm, 8)) continue;
+            passed &= has_no_leak(std::string(facts_of(algorithm).name) + " in " + computer->name(),
+                                  [&] { return packets_through(*computer, algorithm); });
+        }
+    }
+    return passed;
+}
+
 } // namespace
 
 int main() try {
-    bool passed = true;
-    for (const Pipeline* pipeline : all_pipelines) {
+    bool passed = packets_have_no_leak();
+    for (const Pipeline* pipeline : staged_pipelines) {
         if (pipeline->known_answers().operation->kernel_key().empty()) continue;
         for (const std::size_t index : runnable_native_builds()) {
             const NativeBuild& build = native_build(index);
@@ -129,13 +171,7 @@ int main() try {
                        reports_from(*pipeline, build, publish<false>), reports_from(*pipeline, build, publish<true>));
         }
     }
-    for (const auto& [name, function] : host_functions()) {
-        const unsigned before = VALGRIND_COUNT_ERRORS;
-        const Secret result = function();
-        const unsigned after = VALGRIND_COUNT_ERRORS;
-        if (result.back() == 0x42) std::cerr << "a planted branch\n";
-        passed &= report(name, after - before, VALGRIND_COUNT_ERRORS - after);
-    }
+    for (const auto& [name, function] : host_functions()) passed &= has_no_leak(name, function);
     return passed ? 0 : 1;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

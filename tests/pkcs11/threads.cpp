@@ -1,4 +1,5 @@
 // Sixty-four threads on one module, for ThreadSanitizer to watch. Every result that can be foreseen is checked.
+#include "clhsm/pdcp.h"
 #include "clients/suci/home_network_keys.h"
 #include "clients/token/columns.h"
 #include "host/operations/suci_examples.h"
@@ -100,6 +101,29 @@ void change_objects(const Session& session, const Bytes& label, bool is_token) {
     expect(module.tokens().size() == 2, "a wrong list of tokens");
 }
 
+// Each thread brings a key, and destroys it while others' batches may be using it.
+void cipher_packets(const Session& session, std::atomic<CK_OBJECT_HANDLE>& latest) {
+    const Module& module = session.module();
+    const CK_OBJECT_HANDLE own = session.create(
+        Template().number(CKA_CLASS, CKO_SECRET_KEY).number(CKA_KEY_TYPE, CKK_AES).bytes(CKA_VALUE, Bytes(16)));
+    std::array<CLHSM_PACKET, 2> packets{};
+    packets[1].hCipherKey = latest.exchange(own);
+    std::array<std::uint8_t, 2> data{};
+    std::array<std::uint32_t, 2> lengths{};
+    std::array<std::uint32_t, 2> statuses{};
+    CK_MECHANISM mechanism{CKM_CLHSM_NEA2, nullptr, 0};
+    const std::array<CLHSM_COLUMN, 3> columns{
+        {{CLHSM_COLUMN_DATA, data.data(), 2, 1, nullptr, nullptr},
+         {CLHSM_COLUMN_RESULT, data.data(), 2, 1, nullptr, lengths.data()},
+         {CLHSM_COLUMN_PACKET, packets.data(), sizeof packets, sizeof packets[0], nullptr, nullptr}}};
+    const CLHSM_BATCH batch{sizeof batch, CKF_ENCRYPT, &mechanism, own, 2, columns.data(), 3, statuses.data(), 0};
+    module.check(module.batch().Run(session.handle(), &batch), "cipher packets");
+    constexpr std::uint8_t aes_of_zeros = 0x66;
+    expect(data[0] == aes_of_zeros && (data[1] == aes_of_zeros || statuses[1] == CKR_KEY_HANDLE_INVALID),
+           "a wrong packet");
+    module.check(module->C_DestroyObject(session.handle(), own), "destroy a key");
+}
+
 void on_all_threads(const std::function<void(std::size_t)>& work) {
     std::vector<std::future<void>> threads;
     threads.reserve(thread_count);
@@ -122,12 +146,14 @@ void run(const char* device) {
     const Keys keys{first.generate(CKM_AES_KEY_GEN, secret), first.generate(CKM_GENERIC_SECRET_KEY_GEN, secret),
                     pair.first, pair.second};
 
+    std::atomic<CK_OBJECT_HANDLE> latest_key{CK_INVALID_HANDLE};
     on_all_threads([&](std::size_t number) {
         for (std::size_t round = 0; round < 3; round++) {
             const Session session(module, 0);
             const Bytes message = to_bytes(bytes_of(std::to_string(number) + " " + std::to_string(round)));
             use_keys(session, keys, message);
             submit_and_collect(session, keys, message);
+            cipher_packets(session, latest_key);
             change_objects(session, message, (number + round) % 3 == 0);
         }
     });

@@ -152,7 +152,7 @@ int main(int argc, char** argv) try {
     const auto backend = find_candidates(argv[1], settings.limits).front().make(settings, pool);
     std::cout << backend->name() << ", " << backend->configuration() << '\n';
     bool has_leak = false;
-    for (const Pipeline* pipeline : all_pipelines) {
+    for (const Pipeline* pipeline : staged_pipelines) {
         if (!pipeline->known_answers().operation->kernel_key().empty())
             has_leak |= shows_leak(*backend, *pipeline, false, batches);
     }

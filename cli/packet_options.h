@@ -1,0 +1,30 @@
+// The options of `clhsm pdcp`.
+#pragma once
+
+#include "host/packets/operation.h"
+
+namespace CLI {
+class App;
+}
+
+namespace clhsm::cli {
+
+struct PacketOptions {
+    void add_to(CLI::App& verb);
+    // Throws if the options do not go together.
+    void check() const;
+
+    host::PacketUse use() const;
+    host::Algorithm first_algorithm() const;
+
+    host::Algorithm algorithm{};
+    std::string key_file;
+    std::optional<host::Algorithm> integrity;
+    std::string integrity_key_file;
+    host::PacketParameters parameters;
+    bool decrypts = false;
+    bool increments = false;
+    CLI::App* given = nullptr;
+};
+
+} // namespace clhsm::cli
