@@ -31,11 +31,14 @@ Rival through_evp(std::string name, const EVP_CIPHER* cipher, ENGINE* engine, co
             throw std::runtime_error(name + " refused a key");
     }
     return {std::move(name),
-            [contexts, &traffic, ivs = ivs_of(kind.mechanism, traffic)](std::size_t begin, std::size_t end) {
+            [contexts, engine, &traffic, ivs = ivs_of(kind.mechanism, traffic)](std::size_t begin, std::size_t end) {
                 for (std::size_t item = begin; item < end; item++) {
                     EVP_CIPHER_CTX* context = (*contexts)[traffic.bearer_of[item]].get();
                     int size = 0;
                     EVP_EncryptInit_ex(context, nullptr, nullptr, nullptr, ivs[item].data());
+                    // The engine's IV is half a block, and it leaves the other half as the last packet did.
+                    if (engine != nullptr)
+                        std::copy(ivs[item].begin(), ivs[item].end(), EVP_CIPHER_CTX_iv_noconst(context));
                     EVP_EncryptUpdate(context, traffic.results.at(item).data(), &size, traffic.data.at(item).data(),
                                       static_cast<int>(traffic.size));
                 }

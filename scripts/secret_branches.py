@@ -18,13 +18,17 @@ from pathlib import Path
 Marks = frozenset[str]
 State = dict[str, Marks]
 
-WITH_KEYS = {"x25519_agree", "x25519_divide", "p256_agree", "p256_divide", "suci_open", "milenage"}
+FOR_PACKETS = {"aes256_mac", "aes_cipher", "aes_cmac", "kuznyechik_cipher", "simon_ctr", "simon_ecb", "snow3g_cipher",
+               "snow3g_mac", "snow5g_cipher", "snow5g_mac", "zuc256_mac", "zuc_cipher", "zuc_mac"}
+WITH_KEYS = {"x25519_agree", "x25519_divide", "p256_agree", "p256_divide", "suci_open", "milenage"} | FOR_PACKETS
 # It reads a table by the digits of a public scalar, and so shows that the check can find something.
 CONTROL = "ecdsa_check"
 # Byte offsets in the key. Milenage's first two words are the number of rounds and whether OPc is given.
 PUBLIC_KEY_WORDS = {"milenage": {0, 4}}
 # By their place in the constant bank, which follows from STAGE_ENTRY in opencl/base/stage.h.
 ARGUMENTS = {0x210: "block", 0x214: "block", 0x220: "places", 0x230: "key"}
+# And from PACKET_ENTRY in opencl/base/packets.h.
+PACKET_ARGUMENTS = {0x220: "places", 0x224: "places"}
 
 NOTHING: Marks = frozenset()
 PUBLIC: Marks = frozenset({"public"})
@@ -38,6 +42,8 @@ ON_DOUBLES = {"DADD", "DMUL", "DFMA"}
 ARITHMETIC = ON_DOUBLES | set(
     "BREV CS2R FSEL HFMA2 I2F IABS IADD3 IMAD IMNMX ISETP LEA LOP3 MOV P2R PLOP3 PRMT R2P R2UR S2R S2UR SEL SGXT SHF "
     "UIADD3 UIMAD UISETP ULEA ULOP3 UMOV UPLOP3 UPRMT USEL USHF VIADD VIADDMNMX VIMNMX".split())
+# A division is made of these. Nothing is assumed of their time, so they must see no secret.
+ON_PUBLIC_DATA = {"F2I", "MUFU"}
 
 INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@(!?\w+)\s+)?([\w.]+)\s*(.*?)\s*;")
 REGISTER = re.compile(r"\b(U?[RP])(\d+)(\.64)?")
@@ -88,9 +94,13 @@ def registers(operand: str, width: int = 1) -> list[str]:
             for step in range(1 if "P" in kind else 2 if pair else width)]
 
 
+def argument(state: State, place: int) -> Marks:
+    return state.get(f"argument{place}", PUBLIC)
+
+
 def marks_of(state: State, operand: str, width: int = 1) -> Marks:
     if constant := CONSTANT.search(operand):
-        return frozenset(ARGUMENTS.get(int(constant[1], 16) + 4 * step, "public") for step in range(width))
+        return NOTHING.union(*(argument(state, int(constant[1], 16) + 4 * step) for step in range(width)))
     if names := registers(re.sub(r"desc\[\w+\]", "", operand), width):
         return NOTHING.union(*(state.get(name, NOTHING) for name in names))
     return NOTHING if re.fullmatch(r"!?(U?RZ|U?PT|0x0)", operand) else PUBLIC
@@ -114,7 +124,7 @@ def loaded(kernel: str, state: State, instruction: Instruction, step: int) -> Ma
                                if name in slots or name == "stack" or (not slots and name.startswith("stack"))))
     if instruction.name != "LDG":
         constant = CONSTANT.search(address)
-        return frozenset({ARGUMENTS.get(int(constant[1], 16) + 4 * step, "public")}) if constant else PUBLIC
+        return argument(state, int(constant[1], 16) + 4 * step) if constant else PUBLIC
     base = marks_of(state, address)
     is_public_word = base == {"block", "key"} and offset_of(address) + 4 * step in PUBLIC_KEY_WORDS.get(kernel, ())
     return PUBLIC if is_public_word or ("places" in base and "key" not in base) else SECRET
@@ -141,7 +151,8 @@ def effects(kernel: str, state: State, instruction: Instruction) -> State:
 def is_finding(state: State, instruction: Instruction) -> bool:
     if instruction.name in ARITHMETIC:
         return False
-    watched = instruction.operands if instruction.name in JUMPS else [one for one in instruction.operands if "[" in one]
+    watched = [one for one in instruction.operands if "[" in one or instruction.name in JUMPS]
+    watched += instruction.operands[1:] if instruction.name in ON_PUBLIC_DATA else []
     return any("secret" in marks_of(state, operand) for operand in [instruction.guard, *watched])
 
 
@@ -164,7 +175,7 @@ def parse(listing: str) -> tuple[list[Instruction], dict[str, int]]:
     for line in listing.splitlines():
         if found := INSTRUCTION.match(line):
             name, *modifiers = found[3].split(".")
-            if name not in JUMPS | LOADS | STORES | ARITHMETIC:
+            if name not in JUMPS | LOADS | STORES | ARITHMETIC | ON_PUBLIC_DATA:
                 raise ValueError(f"the instruction {found[3]} is unknown")
             code.append(Instruction(found[1], found[2] or "", name, modifiers, found[4].split(", ")))
         elif line.endswith(":"):
@@ -176,7 +187,8 @@ def find_leaks(kernel: str, listing: str) -> list[str]:
     code, labels = parse(listing)
     entries: dict[int, State] = {}
     findings: set[int] = set()
-    pending: list[tuple[int, State]] = [(0, {})]
+    arguments = PACKET_ARGUMENTS if kernel in FOR_PACKETS else ARGUMENTS
+    pending: list[tuple[int, State]] = [(0, {f"argument{at}": frozenset({name}) for at, name in arguments.items()})]
     starts = set(labels.values())
     while pending:
         index, state = pending.pop()

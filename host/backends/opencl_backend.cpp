@@ -79,9 +79,7 @@ std::size_t OpenClBackend::feeders_for(const Pipeline& pipeline) const {
 }
 
 std::size_t OpenClBackend::queues_for(const Pipeline& pipeline) const {
-    return chosen(tuning_.queues, device_.is_cpu ? 2
-                                                 : std::max<std::size_t>(divide_up(gpu_queues, feeders_for(pipeline)),
-                                                                         pipeline.is_for_packets ? 2 : 1));
+    return chosen(tuning_.queues, device_.is_cpu ? 2 : divide_up(gpu_queues, feeders_for(pipeline)));
 }
 
 std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {

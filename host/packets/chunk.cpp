@@ -147,6 +147,13 @@ void PacketChunk::deliver(const Batch& batch) const {
     const auto& operation = static_cast<const PacketOperation&>(*batch.operation);
     for (std::size_t position = 0; position < count_; position++) {
         const Packet& packet = packets_[position];
+        // Neither side is in any cache, and a processor does not look ahead from one packet to the next by itself.
+        if (const std::size_t ahead = position + 2; ahead < count_) {
+            for (std::size_t at = 0; at < packets_[ahead].output.size(); at += 64) {
+                __builtin_prefetch(staging_ + outputs_[ahead] + at, 0, 2);
+                __builtin_prefetch(packets_[ahead].output.data() + at, 0, 2);
+            }
+        }
         const Status status = result_at(operation, position, packet.output);
         batch.settle(packet.index, status, status == Status::ok ? packet.output.size() : 0);
     }

@@ -17,6 +17,8 @@ namespace {
 // Version 3 has 3GPP's 256-bit set, for whole bytes.
 #define CLHSM_HAS_256_BIT_SET (IMB_VERSION_NUM >= IMB_VERSION(3, 0, 0))
 
+constexpr std::size_t cmac_prefix = 8;
+
 // Each algorithm goes through whichever of the library's interfaces is the fastest for it.
 class MultiBuffer final : public Computer {
 public:
@@ -29,8 +31,8 @@ public:
         case Algorithm::nea1:
         case Algorithm::nea2:
         case Algorithm::nea5:
-        case Algorithm::nia1:
-        case Algorithm::nia2: return bits != 0;
+        case Algorithm::nia1: return bits != 0;
+        case Algorithm::nia2: return bits != 0 && bits + 8 * cmac_prefix < UINT16_MAX;
         case Algorithm::nea3:
         case Algorithm::nia3: return bits != 0 && bits <= ipsec_mb_zuc_bits;
 #if CLHSM_HAS_256_BIT_SET
@@ -63,7 +65,22 @@ public:
             outputs_[i] = works[i].to;
             lengths_[i] = is_mac(algorithm) ? works[i].bits : works[i].size();
         }
-        run_buffers(algorithm, static_cast<std::uint32_t>(works.size()));
+        // The calls that take a list of buffers go on one by one where the shortest ends. Jobs fill its lane again.
+        const auto is_like_first = [&](const Work& work) { return work.bits == works.front().bits; };
+        if (algorithm == Algorithm::nia1 || works.size() < 4 || std::all_of(works.begin(), works.end(), is_like_first))
+            return run_buffers(algorithm, static_cast<std::uint32_t>(works.size()));
+        run_jobs(works, [&](IMB_JOB& job, const Work& work) {
+            if (algorithm == Algorithm::nia3) {
+                describe_mac(job, IMB_AUTH_ZUC_EIA3_BITLEN, work.from, work.bits, work.to);
+                job.u.ZUC_EIA3._key = work.key->schedule.data();
+                job.u.ZUC_EIA3._iv = work.iv.data();
+                return;
+            }
+            describe_cipher(job, work, 16);
+            job.cipher_mode = is_snow ? IMB_CIPHER_SNOW3G_UEA2_BITLEN : IMB_CIPHER_ZUC_EEA3;
+            job.enc_keys = keys_[static_cast<std::size_t>(&work - works.data())];
+            if (is_snow) job.msg_len_to_cipher_in_bits = std::uint64_t{8} * work.size();
+        });
     }
 
     void wipe_traces() override { scratch_.wipe_used(); }
@@ -96,6 +113,16 @@ private:
         job.msg_len_to_cipher_in_bytes = work.size();
         job.iv = work.iv.data();
         job.iv_len_in_bytes = work.iv.size();
+    }
+
+    static void describe_mac(IMB_JOB& job, IMB_HASH_ALG mac, const std::uint8_t* message, std::size_t bits,
+                             std::uint8_t* to) {
+        job.hash_alg = mac;
+        job.src = message;
+        job.hash_start_src_offset_in_bytes = 0;
+        job.msg_len_to_hash_in_bits = bits;
+        job.auth_tag_output = to;
+        job.auth_tag_output_len_in_bytes = 4;
     }
 
     void aes_ctr(std::size_t key_size, std::span<const Work> works) {
@@ -131,19 +158,13 @@ private:
 
     // The library wants the IV and the message in one piece.
     void cmac(std::span<const Work> works) {
-        constexpr std::size_t prefix = 8;
         std::size_t size = 0;
-        for (const Work& work : works) size += prefix + work.size();
+        for (const Work& work : works) size += cmac_prefix + work.size();
         std::uint8_t* next = scratch_.take(size);
         run_jobs(works, [&](IMB_JOB& job, const Work& work) {
-            job.hash_alg = IMB_AUTH_AES_CMAC_BITLEN;
-            job.src = next;
-            next = std::copy_n(work.from, work.size(), std::copy_n(work.iv.begin(), prefix, next));
-            job.hash_start_src_offset_in_bytes = 0;
-            job.msg_len_to_hash_in_bits = 8 * prefix + work.bits;
+            describe_mac(job, IMB_AUTH_AES_CMAC_BITLEN, next, 8 * cmac_prefix + work.bits, work.to);
+            next = std::copy_n(work.from, work.size(), std::copy_n(work.iv.begin(), cmac_prefix, next));
             job.u.CMAC = {work.key->schedule.data(), work.key->cmac_subkeys.data(), &work.key->cmac_subkeys[16]};
-            job.auth_tag_output = work.to;
-            job.auth_tag_output_len_in_bytes = 4;
         });
     }
 

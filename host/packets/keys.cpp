@@ -31,7 +31,12 @@ KeyRing::Hold::~Hold() {
 }
 
 KeyRing::KeyRing(Algorithm algorithm, Source source)
-    : algorithm_(algorithm), source_(std::move(source)), number_(next_ring_number()), recent_(recent_size) {}
+    : algorithm_(algorithm),
+      source_(std::move(source)),
+      number_(next_ring_number()),
+      prefetched_bytes_(offsetof(PacketKey, schedule) +
+                        (is_aes(algorithm) ? (facts_of(algorithm).variant + 1) * 16 : 32)),
+      recent_(recent_size) {}
 
 KeyRing::~KeyRing() { tell({}); }
 

@@ -79,6 +79,12 @@ public:
         return key != nullptr && key->id == id ? Status::ok : find_slowly(id, key);
     }
 
+    // Thousands of keys do not stay in the cache, so a caller with many packets asks for all of theirs first.
+    void prefetch(std::uint64_t id) {
+        const auto* key = reinterpret_cast<const char*>(recent(id).load(std::memory_order_relaxed));
+        for (std::size_t at = 0; key != nullptr && at < prefetched_bytes_; at += 64) __builtin_prefetch(key + at);
+    }
+
     // The watcher stays for as long as `owner` lives.
     void watch(const std::shared_ptr<void>& owner, Watcher watcher);
 
@@ -106,6 +112,7 @@ private:
     Algorithm algorithm_;
     Source source_;
     std::uint64_t number_;
+    std::size_t prefetched_bytes_;
     std::vector<std::atomic<const PacketKey*>> recent_;
     Striped<Holds> holds_;
     std::atomic<std::uint64_t> era_{0}; // moves on whenever an id is forgotten, known here or not

@@ -14,13 +14,19 @@ bool is_clear(const std::array<std::uint8_t, 6>& bytes) {
     return std::memcmp(bytes.data(), six_zeros.data(), bytes.size()) == 0;
 }
 
-bool find_input(const Batch& batch, std::size_t column, std::size_t index, ByteView& bytes) {
+[[gnu::always_inline]] inline bool find_input(const Batch& batch, std::size_t column, std::size_t index,
+                                              ByteView& bytes) {
     const InputColumn& input = batch.inputs[column];
     return input.slots.find(index, input.lengths != nullptr ? input.lengths + index : nullptr, bytes);
 }
 
-Status find_key(const PacketOperation::Keys& keys, std::uint64_t id, const PacketKey*& key) {
-    return keys.ring ? keys.ring->find(id != 0 ? id : keys.usual, key) : Status::ok;
+inline void expect_key(const PacketOperation::Keys& keys, std::uint64_t& id) {
+    if (id == 0) id = keys.usual;
+    if (keys.ring) keys.ring->prefetch(id);
+}
+
+inline Status find_key(const PacketOperation::Keys& keys, std::uint64_t id, const PacketKey*& key) {
+    return keys.ring ? keys.ring->find(id, key) : Status::ok;
 }
 
 // The host's kernels, which no library has a part in.
@@ -116,9 +122,24 @@ Admission PacketOperation::admit(const Inputs& inputs) const {
     packet.output = packet.output.first(admission.output_size);
     packet.data = inputs[0].data();
     packet.mac = inputs[2].data();
-    const Status status = find_key(cipher_keys_, packet.parameters.cipher_key, packet.cipher_key);
-    return status == Status::ok ? find_key(integrity_keys_, packet.parameters.integrity_key, packet.integrity_key)
-                                : status;
+    expect_key(cipher_keys_, packet.parameters.cipher_key);
+    expect_key(integrity_keys_, packet.parameters.integrity_key);
+    return Status::ok;
+}
+
+std::size_t PacketOperation::find_keys(const Batch& batch, std::span<Packet> packets) const {
+    std::size_t kept = 0;
+    for (Packet& packet : packets) {
+        Status status = find_key(cipher_keys_, packet.parameters.cipher_key, packet.cipher_key);
+        if (status == Status::ok)
+            status = find_key(integrity_keys_, packet.parameters.integrity_key, packet.integrity_key);
+        if (status != Status::ok) [[unlikely]] {
+            batch.settle(packet.index, status, 0);
+        } else if (Packet& place = packets[kept++]; &place != &packet) {
+            place = packet;
+        }
+    }
+    return kept;
 }
 
 std::size_t PacketOperation::take(const Batch& batch, std::size_t& next, std::size_t end,
@@ -136,7 +157,7 @@ std::size_t PacketOperation::take(const Batch& batch, std::size_t& next, std::si
         }
     }
     next = index;
-    return taken;
+    return find_keys(batch, packets.first(taken));
 }
 
 bool PacketOperation::accepts(const Packet& packet, const std::uint8_t* received, const std::uint8_t* computed) const {

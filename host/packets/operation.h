@@ -82,6 +82,8 @@ public:
 private:
     Admission judge(const Inputs& inputs, PacketParameters& parameters) const;
     Status admit_packet(const Batch& batch, Packet& packet, std::size_t& needed) const;
+    // Returns how many have theirs, which it moves to the front.
+    std::size_t find_keys(const Batch& batch, std::span<Packet> packets) const;
 
     PacketUse use_;
     Keys cipher_keys_;

@@ -151,14 +151,14 @@ std::vector<const Pipeline*> usual_packet_pipelines() {
     return usual;
 }
 
-KnownAnswers fresh_packets(const Pipeline& pipeline, std::size_t count, bool has_sparse_keys) {
-    const auto fill_key = [&](ByteSpan key) { has_sparse_keys ? wipe(key.data(), key.size()) : fill_random(key); };
+KnownAnswers fresh_packets(const Pipeline& pipeline, std::size_t count, bool is_sparse) {
+    const auto fill_key = [&](ByteSpan bytes) { is_sparse ? wipe(bytes.data(), bytes.size()) : fill_random(bytes); };
     std::unique_ptr<PacketOperation> operation =
         example_operation(pair_at(every_packet_pipeline().index_of(pipeline)), fill_key);
     std::vector<Example> examples;
     for (std::uint32_t number = 0; number < count; number++) {
         Bytes data(number % 128 == 127 ? 9000 : 1 + number * 37 % 600);
-        fill_random(data);
+        fill_key(data);
         examples.push_back(numbered_example(*operation, number, std::move(data)));
     }
     return {std::move(operation), std::move(examples)};

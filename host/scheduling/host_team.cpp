@@ -51,7 +51,8 @@ const std::vector<HostTeam::Member*>& HostTeam::fit_for(const Pipeline& pipeline
     if (const auto found = fit_.find(&pipeline); found != fit_.end()) return found->second;
     std::vector<Member*> fit;
     for (Member& member : members_) {
-        if (!member.is_allowed) continue;
+        // For packets the first uses the kernels itself, wherever a library would not be faster.
+        if (!member.is_allowed || (pipeline.is_for_packets && !fit.empty())) continue;
         if (const std::string& fault = member.backend->self_test(pipeline); !fault.empty()) {
             const std::string reason =
                 member.backend->name() + " failed its self-test for " + std::string(pipeline.name) + ": " + fault;

@@ -21,9 +21,8 @@ typedef struct {
 // A kernel's `variant`. For AES it is the number of rounds.
 #define CLHSM_ZUC_128 0
 #define CLHSM_ZUC_256 1
-#define CLHSM_SIMON_CTR 0
-#define CLHSM_SIMON_ENCRYPT 1
-#define CLHSM_SIMON_DECRYPT 2
+#define CLHSM_SIMON_ENCRYPT 0
+#define CLHSM_SIMON_DECRYPT 1
 
 #define CLHSM_KUZNYECHIK_KEY_BYTES 160
 

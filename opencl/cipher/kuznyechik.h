@@ -10,6 +10,22 @@ typedef struct {
     Planes a[16];
 } Kuznyechik;
 
+// Loops go through the state a byte at a time. Vector lanes keep it in memory, and index it. A GPU holds it in
+// registers, which have no index, so there each step turns it by a byte. Unrolled loops would take LLVM minutes to
+// compile.
+#if LANES == 1
+#define KUZNYECHIK_AT(step) 0
+#else
+#define KUZNYECHIK_AT(step) (step)
+#endif
+
+INLINE void kuznyechik_replace(Kuznyechik *state, int step, Planes byte) {
+    if (LANES == 1) {
+        EACH(k, 15) state->a[k] = state->a[k + 1];
+    }
+    state->a[LANES == 1 ? 15 : step] = byte;
+}
+
 // Pi takes the cosets of GF(16)* in GF(256) = GF(2)[x] / 0x11d to affine subspaces, each in the same way (Perrin,
 // "Partitions in the S-box of Streebog and Kuznyechik", 2019). In coordinates (b, a) over GF(16), q = a / b names the
 // coset. One half of the result depends on q alone, and the other on b times a factor that q gives. The subfield, where
@@ -59,7 +75,8 @@ INLINE Planes kuznyechik_l(const Kuznyechik *state, int first) {
 
 // Each new byte takes the place of the one that drops out, so after sixteen all are in order again.
 SHARED void kuznyechik_mix(Kuznyechik *state) {
-    EACH_IN_REGISTERS(k, 16) state->a[k] = kuznyechik_l(state, k);
+    ROLLED for (int step = 0; step < 16; step++)
+        kuznyechik_replace(state, step, kuznyechik_l(state, KUZNYECHIK_AT(step)));
 }
 
 // The planes of a_i, where all 32 blocks are this one.
@@ -72,7 +89,14 @@ INLINE Planes kuznyechik_spread(const Block *block, int index) {
 
 // LSX
 SHARED void kuznyechik_round(Kuznyechik *state, Block key) {
-    EACH_IN_REGISTERS(k, 16) state->a[k] = kuznyechik_pi(planes_add(state->a[k], kuznyechik_spread(&key, k)));
+    ROLLED for (int step = 0; step < 16; step++) {
+        kuznyechik_replace(
+            state, step,
+            kuznyechik_pi(planes_add(state->a[KUZNYECHIK_AT(step)], kuznyechik_spread(&key, KUZNYECHIK_AT(step)))));
+        if (LANES == 1) {
+            EACH(k, 4) key.word[3 - k] = key.word[3 - k] << 8 | key.word[(2 - k) & 3] >> 24;
+        }
+    }
     kuznyechik_mix(state);
 }
 

@@ -1,5 +1,5 @@
 // SIMON 64/128 (Beaulieu and others, 2013) on 32 blocks at once, with its round keys made on the way. Rotations cost
-// nothing on planes. Constant time.
+// nothing on planes. Constant time. In memory a block is y and then x, each little-endian.
 #ifndef CLHSM_CIPHER_SIMON_H
 #define CLHSM_CIPHER_SIMON_H
 
@@ -9,6 +9,12 @@
 // The sequence z_3 from its lowest bit, and its first forty bits in reverse.
 #define SIMON_Z 0x3c2ce51207a635dbul
 #define SIMON_Z_REVERSED 0xdbac65e048ul
+
+// A packet's workers take its 16-byte pieces in turn, so that together they read memory in runs.
+#define EACH_SIMON_PART(start) \
+    ROLLED for (Word start = 16u * p->place; any_below(start, p->size.all); start += CLHSM_SIMON_PART * p->sharers)
+
+INLINE Word simon_piece(const Packets *p, Word start, uint piece) { return start + 16 * piece * p->sharers; }
 
 INLINE void simon_round(Word *target, const Word *source, Word key) {
     EACH(b, 32)

@@ -19,9 +19,15 @@ PACKET_KERNEL(kuznyechik_cipher) {
             transpose_32(words[k]);
         }
         const Block last_key = packets_key(p, 9);
-        EACH_IN_REGISTERS(block, 32) {
-            const Block stream = {{words[0][block], words[1][block], words[2][block], words[3][block]}};
-            packets_write(p, position + 16u * block, block_add(stream, last_key), true);
+        ROLLED for (int block = 0; block < 32; block++) {
+            Block stream;
+            EACH(k, 4) {
+                stream.word[k] = words[k][KUZNYECHIK_AT(block)] ^ last_key.word[k];
+                if (LANES == 1) {
+                    EACH(next, 31) words[k][next] = words[k][next + 1];
+                }
+            }
+            packets_write(p, position + 16u * block, stream, true);
         }
     }
 }

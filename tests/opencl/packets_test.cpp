@@ -15,10 +15,10 @@ namespace {
 using host::Example;
 using host::Status;
 
-// Around every size of word, block and part, and around the most that intel-ipsec-mb's ZUC takes.
+// Around every size of word, block and part, and around the most that intel-ipsec-mb's CMAC and ZUC take.
 std::vector<std::size_t> telling_lengths() {
     std::vector<std::size_t> lengths{0, 1, 7, 12000, 72000, 8 * host::max_packet_size};
-    for (const std::size_t bits : {8U, 32U, 64U, 96U, 128U, 192U, 256U, 2048U, 4096U, 65504U})
+    for (const std::size_t bits : {8U, 32U, 64U, 96U, 128U, 192U, 256U, 2048U, 4096U, 65470U, 65504U})
         lengths.insert(lengths.end(), {bits - 1, bits, bits + 1});
     return lengths;
 }
@@ -76,6 +76,8 @@ TEST_CASE("Every cipher agrees with its plain form from 0 bits to the limit, in 
             continue;
         }
         check_everywhere(cases.operation(PacketUse::cipher), examples);
+        check_everywhere(cases.operation(PacketUse::cipher),
+                         cases.examples(PacketUse::cipher, std::vector<std::size_t>(21, 1003)));
         check_in_place(cases.operation(PacketUse::cipher), std::span(examples).subspan(6, 27));
     }
 }
@@ -96,6 +98,8 @@ TEST_CASE("Every MAC agrees with its plain form, and verifying notices any chang
         PacketCases cases(Algorithm::nea0, algorithm);
         const std::vector<Example> signing = cases.examples(PacketUse::sign, telling_lengths());
         check_everywhere(cases.operation(PacketUse::sign), signing);
+        check_everywhere(cases.operation(PacketUse::sign),
+                         cases.examples(PacketUse::sign, std::vector<std::size_t>(21, 1003)));
 
         std::vector<Example> verifying;
         for (const Example& example : std::span(signing).subspan(6, 20)) {

@@ -30,6 +30,10 @@ class Leaks(unittest.TestCase):
         self.assertEqual(leaks("MOV R8, R9", *exit_on("R8")), [])
         self.assertEqual(leaks(*exit_on("R8"), kernel="milenage"), [])
 
+    def test_a_packets_orders_are_public_and_may_be_divided(self):
+        self.assertEqual(leaks("MUFU.RCP R8, R9", *exit_on("R9"), kernel="zuc_mac"), [])
+        self.assertEqual(leaks("MUFU.RCP R0, R8", *exit_on("R8"), kernel="zuc_mac"), ["MUFU.RCP", "EXIT"])
+
     def test_an_address_from_the_key_is_found(self):
         self.assertEqual(leaks("IMAD.WIDE.U32 R10, R8, 0x4, R6", "LDG.E R0, desc[UR4][R10.64]"), ["LDG.E"])
         self.assertEqual(leaks("STG.E desc[UR4][R6.64], R8"), [])
@@ -52,7 +56,7 @@ class Leaks(unittest.TestCase):
         self.assertEqual(leaks(*loop), ["EXIT"])
 
     def test_an_unknown_instruction_stops_the_check(self):
-        self.assertRaises(ValueError, leaks, "MUFU.RCP R0, R8")
+        self.assertRaises(ValueError, leaks, "ATOMG.E R0, R8")
 
 
 if __name__ == "__main__":

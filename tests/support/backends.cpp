@@ -47,7 +47,7 @@ struct Table {
     Table() {
         add(std::make_shared<OpenSslBackend>(Tuning(), pool), {8, 16});
         // For packets the first uses intel-ipsec-mb, if that is here.
-        if (make_ipsec_mb()) add(std::make_shared<OpenSslBackend>(Tuning{.uses_ipsec_mb = false}, pool), {});
+        if (make_ipsec_mb()) add(std::make_shared<OpenSslBackend>(Tuning{.uses_ipsec_mb = false}, pool), {8});
         for (const std::size_t index : runnable_native_builds()) {
             const NativeBuild& build = native_build(index);
             add(std::make_shared<NativeBackend>(

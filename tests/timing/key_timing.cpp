@@ -25,6 +25,7 @@ using namespace clhsm::host;
 constexpr double threshold = 4.5;
 constexpr std::size_t keys_in_class = 256;
 constexpr std::size_t batch_size = 63;
+constexpr std::size_t packet_example = 14; // 519 bytes, under keys of the class and not the published one
 
 // The kernels of the batch under way. The device's own clock times them, since the host's threads would add
 // far more noise.
@@ -54,7 +55,8 @@ public:
     Timed(KnownAnswers answers, const Pipeline& pipeline)
         : answers_(std::move(answers)),
           pipeline_(pipeline),
-          batch_(*this, std::span(answers_.examples).first(1), batch_size) {}
+          batch_(pipeline.is_for_packets ? *answers_.operation : *this,
+                 std::span(answers_.examples).subspan(pipeline.is_for_packets ? packet_example : 0, 1), batch_size) {}
 
     std::size_t input_count() const override { return answers_.operation->input_count(); }
     Admission admit(const Inputs& inputs) const override { return answers_.operation->admit(inputs); }
@@ -102,7 +104,9 @@ bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::si
     pipeline.stages = stages;
     std::deque<Timed> prepared; // the classes take turns, so that neither has memory of its own
     for (std::size_t number = 0; number < 2 * keys_in_class; number++)
-        prepared.emplace_back(fresh_examples(real, 1, number % 2 == 0 ? Keys::sparse : Keys::random), pipeline);
+        prepared.emplace_back(fresh_examples(real, real.is_for_packets ? packet_example + 1 : 1,
+                                             number % 2 == 0 ? Keys::sparse : Keys::random),
+                              pipeline);
     for (Timed& one : prepared) one.microseconds_on(backend);
 
     std::mt19937_64 random(std::random_device{}());
@@ -152,8 +156,8 @@ int main(int argc, char** argv) try {
     const auto backend = find_candidates(argv[1], settings.limits).front().make(settings, pool);
     std::cout << backend->name() << ", " << backend->configuration() << '\n';
     bool has_leak = false;
-    for (const Pipeline* pipeline : staged_pipelines) {
-        if (!pipeline->known_answers().operation->kernel_key().empty())
+    for (const Pipeline* pipeline : all_pipelines()) {
+        if (pipeline->is_for_packets || !pipeline->known_answers().operation->kernel_key().empty())
             has_leak |= shows_leak(*backend, *pipeline, false, batches);
     }
     if (!shows_leak(*backend, suci_a_pipeline, true, batches))
