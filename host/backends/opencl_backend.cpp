@@ -112,6 +112,7 @@ void OpenClBackend::watch_keys(const PacketOperation& operation) {
 
 cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing) {
     vitals_->require_running();
+    if (batch.operation->pipeline() == nullptr) throw std::invalid_argument("that operation has no kernels");
     const Pipeline& pipeline = *batch.operation->pipeline();
     // One place in a chunk is the spot check's.
     std::size_t most = std::max<std::size_t>(chunk_items_ - 1, 1);

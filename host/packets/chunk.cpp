@@ -1,5 +1,7 @@
 #include "host/packets/chunk.h"
 
+#include "support/streaming_copy.h"
+
 namespace clhsm::host {
 namespace {
 
@@ -136,7 +138,7 @@ Status PacketChunk::result_at(const PacketOperation& operation, std::size_t posi
                                    : room + (is_null(integrity_) ? 0 : block) + whole_blocks(header) - header;
     if (use_ == PacketUse::unprotect && !operation.accepts(packet, text + output.size(), mac)) return Status::bad_mac;
     const std::size_t size = use_ == PacketUse::protect ? packet.size() : output.size();
-    if (size != 0) std::memmove(output.data(), text, size);
+    if (text != output.data()) copy_past_cache({text, size}, output.data());
     for (std::size_t i = size; i < output.size(); i++)
         output[i] = mac[i - size] ^ (is_null(cipher_) ? std::uint8_t{0} : text[i]);
     if (use_ == PacketUse::cipher && size != 0) output.back() &= last_byte_mask(packet.parameters.bits);
@@ -149,14 +151,16 @@ void PacketChunk::deliver(const Batch& batch) const {
         const Packet& packet = packets_[position];
         // Neither side is in any cache, and a processor does not look ahead from one packet to the next by itself.
         if (const std::size_t ahead = position + 2; ahead < count_) {
-            for (std::size_t at = 0; at < packets_[ahead].output.size(); at += 64) {
+            const ByteSpan next = packets_[ahead].output;
+            for (std::size_t at = 0; at < next.size(); at += 64)
                 __builtin_prefetch(staging_ + outputs_[ahead] + at, 0, 2);
-                __builtin_prefetch(packets_[ahead].output.data() + at, 0, 2);
-            }
+            __builtin_prefetch(next.data(), 0, 2);
+            __builtin_prefetch(next.data() + next.size(), 0, 2);
         }
         const Status status = result_at(operation, position, packet.output);
         batch.settle(packet.index, status, status == Status::ok ? packet.output.size() : 0);
     }
+    finish_copies();
 }
 
 } // namespace clhsm::host

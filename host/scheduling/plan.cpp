@@ -41,6 +41,7 @@ std::vector<Partner> partners_among(std::span<const Offer> offers, std::size_t c
     std::vector<Partner> partners;
     double of_devices = 0;
     for (const auto& [processor, index] : best) {
+        if (processor == host_processor && host.is_bound_by_memory) continue;
         partners.push_back({{index, 0, free_threads(host)}, 1 / offers[index].item_time().count()});
         if (processor != host_processor) of_devices += partners.back().per_second;
     }

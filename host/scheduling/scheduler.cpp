@@ -125,7 +125,8 @@ std::vector<Part> Scheduler::plan(const Lineup& lineup, const Pipeline& pipeline
     const std::size_t rounds = divide_up(count, items_within(lineup.offers, round));
     std::size_t feeding = 0;
     for (const Lineup::Player& player : lineup.players) feeding += player.device ? player.occupancy.batches() : 0;
-    return divide(lineup.offers, divide_up(count, rounds), {threads_, pipeline.feeding_time * lineup.weight, feeding});
+    return divide(lineup.offers, divide_up(count, rounds),
+                  {threads_, pipeline.feeding_time * lineup.weight, feeding, pipeline.is_for_packets});
 }
 
 void Scheduler::run(const Batch& given) {

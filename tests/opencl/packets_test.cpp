@@ -72,7 +72,7 @@ TEST_CASE("Every cipher agrees with its plain form from 0 bits to the limit, in 
         PacketCases cases(algorithm, Algorithm::nia0);
         const std::vector<Example> examples = cases.examples(PacketUse::cipher, telling_lengths());
         if (is_null(algorithm)) {
-            check_on(all_backends().front(), cases.operation(PacketUse::cipher), examples);
+            check_on(host_backend(), cases.operation(PacketUse::cipher), examples);
             continue;
         }
         check_everywhere(cases.operation(PacketUse::cipher), examples);

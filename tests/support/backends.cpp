@@ -70,6 +70,13 @@ const std::vector<TestBackend>& all_backends() {
     return table->backends;
 }
 
+const TestBackend& host_backend() {
+    static Immortal<ThreadPool> pool;
+    static const Immortal<TestBackend> host(
+        TestBackend{"OpenSSL", std::make_shared<OpenSslBackend>(Tuning(), *pool), {}});
+    return *host;
+}
+
 void check_on(const TestBackend& target, const Operation& operation, std::span<const Example> examples,
               std::optional<std::size_t> count) {
     INFO(target.label);

@@ -18,6 +18,9 @@ struct TestBackend {
 // CLHSM_TEST_BACKEND limits them to one kind, such as gpu, and CLHSM_TEST_FIELD the devices to one form.
 const std::vector<TestBackend>& all_backends();
 
+// For operations that have no kernels, whatever CLHSM_TEST_BACKEND says.
+const TestBackend& host_backend();
+
 // Runs the examples, repeated up to `count` items if that is given, and checks every result.
 void check_on(const TestBackend& target, const host::Operation& operation, std::span<const host::Example> examples,
               std::optional<std::size_t> count = std::nullopt);
