@@ -1,5 +1,7 @@
 add_library(clhsm_bench STATIC
     general_workloads.cpp
+    handshakes.cpp
+    lattice_workloads.cpp
     measure.cpp
     milenage_workload.cpp
     objects.cpp
@@ -9,6 +11,7 @@ add_library(clhsm_bench STATIC
     plain_ciphers.cpp
     plain_packets.cpp
     reference.cpp
+    reference_lattice.cpp
     reference_milenage.cpp
     resident.cpp
     road.cpp

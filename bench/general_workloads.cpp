@@ -1,11 +1,12 @@
 // The standard's mechanisms in single calls. OpenSSL makes the keys and checks each result after the timed run.
-#include "bench/items.h"
+#include "bench/scenario.h"
 #include "clients/suci/home_network_keys.h"
 #include "support/handles.h"
 #include "support/text.h"
 
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
+#include <openssl/rsa.h>
 
 namespace clhsm::bench {
 namespace {
@@ -15,13 +16,6 @@ using client::Template;
 using reference::random_bytes;
 
 constexpr std::size_t message_size = 1024;
-
-struct Scenario {
-    std::function<Bytes(reference::Random&)> input;
-    std::size_t output_size;
-    std::function<CK_RV(CK_SESSION_HANDLE, ByteSpan input, ByteSpan output)> call;
-    std::function<bool(ByteView input, ByteView output)> check;
-};
 
 class GeneralWorkload final : public Workload {
 public:
@@ -73,24 +67,18 @@ Template typed(CK_OBJECT_CLASS object_class, CK_KEY_TYPE type) {
     return Template().number(CKA_CLASS, object_class).number(CKA_KEY_TYPE, type);
 }
 
-template <class Start, class Call>
-CK_RV init_and_call(Start start, Call call, CK_SESSION_HANDLE handle, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key,
-                    ByteSpan input, ByteSpan output) {
-    CK_ULONG size = output.size();
-    const CK_RV code = start(handle, &mechanism, key);
-    return code != CKR_OK ? code : call(handle, input.data(), input.size(), output.data(), &size);
-}
-
 auto signing(const client::Session& session, CK_MECHANISM_TYPE type, CK_OBJECT_HANDLE key) {
     return [&module = session.module(), type, key](CK_SESSION_HANDLE handle, ByteSpan input, ByteSpan output) {
         return init_and_call(module->C_SignInit, module->C_Sign, handle, {type, nullptr, 0}, key, input, output);
     };
 }
 
-auto verifying(const std::shared_ptr<EVP_PKEY>& key, const EVP_MD* hash) {
-    return [key, hash](ByteView message, ByteView signature) {
+auto verifying(const std::shared_ptr<EVP_PKEY>& key, const EVP_MD* hash, bool is_pss = false) {
+    return [key, hash, is_pss](ByteView message, ByteView signature) {
         const Handle<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
-        return EVP_DigestVerifyInit(context.get(), nullptr, hash, nullptr, key.get()) == 1 &&
+        EVP_PKEY_CTX* settings = nullptr;
+        return EVP_DigestVerifyInit(context.get(), &settings, hash, nullptr, key.get()) == 1 &&
+               (!is_pss || EVP_PKEY_CTX_set_rsa_padding(settings, RSA_PKCS1_PSS_PADDING) == 1) &&
                EVP_DigestVerify(context.get(), signature.data(), signature.size(), message.data(), message.size()) == 1;
     };
 }
@@ -150,23 +138,6 @@ Scenario aes(const client::Session& session, bool is_gcm) {
     return {any_bytes(message_size), message_size + (is_gcm ? 16 : 0), call, check};
 }
 
-Scenario rsa_sign(const client::Session& session) {
-    const std::shared_ptr<EVP_PKEY> pair(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", std::size_t{2048}), EVP_PKEY_free);
-    Template key = typed(CKO_PRIVATE_KEY, CKK_RSA);
-    CK_ATTRIBUTE_TYPE type = CKA_PUBLIC_EXPONENT; // the standard numbers the rest in this order
-    for (const char* name :
-         {"n", "e", "d", "rsa-factor1", "rsa-factor2", "rsa-exponent1", "rsa-exponent2", "rsa-coefficient1"}) {
-        BIGNUM* number = nullptr;
-        if (EVP_PKEY_get_bn_param(pair.get(), name, &number) != 1) throw std::runtime_error("OpenSSL made no RSA key");
-        Bytes bytes(static_cast<std::size_t>(BN_num_bytes(number)));
-        BN_bn2bin(number, bytes.data());
-        BN_clear_free(number);
-        key.bytes(name == std::string_view("n") ? CKA_MODULUS : type++, bytes);
-    }
-    return {any_bytes(message_size), 256, signing(session, CKM_SHA256_RSA_PKCS, import(session, key, CKA_SIGN)),
-            verifying(pair, EVP_sha256())};
-}
-
 Scenario eddsa_sign(const client::Session& session) {
     const Bytes seed = fresh_bytes(32);
     const std::shared_ptr<EVP_PKEY> pair(
@@ -174,14 +145,6 @@ Scenario eddsa_sign(const client::Session& session) {
     const Template key =
         typed(CKO_PRIVATE_KEY, CKK_EC_EDWARDS).bytes(CKA_EC_PARAMS, hex("06032b6570")).bytes(CKA_VALUE, seed);
     return {any_bytes(64), 64, signing(session, CKM_EDDSA, import(session, key, CKA_SIGN)), verifying(pair, nullptr)};
-}
-
-Scenario ecdsa_sign(const client::Session& session) {
-    const Bytes scalar = fresh_bytes(31);
-    const Template key = client::key_template(CKO_PRIVATE_KEY, Scheme::profile_b).bytes(CKA_VALUE, scalar);
-    return {any_bytes(32), 64, signing(session, CKM_ECDSA, import(session, key, CKA_SIGN)),
-            [point = reference::public_key(Scheme::profile_b, scalar), verifier = std::make_shared<reference::Ecdsa>()](
-                ByteView digest, ByteView signature) { return verifier->verify(point, digest, signature); }};
 }
 
 // Derives a session key, reads it and destroys it, as a core does on a module that has no ECIES.
@@ -199,11 +162,9 @@ Scenario ecdh(const client::Session& session) {
         CK_ECDH1_DERIVE_PARAMS parameters{CKD_NULL, 0, nullptr, peer.size(), peer.data()};
         CK_MECHANISM mechanism{CKM_ECDH1_DERIVE, &parameters, sizeof parameters};
         std::vector<CK_ATTRIBUTE> list = wanted.attributes();
-        CK_ATTRIBUTE secret{CKA_VALUE, output.data(), output.size()};
         CK_OBJECT_HANDLE derived = CK_INVALID_HANDLE;
-        CK_RV code = module->C_DeriveKey(handle, &mechanism, key, list.data(), list.size(), &derived);
-        if (code == CKR_OK) code = module->C_GetAttributeValue(handle, derived, &secret, 1);
-        return code != CKR_OK ? code : module->C_DestroyObject(handle, derived);
+        const CK_RV code = module->C_DeriveKey(handle, &mechanism, key, list.data(), list.size(), &derived);
+        return code != CKR_OK ? code : read_and_destroy(module, handle, derived, output);
     };
     return {
         [](reference::Random& random) { return reference::public_key(Scheme::profile_b, random_bytes(random, 32)); },
@@ -214,6 +175,37 @@ Scenario ecdh(const client::Session& session) {
 }
 
 } // namespace
+
+Scenario rsa_signing(const client::Session& session, bool is_pss) {
+    const std::shared_ptr<EVP_PKEY> pair(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", std::size_t{2048}), EVP_PKEY_free);
+    Template key = typed(CKO_PRIVATE_KEY, CKK_RSA);
+    CK_ATTRIBUTE_TYPE type = CKA_PUBLIC_EXPONENT; // the standard numbers the rest in this order
+    for (const char* name :
+         {"n", "e", "d", "rsa-factor1", "rsa-factor2", "rsa-exponent1", "rsa-exponent2", "rsa-coefficient1"}) {
+        BIGNUM* number = nullptr;
+        if (EVP_PKEY_get_bn_param(pair.get(), name, &number) != 1) throw std::runtime_error("OpenSSL made no RSA key");
+        Bytes bytes(static_cast<std::size_t>(BN_num_bytes(number)));
+        BN_bn2bin(number, bytes.data());
+        BN_clear_free(number);
+        key.bytes(name == std::string_view("n") ? CKA_MODULUS : type++, bytes);
+    }
+    const auto call = [&module = session.module(), is_pss, signer = import(session, key, CKA_SIGN)](
+                          CK_SESSION_HANDLE handle, ByteSpan input, ByteSpan output) {
+        CK_RSA_PKCS_PSS_PARAMS pss{CKM_SHA256, CKG_MGF1_SHA256, 32};
+        const CK_MECHANISM mechanism = is_pss ? CK_MECHANISM{CKM_SHA256_RSA_PKCS_PSS, &pss, sizeof pss}
+                                              : CK_MECHANISM{CKM_SHA256_RSA_PKCS, nullptr, 0};
+        return init_and_call(module->C_SignInit, module->C_Sign, handle, mechanism, signer, input, output);
+    };
+    return {any_bytes(message_size), 256, call, verifying(pair, EVP_sha256(), is_pss)};
+}
+
+Scenario ecdsa_sign(const client::Session& session) {
+    const Bytes scalar = fresh_bytes(31);
+    const Template key = client::key_template(CKO_PRIVATE_KEY, Scheme::profile_b).bytes(CKA_VALUE, scalar);
+    return {any_bytes(32), 64, signing(session, CKM_ECDSA, import(session, key, CKA_SIGN)),
+            [point = reference::public_key(Scheme::profile_b, scalar), verifier = std::make_shared<reference::Ecdsa>()](
+                ByteView digest, ByteView signature) { return verifier->verify(point, digest, signature); }};
+}
 
 std::vector<WorkloadKind> general_workloads() {
     std::vector<WorkloadKind> kinds;
@@ -227,10 +219,13 @@ std::vector<WorkloadKind> general_workloads() {
     add("aes-cmac", mac, true);
     add("aes-cbc", aes, false);
     add("aes-gcm", aes, true);
-    add("rsa-sign", rsa_sign);
+    add("rsa-sign", rsa_signing, false);
     add("ecdsa-sign", ecdsa_sign);
     add("eddsa-sign", eddsa_sign);
     add("ecdh", ecdh);
+    add("tls-rsa", handshake, Handshake::rsa);
+    add("tls-ecdsa", handshake, Handshake::ecdsa);
+    add("tls-pq", handshake, Handshake::post_quantum);
     return kinds;
 }
 

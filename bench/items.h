@@ -16,6 +16,13 @@ inline reference::Random fresh_random() {
     return reference::Random(seed);
 }
 
+inline CK_RV read_and_destroy(const client::Module& module, CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object,
+                              ByteSpan value, CK_ATTRIBUTE_TYPE type = CKA_VALUE) {
+    CK_ATTRIBUTE wanted{type, value.data(), value.size()};
+    const CK_RV code = module->C_GetAttributeValue(handle, object, &wanted, 1);
+    return code != CKR_OK ? code : module->C_DestroyObject(handle, object);
+}
+
 // Items of one size.
 class Column {
 public:

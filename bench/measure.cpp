@@ -150,7 +150,12 @@ Measurement measure(const client::Session& session, const WorkloadKind& kind, co
 
     Measurement result;
     result.is_single = single;
-    const std::size_t usual = single ? 1024 * plan.threads : usual_count(warm_up_finds_gpu(session, workload->batch()));
+    const std::size_t usual = single
+                                  ? 1024 * plan.threads
+                                  : usual_count(warm_up_finds_gpu(session, workload->batch())) / workload->smaller_by();
+    if (plan.against_openssl && kind.has_batches && !workload->through_openssl())
+        throw std::runtime_error("this OpenSSL cannot do " + kind.name +
+                                 "; ML-KEM and ML-DSA need version 3.5 or later");
     result.count = plan.workload.count != 0 ? plan.workload.count : usual;
     workload->generate(result.count);
     if (single) {

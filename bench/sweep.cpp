@@ -71,7 +71,8 @@ std::vector<SweepRow> sweep(const std::filesystem::path& module_path, const Work
     for (const char* usual : {"openssl", "native", "gpu"}) {
         if (devices.empty() && (has_gpu || usual != std::string_view("gpu"))) all.emplace_back(module_path, usual);
     }
-    const std::size_t count = plan.workload.count != 0 ? plan.workload.count : usual_count(has_gpu);
+    const std::size_t count =
+        plan.workload.count != 0 ? plan.workload.count : usual_count(has_gpu) / workload->smaller_by();
     workload->generate(count);
 
     std::vector<Contender*> running;

@@ -11,6 +11,7 @@ const std::vector<WorkloadKind>& all_workloads() {
             {"ecdsa-verify", make_ecdsa_verify, true, 22000, "Luna A790, ECC P-256"},
             {"milenage", make_milenage, true, 7200, "a Luna under 80 threads"},
         };
+        for (WorkloadKind& kind : lattice_workloads()) kinds.push_back(std::move(kind));
         for (WorkloadKind& kind : general_workloads()) kinds.push_back(std::move(kind));
         return kinds;
     }();

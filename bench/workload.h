@@ -26,6 +26,8 @@ public:
     virtual CK_OBJECT_HANDLE make_key(const client::Session& /*session*/) const { return CK_INVALID_HANDLE; }
     // Complete but for its columns and count until `generate` has run.
     virtual CLHSM_BATCH batch() = 0;
+    // By how much its usual count is less than others', since its items are larger.
+    virtual std::size_t smaller_by() const { return 1; }
     virtual void generate(std::size_t count) = 0;
     // Overwrites all results with what no module would write.
     virtual void poison() = 0;
@@ -54,5 +56,6 @@ struct WorkloadKind {
 const std::vector<WorkloadKind>& all_workloads();
 // The standard's mechanisms, in single calls that any module can take.
 std::vector<WorkloadKind> general_workloads();
+std::vector<WorkloadKind> lattice_workloads();
 
 } // namespace clhsm::bench

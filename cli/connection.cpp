@@ -27,8 +27,9 @@ client::HomeNetworkKey Connection::public_key() const {
         }
         keys = client::find_keys(session_, CKO_PRIVATE_KEY, options_.key_id.value());
         for (client::HomeNetworkKey& key : keys)
-            key.handle = session_.create(client::key_template(CKO_PUBLIC_KEY, key.profile)
-                                             .bytes(CKA_EC_POINT, session_.read(key.handle, CKA_EC_POINT)));
+            key.handle =
+                session_.create(client::with_public_value(client::key_template(CKO_PUBLIC_KEY, key.profile),
+                                                          key.profile, client::public_value_of(session_, key)));
     }
     if (keys.empty()) throw std::runtime_error("the partition has no key with id " + id);
     if (keys.size() > 1) throw std::runtime_error("the partition has several keys with id " + id);

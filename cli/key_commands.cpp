@@ -2,20 +2,20 @@
 #include "cli/connection.h"
 #include "cli/list_filter.h"
 #include "cli/listing.h"
-#include "support/points.h"
+#include "support/der.h"
 #include "support/text.h"
 
 namespace clhsm::cli {
 namespace {
 
-std::string public_hex(const client::Session& session, CK_OBJECT_HANDLE key, const Options& options) {
-    const Bytes point = client::bare_point(session.read(key, CKA_EC_POINT));
-    return to_hex(options.uncompressed ? point : compress_point(point));
+std::string public_hex(const client::Session& session, client::HomeNetworkKey key, const Options& options) {
+    const Bytes value = client::public_value_of(session, key);
+    return to_hex(options.uncompressed ? value : client::short_form(key.profile, value));
 }
 
 // A SIM's forms list this key alone, so that it never falls back to the null scheme.
 std::string public_text(const client::Session& session, client::HomeNetworkKey key, const Options& options) {
-    const std::string point = public_hex(session, key.handle, options);
+    const std::string point = public_hex(session, key, options);
     const std::uint8_t id = options.key_id.value();
     const auto scheme = static_cast<std::uint8_t>(key.profile);
     if (options.format == "ueransim") {
@@ -28,9 +28,12 @@ std::string public_text(const client::Session& session, client::HomeNetworkKey k
                R"(, "hnet_pubkey": ")" + point + "\"}]}\n";
     }
     if (options.format == "calc-info") { // EF SUCI_Calc_Info, TS 31.102 section 4.4.11.8
-        const auto size = static_cast<std::uint8_t>(point.size() / 2);
-        return to_hex(Bytes{0xa0, 2, scheme, 1, 0xa1, static_cast<std::uint8_t>(5 + size), 0x80, 1, id, 0x81, size}) +
-               point + "\n";
+        const auto tagged = [](int tag, std::initializer_list<ByteView> parts) {
+            return der::wrap(static_cast<der::Tag>(tag), parts);
+        };
+        return to_hex(
+                   join({Bytes{0xa0, 2, scheme, 1}, tagged(0xa1, {Bytes{0x80, 1, id}, tagged(0x81, {hex(point)})})})) +
+               "\n";
     }
     return point + "\n";
 }
@@ -71,7 +74,8 @@ ExitStatus key_list(const Options& options) {
         if (!profile) continue;
         const Bytes id = session.read(key, CKA_ID);
         rows.push_back({id.size() == 1 ? Cell(std::size_t{id.front()}) : Cell(), client::letter_of(*profile),
-                        std::string(text_of(session.read(key, CKA_LABEL))), public_hex(session, key, options)});
+                        std::string(text_of(session.read(key, CKA_LABEL))),
+                        public_hex(session, {key, *profile}, options)});
     }
     std::sort(rows.begin(), rows.end());
     print_listing({"hn_id", "profile", "label", "public_key"}, rows, options.json);

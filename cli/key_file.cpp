@@ -3,6 +3,7 @@
 #include "cli/encodings.h"
 #include "cli/input.h"
 #include "clients/suci/home_network_keys.h"
+#include "host/lattice/kem_suci.h"
 #include "support/handles.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -30,7 +31,8 @@ struct Found {
 [[noreturn]] void refuse(const std::string& reason) { throw std::runtime_error(reason); }
 [[noreturn]] void refuse_public() { refuse("this is a public key; the private key is needed"); }
 [[noreturn]] void refuse_curve(std::string_view name) {
-    refuse("this key is for " + printable(name) + "; profile A needs X25519, and profile B needs P-256");
+    refuse("this key is for " + printable(name) +
+           "; profile A needs X25519, and profile B needs P-256; the others need ML-KEM-1024 or X-Wing");
 }
 
 Found from_openssl(EVP_PKEY* key) {
@@ -59,6 +61,12 @@ Found from_openssl(EVP_PKEY* key) {
 
 std::optional<Found> from_der(ByteView der) {
     if (der.size() <= key_size + 1 || der.front() != 0x30) return std::nullopt;
+    if (const auto key = host::PostQuantumKey::from_private_key_info(der)) {
+        if (!has_suci_scheme(key->set())) refuse_curve(key->set().name);
+        return Found{to_secret(key->seed().empty() ? key->private_value() : key->seed()),
+                     &key->set() == &host::x_wing ? Scheme::xwing : Scheme::mlkem1024};
+    }
+    if (host::PostQuantumKey::from_public_key_info(der)) refuse_public();
     if (const Pkey key = read_der<EVP_PKEY, EVP_PKEY_free>(d2i_AutoPrivateKey, der)) return from_openssl(key.get());
     if (read_der<EVP_PKEY, EVP_PKEY_free>(d2i_PUBKEY, der)) refuse_public();
     if (read_der<X509, X509_free>(d2i_X509, der))
@@ -67,13 +75,19 @@ std::optional<Found> from_der(ByteView der) {
     return std::nullopt;
 }
 
-Found from_decoded(ByteView bytes) {
+bool has_bare_size(std::size_t size, std::optional<Scheme> wanted) {
+    const host::ParameterSet& set = host::parameter_sets[CLHSM_MLKEM_1024];
+    return wanted == Scheme::mlkem1024 ? size == set.seed_size || size == set.private_size : size == key_size;
+}
+
+Found from_decoded(ByteView bytes, std::optional<Scheme> wanted = {}) {
     if (bytes.size() == key_size + 1 && bytes.front() == 0) bytes = bytes.subspan(1);
-    if (bytes.size() == key_size) return {to_secret(bytes)};
+    if (has_bare_size(bytes.size(), wanted)) return {to_secret(bytes)};
     if (std::optional<Found> found = from_der(bytes)) return std::move(*found);
     const bool is_compressed_point = bytes.size() == key_size + 1 && (bytes.front() | 1) == 3;
     if (is_compressed_point || (bytes.size() == 2 * key_size + 1 && bytes.front() == 4)) refuse_public();
-    refuse("the key has " + std::to_string(bytes.size()) + " bytes, and needs 32 (64 hex digits)");
+    refuse("the key has " + std::to_string(bytes.size()) + " bytes, and needs " +
+           (wanted == Scheme::mlkem1024 ? "64 as a seed, or 3,168" : "32 (64 hex digits)"));
 }
 
 Found from_pem(std::string_view text) {
@@ -112,37 +126,57 @@ Found from_listing(std::string_view text) {
     return {from_decoded(*bytes).value, profile};
 }
 
-Found find_key(ByteView contents) {
+// The same for ML-KEM, which has a seed, its dk or both.
+Found from_kem_listing(std::string_view text) {
+    if (text.find("ML-KEM-1024") == none) refuse_curve("a smaller ML-KEM");
+    const std::size_t start = std::min(text.find("seed:"), text.find("dk:"));
+    if (start == none) refuse_public();
+    text.remove_prefix(start);
+    take_until(text, ':');
+    const std::optional<Secret> bytes = decode_hex(text.substr(0, std::min(text.find("dk:"), text.find("ek:"))));
+    if (!bytes) refuse("what follows seed: or dk: is not hex");
+    return {from_decoded(*bytes, Scheme::mlkem1024).value, Scheme::mlkem1024};
+}
+
+Found find_key(ByteView contents, std::optional<Scheme> wanted) {
     if (std::optional<Found> found = from_der(contents)) return std::move(*found);
     // Thirty-two printable characters are half a key in hex, and all but never a whole one in binary.
-    if (contents.size() == key_size && !is_printable_utf8(text_of(without(text_of(contents), "\t\r\n"))))
+    if (has_bare_size(contents.size(), wanted) && !is_printable_utf8(text_of(without(text_of(contents), "\t\r\n"))))
         return {to_secret(contents)};
 
     const Secret decoded = decode_text(contents);
     const std::string_view text = bare_value(text_of(decoded));
     if (text.empty()) refuse("the file is empty");
     if (text.find("-----BEGIN") != none) return from_pem(text);
+    if (text.starts_with("ML-KEM-")) return from_kem_listing(text);
     if (text.find("priv:") != none) return from_listing(text);
     if (text.find("pub:") != none) refuse_public();
-    if (const std::optional<Secret> bytes = decode_hex(text, "64")) return from_decoded(*bytes);
+    if (const std::optional<Secret> bytes = decode_hex(text, wanted == Scheme::mlkem1024 ? "128" : "64"))
+        return from_decoded(*bytes, wanted);
     // A slip in 64 hex digits is often valid base64 too, of another length.
     if (const std::optional<Secret> bytes = decode_base64(text);
-        bytes && (bytes->size() == key_size || from_der(*bytes)))
-        return from_decoded(*bytes);
+        bytes && (has_bare_size(bytes->size(), wanted) || from_der(*bytes)))
+        return from_decoded(*bytes, wanted);
     refuse("this is no private key in hex, base64, PEM or DER");
 }
 
 } // namespace
 
 PrivateKey parse_key_file(ByteView contents, std::optional<Scheme> wanted, const char* wanted_by) {
-    Found found = find_key(contents);
+    Found found = find_key(contents, wanted);
     if (wanted && found.profile && *wanted != *found.profile) {
-        refuse(std::string("this is ") + (*found.profile == Scheme::profile_a ? "an X25519" : "a P-256") +
+        refuse(std::string("this is ") +
+               (is_quantum_safe(*found.profile)       ? "a quantum-safe"
+                : *found.profile == Scheme::profile_a ? "an X25519"
+                                                      : "a P-256") +
                " key, for profile " + client::letter_of(*found.profile) + ", but " + wanted_by + " says " +
                client::letter_of(*wanted));
     }
     if (found.profile) return {*found.profile, std::move(found.value)};
-    if (!wanted) refuse("bare bytes do not show their curve; give --profile A for X25519 or --profile B for P-256");
+    if (!wanted)
+        refuse(
+            "bare bytes do not show their curve; give --profile A for X25519 or --profile B for P-256, or --profile "
+            "xwing");
     return {*wanted, std::move(found.value)};
 }
 

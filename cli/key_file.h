@@ -12,7 +12,9 @@ constexpr std::size_t max_key_file_size = 65536;
 
 struct PrivateKey {
     client::Scheme profile;
-    Secret value; // 32 bytes
+    Secret value; // 32 bytes, or ML-KEM's seed or decapsulation key
+
+    bool is_seed() const { return value.size() == 64; }
 };
 
 // `wanted` is the profile that the user named. Throws std::runtime_error, which never quotes the contents.

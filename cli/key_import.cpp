@@ -31,14 +31,17 @@ Attributes attributes_of(const client::Template& object) {
 // Adds to `missing` the halves that the partition lacks. Throws if the key is none, or its id holds another.
 Imported plan_import(const ObjectSession& objects, const CoreKey& given, std::vector<Attributes>& missing) {
     const auto half = [&](CK_OBJECT_CLASS kind) { return client::stored_key(kind, given.key.profile, given.id); };
-    const Attributes private_key = attributes_of(half(CKO_PRIVATE_KEY).bytes(CKA_VALUE, given.key.value));
-    Bytes encoded;
+    const Attributes private_key =
+        attributes_of(half(CKO_PRIVATE_KEY).bytes(given.key.is_seed() ? CKA_SEED : CKA_VALUE, given.key.value));
+    const auto public_value = [&](const Attributes& key) {
+        return client::public_value_in(given.key.profile, key.bytes(CKA_PUBLIC_KEY_INFO));
+    };
+    Bytes point;
     try {
-        encoded = to_bytes(emulator::import_object(private_key).bytes(CKA_EC_POINT));
+        point = public_value(emulator::import_object(private_key));
     } catch (const std::runtime_error& error) {
         throw std::runtime_error("cannot import the key with id " + std::to_string(given.id) + ": " + error.what());
     }
-    const Bytes point = client::bare_point(encoded);
 
     const auto add_if_missing = [&](const Attributes& object) {
         Attributes wanted;
@@ -46,14 +49,14 @@ Imported plan_import(const ObjectSession& objects, const CoreKey& given, std::ve
         bool is_missing = true;
         for (const CK_OBJECT_HANDLE handle : objects.search(wanted)) {
             const Attributes stored = objects.read(handle);
-            if (!is_on_profile_curve(stored)) continue;
-            if (client::bare_point(stored.bytes(CKA_EC_POINT)) != point) client::throw_taken(given.id);
+            if (!has_profile(stored)) continue;
+            if (public_value(stored) != point) client::throw_taken(given.id);
             is_missing = false;
         }
         if (is_missing) missing.push_back(object);
         return is_missing;
     };
-    add_if_missing(attributes_of(half(CKO_PUBLIC_KEY).bytes(CKA_EC_POINT, encoded)));
+    add_if_missing(attributes_of(client::with_public_value(half(CKO_PUBLIC_KEY), given.key.profile, point)));
     return {point, add_if_missing(private_key)};
 }
 

@@ -1,5 +1,6 @@
 // The command line of `clhsm`.
 #include "cli/commands.h"
+#include "clients/suci/home_network_keys.h"
 #include "emulator/store/records.h"
 #include "support/command_line.h"
 
@@ -255,11 +256,18 @@ private:
 
     CLI::Option* add_profile(CLI::App& verb) {
         const auto store = [this](const std::string& text) {
-            if (text == "A" || text == "a") options_.profile = client::Scheme::profile_a;
-            if (text == "B" || text == "b") options_.profile = client::Scheme::profile_b;
-            if (!options_.profile) throw CLI::ValidationError("--profile", "needs A or B");
+            using client::Scheme;
+            std::string name = text;
+            std::erase(name, '-');
+            for (const Scheme profile : {Scheme::profile_a, Scheme::profile_b, Scheme::mlkem1024, Scheme::xwing}) {
+                if (strcasecmp(name.c_str(), client::letter_of(profile)) == 0) options_.profile = profile;
+            }
+            if (!options_.profile) throw CLI::ValidationError("--profile", "needs A or B, or mlkem1024 or xwing");
         };
-        return verb.add_option_function<std::string>("--profile", store, "A for X25519, B for P-256")->type_name("A|B");
+        return verb
+            .add_option_function<std::string>("--profile", store,
+                                              "A for X25519, B for P-256, or the quantum-safe mlkem1024 or xwing")
+            ->type_name("NAME");
     }
 
     CLI::Option* add_uses(CLI::App& verb) {

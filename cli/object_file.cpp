@@ -4,6 +4,7 @@
 #include "cli/input.h"
 #include "emulator/objects/ec_keys.h"
 #include "emulator/objects/keys.h"
+#include "emulator/objects/post_quantum_keys.h"
 
 #include <openssl/x509.h>
 
@@ -39,6 +40,14 @@ Attributes from_key(host::Pkey handle, CK_OBJECT_CLASS object_class) {
     return object;
 }
 
+Attributes from_post_quantum(const host::PostQuantumKey& key) {
+    Attributes object;
+    object.set_number(CKA_CLASS, key.private_value().empty() ? CKO_PUBLIC_KEY : CKO_PRIVATE_KEY);
+    object.set_number(CKA_KEY_TYPE, emulator::key_type_of(key.set()));
+    write_key(object, key);
+    return object;
+}
+
 Attributes from_certificate(const X509* certificate) {
     Attributes object;
     object.set_number(CKA_CLASS, CKO_CERTIFICATE);
@@ -53,6 +62,8 @@ Attributes from_certificate(const X509* certificate) {
 
 std::optional<Attributes> from_der(ByteView der) {
     if (der.empty() || der.front() != 0x30) return std::nullopt;
+    if (const auto key = host::PostQuantumKey::from_private_key_info(der)) return from_post_quantum(*key);
+    if (const auto key = host::PostQuantumKey::from_public_key_info(der)) return from_post_quantum(*key);
     if (auto key = read_der<EVP_PKEY, EVP_PKEY_free>(d2i_AutoPrivateKey, der))
         return from_key(std::move(key), CKO_PRIVATE_KEY);
     if (auto key = read_der<EVP_PKEY, EVP_PKEY_free>(d2i_PUBKEY, der)) return from_key(std::move(key), CKO_PUBLIC_KEY);

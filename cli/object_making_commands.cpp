@@ -6,6 +6,7 @@
 #include "cli/object_session.h"
 #include "emulator/key_making.h"
 #include "emulator/objects/ec_keys.h"
+#include "emulator/objects/post_quantum_keys.h"
 #include "emulator/objects/rules.h"
 #include "support/text.h"
 
@@ -38,6 +39,13 @@ KeyType read_type(const std::string& given) {
         return family == "aes" ? describe(CKM_AES_KEY_GEN, CKO_SECRET_KEY, CKK_AES)
                                : describe(CKM_GENERIC_SECRET_KEY_GEN, CKO_SECRET_KEY, CKK_GENERIC_SECRET);
     }
+    if (const host::ParameterSet* set = host::parameter_set_named(word)) {
+        constexpr std::array generation{CKM_ML_KEM_KEY_PAIR_GEN, CKM_ML_DSA_KEY_PAIR_GEN, CKM_CLHSM_XWING_KEY_PAIR_GEN,
+                                        CKM_SLH_DSA_KEY_PAIR_GEN};
+        key.set_number(CKA_PARAMETER_SET, set->number);
+        return describe(generation.at(static_cast<std::size_t>(set->kind)), CKO_PRIVATE_KEY,
+                        emulator::key_type_of(*set));
+    }
     for (std::size_t index = 0; index < host::all_curves.size(); index++) {
         const auto curve = static_cast<host::Curve>(index);
         const char* nist_name = EC_curve_nid2nist(host::facts_of(curve).nid);
@@ -52,11 +60,13 @@ KeyType read_type(const std::string& given) {
                         CKO_PRIVATE_KEY, type);
     }
     throw std::runtime_error(
-        "--type takes aes-BITS, generic-BITS, rsa-BITS, or a curve such as P-384, ed25519 or brainpoolP256r1");
+        "--type takes aes-BITS, generic-BITS, rsa-BITS, a curve such as P-384, ed25519 or brainpoolP256r1, or a "
+        "parameter set such as ML-KEM-768 or ML-DSA-87");
 }
 
 std::vector<std::string> usual_uses(CK_KEY_TYPE type) {
-    if (type == CKK_AES) return {"encrypt", "decrypt"};
+    if (type == CKK_ML_KEM) return {"encapsulate", "decapsulate"};
+    if (type == CKK_AES || type == CKK_CLHSM_XWING) return {"encrypt", "decrypt"};
     if (type == CKK_EC_MONTGOMERY || type == CKK_DH) return {"derive"};
     return {"sign", "verify"};
 }

@@ -6,9 +6,9 @@
 
 namespace clhsm::cli {
 
-bool is_on_profile_curve(const Attributes& object) {
+bool has_profile(const Attributes& object) {
     const std::string type = emulator::type_name_of(object);
-    return type == "X25519" || type == "prime256v1";
+    return type == "X25519" || type == "prime256v1" || type == "ML-KEM-1024" || type == "X-Wing";
 }
 
 std::function<bool(const Attributes&)> picker(const Options& options) {
@@ -19,7 +19,7 @@ std::function<bool(const Attributes&)> picker(const Options& options) {
     if (options.ouid) wanted.set(CKA_OUID, *options.ouid);
     if (wanted.empty()) throw std::runtime_error("say which key, with --label, --id, --hn-id or --ouid");
     return [wanted, &options](const Attributes& object) {
-        return matches(object, wanted) && (!options.key_id || is_on_profile_curve(object)) &&
+        return matches(object, wanted) && (!options.key_id || has_profile(object)) &&
                (options.object_class.empty() || emulator::class_name_of(object) == options.object_class);
     };
 }

@@ -19,10 +19,12 @@ constexpr auto use_names = std::to_array<UseName>({{"encrypt", CKA_ENCRYPT},
                                                    {"verify", CKA_VERIFY},
                                                    {"wrap", CKA_WRAP},
                                                    {"unwrap", CKA_UNWRAP},
-                                                   {"derive", CKA_DERIVE}});
+                                                   {"derive", CKA_DERIVE},
+                                                   {"encapsulate", CKA_ENCAPSULATE},
+                                                   {"decapsulate", CKA_DECAPSULATE}});
 
-// Whether it is a key on X25519 or P-256.
-bool is_on_profile_curve(const Attributes& object);
+// Whether it is a key that some SUCI scheme takes.
+bool has_profile(const Attributes& object);
 
 // Whether an object is one that --label, --id, --hn-id, --ouid and --class pick. Throws if they pick by nothing.
 std::function<bool(const Attributes&)> picker(const Options& options);

@@ -37,6 +37,8 @@ constexpr auto counted_uses = std::to_array<std::pair<CK_FLAGS, const char*>>({
     {CKF_VERIFY | CKF_VERIFY_RECOVER, "verifications"},
     {CKF_GENERATE | CKF_GENERATE_KEY_PAIR, "generations"},
     {CKF_DERIVE, "derivations"},
+    {CKF_ENCAPSULATE, "encapsulations"},
+    {CKF_DECAPSULATE, "decapsulations"},
     {CKF_WRAP, "wraps"},
     {CKF_UNWRAP, "unwraps"},
 });

@@ -19,6 +19,11 @@ endif()
 list(TRANSFORM CLHSM_NATIVE_BUILDS REPLACE "avx512:.*" avx512:i32:16 OUTPUT_VARIABLE CLHSM_PACKET_BUILDS)
 list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "avx2:.*" avx2:i32:8)
 list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "baseline:.*" baseline:i32:4)
+# Nor have the lattice kernels, which run beside the others and so keep their places. The last is for lone items.
+set(CLHSM_LATTICE_BUILDS ${CLHSM_PACKET_BUILDS})
+list(POP_BACK CLHSM_LATTICE_BUILDS)
+list(TRANSFORM CLHSM_LATTICE_BUILDS REPLACE "baseline:i32" baseline:f64)
+list(APPEND CLHSM_LATTICE_BUILDS baseline:i32:1)
 list(REMOVE_DUPLICATES CLHSM_PACKET_BUILDS)
 set(CLHSM_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512 -mfma)
 set(CLHSM_FLAGS_avx2 -mavx2 -mfma)
@@ -43,7 +48,8 @@ if(CLHSM_WERROR)
 endif()
 
 # Each .cl file in `directory` holds one kernel of the same name. They are declared in "<module>.h", as constants of
-# type Kernel in clhsm::host::kernels. A last argument, PACKETS, says that they have the packet kernels' signature.
+# type Kernel in clhsm::host::kernels. A last argument, PACKETS, says that they have the packet kernels' signature,
+# and LATTICE that they have those kernels' builds.
 function(clhsm_add_kernels target module directory)
     set(wanted_builds ${CLHSM_NATIVE_BUILDS})
     set(type NativeFunction)
@@ -51,6 +57,8 @@ function(clhsm_add_kernels target module directory)
         set(wanted_builds ${CLHSM_PACKET_BUILDS})
         set(type PacketFunction)
         set(before "nullptr, ")
+    elseif(ARGN STREQUAL "LATTICE")
+        set(wanted_builds ${CLHSM_LATTICE_BUILDS})
     endif()
     set(generated "${PROJECT_BINARY_DIR}/generated")
     file(GLOB sources CONFIGURE_DEPENDS "${directory}/*.cl")
@@ -68,11 +76,17 @@ function(clhsm_add_kernels target module directory)
         target_sources(${target} PRIVATE "${stem}.inc")
 
         set(builds "")
+        set(objects "")
         foreach(build IN LISTS wanted_builds)
             string(REPLACE ":" ";" parts "${build}")
             list(POP_FRONT parts instructions form lanes)
             set(prefix "clhsm_${instructions}_${form}_")
             set(object "${stem}.${instructions}.${form}.o")
+            string(APPEND builds "    {InstructionSet::${instructions}, FieldForm::${form}, ${lanes}, ${before}${prefix}${name}},\n")
+            if(object IN_LIST objects)
+                continue()
+            endif()
+            list(APPEND objects "${object}")
             add_custom_command(OUTPUT "${object}"
                 COMMAND "${CLHSM_CLANG}" ${CLHSM_KERNEL_FLAGS} ${CLHSM_FLAGS_${instructions}} ${CLHSM_FLAGS_${form}}
                     -DLANES=${lanes} -DNATIVE=${prefix} -c "${source}" -o "${object}"
@@ -80,7 +94,6 @@ function(clhsm_add_kernels target module directory)
                 COMMENT "Building kernel ${name} (${instructions}, ${form})" VERBATIM)
             target_sources(${target} PRIVATE "${object}")
             string(APPEND definitions "extern \"C\" ${type} ${prefix}${name};\n")
-            string(APPEND builds "    {InstructionSet::${instructions}, FieldForm::${form}, ${lanes}, ${before}${prefix}${name}},\n")
         endforeach()
 
         string(APPEND declarations "extern const Kernel ${name};\n")

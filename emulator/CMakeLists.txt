@@ -20,6 +20,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/mechanism.cpp
     mechanisms/packets.cpp
     mechanisms/parameters.cpp
+    mechanisms/post_quantum.cpp
     mechanisms/rsa.cpp
     mechanisms/signatures.cpp
     meter.cpp
@@ -29,6 +30,7 @@ add_library(clhsm_emulator STATIC
     objects/keys.cpp
     objects/object.cpp
     objects/object_table.cpp
+    objects/post_quantum_keys.cpp
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp

@@ -3,6 +3,7 @@
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/keys.h"
+#include "emulator/objects/post_quantum_keys.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
 #include "host/error.h"
@@ -66,6 +67,26 @@ bool wraps_strictly(const Request& request) {
     return true;
 }
 
+// The key that a derivation or a KEM makes from `parent`.
+Attributes start_secret(Session& session, Attributes requested, const Attributes& parent, CK_ATTRIBUTE_TYPE imposed) {
+    apply_template(requested, parent, imposed);
+    requested.agree_on(CKA_CLASS, bytes_of_value(CKO_SECRET_KEY));
+    if (!requested.has(CKA_KEY_TYPE)) requested.set_number(CKA_KEY_TYPE, CKK_GENERIC_SECRET);
+    // Most callers derive a secret in order to read it, and the standard makes a KEM's extractable.
+    set_default(requested, CKA_EXTRACTABLE, imposed != CKA_DERIVE_TEMPLATE || !requested.flag(CKA_SENSITIVE));
+    if (session.partition().is_strict()) prepare_strict_templates({&requested});
+    return start_object(session, requested);
+}
+
+CK_OBJECT_HANDLE add_shared_secret(Session& session, Attributes key, ByteView secret, Use use) {
+    const std::size_t size = take_size(key).value_or(secret.size());
+    require(size <= secret.size(), CKR_KEY_SIZE_RANGE, "a shared secret has 32 bytes");
+    Secret value = to_secret(secret.first(size));
+    set_parity(key.number(CKA_KEY_TYPE), value);
+    write_secret_key(key, value);
+    return add_one(session, std::move(key), "key-derived", use);
+}
+
 Secret run_whole(Session& session, const Request& request, ByteView input) {
     const std::unique_ptr<Call> call = session.make_call(request);
     Secret output(call->final_size(input));
@@ -76,12 +97,13 @@ Secret run_whole(Session& session, const Request& request, ByteView input) {
 }
 
 void write_private_key(Attributes& object, ByteView encoded) {
-    const host::Key decoded(host::read_private_key_info(encoded));
     const Shape shape = shape_of(object);
+    if (const auto key = host::PostQuantumKey::from_private_key_info(encoded)) return write_key(object, *key);
+    const host::Key decoded(host::read_private_key_info(encoded));
     if (shape == ec_private) return write_key(object, *host::EcKey::from_private(decoded));
-    require(EVP_PKEY_is_a(decoded.handle(), shape == rsa_private   ? "RSA"
-                                            : shape == dsa_private ? "DSA"
-                                                                   : "DH") == 1,
+    require(shape != pq_private && EVP_PKEY_is_a(decoded.handle(), shape == rsa_private   ? "RSA"
+                                                                   : shape == dsa_private ? "DSA"
+                                                                                          : "DH") == 1,
             CKR_TEMPLATE_INCONSISTENT, "the wrapped key is not of the template's type");
     write_key(object, decoded);
     // It gets all the checks of a key from a template.
@@ -158,20 +180,33 @@ CK_OBJECT_HANDLE derive_key(Session& session, const CK_MECHANISM& given, CK_OBJE
     const Request request = make_request(session.partition(), Use::derive, given, base);
     require_no_second_login(request);
     const Attributes& parent = request.key->attributes();
-    apply_template(requested, parent, CKA_DERIVE_TEMPLATE);
-    requested.agree_on(CKA_CLASS, bytes_of_value(CKO_SECRET_KEY));
-    if (!requested.has(CKA_KEY_TYPE)) requested.set_number(CKA_KEY_TYPE, CKK_GENERIC_SECRET);
-    // Most callers derive a secret in order to read it.
-    set_default(requested, CKA_EXTRACTABLE, !requested.flag(CKA_SENSITIVE));
-    if (session.partition().is_strict()) prepare_strict_templates({&requested});
-
-    Attributes key = start_object(session, requested);
+    Attributes key = start_secret(session, std::move(requested), parent, CKA_DERIVE_TEMPLATE);
     Secret value = request.mechanism.family->derive(request, take_size(key));
     set_parity(key.number(CKA_KEY_TYPE), value);
     write_secret_key(key, value);
     key.set_flag(CKA_ALWAYS_SENSITIVE, parent.flag(CKA_ALWAYS_SENSITIVE) && key.flag(CKA_SENSITIVE));
     key.set_flag(CKA_NEVER_EXTRACTABLE, parent.flag(CKA_NEVER_EXTRACTABLE) && !key.flag(CKA_EXTRACTABLE));
     return add_one(session, std::move(key), "key-derived", Use::derive);
+}
+
+Encapsulated encapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE public_key,
+                             Attributes requested, ByteSpan ciphertext) {
+    const Request request = make_request(session.partition(), Use::encapsulate, given, public_key);
+    Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_ENCAPSULATE_TEMPLATE);
+    const std::size_t size = parameter_set_of(request.key->attributes()).result_size;
+    if (size > ciphertext.size()) return {size};
+    const Secret both = run_whole(session, request, {});
+    const CK_OBJECT_HANDLE made = add_shared_secret(session, std::move(key), ByteView(both).subspan(size), request.use);
+    std::copy_n(both.begin(), size, ciphertext.begin());
+    return {size, made};
+}
+
+CK_OBJECT_HANDLE decapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE private_key,
+                                 Attributes requested, ByteView ciphertext) {
+    const Request request = make_request(session.partition(), Use::decapsulate, given, private_key);
+    require_no_second_login(request);
+    Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_DECAPSULATE_TEMPLATE);
+    return add_shared_secret(session, std::move(key), run_whole(session, request, ciphertext), request.use);
 }
 
 CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE unwrapping_key,

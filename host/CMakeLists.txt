@@ -22,9 +22,18 @@ add_library(clhsm_host STATIC
     crypto/mac.cpp
     crypto/milenage.cpp
     crypto/modular_keys.cpp
+    crypto/post_quantum_der.cpp
+    crypto/post_quantum_key.cpp
     crypto/tuak.cpp
     engine.cpp
     example_batch.cpp
+    lattice/examples.cpp
+    lattice/factors.cpp
+    lattice/kem_suci.cpp
+    lattice/key_material.cpp
+    lattice/lone_item.cpp
+    lattice/operation.cpp
+    lattice/pipelines.cpp
     opencl/device_keys.cpp
     opencl/job.cpp
     opencl/packet_station.cpp
@@ -43,6 +52,7 @@ add_library(clhsm_host STATIC
     operations/milenage_kernel.cpp
     operations/rsa.cpp
     operations/signatures.cpp
+    operations/slh_dsa.cpp
     operations/suci.cpp
     packets/algorithms.cpp
     packets/chunk.cpp
@@ -82,4 +92,5 @@ target_compile_definitions(clhsm_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads PRIVATE clhsm_ipsec_mb)
 
 clhsm_add_kernels(clhsm_host host/kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")
+clhsm_add_kernels(clhsm_host host/lattice_kernels "${PROJECT_SOURCE_DIR}/opencl/lattice" LATTICE)
 clhsm_add_kernels(clhsm_host host/packet_kernels "${PROJECT_SOURCE_DIR}/opencl/packets" PACKETS)

@@ -8,6 +8,17 @@ constexpr std::uint8_t untouched = 0xa5;
 
 } // namespace
 
+Example answered(const Operation& operation, std::vector<Bytes> inputs) {
+    Inputs views;
+    std::copy(inputs.begin(), inputs.end(), views.begin());
+    const Admission admission = operation.admit(views);
+    Bytes output(admission.output_size);
+    ByteSpan room = output;
+    const Status status = admission.status == Status::ok ? operation.worker()->process(views, room) : admission.status;
+    output.resize(status == Status::ok ? room.size() : 0);
+    return {std::move(inputs), status, std::move(output)};
+}
+
 ExampleBatch::ExampleBatch(const Operation& operation, std::span<const Example> examples, std::size_t count)
     : examples_(examples), lengths_(count), statuses_(count) {
     for (std::size_t item = 0; item < count; item++) {

@@ -6,6 +6,9 @@
 
 namespace clhsm::host {
 
+// With the result that the operation's worker gives.
+Example answered(const Operation& operation, std::vector<Bytes> inputs);
+
 // A batch of items whose results are known. Self-tests use it, and so do the tests.
 class ExampleBatch {
 public:

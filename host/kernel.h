@@ -18,7 +18,7 @@ enum class InstructionSet { baseline, avx2, avx512 };
 // STAGE_ENTRY in opencl/base/stage.h.
 using NativeFunction = void(const std::uint32_t* places, const std::uint8_t* input, std::uint32_t* verdicts,
                             std::uint8_t* output, void* scratch, const std::uint32_t* key, const std::uint32_t* table,
-                            std::uint32_t count, std::uint32_t columns, std::uint32_t workers);
+                            std::uint32_t count, std::uint32_t columns, std::uint32_t workers, std::uint32_t variant);
 
 // PACKET_ENTRY in opencl/base/packets.h.
 using PacketFunction = void(std::uint8_t* memory, const std::uint32_t* keys, const PacketOrder* orders,
@@ -33,7 +33,8 @@ struct NativeBuild {
     PacketFunction* on_packets = nullptr;
 };
 
-// cmake/Kernels.cmake generates these. Every kernel of a kind lists the same native builds, the fastest first.
+// cmake/Kernels.cmake generates these. Every kernel of a kind lists the same native builds, the fastest first. A
+// lattice kernel has one for each of those, with lanes of its own.
 struct Kernel {
     const char* name;
     const char* source;

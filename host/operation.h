@@ -12,7 +12,7 @@ namespace clhsm::host {
 // No input of an operation that has kernels is longer than this, and no output is.
 constexpr std::size_t max_item_bytes = 65536;
 
-// Computes items one after another with OpenSSL, on one thread.
+// Computes items one after another on one thread, with OpenSSL where it has the algorithm.
 class Worker {
 public:
     virtual ~Worker() = default;
@@ -59,7 +59,13 @@ public:
 struct Stage {
     const Kernel* kernel = nullptr;
     bool shares_inversion = false; // a worker takes many groups of items
+    std::uint32_t variant = 0;
+    // It runs again, with the stages after it, while any item is pending. Its lanes are slots, and not items.
+    bool repeats = false;
 };
+
+// FIPS 204 appendix C lets signing give up after 814 attempts, which it needs with a chance of 2^-256.
+constexpr std::size_t most_rounds = 814;
 
 // An item with the result that it must give.
 struct Example {
@@ -73,11 +79,20 @@ struct KnownAnswers {
     std::vector<Example> examples;
 };
 
+// The needs of a pipeline whose items have kilobytes.
+struct Bulk {
+    std::size_t tile_rows = 0; // words of scratch for each item
+    std::size_t key_size = 0;
+    std::array<std::size_t, max_inputs> input_sizes{}; // of a usual item
+
+    std::size_t input_size() const { return input_sizes[0] + input_sizes[1] + input_sizes[2] + input_sizes[3]; }
+};
+
 // The kernels of an operation, whatever its key. There is one constant of this type for each.
 struct Pipeline {
-    std::string_view name;
-    std::span<const Stage> stages;
-    KnownAnswers (*known_answers)();
+    std::string_view name{};
+    std::span<const Stage> stages{};
+    KnownAnswers (*known_answers)() = nullptr;
     Seconds openssl_time{50e-6}; // for one item, roughly
     std::span<const std::uint32_t> (*table)() = nullptr;
     std::size_t usual_output_size = 32; // a user name, or a coordinate
@@ -85,6 +100,9 @@ struct Pipeline {
     // A processor has instructions for this that the kernels cannot match, and an item takes it a microsecond.
     bool is_symmetric = false;
     bool is_for_packets = false; // its operation is a PacketOperation
+    Bulk bulk{};
+
+    bool is_bulky() const { return bulk.tile_rows != 0; }
 };
 
 // So many items of this weight, as a number of usual ones.

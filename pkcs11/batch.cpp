@@ -18,10 +18,11 @@ const CLHSM_BATCH& read_request(const CLHSM_BATCH* request) {
     require_argument(required(request).ulSize == sizeof(CLHSM_BATCH), "ulSize must be sizeof(CLHSM_BATCH)");
     require_argument(request->ulItemCount <= CLHSM_BATCH_MAX_ITEMS, "a batch has at most 2^24 items");
     require_argument((request->flags & ~CLHSM_BATCH_SAVE_CPU) == 0, "the batch has an unknown flag");
-    const std::array uses{CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY, CKF_VERIFY_RECOVER};
+    const std::array uses{CKF_ENCRYPT,        CKF_DECRYPT,     CKF_SIGN,       CKF_VERIFY,
+                          CKF_VERIFY_RECOVER, CKF_ENCAPSULATE, CKF_DECAPSULATE};
     require_argument(
         std::find(uses.begin(), uses.end(), request->operation) != uses.end(),
-        "the operation must be one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY and CKF_VERIFY_RECOVER");
+        "the operation must be CKF_ENCRYPT, _DECRYPT, _SIGN, _VERIFY, _VERIFY_RECOVER, _ENCAPSULATE or _DECAPSULATE");
     return *request;
 }
 

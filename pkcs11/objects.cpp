@@ -117,6 +117,31 @@ CK_RV C_WrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HAN
     });
 }
 
+CK_RV C_EncapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
+                       CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG* ciphertext_size,
+                       CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        const ByteSpan room = output_room(ciphertext, ciphertext_size);
+        if (ciphertext != nullptr) required(output);
+        const emulator::Encapsulated made =
+            emulator::encapsulate_key(session, required(mechanism), key, read_template(attributes, count), room);
+        *ciphertext_size = made.size;
+        if (made.size > room.size()) return ciphertext != nullptr ? CKR_BUFFER_TOO_SMALL : CKR_OK;
+        required(output) = made.key;
+        return CKR_OK;
+    });
+}
+
+CK_RV C_DecapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
+                       CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG ciphertext_size,
+                       CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
+        CK_OBJECT_HANDLE& created = required(output);
+        created = emulator::decapsulate_key(session, required(mechanism), key, read_template(attributes, count),
+                                            array_of(ciphertext, ciphertext_size));
+    });
+}
+
 CK_RV C_DestroyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object) {
     return with_session(handle,
                         [&](Hsm& /*hsm*/, Session& session) { session.partition().destroy(session.caller(), object); });

@@ -82,7 +82,9 @@ CK_RV C_GetMechanismList(CK_SLOT_ID slot, CK_MECHANISM_TYPE* types, CK_ULONG* co
     return with_hsm([&](Hsm& hsm) {
         hsm.partition(slot);
         std::vector<CK_MECHANISM_TYPE> all;
-        for (const emulator::Mechanism& mechanism : emulator::all_mechanisms()) all.push_back(mechanism.type);
+        for (const emulator::Mechanism& mechanism : emulator::all_mechanisms()) {
+            if (mechanism.is_offered()) all.push_back(mechanism.type);
+        }
         for (const emulator::Alias& alias : emulator::all_aliases()) all.push_back(alias.type);
         return give_list(all, types, count);
     });

@@ -1,4 +1,4 @@
-// The little DER that PKCS#11 asks for around points and names. Anything more is OpenSSL's job.
+// The little DER that lies around points, names and post-quantum keys. Anything more is OpenSSL's job.
 #pragma once
 
 #include "support/bytes.h"
@@ -8,26 +8,34 @@
 namespace clhsm::der {
 
 enum Tag : std::uint8_t {
+    integer = 0x02,
     bit_string = 0x03,
     octet_string = 0x04,
     object_identifier = 0x06,
     printable_string = 0x13,
     sequence = 0x30,
+    first_choice = 0x80, // [0] IMPLICIT
 };
 
-// For fewer than 256 bytes.
-inline Bytes wrap(Tag tag, std::initializer_list<ByteView> parts) {
-    const Bytes contents = join(parts);
-    const auto size = static_cast<std::uint8_t>(contents.size());
-    return join({size < 0x80 ? Bytes{tag, size} : Bytes{tag, 0x81, size}, contents});
+// For fewer than 65,536 bytes.
+inline Bytes header(Tag tag, std::size_t size) {
+    const auto low = static_cast<std::uint8_t>(size);
+    if (size < 0x100) return size < 0x80 ? Bytes{tag, low} : Bytes{tag, 0x81, low};
+    return {tag, 0x82, static_cast<std::uint8_t>(size >> 8), low};
+}
+
+template <class Container = Bytes>
+Container wrap(Tag tag, std::initializer_list<ByteView> parts) {
+    const auto contents = join<Container>(parts);
+    return join<Container>({header(tag, contents.size()), contents});
 }
 
 // The contents, if `bytes` is just what `wrap` would make of them.
 inline std::optional<ByteView> unwrap(Tag tag, ByteView bytes) {
-    const std::size_t header = bytes.size() < 0x82 ? 2 : 3;
-    if (bytes.size() < header || bytes[0] != tag || bytes[header - 1] != bytes.size() - header) return std::nullopt;
-    if (header == 3 && (bytes[1] != 0x81 || bytes[2] < 0x80)) return std::nullopt;
-    return bytes.subspan(header);
+    for (std::size_t size = 2; size <= 4 && size <= bytes.size() && bytes.size() - size <= UINT16_MAX; size++) {
+        if (same_bytes(bytes.first(size), header(tag, bytes.size() - size))) return bytes.subspan(size);
+    }
+    return std::nullopt;
 }
 
 } // namespace clhsm::der

@@ -138,7 +138,8 @@ void Deconcealer::run_group(const client::Session& session, Route route, KeyName
     } else if (std::any_of(keys.begin(), keys.end(), was_used)) {
         batch.refuse(group.items, CLHSM_SIDF_FORBIDDEN_KEY,
                      "the attributes of " + id + " forbid decrypting SUCIs: check " +
-                         (route == Route::ecdh ? "CKA_DERIVE" : "CKA_DECRYPT") + " and CKA_ALLOWED_MECHANISMS");
+                         (route == Route::ecdh && !is_quantum_safe(name.profile) ? "CKA_DERIVE" : "CKA_DECRYPT") +
+                         " and CKA_ALLOWED_MECHANISMS");
     } else if (!keys.empty()) {
         batch.refuse(group.items, CLHSM_SIDF_OTHER_PROFILE,
                      id + " is a profile " + client::letter_of(keys.front().profile) +

@@ -48,6 +48,18 @@ CK_RV open_by_ecies(const Session& session, CK_OBJECT_HANDLE key, const SchemeOu
     return code == CKR_DATA_INVALID || code == CKR_SIGNATURE_INVALID ? CKR_ENCRYPTED_DATA_INVALID : code;
 }
 
+// For the quantum-safe schemes, which no other mechanism has.
+CK_RV open_whole(const Session& session, CK_OBJECT_HANDLE key, ByteView output, Secret& plaintext) {
+    CK_MECHANISM mechanism = whole_suci;
+    session.module().check(session.module()->C_DecryptInit(session.handle(), &mechanism, key), "use the key");
+    plaintext.resize(output.size());
+    CK_ULONG size = plaintext.size();
+    const CK_RV code =
+        session.module()->C_Decrypt(session.handle(), input_pointer(output), output.size(), plaintext.data(), &size);
+    plaintext.resize(code == CKR_OK ? std::min<std::size_t>(size, plaintext.size()) : 0);
+    return code;
+}
+
 CK_RV open_by_ecdh(const Session& session, CK_OBJECT_HANDLE key, const SchemeOutput& output, Secret& plaintext) {
     const client::Module& module = session.module();
     Secret secret(32);
@@ -93,9 +105,14 @@ void open_outputs(Route route, const Session& session, client::HomeNetworkKey ke
     }
     const auto open_one = route == Route::ecies ? open_by_ecies : open_by_ecdh;
     for (std::size_t item = 0; item < outputs.count(); item++) {
-        const SchemeOutput output = split_output(key.profile, outputs.at(item));
         Secret plaintext;
-        const CK_RV code = output.fault != CKR_OK ? output.fault : open_one(session, key.handle, output, plaintext);
+        CK_RV code = CKR_OK;
+        if (is_quantum_safe(key.profile)) {
+            code = open_whole(session, key.handle, outputs.at(item), plaintext);
+        } else {
+            const SchemeOutput output = split_output(key.profile, outputs.at(item));
+            code = output.fault != CKR_OK ? output.fault : open_one(session, key.handle, output, plaintext);
+        }
         report(item, code, plaintext);
     }
 }

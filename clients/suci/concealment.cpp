@@ -26,9 +26,9 @@ std::vector<Answer> conceal(const Concealment& how, std::span<const std::string_
     }
     if (how.session == nullptr) return answers;
 
-    constexpr std::size_t point_and_tag = 33 + 8;
+    const std::size_t most_added = is_quantum_safe(how.public_key.profile) ? 1568 + 16 : 33 + 8;
     const Results results(*how.session, CKF_ENCRYPT, {CKM_CLHSM_SUCI, nullptr, 0}, how.public_key.handle, plaintexts,
-                          point_and_tag);
+                          most_added);
     for (std::size_t item = 0; item < origins.size(); item++) {
         const auto& [index, home] = origins[item];
         const CK_RV status = results.status(item);

@@ -1,5 +1,7 @@
 #include "clients/suci/home_network_keys.h"
 
+#include "support/der.h"
+#include "support/points.h"
 #include "support/text.h"
 
 #include <array>
@@ -17,10 +19,15 @@ constexpr std::array<CK_KEY_TYPE, 4> curve_key_types{CKK_EC, CKK_EC_MONTGOMERY, 
 
 } // namespace
 
-const char* letter_of(Scheme profile) { return profile == Scheme::profile_a ? "A" : "B"; }
+const char* letter_of(Scheme profile) {
+    if (is_quantum_safe(profile)) return profile == Scheme::xwing ? "xwing" : "mlkem1024";
+    return profile == Scheme::profile_a ? "A" : "B";
+}
 
 std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key) {
     const CK_KEY_TYPE type = session.read_number(key, CKA_KEY_TYPE);
+    if (type == CKK_CLHSM_XWING) return Scheme::xwing;
+    if (type == CKK_ML_KEM && session.read_number(key, CKA_PARAMETER_SET) == CKP_ML_KEM_1024) return Scheme::mlkem1024;
     if (std::count(curve_key_types.begin(), curve_key_types.end(), type) == 0) return std::nullopt;
     const std::string curve = to_hex(session.read(key, CKA_EC_PARAMS));
     // Explicit parameters end with the group's order and a cofactor of 1.
@@ -31,10 +38,13 @@ std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE ke
 }
 
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
+    Template key;
+    key.number(CKA_CLASS, object_class);
+    if (profile == Scheme::xwing) return key.number(CKA_KEY_TYPE, CKK_CLHSM_XWING);
+    if (profile == Scheme::mlkem1024)
+        return key.number(CKA_KEY_TYPE, CKK_ML_KEM).number(CKA_PARAMETER_SET, CKP_ML_KEM_1024);
     const bool is_a = profile == Scheme::profile_a;
-    return Template()
-        .number(CKA_CLASS, object_class)
-        .number(CKA_KEY_TYPE, is_a ? CKK_EC_MONTGOMERY : CKK_EC)
+    return key.number(CKA_KEY_TYPE, is_a ? CKK_EC_MONTGOMERY : CKK_EC)
         .bytes(CKA_EC_PARAMS, hex(is_a ? x25519_names.front() : p256_name));
 }
 
@@ -47,7 +57,8 @@ Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t i
     if (object_class == CKO_PUBLIC_KEY)
         return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
     key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, false);
-    return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, true).flag(CKA_SIGN, false);
+    if (is_quantum_safe(profile)) key.flag(CKA_DECAPSULATE, false);
+    return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, !is_quantum_safe(profile)).flag(CKA_SIGN, false);
 }
 
 void throw_taken(std::uint8_t id) {
@@ -75,12 +86,37 @@ Bytes bare_point(ByteView point) {
     return to_bytes(point.subspan(is_in_der ? 2 : 0));
 }
 
+Bytes public_value_of(const Session& session, HomeNetworkKey key) {
+    return is_quantum_safe(key.profile) ? public_value_in(key.profile, session.read(key.handle, CKA_PUBLIC_KEY_INFO))
+                                        : bare_point(session.read(key.handle, CKA_EC_POINT));
+}
+
+Bytes public_value_in(Scheme profile, ByteView key_info) {
+    const std::size_t size = profile == Scheme::mlkem1024   ? 1568
+                             : profile == Scheme::xwing     ? 1216
+                             : profile == Scheme::profile_a ? 32
+                                                            : 65;
+    return to_bytes(key_info.last(std::min(size, key_info.size())));
+}
+
+Bytes short_form(Scheme profile, ByteView public_value) {
+    return profile == Scheme::profile_b ? compress_point(public_value) : to_bytes(public_value);
+}
+
+Template with_public_value(Template key, Scheme profile, ByteView public_value) {
+    return is_quantum_safe(profile) ? key.bytes(CKA_VALUE, public_value)
+                                    : key.bytes(CKA_EC_POINT, der::wrap(der::octet_string, {public_value}));
+}
+
 HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile) {
     if (!find_keys(session, CKO_PRIVATE_KEY, id).empty() || !find_keys(session, CKO_PUBLIC_KEY, id).empty())
         throw_taken(id);
-    const auto pair = session.generate_pair(
-        profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN : CKM_EC_KEY_PAIR_GEN,
-        stored_key(CKO_PUBLIC_KEY, profile, id), stored_key(CKO_PRIVATE_KEY, profile, id).without(CKA_EC_PARAMS));
+    const auto pair = session.generate_pair(profile == Scheme::xwing       ? CKM_CLHSM_XWING_KEY_PAIR_GEN
+                                            : profile == Scheme::mlkem1024 ? CKM_ML_KEM_KEY_PAIR_GEN
+                                            : profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN
+                                                                           : CKM_EC_KEY_PAIR_GEN,
+                                            stored_key(CKO_PUBLIC_KEY, profile, id),
+                                            stored_key(CKO_PRIVATE_KEY, profile, id).without(CKA_EC_PARAMS));
     return {pair.first, profile};
 }
 

@@ -11,12 +11,12 @@ struct HomeNetworkKey {
     Scheme profile;
 };
 
-// "A" or "B".
+// "A", "B", "mlkem1024" or "xwing".
 const char* letter_of(Scheme profile);
-// Nothing for a key on any other curve, or on none.
+// Nothing for a key that no scheme takes.
 std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key);
 
-// The class, key type and curve of a profile's key.
+// The class, key type, and curve or parameter set of a profile's key.
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);
 
 // The same, with all else that a stored key has but its value.
@@ -31,6 +31,15 @@ std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS ob
 
 // A CKA_EC_POINT without its DER. Profile B's is uncompressed.
 Bytes bare_point(ByteView point);
+
+// The same, or a quantum-safe key's public value, from either half of a pair.
+Bytes public_value_of(const Session& session, HomeNetworkKey key);
+// That value in a SubjectPublicKeyInfo.
+Bytes public_value_in(Scheme profile, ByteView key_info);
+// As a SIM takes it: profile B's is compressed.
+Bytes short_form(Scheme profile, ByteView public_value);
+// Adds it to a public key's template.
+Template with_public_value(Template key, Scheme profile, ByteView public_value);
 
 // Returns the public key.
 HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile);

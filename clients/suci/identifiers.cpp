@@ -93,10 +93,14 @@ void read_routing_and_scheme(Suci& suci, std::string_view routing, std::string_v
     require(is_routing_indicator(routing), "the routing indicator needs 1 to 4 digits");
     suci.routing_indicator = routing;
     require(scheme.size() <= 2 && !scheme.empty(), "the protection scheme needs one hex digit");
-    require(scheme == "0" || scheme == "1" || scheme == "2",
-            "unsupported protection scheme: 0 (null), 1 (profile A) and 2 (profile B) are known",
-            CLHSM_SIDF_UNKNOWN_SCHEME);
-    suci.scheme = static_cast<Scheme>(scheme.front() - '0');
+    // TS 29.503 has a hex digit. An NAI has it in decimal, and so do some cores' strings.
+    const std::size_t number = parse_number(scheme).value_or(
+        scheme.size() == 1 ? static_cast<std::size_t>(hex_digit(scheme.front())) : SIZE_MAX);
+    suci.scheme = static_cast<Scheme>(number);
+    require(
+        (number <= 2 && scheme.size() == 1) || number == 0xc || number == 0xd,
+        "unsupported protection scheme: 0 (null), 1 (profile A), 2 (profile B), c (mlkem1024) and d (xwing) are known",
+        CLHSM_SIDF_UNKNOWN_SCHEME);
 }
 
 SupiType read_supi_type(std::string_view text) {
@@ -159,12 +163,14 @@ Suci parse_hyphenated(std::string_view text) {
     return suci;
 }
 
-// <type>.rid<..>.schid<..>.userid<..>@<realm>, or with .hnkey<..>.ecckey<..>.cip<..>.mac<..> for the user id
+// <type>.rid<..>.schid<..>.userid<..>@<realm>, or for the user id .hnkey<..> and then
+// .ecckey<..>.cip<..>.mac<..> or, in an operator's own scheme, .out<..>
 Suci parse_nai_form(std::string_view text, std::size_t mnc_digits) {
     require(skip(text, "type"), "not a SUCI: one starts with suci-, or with type in its NAI form");
     std::string_view user = take_until(text, '@');
     const auto label = [&](std::string_view name) {
-        require(skip(user, name), "the NAI lacks one of rid, schid, and userid or hnkey, ecckey, cip and mac");
+        require(skip(user, name),
+                "the NAI lacks one of rid, schid, and userid or hnkey with out or ecckey, cip and mac");
     };
     const auto field = [&](std::string_view name) {
         label(name);
@@ -180,7 +186,11 @@ Suci parse_nai_form(std::string_view text, std::size_t mnc_digits) {
         return suci;
     }
     suci.key_id = read_key_id(field("hnkey"));
-    for (const std::string_view name : {"ecckey", "cip", "mac"}) append(suci.output, read_hex(field(name)));
+    if (is_quantum_safe(suci.scheme)) {
+        suci.output = read_hex(field("out"));
+    } else {
+        for (const std::string_view name : {"ecckey", "cip", "mac"}) append(suci.output, read_hex(field(name)));
+    }
     require(user.empty(), "the NAI has more after its MAC");
     return suci;
 }
@@ -218,7 +228,7 @@ Suci parse_mobile_identity(ByteView contents, std::size_t mnc_digits) {
 
 std::string format_suci(const Suci& suci) {
     return "suci-" + std::to_string(static_cast<int>(suci.home.type)) + "-" + suci.home.name + "-" +
-           suci.routing_indicator + "-" + std::to_string(static_cast<int>(suci.scheme)) + "-" +
+           suci.routing_indicator + "-" + "0123456789abcdef"[static_cast<int>(suci.scheme)] + "-" +
            std::to_string(suci.key_id) + "-" +
            (suci.scheme == Scheme::null ? std::string(text_of(suci.output)) : to_hex(suci.output));
 }

@@ -21,7 +21,9 @@ private:
 };
 
 enum class SupiType { imsi = 0, nai = 1, gli = 2, gci = 3 };
-enum class Scheme { null = 0, profile_a = 1, profile_b = 2 };
+enum class Scheme { null = 0, profile_a = 1, profile_b = 2, mlkem1024 = 0xc, xwing = 0xd };
+
+constexpr bool is_quantum_safe(Scheme scheme) { return scheme >= Scheme::mlkem1024; }
 
 // The part of a SUPI that is never concealed.
 struct HomeNetwork {

@@ -89,11 +89,14 @@ Module::Module(const std::filesystem::path& path) {
     check(get_functions(&functions_), "read the module's functions");
 
     if (const auto get_interface = reinterpret_cast<CK_C_GetInterface>(dlsym(library, "C_GetInterface"))) {
-        std::string name = CLHSM_BATCH_INTERFACE;
-        CK_VERSION version{CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR};
-        CK_INTERFACE* found = nullptr;
-        if (get_interface(reinterpret_cast<CK_UTF8CHAR*>(name.data()), &version, &found, 0) == CKR_OK)
-            batch_ = static_cast<const CLHSM_BATCH_FUNCTIONS*>(found->pFunctionList);
+        const auto find = [&](std::string name, CK_VERSION version) {
+            CK_INTERFACE* found = nullptr;
+            const CK_RV code = get_interface(reinterpret_cast<CK_UTF8CHAR*>(name.data()), &version, &found, 0);
+            return code == CKR_OK && found != nullptr ? found->pFunctionList : nullptr;
+        };
+        batch_ = static_cast<const CLHSM_BATCH_FUNCTIONS*>(
+            find(CLHSM_BATCH_INTERFACE, {CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR}));
+        version_3_2_ = static_cast<const CK_FUNCTION_LIST_3_2*>(find("PKCS 11", {3, 2}));
     }
 
     CK_C_INITIALIZE_ARGS arguments{};
@@ -110,6 +113,11 @@ Module::~Module() {
 const CLHSM_BATCH_FUNCTIONS& Module::batch() const {
     if (batch_ == nullptr) throw std::runtime_error("the module has no batch interface");
     return *batch_;
+}
+
+const CK_FUNCTION_LIST_3_2& Module::version_3_2() const {
+    if (version_3_2_ == nullptr) throw std::runtime_error("the module does not offer PKCS#11 3.2");
+    return *version_3_2_;
 }
 
 void Module::check(CK_RV code, std::string_view what) const {

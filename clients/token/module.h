@@ -49,6 +49,7 @@ public:
     const CK_FUNCTION_LIST* operator->() const { return functions_; }
     bool has_batches() const { return batch_ != nullptr; }
     const CLHSM_BATCH_FUNCTIONS& batch() const;
+    const CK_FUNCTION_LIST_3_2& version_3_2() const;
 
     // Throws an Error, "cannot <what>: <the module's reason> (<the code>)".
     void check(CK_RV code, std::string_view what) const;
@@ -59,6 +60,7 @@ public:
 private:
     CK_FUNCTION_LIST* functions_ = nullptr;
     const CLHSM_BATCH_FUNCTIONS* batch_ = nullptr;
+    const CK_FUNCTION_LIST_3_2* version_3_2_ = nullptr;
     bool must_finalize_ = false;
 };
 

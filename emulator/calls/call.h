@@ -21,6 +21,8 @@ enum class Use : CK_FLAGS {
     wrap = CKF_WRAP,
     unwrap = CKF_UNWRAP,
     derive = CKF_DERIVE,
+    encapsulate = CKF_ENCAPSULATE,
+    decapsulate = CKF_DECAPSULATE,
 };
 
 constexpr CK_FLAGS flag_of(Use use) { return static_cast<CK_FLAGS>(use); }
@@ -28,7 +30,7 @@ constexpr CK_FLAGS flag_of(Use use) { return static_cast<CK_FLAGS>(use); }
 // The codes for data of a wrong length, and for data that does not decrypt.
 constexpr CK_RV length_code(Use use) {
     if (use == Use::wrap) return CKR_KEY_SIZE_RANGE;
-    if (use == Use::unwrap) return CKR_WRAPPED_KEY_LEN_RANGE;
+    if (use == Use::unwrap || use == Use::decapsulate) return CKR_WRAPPED_KEY_LEN_RANGE;
     return use == Use::decrypt ? CKR_ENCRYPTED_DATA_LEN_RANGE : CKR_DATA_LEN_RANGE;
 }
 constexpr CK_RV decryption_code(Use use) {

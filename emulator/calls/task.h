@@ -18,6 +18,10 @@ struct TaskInput {
     std::size_t random_size = 0;
     bool is_fixed = false; // the caller may give nothing else
 
+    // For inputs that are no caller's.
+    static TaskInput fixed(Secret bytes) { return {0, std::move(bytes), 0, true}; }
+    static TaskInput drawn(std::size_t size) { return {0, std::nullopt, size, true}; }
+
     std::optional<host::InputColumn> default_column() const;
 };
 

@@ -1,6 +1,7 @@
-// Luna's CKM_ECIES, and CKM_CLHSM_SUCI, which is one choice of its parameters.
+// Luna's CKM_ECIES, and CKM_CLHSM_SUCI, which on a curve is one choice of its parameters.
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
+#include "host/lattice/kem_suci.h"
 #include "host/operations/suci.h"
 
 namespace clhsm::emulator {
@@ -110,8 +111,19 @@ Task prepare_ecies(const Request& request) {
     return task;
 }
 
+Task prepare_kem_suci(Use use, host::PostQuantumKey::Pointer key) {
+    require(has_suci_scheme(key->set()), CKR_KEY_TYPE_INCONSISTENT, "a SUCI's ML-KEM key is of ML-KEM-1024");
+    if (use == Use::decrypt)
+        return {.operation = std::make_unique<host::KemSuciDecrypt>(std::move(key)),
+                .bad_point = CKR_ECC_POINT_INVALID};
+    return {std::make_unique<host::KemSuciEncrypt>(std::move(key)),
+            {{CLHSM_COLUMN_DATA}, TaskInput::drawn(host::KemSuciEncrypt::random_size)}};
+}
+
 Task prepare_suci(const Request& request) {
     require_no_parameters(request.given);
+    if (auto post_quantum = request.key->post_quantum_key())
+        return prepare_kem_suci(request.use, std::move(post_quantum));
     auto key = request.key->ec_key();
     require(has_profile(*key), CKR_KEY_TYPE_INCONSISTENT, "a SUCI's key is on X25519 or P-256");
     Task task;

@@ -2,6 +2,7 @@
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/objects/ec_keys.h"
 #include "emulator/objects/keys.h"
+#include "emulator/objects/post_quantum_keys.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -29,6 +30,10 @@ void generate_on_curve(Objects pair) {
     const Bytes parameters = to_bytes(pair[pair[0].has(CKA_EC_PARAMS) ? 0 : 1].bytes(CKA_EC_PARAMS));
     for (Attributes& half : pair) half.agree_on(CKA_EC_PARAMS, parameters);
     write_all(pair, *host::EcKey::generate(curve_of(pair.front())));
+}
+
+void generate_post_quantum(Objects pair) {
+    write_all(pair, *host::PostQuantumKey::generate(parameter_set_of(pair[pair[0].has(CKA_PARAMETER_SET) ? 0 : 1])));
 }
 
 void generate_rsa(Objects pair) {
@@ -81,6 +86,10 @@ constexpr Family families::dh_groups = single(CKK_DH, min_modulus_bits, 3072, ge
 constexpr Family families::ec_pairs = pairs(CKK_EC, generate_on_curve, 160, 521, on_weierstrass_curves);
 constexpr Family families::edwards_pairs = pairs(CKK_EC_EDWARDS, generate_on_curve, 255, 448, by_name);
 constexpr Family families::montgomery_pairs = pairs(CKK_EC_MONTGOMERY, generate_on_curve, 255, 448, by_name);
+constexpr Family families::ml_kem_pairs = pairs(CKK_ML_KEM, generate_post_quantum, 800, 1568);
+constexpr Family families::ml_dsa_pairs = pairs(CKK_ML_DSA, generate_post_quantum, 1312, 2592);
+constexpr Family families::x_wing_pairs = pairs(CKK_CLHSM_XWING, generate_post_quantum, 1216, 1216);
+constexpr Family families::slh_dsa_pairs = pairs(CKK_SLH_DSA, generate_post_quantum, 32, 64);
 constexpr Family families::rsa_pairs = pairs(CKK_RSA, generate_rsa);
 constexpr Family families::dsa_pairs = pairs(CKK_DSA, generate_in_group);
 constexpr Family families::dh_pairs = pairs(CKK_DH, generate_in_group);

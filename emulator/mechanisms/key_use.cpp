@@ -22,6 +22,8 @@ constexpr auto uses = std::to_array<UseFacts>({
     {Use::sign, CKA_SIGN, false},
     {Use::verify, CKA_VERIFY, true},
     {Use::derive, CKA_DERIVE, false},
+    {Use::encapsulate, CKA_ENCAPSULATE, true},
+    {Use::decapsulate, CKA_DECAPSULATE, false},
     {Use::sign_recover, CKA_SIGN_RECOVER, false},
     {Use::verify_recover, CKA_VERIFY_RECOVER, true},
     {Use::wrap, CKA_WRAP, true, CKR_WRAPPING_KEY_HANDLE_INVALID, CKR_WRAPPING_KEY_TYPE_INCONSISTENT},
@@ -52,8 +54,9 @@ void check_key(Partition& partition, const Mechanism& mechanism, Use use, const 
     const auto [first, second] = mechanism.family->key_types;
     const bool is_hmac = mechanism.family == &families::hmac || mechanism.family == &families::general_hmac;
     const bool takes_any = first == any_secret_key || (is_hmac && is_loaded_as_luna());
-    require(takes_any ? key.number(CKA_CLASS) == CKO_SECRET_KEY : type == first || type == second, facts.bad_type,
-            "the mechanism does not take this type of key");
+    const bool is_kem_for_suci = mechanism.family == &families::suci && (type == CKK_ML_KEM || type == CKK_CLHSM_XWING);
+    require(takes_any ? key.number(CKA_CLASS) == CKO_SECRET_KEY : type == first || type == second || is_kem_for_suci,
+            facts.bad_type, "the mechanism does not take this type of key");
     require(key.number(CKA_CLASS) != (facts.takes_public_key ? CKO_PRIVATE_KEY : CKO_PUBLIC_KEY), facts.bad_type,
             facts.takes_public_key ? "this needs a public key" : "this needs a private key");
     require(!is_locked(key), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
@@ -73,8 +76,8 @@ Request make_request(Partition& partition, Use use, const CK_MECHANISM& given, s
     Request request{find_mechanism(given.mechanism, use), use, given, key ? partition.find(*key) : nullptr, partition};
     request.handle = key.value_or(CK_INVALID_HANDLE);
     // A logout takes private keys' handles away, and then the missing login is what the caller needs to hear of.
-    require(!key || request.key || (use != Use::decrypt && use != Use::sign) || uses_keys(partition.role()) ||
-                !partition.was_issued(*key),
+    require(!key || request.key || (use != Use::decrypt && use != Use::sign && use != Use::decapsulate) ||
+                uses_keys(partition.role()) || !partition.was_issued(*key),
             CKR_USER_NOT_LOGGED_IN, "a private key needs a login");
     if (key) check_key(partition, request.mechanism, use, request.key.get());
     return request;

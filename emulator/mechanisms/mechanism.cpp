@@ -23,6 +23,9 @@ using namespace families;
 #define CLHSM_OLDER_HASH(NAME, hash) \
     CLHSM_HASHED(CKM_DSA_##NAME, dsa, hash), CLHSM_HASHED(CKM_##NAME##_KEY_DERIVATION, digest_derivation, hash)
 
+#define CLHSM_PREHASHED(NAME, hash) \
+    CLHSM_HASHED(CKM_HASH_ML_DSA_##NAME, ml_dsa, hash), CLHSM_HASHED(CKM_HASH_SLH_DSA_##NAME, slh_dsa, hash)
+
 template <class Row, std::size_t size>
 constexpr std::array<Row, size> by_type(std::array<Row, size> rows) {
     std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.type < b.type; });
@@ -58,6 +61,26 @@ constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_CLHSM_SIMON_CTR, cipher_128),
     CLHSM_ROW(CKM_CLHSM_SIMON_ECB, cipher_128),
     CLHSM_ROW(CKM_CLHSM_PDCP, pdcp),
+
+    CLHSM_ROW(CKM_ML_KEM_KEY_PAIR_GEN, ml_kem_pairs),
+    CLHSM_ROW(CKM_ML_KEM, ml_kem),
+    CLHSM_ROW(CKM_CLHSM_XWING_KEY_PAIR_GEN, x_wing_pairs),
+    CLHSM_ROW(CKM_ML_DSA_KEY_PAIR_GEN, ml_dsa_pairs),
+    CLHSM_ROW(CKM_ML_DSA, ml_dsa),
+    CLHSM_ROW(CKM_HASH_ML_DSA, ml_dsa),
+    CLHSM_ROW(CKM_SLH_DSA_KEY_PAIR_GEN, slh_dsa_pairs),
+    CLHSM_ROW(CKM_SLH_DSA, slh_dsa),
+    CLHSM_ROW(CKM_HASH_SLH_DSA, slh_dsa),
+    CLHSM_PREHASHED(SHA224, sha224),
+    CLHSM_PREHASHED(SHA256, sha256),
+    CLHSM_PREHASHED(SHA384, sha384),
+    CLHSM_PREHASHED(SHA512, sha512),
+    CLHSM_PREHASHED(SHA3_224, sha3_224),
+    CLHSM_PREHASHED(SHA3_256, sha3_256),
+    CLHSM_PREHASHED(SHA3_384, sha3_384),
+    CLHSM_PREHASHED(SHA3_512, sha3_512),
+    CLHSM_PREHASHED(SHAKE128, shake128),
+    CLHSM_PREHASHED(SHAKE256, shake256),
 
     CLHSM_ROW(CKM_EC_KEY_PAIR_GEN, ec_pairs),
     CLHSM_ROW(CKM_EC_EDWARDS_KEY_PAIR_GEN, edwards_pairs),
@@ -167,6 +190,8 @@ const Row* row_of(const std::array<Row, size>& rows, CK_MECHANISM_TYPE type) {
 
 } // namespace
 
+bool Mechanism::is_offered() const { return family->key_types[0] != CKK_SLH_DSA || host::has_slh_dsa(); }
+
 std::span<const Mechanism> all_mechanisms() { return mechanisms; }
 std::span<const Alias> all_aliases() { return aliases; }
 
@@ -178,6 +203,7 @@ CK_MECHANISM_TYPE without_alias(CK_MECHANISM_TYPE type) {
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type) {
     const Mechanism* mechanism = row_of(mechanisms, without_alias(type));
     if (mechanism == nullptr) throw Error(CKR_MECHANISM_INVALID, "the module does not have that mechanism");
+    require(mechanism->is_offered(), CKR_MECHANISM_INVALID, "SLH-DSA needs OpenSSL 3.5 or later");
     return *mechanism;
 }
 

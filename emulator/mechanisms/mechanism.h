@@ -55,6 +55,9 @@ struct Mechanism {
     const char* name = "";
     const Family* family = nullptr;
     std::optional<host::Hash> hash{};
+
+    // SLH-DSA is, only where OpenSSL has it.
+    bool is_offered() const;
 };
 
 // Luna's own or older number for a mechanism.
@@ -80,10 +83,12 @@ extern const Family aes, des3;                                     // ciphers.cp
 extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp
 extern const Family ecdh, dh, aes_derivation, digest_derivation;   // derivation.cpp
 extern const Family authentication;
+extern const Family ml_kem, ml_dsa, slh_dsa; // post_quantum.cpp
 extern const Family null_cipher, cipher_128, cipher_256, aes_cipher_128, aes_cipher_256, null_mac, mac_128, mac_256,
     aes_mac_128, aes_mac_256, pdcp; // packets.cpp
 extern const Family generic_keys, aes_keys, des2_keys, des3_keys, ec_pairs, edwards_pairs, montgomery_pairs, rsa_pairs,
-    dsa_pairs, dh_pairs, dsa_groups, dh_groups; // generation.cpp
+    dsa_pairs, dh_pairs, ml_kem_pairs, ml_dsa_pairs, x_wing_pairs, slh_dsa_pairs, dsa_groups,
+    dh_groups; // generation.cpp
 } // namespace families
 
 } // namespace clhsm::emulator

@@ -1,6 +1,7 @@
 #include "emulator/objects/description.h"
 
 #include "emulator/objects/ec_keys.h"
+#include "emulator/objects/post_quantum_keys.h"
 #include "emulator/objects/schema.h"
 #include "host/crypto/modular_keys.h"
 #include "support/text.h"
@@ -21,6 +22,7 @@ std::string class_name_of(const Attributes& object) {
 std::string type_name_of(const Attributes& object) {
     if (!object.has(CKA_KEY_TYPE)) return {};
     if ((shape_of(object) & (ec_public | ec_private)) != 0) return host::name_of(curve_of(object));
+    if ((shape_of(object) & (pq_public | pq_private)) != 0) return parameter_set_of(object).name;
     const auto bits_in = [&](CK_ATTRIBUTE_TYPE type) { return std::to_string(host::bit_length(object.bytes(type))); };
     const auto length = [&] { return std::to_string(8 * object.number(CKA_VALUE_LEN)); };
     switch (object.number(CKA_KEY_TYPE)) {

@@ -1,6 +1,7 @@
 #include "emulator/objects/keys.h"
 
 #include "emulator/objects/ec_keys.h"
+#include "emulator/objects/post_quantum_keys.h"
 #include "emulator/objects/rules.h"
 #include "emulator/objects/schema.h"
 #include "host/crypto/blocks.h"
@@ -118,6 +119,7 @@ host::KeyPointer read_key(const Attributes& object) {
     return with_key_errors(object, [&]() -> host::KeyPointer {
         const Shape shape = shape_of(object);
         if ((shape & (ec_public | ec_private)) != 0) return read_ec_key(object);
+        if ((shape & (pq_public | pq_private)) != 0) return read_post_quantum_key(object);
         if ((shape & (rsa_public | rsa_private)) != 0) return read_rsa_key(object);
         const ByteView value = number_in(object, CKA_VALUE);
         return has_secrets(object) ? group_of(object).key({}, value) : group_of(object).key(value, {});
@@ -138,6 +140,8 @@ void write_key(Attributes& object, const host::Key& key) {
     };
     if (const auto* on_curve = dynamic_cast<const host::EcKey*>(&key)) {
         write_ec_key(object, *on_curve);
+    } else if (const auto* post_quantum = dynamic_cast<const host::PostQuantumKey*>(&key)) {
+        write_post_quantum_key(object, *post_quantum);
     } else if ((shape & (rsa_public | rsa_private)) != 0) {
         write_numbers(rsa_numbers);
     } else {

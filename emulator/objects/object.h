@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emulator/objects/attributes.h"
-#include "host/crypto/ec_key.h"
+#include "host/crypto/post_quantum_key.h"
 
 namespace clhsm::emulator {
 
@@ -19,7 +19,10 @@ public:
     // These are built on first use, so that opening a large store stays fast.
     // For a public or private key.
     const host::KeyPointer& key() const { return made().key; }
-    // For one on a curve.
+    // These are null for a key of another kind.
+    host::PostQuantumKey::Pointer post_quantum_key() const {
+        return std::dynamic_pointer_cast<const host::PostQuantumKey>(key());
+    }
     std::shared_ptr<const host::EcKey> ec_key() const { return std::dynamic_pointer_cast<const host::EcKey>(key()); }
     // For a secret key's contexts.
     Spares& spares() const { return *made().spares; }

@@ -157,7 +157,7 @@ bool has_secrets(const Attributes& object) {
 }
 
 bool is_secret(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
-    if (type != CKA_VALUE && (type < CKA_PRIVATE_EXPONENT || type > CKA_COEFFICIENT)) return false;
+    if (type != CKA_VALUE && type != CKA_SEED && (type < CKA_PRIVATE_EXPONENT || type > CKA_COEFFICIENT)) return false;
     const Rule* rule = find_rule(type, shape_of(object));
     return rule != nullptr && rule->kind == Kind::secret;
 }

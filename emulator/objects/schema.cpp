@@ -1,5 +1,7 @@
 #include "emulator/objects/schema.h"
 
+#include "emulator/objects/post_quantum_keys.h"
+
 #include <array>
 
 namespace clhsm::emulator {
@@ -100,8 +102,15 @@ constexpr auto rules = [] {
         {CKA_BASE, any_dsa | any_dh, Kind::bytes, Edits::never, Default::none},
         {CKA_PRIME_BITS, any_group, Kind::number, Edits::never, Default::none},
         {CKA_SUB_PRIME_BITS, dsa_group, Kind::number, Edits::never, Default::none},
-        {CKA_VALUE, dsa_public | dh_public, Kind::bytes, Edits::never, Default::none},
+        {CKA_VALUE, dsa_public | dh_public | pq_public, Kind::bytes, Edits::never, Default::none},
         {CKA_VALUE_BITS, dh_private, Kind::number, Edits::never, Default::none},
+
+        {CKA_PARAMETER_SET, pq_public | pq_private, Kind::number, Edits::never, Default::none},
+        {CKA_SEED, pq_private, Kind::secret, Edits::never, Default::none},
+        {CKA_ENCAPSULATE, pq_public, Kind::usage, Edits::freely, Default::yes},
+        {CKA_DECAPSULATE, pq_private, Kind::usage, Edits::freely, Default::yes},
+        {CKA_ENCAPSULATE_TEMPLATE, pq_public, Kind::bytes, Edits::if_empty, Default::empty},
+        {CKA_DECAPSULATE_TEMPLATE, pq_private, Kind::bytes, Edits::if_empty, Default::empty},
     });
     std::sort(all.begin(), all.end(), [](const Rule& a, const Rule& b) { return a.type < b.type; });
     return all;
@@ -119,11 +128,12 @@ Shape shape_of(const Attributes& object) {
 
     const CK_KEY_TYPE type = object.number(CKA_KEY_TYPE);
     const bool is_ec = type == CKK_EC || type == CKK_EC_MONTGOMERY || type == CKK_EC_EDWARDS;
-    const unsigned of_type = is_ec             ? ec_public | ec_private
-                             : type == CKK_RSA ? any_rsa
-                             : type == CKK_DSA ? any_dsa
-                             : type == CKK_DH  ? any_dh
-                                               : 0;
+    const unsigned of_type = is_ec                   ? ec_public | ec_private
+                             : type == CKK_RSA       ? any_rsa
+                             : type == CKK_DSA       ? any_dsa
+                             : type == CKK_DH        ? any_dh
+                             : is_post_quantum(type) ? pq_public | pq_private
+                                                     : 0;
     const unsigned shape = of_type & (object_class == CKO_PUBLIC_KEY    ? public_key
                                       : object_class == CKO_PRIVATE_KEY ? private_key
                                                                         : any_group);

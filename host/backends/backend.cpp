@@ -22,7 +22,7 @@ std::string Backend::find_fault(const Pipeline& pipeline) {
     try {
         const KnownAnswers answers = pipeline.known_answers();
         const ExampleBatch examples(*answers.operation, answers.examples,
-                                    std::max(answers.examples.size(), self_test_items()));
+                                    std::max(answers.examples.size(), self_test_items(pipeline)));
         run_untested(examples.batch());
         return examples.first_fault();
     } catch (const DeviceError& error) {

@@ -42,7 +42,7 @@ public:
 
 protected:
     // Enough to fill several groups of lanes and leave one partly filled.
-    virtual std::size_t self_test_items() const { return 67; }
+    virtual std::size_t self_test_items(const Pipeline& pipeline) const { return pipeline.is_bulky() ? 19 : 67; }
 
 private:
     ReadMostlyMutex mutex_;

@@ -3,18 +3,21 @@
 #include "host/crypto/library.h"
 #include "host/error.h"
 #include "opencl/base/contract.h"
+#include "opencl/base/lattice_contract.h"
 
+#include <bit>
 #include <utility>
 
 namespace clhsm::host {
 namespace {
 
-constexpr std::size_t key_size = CLHSM_KEY_WORDS * sizeof(std::uint32_t);
 constexpr std::size_t place_size = 2 * sizeof(std::uint32_t);
 
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
-Status status_of(std::uint32_t verdict) {
+} // namespace
+
+Status status_of_verdict(std::uint32_t verdict) {
     switch (verdict) {
     case CLHSM_VERDICT_OK: return Status::ok;
     case CLHSM_VERDICT_BAD_POINT: return Status::bad_point;
@@ -25,42 +28,50 @@ Status status_of(std::uint32_t verdict) {
     }
 }
 
-} // namespace
+ChunkLayout::ChunkLayout(std::size_t item_limit, const Pipeline& pipeline, std::size_t columns) : items(item_limit) {
+    const auto next = [&](std::size_t bytes) {
+        return Part{std::exchange(block_size, block_size + round_up(bytes, 64)), bytes};
+    };
+    const auto room_for = [&](std::size_t usual) { return std::max(items * usual, max_item_bytes); };
+    constexpr std::size_t word = sizeof(std::uint32_t);
+    constexpr std::size_t small_key_size = CLHSM_KEY_WORDS * word;
+    output = next(room_for(pipeline.usual_output_size));
+    verdicts = next((items + 1) * word); // the last is the kernels' own
+    key = next(std::max(small_key_size, pipeline.bulk.key_size));
+    places = next(items * (columns + 1) * place_size);
 
-// Room for three columns of uncompressed points and a coordinate coming back, or for one item of the largest size.
-std::size_t ChunkLayout::block_size(std::size_t item_limit) {
-    const std::size_t bytes = key_size + item_limit * (4 * place_size + sizeof(std::uint32_t)) +
-                              3 * std::max(item_limit * 66, max_item_bytes) + std::max(item_limit * 32, max_item_bytes);
-    return round_up(bytes, 64) + std::size_t{4} * 64;
+    // Room for three columns of uncompressed points and a coordinate coming back, or for one item of the largest size.
+    const std::size_t small_block_size =
+        round_up(small_key_size + items * (4 * place_size + word) + 3 * room_for(66) + room_for(32), 64) +
+        5 * std::size_t{64};
+    std::size_t input_size = 0;
+    for (std::size_t column = 0; column < columns; column++) {
+        regions.at(column) = {input_size, pipeline.is_bulky() ? room_for(pipeline.bulk.input_sizes.at(column))
+                                                              : (small_block_size - block_size) / columns};
+        input_size += regions[column].size;
+    }
+    input = next(input_size);
+    if (!pipeline.is_bulky()) block_size = small_block_size;
+    scratch_size = word * (round_up(items, CLHSM_ROW_ALIGNMENT) * CLHSM_SCRATCH_ROWS +
+                           round_up(items, CLHSM_TILE_ITEMS) * pipeline.bulk.tile_rows);
 }
 
-ChunkLayout::ChunkLayout(std::size_t item_limit, const Operation& operation) : items(item_limit) {
-    std::size_t used = 0;
-    const auto next = [&](std::size_t bytes) { return Part{std::exchange(used, used + round_up(bytes, 64)), bytes}; };
-    output = next(std::max(items * operation.pipeline()->usual_output_size, max_item_bytes));
-    verdicts = next(items * sizeof(std::uint32_t));
-    key = next(key_size);
-    places = next(items * (operation.input_count() + 1) * place_size);
-    input = next(block_size(items) - used);
-}
-
-std::size_t ChunkLayout::scratch_size(std::size_t count) {
-    return round_up(count, CLHSM_ROW_ALIGNMENT) * CLHSM_SCRATCH_ROWS * sizeof(std::uint32_t);
+// Bulky items get twice the bytes, since a GPU needs thousands of them at once.
+std::size_t ChunkLayout::items_for(const Pipeline& pipeline, std::size_t usual) {
+    if (!pipeline.is_bulky()) return usual;
+    const std::size_t by_block = usual * 512 / (pipeline.usual_output_size + pipeline.bulk.input_size());
+    return std::clamp(std::min(by_block, usual * 1024 / pipeline.bulk.tile_rows), std::min<std::size_t>(usual, 2),
+                      usual);
 }
 
 Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory)
-    : batch_(batch),
-      layout_(layout),
-      memory_(memory),
-      columns_(batch.operation->input_count()),
-      region_size_(layout.input.size / columns_) {
+    : batch_(batch), layout_(layout), memory_(memory), columns_(batch.operation->input_count()) {
     items_.reserve(std::min(layout.items, batch.count + 1));
     const Secret key = batch.operation->kernel_key();
-    has_secret_ = !key.empty();
-    auto* words = part<std::uint32_t>(layout.key);
-    std::fill_n(words, key_size / 4, 0);
-    for (std::size_t i = 0; i < std::min(key.size(), key_size); i++)
-        words[i / 4] |= std::uint32_t{key[i]} << 8 * (i % 4);
+    if (key.size() > layout.key.size) throw std::logic_error("a key does not fit its pipeline");
+    has_secret_ = !key.empty() || batch.operation->has_secret_input();
+    static_assert(std::endian::native == std::endian::little);
+    std::fill_n(std::copy(key.begin(), key.end(), part(layout.key)), layout.key.size - key.size(), 0);
 }
 
 Chunk::~Chunk() {
@@ -92,7 +103,7 @@ void Chunk::pack() {
     output_size_ = 0;
     for (std::size_t column = 0; column < columns_; column++) {
         const InputColumn& input = batch_.inputs[column];
-        regions_[column] = {column * region_size_, 0, {}, input.slots.repeats, input.is_random};
+        regions_[column] = {layout_.regions[column].offset, 0, {}, input.slots.repeats, input.is_random};
     }
 
     auto* places = part<std::uint32_t>(layout_.places);
@@ -136,7 +147,7 @@ void Chunk::pack() {
 
 inline bool Chunk::has_room_for(const AdmittedItem& item) const {
     for (std::size_t column = 0; column < columns_; column++) {
-        if (regions_[column].used + item.inputs[column].size() > region_size_) return false;
+        if (regions_[column].used + item.inputs[column].size() > layout_.regions[column].size) return false;
     }
     return items_.size() < layout_.items && output_size_ + item.output.size() <= layout_.output.size;
 }
@@ -202,18 +213,23 @@ Inputs Chunk::inputs_at(std::size_t position) const {
 }
 
 Status Chunk::status_at(std::size_t position) const {
-    return status_of(part<std::uint32_t>(layout_.verdicts)[position]);
+    return status_of_verdict(part<std::uint32_t>(layout_.verdicts)[position]);
 }
 
 ByteSpan Chunk::output_at(std::size_t position) const {
     return {part(layout_.output) + places_at(position)[0], places_at(position)[1]};
 }
 
+bool Chunk::has_pending() const {
+    const auto* verdicts = part<std::uint32_t>(layout_.verdicts);
+    return std::find(verdicts, verdicts + count(), CLHSM_VERDICT_PENDING) != verdicts + count();
+}
+
 void Chunk::deliver() const {
     const auto* verdict = part<std::uint32_t>(layout_.verdicts);
     const std::uint8_t* result = part(layout_.output);
     for (const Destination& item : std::span(items_).first(items_.size() - (has_decoy_ ? 1 : 0))) {
-        const Status status = status_of(*verdict++);
+        const Status status = status_of_verdict(*verdict++);
         const std::size_t size = status == Status::ok ? item.output.size() : 0;
         std::copy_n(result, size, item.output.begin());
         result += item.output.size();

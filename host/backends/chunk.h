@@ -14,17 +14,22 @@ struct ChunkLayout {
     };
 
     ChunkLayout() = default;
-    // The block's size depends on `item_limit` alone. The operation decides how it is shared out.
-    ChunkLayout(std::size_t item_limit, const Operation& operation);
+    // Unless the pipeline is bulky, the sizes depend on `item_limit` alone.
+    ChunkLayout(std::size_t item_limit, const Pipeline& pipeline, std::size_t columns);
 
-    static std::size_t block_size(std::size_t item_limit);
-    // The bytes of scratch that `count` items use. Scratch is no part of the block, as it never leaves a device.
-    static std::size_t scratch_size(std::size_t count);
+    // Of a pipeline's items, in a chunk that would hold `usual` small ones.
+    static std::size_t items_for(const Pipeline& pipeline, std::size_t usual);
 
     std::size_t items = 0;
+    std::size_t block_size = 0;
+    std::size_t scratch_size = 0; // which is no part of the block, as it never leaves a device
     // In this order, so that what comes back from a device lies together, and so does what goes to it.
     Part output, verdicts, key, places, input;
+    std::array<Part, max_inputs> regions{}; // each column's share, counted from the input's start
 };
+
+// Throws DeviceError for anything but a final one.
+Status status_of_verdict(std::uint32_t verdict);
 
 // A thread's share of one batch. It wipes the key and the results from its memory when it goes.
 class Chunk {
@@ -52,6 +57,8 @@ public:
     Piece input_in_place(std::size_t column) const;
     // A column's input, copied into the block.
     Piece stage(std::size_t column);
+    // Whether the verdicts in the block ask for the stages that repeat.
+    bool has_pending() const;
     // Settles the packed items, once the kernels' verdicts and output are in the block.
     void deliver() const;
 
@@ -98,7 +105,6 @@ private:
     const ChunkLayout& layout_;
     std::uint8_t* memory_;
     std::size_t columns_;
-    std::size_t region_size_;
     std::array<Region, max_inputs> regions_;
     std::vector<Destination> items_;
     Range claimed_;

@@ -13,6 +13,8 @@ namespace {
 
 // The scratch of this many items stays in a core's second-level cache, and they share one inversion.
 constexpr std::size_t usual_chunk_items = 512;
+// And the tiles of this many.
+constexpr std::size_t bulky_chunk_items = 32;
 
 std::size_t choose_build(const Tuning& tuning) {
     for (const std::size_t index : runnable_native_builds()) {
@@ -38,12 +40,16 @@ std::string NativeBackend::name() const { return host_kernels_name(build().instr
 
 std::string NativeBackend::configuration() { return describe_configuration(build().form, build().lanes); }
 
+std::size_t NativeBackend::lanes_for(const Pipeline& pipeline) const {
+    return pipeline.is_bulky() ? pipeline.stages.front().kernel->native[build_].lanes : build().lanes;
+}
+
 // A group of wide lanes takes about as long as two items in OpenSSL, unless the processor has instructions for those.
 Seconds NativeBackend::estimate(const Pipeline& pipeline, std::size_t count) const {
     constexpr Seconds setting_up(10e-6);
     const bool is_wide = build().instructions != InstructionSet::baseline;
     const Seconds group = pipeline.openssl_time * (pipeline.is_symmetric ? 12 : is_wide ? 1.8 : 6);
-    const std::size_t groups = divide_up(count, build().lanes);
+    const std::size_t groups = divide_up(count, lanes_for(pipeline));
     const std::size_t in_turn = divide_up(groups, threads());
     return (in_turn < groups ? waking_helpers : setting_up) + group * static_cast<double>(in_turn);
 }
@@ -52,10 +58,12 @@ void NativeBackend::run_supply(const Batch& batch, Supply& supply, std::size_t t
     if (const PacketOperation* operation = as_packets(*batch.operation))
         return packets_.run(*operation, batch, supply, pool_, threads);
     // Each thread gets the same number of equal chunks, so that they end together.
-    const std::size_t lanes = build().lanes;
+    const Pipeline& pipeline = *batch.operation->pipeline();
+    const std::size_t lanes = lanes_for(pipeline);
+    const std::size_t most = pipeline.is_bulky() ? std::min(chunk_items_, bulky_chunk_items) : chunk_items_;
     const std::size_t even_share = divide_up(supply.expected(), threads);
-    const std::size_t even_chunk = divide_up(even_share, divide_up(even_share, chunk_items_));
-    const std::size_t chunk_items = std::min(chunk_items_, divide_up(even_chunk, lanes) * lanes);
+    const std::size_t even_chunk = divide_up(even_share, divide_up(even_share, most));
+    const std::size_t chunk_items = std::min(most, divide_up(even_chunk, lanes) * lanes);
     pool_.run(std::min(threads, divide_up(supply.expected(), chunk_items)), [&] {
         if (!key_tables_ || batch.operation->pipeline() != &ecdsa_digest_pipeline)
             return run_share(batch, chunk_items, supply);
@@ -79,13 +87,11 @@ void NativeBackend::run_share_with_tables(const Batch& batch, std::size_t chunk_
 void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const {
     const Pipeline& pipeline = *batch.operation->pipeline();
     const std::uint32_t* table = pipeline.table != nullptr ? pipeline.table().data() : nullptr;
-    const ChunkLayout layout(chunk_items, *batch.operation);
-    const std::size_t block_size = ChunkLayout::block_size(chunk_items);
-    const std::size_t scratch_size = ChunkLayout::scratch_size(chunk_items);
+    const ChunkLayout layout(chunk_items, pipeline, batch.operation->input_count());
     const Handle<std::uint8_t, std::free> memory(
-        static_cast<std::uint8_t*>(std::aligned_alloc(64, block_size + scratch_size)));
+        static_cast<std::uint8_t*>(std::aligned_alloc(64, layout.block_size + layout.scratch_size)));
     if (!memory) throw std::bad_alloc();
-    std::uint8_t* scratch = memory.get() + block_size;
+    std::uint8_t* scratch = memory.get() + layout.block_size;
     Chunk chunk(batch, layout, memory.get());
 
     // The doubles need rounding to nearest and no traps, whatever the host program has set.
@@ -95,19 +101,16 @@ void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Suppl
     const ScopeExit leave_no_trace([&] {
         std::fesetenv(&host_environment);
         if (!chunk.has_secret()) return;
-        wipe(scratch, scratch_size);
+        wipe(scratch, layout.scratch_size);
         wipe_stack();
     });
 
     while (chunk.fill(supply, chunk_items)) {
         for (std::size_t column = 0; column < chunk.columns(); column++) chunk.stage(column);
-        const std::uint32_t groups = (chunk.count() + build().lanes - 1) / build().lanes;
-        for (const Stage& stage : pipeline.stages) {
-            stage.kernel->native[build_].function(chunk.part<std::uint32_t>(layout.places), chunk.part(layout.input),
-                                                  chunk.part<std::uint32_t>(layout.verdicts), chunk.part(layout.output),
-                                                  scratch, chunk.part<std::uint32_t>(layout.key), table, chunk.count(),
-                                                  chunk.columns(), stage.shares_inversion ? 1 : groups);
-        }
+        run_native_stages(pipeline.stages, build_,
+                          {chunk.part<std::uint32_t>(layout.places), chunk.part(layout.input),
+                           chunk.part<std::uint32_t>(layout.verdicts), chunk.part(layout.output), scratch,
+                           chunk.part<std::uint32_t>(layout.key), table, chunk.count(), chunk.columns()});
         chunk.deliver();
     }
 }

@@ -25,6 +25,7 @@ public:
     const NativeBuild& build() const { return native_build(build_); }
 
 private:
+    std::size_t lanes_for(const Pipeline& pipeline) const;
     void run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const;
     void run_share_with_tables(const Batch& batch, std::size_t chunk_items, Supply& supply, KeyTables& tables);
 

@@ -1,6 +1,8 @@
 #include "host/backends/native_builds.h"
 
+#include "host/error.h"
 #include "host/kernels.h"
+#include "opencl/base/contract.h"
 #include "support/bytes.h"
 
 #include <array>
@@ -36,6 +38,23 @@ InstructionSet best_instructions() { return native_build(runnable_native_builds(
 std::string host_kernels_name(InstructionSet instructions) {
     constexpr std::array names{"baseline", "AVX2", "AVX-512"};
     return std::string("host kernels (") + names.at(static_cast<std::size_t>(instructions)) + ")";
+}
+
+void run_native_stages(std::span<const Stage> stages, std::size_t build, const NativeArguments& chunk) {
+    const auto run = [&](const Stage& stage) {
+        const NativeBuild& native = stage.kernel->native[build];
+        const std::uint32_t groups = (chunk.count + native.lanes - 1) / native.lanes;
+        native.function(chunk.places, chunk.input, chunk.verdicts, chunk.output, chunk.scratch, chunk.key, chunk.table,
+                        chunk.count, chunk.columns, stage.shares_inversion || stage.repeats ? 1 : groups,
+                        stage.variant);
+    };
+    const auto repeating = std::find_if(stages.begin(), stages.end(), [](const Stage& stage) { return stage.repeats; });
+    std::for_each(stages.begin(), repeating, run);
+    const std::span verdicts(chunk.verdicts, repeating != stages.end() ? chunk.count : 0);
+    for (std::size_t rounds = 0; std::count(verdicts.begin(), verdicts.end(), CLHSM_VERDICT_PENDING) != 0; rounds++) {
+        if (rounds == most_rounds * chunk.count) throw DeviceError("the host's kernels do not finish an item");
+        std::for_each(repeating, stages.end(), run);
+    }
 }
 
 // cmake/Kernels.cmake limits their frames to half of this.

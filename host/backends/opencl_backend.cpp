@@ -72,9 +72,10 @@ Seconds OpenClBackend::estimate(const cl::Device& device, const Pipeline& pipeli
            std::max(packing, pipeline.openssl_time / cores) * static_cast<double>(count);
 }
 
-// A symmetric item takes the device so little time that the host's packing is the limit.
+// For symmetric and bulky items the host's packing is the limit.
 std::size_t OpenClBackend::feeders_for(const Pipeline& pipeline) const {
-    const std::size_t usual = device_.is_cpu ? 1 : std::min(usable_cores(), pipeline.is_symmetric ? gpu_queues : 4);
+    const std::size_t usual =
+        device_.is_cpu ? 1 : std::min(usable_cores(), pipeline.is_symmetric || pipeline.is_bulky() ? gpu_queues : 4);
     return std::min(chosen(tuning_.threads, usual), limits_.cpu_threads);
 }
 
@@ -83,8 +84,9 @@ std::size_t OpenClBackend::queues_for(const Pipeline& pipeline) const {
 }
 
 std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
-    return (pipeline.is_for_packets ? packets_in_chunk(chunk_items_, 1500) : chunk_items_) * feeders_for(pipeline) *
-           queues_for(pipeline);
+    return (pipeline.is_for_packets ? packets_in_chunk(chunk_items_, 1500)
+                                    : ChunkLayout::items_for(pipeline, chunk_items_)) *
+           feeders_for(pipeline) * queues_for(pipeline);
 }
 
 void OpenClBackend::watch_keys(const PacketOperation& operation) {
@@ -115,8 +117,8 @@ cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl:
     if (batch.operation->pipeline() == nullptr) throw std::invalid_argument("that operation has no kernels");
     const Pipeline& pipeline = *batch.operation->pipeline();
     // One place in a chunk is the spot check's.
-    std::size_t most = std::max<std::size_t>(chunk_items_ - 1, 1);
-    std::size_t least = std::min(least_chunk_items, chunk_items_);
+    std::size_t most = std::max<std::size_t>(ChunkLayout::items_for(pipeline, chunk_items_) - 1, 1);
+    std::size_t least = pipeline.is_bulky() ? divide_up(most, 8) : std::min(least_chunk_items, chunk_items_);
     if (const PacketOperation* operation = as_packets(*batch.operation)) {
         watch_keys(*operation);
         most = packets_in_chunk(chunk_items_, usual_packet_size(batch));

@@ -39,6 +39,8 @@ OpenSslBackend::OpenSslBackend(const Tuning& tuning, ThreadPool& pool)
 std::string OpenSslBackend::name() const { return std::string("OpenSSL ") + OpenSSL_version(OPENSSL_VERSION_STRING); }
 
 std::string OpenSslBackend::describe(const Operation& operation) {
+    if (operation.pipeline() != nullptr && operation.pipeline()->is_bulky())
+        return "native: host kernels, one item at a time";
     const PacketOperation* on_packets = as_packets(operation);
     if (on_packets == nullptr) return Backend::describe(operation);
     const std::string means = packets_.borrow()->describe(*on_packets);

@@ -20,7 +20,7 @@ public:
     void run_supply(const Batch& batch, Supply& supply, std::size_t threads) override;
 
 private:
-    std::size_t self_test_items() const override { return 1; }
+    std::size_t self_test_items(const Pipeline& /*pipeline*/) const override { return 1; }
 
     ThreadPool& pool_;
     PacketHosts packets_;

@@ -22,7 +22,9 @@ constexpr std::array<HashFacts, hash_count> hashes{{{"SHA1", 20},
                                                     {"SHA3-224", 28},
                                                     {"SHA3-256", 32},
                                                     {"SHA3-384", 48},
-                                                    {"SHA3-512", 64}}};
+                                                    {"SHA3-512", 64},
+                                                    {"SHAKE128", 32},
+                                                    {"SHAKE256", 64}}};
 
 const EVP_MD* algorithm(Hash hash) {
     static const auto fetched = [] {
@@ -50,7 +52,9 @@ Hasher& Hasher::update(ByteView bytes) {
 
 void Hasher::finish(ByteSpan digest) {
     if (digest.size() < size()) throw std::logic_error("a digest has no room");
-    require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr), "finish a hash");
+    require(hash_ >= Hash::shake128 ? EVP_DigestFinalXOF(context_.get(), digest.data(), size())
+                                    : EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr),
+            "finish a hash");
     require(EVP_DigestInit_ex2(context_.get(), nullptr, nullptr), "start a hash");
 }
 
@@ -58,6 +62,15 @@ Bytes Hasher::finish() {
     Bytes digest(size());
     finish(digest);
     return digest;
+}
+
+Secret shake256(std::initializer_list<ByteView> parts, std::size_t size) {
+    const DigestContext context(require(EVP_MD_CTX_new(), "allocate a hash"));
+    require(EVP_DigestInit_ex2(context.get(), algorithm(Hash::shake256), nullptr), "start a hash");
+    for (const ByteView part : parts) require(EVP_DigestUpdate(context.get(), part.data(), part.size()), "hash");
+    Secret output(size);
+    require(EVP_DigestFinalXOF(context.get(), output.data(), size), "finish a hash");
+    return output;
 }
 
 X963Kdf::X963Kdf(Hash hash) {

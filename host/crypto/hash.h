@@ -18,9 +18,11 @@ enum class Hash {
     sha3_224,
     sha3_256,
     sha3_384,
-    sha3_512
+    sha3_512,
+    shake128, // as hashes, of 32 and 64 bytes
+    shake256
 };
-constexpr std::size_t hash_count = 11;
+constexpr std::size_t hash_count = 13;
 
 const char* name_of(Hash hash);
 std::size_t digest_size(Hash hash);
@@ -39,6 +41,8 @@ private:
     Hash hash_;
     DigestContext context_;
 };
+
+Secret shake256(std::initializer_list<ByteView> parts, std::size_t size);
 
 // SEC 1 section 3.6.1. Give one object either always empty shared info or never: OpenSSL 3.0 ignores an empty one.
 class X963Kdf {

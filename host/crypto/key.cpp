@@ -2,12 +2,8 @@
 
 #include "host/error.h"
 
-#include <openssl/x509.h>
-
 namespace clhsm::host {
 namespace {
-
-using PrivateKeyInfo = Handle<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
 
 template <class Container, class Thing>
 Container encode(int (*write)(const Thing*, unsigned char**), const Thing* thing) {
@@ -44,12 +40,16 @@ Secret Key::private_key_info() const {
     return encode<Secret, PKCS8_PRIV_KEY_INFO>(i2d_PKCS8_PRIV_KEY_INFO, info.get());
 }
 
-Pkey read_private_key_info(ByteView der) {
+PrivateKeyInfo decode_private_key_info(ByteView der) {
     const std::uint8_t* end = der.data();
-    const PrivateKeyInfo info(der.empty() ? nullptr
-                                          : d2i_PKCS8_PRIV_KEY_INFO(nullptr, &end, static_cast<long>(der.size())));
+    PrivateKeyInfo info(der.empty() ? nullptr : d2i_PKCS8_PRIV_KEY_INFO(nullptr, &end, static_cast<long>(der.size())));
     const bool is_whole = info && std::all_of(end, der.data() + der.size(), std::logical_not<>());
-    Pkey key(is_whole ? EVP_PKCS82PKEY_ex(info.get(), crypto_context(), nullptr) : nullptr);
+    return is_whole ? std::move(info) : nullptr;
+}
+
+Pkey read_private_key_info(ByteView der) {
+    const PrivateKeyInfo info = decode_private_key_info(der);
+    Pkey key(info ? EVP_PKCS82PKEY_ex(info.get(), crypto_context(), nullptr) : nullptr);
     if (!key) throw InvalidKey("that is no private key in PKCS#8");
     return key;
 }

@@ -4,6 +4,7 @@
 #include "support/spares.h"
 
 #include <openssl/param_build.h>
+#include <openssl/x509.h>
 
 namespace clhsm::host {
 
@@ -26,7 +27,7 @@ public:
     Secret number(const char* name) const;
     virtual Bytes public_key_info() const;
     // PKCS#8, in DER.
-    Secret private_key_info() const;
+    virtual Secret private_key_info() const;
 
 private:
     Pkey handle_;
@@ -35,7 +36,11 @@ private:
 
 using KeyPointer = std::shared_ptr<const Key>;
 
-// Zeros may follow the encoding, as a cipher with no padding leaves them. Throws InvalidKey.
+using PrivateKeyInfo = Handle<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
+
+// Zeros may follow the encoding, as a cipher with no padding leaves them. Null if it is no PKCS#8.
+PrivateKeyInfo decode_private_key_info(ByteView der);
+// Throws InvalidKey.
 Pkey read_private_key_info(ByteView der);
 
 BigNumber secret_number(ByteView big_endian);

@@ -1,5 +1,7 @@
 #include "host/crypto/library.h"
 
+#include "host/crypto/parameter_sets.h"
+
 #include <openssl/err.h>
 #include <openssl/rand.h>
 
@@ -32,6 +34,9 @@ const char* provider_name(std::string_view algorithm) {
     });
     for (const auto& [usual, identifier] : names) {
         if (usual == algorithm) return identifier;
+    }
+    for (const ParameterSet& set : parameter_sets) {
+        if (set.name == algorithm) return set.name; // no engine has these
     }
     throw std::logic_error("an algorithm has no identifier");
 }

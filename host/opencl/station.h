@@ -42,20 +42,26 @@ private:
         ByteView bytes{};
     };
 
+    void make_room(const ChunkLayout& layout);
     bool pack(Job& job, const Route& route, std::vector<Transfer>& inputs, bool& is_last);
     Transfer staged(const ChunkLayout::Part& part, std::size_t size) const;
     void add(std::vector<Transfer>& transfers, const Transfer& next) const;
+    void launch_rounds(std::size_t rounds);
+    void start_reading();
     void launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns);
-    std::size_t on_device(std::size_t offset) const { return ChunkLayout::scratch_size(layout_.items) + offset; }
+    std::size_t on_device(std::size_t offset) const { return layout_.scratch_size + offset; }
 
+    cl_context context_;
     Programs& programs_;
     std::size_t items_;
     ChunkLayout layout_; // of the batch under way
     Queue queue_;
     Launcher launcher_;
-    PinnedMemory staging_;
+    std::unique_ptr<PinnedMemory> staging_;
+    std::size_t memory_size_ = 0;
     Buffer memory_; // the scratch, and then a block like the staging memory
 
+    const Route* route_ = nullptr;
     std::optional<Chunk> chunk_;
     std::optional<SpotCheck> check_;
     std::array<std::shared_ptr<PinnedMemory>, max_inputs> sources_; // which a hung device may read much later

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/lattice/pipelines.h"
 #include "host/operations/authentication.h"
 #include "host/operations/ecdsa.h"
 #include "host/operations/ecqv.h"
@@ -17,6 +18,7 @@ constexpr std::array<const Pipeline*, 6> staged_pipelines{&suci_a_pipeline,     
 inline std::vector<const Pipeline*> all_pipelines() {
     std::vector<const Pipeline*> all = usual_packet_pipelines();
     all.insert(all.begin(), staged_pipelines.begin(), staged_pipelines.end());
+    for (const Pipeline& pipeline : lattice_pipelines()) all.push_back(&pipeline);
     return all;
 }
 

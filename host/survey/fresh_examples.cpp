@@ -1,5 +1,7 @@
 #include "host/survey/fresh_examples.h"
 
+#include "host/example_batch.h"
+#include "host/lattice/examples.h"
 #include "host/operations/pipelines.h"
 #include "host/operations/signatures.h"
 
@@ -16,17 +18,6 @@ Bytes drawn(std::size_t size) {
 
 Bytes key_bytes(Keys keys, std::size_t size) {
     return keys == Keys::random ? drawn(size) : join({Bytes(size - 1), Bytes{2}});
-}
-
-Example answered(const Operation& operation, std::vector<Bytes> inputs) {
-    Inputs views;
-    std::copy(inputs.begin(), inputs.end(), views.begin());
-    const Admission admission = operation.admit(views);
-    Bytes output(admission.output_size);
-    ByteSpan room = output;
-    const Status status = admission.status == Status::ok ? operation.worker()->process(views, room) : admission.status;
-    output.resize(status == Status::ok ? room.size() : 0);
-    return {std::move(inputs), status, std::move(output)};
 }
 
 struct Maker {
@@ -91,6 +82,12 @@ Maker maker_for(const Pipeline& pipeline, Keys keys) {
 
 KnownAnswers fresh_examples(const Pipeline& pipeline, std::size_t count, Keys keys) {
     if (pipeline.is_for_packets) return fresh_packets(pipeline, count, keys == Keys::sparse);
+    for (const LatticePipeline& lattice : lattice_pipelines()) {
+        const auto bytes = [&](std::size_t number, std::size_t size) {
+            return number == 0 ? key_bytes(keys, size) : drawn(size);
+        };
+        if (&lattice == &pipeline) return lattice_examples(lattice, count, bytes);
+    }
     Maker maker = maker_for(pipeline, keys);
     std::vector<Example> examples;
     for (std::size_t number = 0; number < count; number++) {

@@ -24,10 +24,15 @@ extern "C" {
 #define CLHSM_BATCH_VERSION_MINOR 0
 #define CLHSM_BATCH_MAX_ITEMS (1UL << 24)
 
-/* A SUCI's scheme output (TS 33.501 annex C.3): profile A with an X25519 key, profile B with a P-256 key. It has
- * no parameters, where CKM_ECIES needs new ones for every SUCI. It works in single calls too. */
+/* A SUCI's scheme output (TS 33.501 annex C.3): profile A with an X25519 key, profile B with a P-256 key, and
+ * the schemes of docs/post-quantum.md with an ML-KEM-1024 or X-Wing key. It has no parameters, where CKM_ECIES needs
+ * new ones for every SUCI. It works in single calls too. */
 #define CKM_CLHSM_SUCI 0x80434C01UL
 #define CLHSM_SUCI_MAX_PLAINTEXT 4096UL
+
+/* X-Wing keys, for CKM_CLHSM_SUCI. CKA_VALUE has 32 bytes in a private key and 1,216 in a public one. */
+#define CKK_CLHSM_XWING 0x80434C01UL
+#define CKM_CLHSM_XWING_KEY_PAIR_GEN 0x80434C03UL
 
 /* The public key of an implicit certificate on P-256 (SEC 4), as CKF_VERIFY_RECOVER under the issuer's public key. The
  * data is the reconstruction point and then the certificate's SHA-256, whose leftmost 255 bits are e. The result is an
@@ -73,7 +78,7 @@ typedef struct CLHSM_COLUMN {
 
 typedef struct CLHSM_BATCH {
     CK_ULONG ulSize;    /* sizeof(CLHSM_BATCH) */
-    CK_FLAGS operation; /* one of CKF_ENCRYPT, CKF_DECRYPT, CKF_SIGN, CKF_VERIFY and CKF_VERIFY_RECOVER */
+    CK_FLAGS operation; /* CKF_ENCRYPT, _DECRYPT, _SIGN, _VERIFY, _VERIFY_RECOVER, _ENCAPSULATE or _DECAPSULATE */
     CK_MECHANISM* pMechanism;
     CK_OBJECT_HANDLE hKey; /* CK_INVALID_HANDLE if the items bring their keys */
     CK_ULONG ulItemCount;

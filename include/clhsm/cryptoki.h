@@ -95,6 +95,19 @@ typedef struct CK_FUNCTION_LIST_3_0 {
 #endif
 
 #if CRYPTOKI_VERSION_MAJOR < 3 || (CRYPTOKI_VERSION_MAJOR == 3 && CRYPTOKI_VERSION_MINOR < 2)
+typedef struct CK_SIGN_ADDITIONAL_CONTEXT {
+    CK_ULONG hedgeVariant;
+    CK_BYTE* pContext;
+    CK_ULONG ulContextLen;
+} CK_SIGN_ADDITIONAL_CONTEXT;
+
+typedef struct CK_HASH_SIGN_ADDITIONAL_CONTEXT {
+    CK_ULONG hedgeVariant;
+    CK_BYTE* pContext;
+    CK_ULONG ulContextLen;
+    CK_MECHANISM_TYPE hash;
+} CK_HASH_SIGN_ADDITIONAL_CONTEXT;
+
 typedef struct CK_ASYNC_DATA {
     CK_ULONG ulVersion;
     CK_BYTE* pValue;

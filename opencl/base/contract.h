@@ -8,6 +8,7 @@
 #define CLHSM_VERDICT_BAD_MAC 0xbad2u
 #define CLHSM_VERDICT_BAD_SIGNATURE 0xbad3u
 #define CLHSM_VERDICT_BAD_KEY 0xbad4u
+#define CLHSM_VERDICT_PENDING 0x7e57u // the stages that repeat must run again
 
 // Stages hand their results on through rows of 32-bit words, one word for each item in every row.
 #define CLHSM_SCRATCH_ROWS 50

@@ -19,17 +19,18 @@ typedef struct {
     uint count;
     uint columns; // inputs for each item
     uint workers;
-    uint group; // this worker's first, and usually only, group
+    uint variant; // what the pipeline says to this stage
+    uint group;   // this worker's first, and usually only, group
 } Chunk;
 
 #define STAGE_CHUNK(worker) \
-    { places, input, verdicts, output, scratch, key, table, count, columns, workers, worker }
+    { places, input, verdicts, output, scratch, key, table, count, columns, workers, variant, worker }
 
 #ifdef NATIVE
 #define STAGE_ENTRY(name) \
     void PASTE(NATIVE, name)(global const uint *places, global const uchar *input, global uint *verdicts, \
                              global uchar *output, global Word *scratch, global const uint *key, \
-                             global const uint *table, uint count, uint columns, uint workers) { \
+                             global const uint *table, uint count, uint columns, uint workers, uint variant) { \
         for (uint worker = 0; worker < workers; worker++) { \
             const Chunk chunk = STAGE_CHUNK(worker); \
             stage_body(chunk); \
@@ -41,7 +42,7 @@ typedef struct {
 #define STAGE_PART(type, offset) ((global type *)((global uchar *)scratch + (offset)))
 #define STAGE_ENTRY(name) \
     kernel void name(global Word *scratch, global const uint *table, uint places_at, uint input_at, uint verdicts_at, \
-                     uint output_at, uint key_at, uint count, uint columns, uint workers) { \
+                     uint output_at, uint key_at, uint count, uint columns, uint workers, uint variant) { \
         global const uint *places = STAGE_PART(uint, places_at); \
         global const uchar *input = STAGE_PART(uchar, input_at); \
         global uint *verdicts = STAGE_PART(uint, verdicts_at); \

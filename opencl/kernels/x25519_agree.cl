@@ -1,9 +1,9 @@
-// Profile A: multiplies the ephemeral key that starts each item by the private key, leaving a fraction.
+// Multiplies each item's ephemeral key by the private key, leaving a fraction. The variant is its place in the item.
 #include "base/stage.h"
 #include "curve/x25519.h"
 
 STAGE(x25519_agree) {
-    Number u = number_reverse_bytes(bytes_number(chunk_input(chunk, 0), 0));
+    Number u = number_reverse_bytes(bytes_number(chunk_input(chunk, 0), chunk.variant));
     u.word[7] &= 0x7fffffffu; // RFC 7748 section 5
 
     Element x;

@@ -5,7 +5,8 @@
 namespace clhsm::test {
 
 TEST_CASE_METHOD(LoadedModule, "Callers and the manual see every row of the mechanism table", "[module]") {
-    const std::span<const emulator::Mechanism> table = emulator::all_mechanisms();
+    std::vector table(emulator::all_mechanisms().begin(), emulator::all_mechanisms().end());
+    std::erase_if(table, [](const emulator::Mechanism& row) { return !row.is_offered(); });
     std::vector<CK_MECHANISM_TYPE> listed(table.size() + emulator::all_aliases().size());
     CK_ULONG count = listed.size();
     REQUIRE(module->C_GetMechanismList(0, listed.data(), &count) == CKR_OK);

@@ -116,8 +116,8 @@ TEST_CASE("A back end whose kernels give wrong answers gets no work", "[kernels]
 TEST_CASE("A chunk takes silence for no success, and wipes the key and the plaintext", "[host]") {
     const KnownAnswers answers = suci_a_pipeline.known_answers();
     const ExampleBatch batch(*answers.operation, answers.examples, 1);
-    const ChunkLayout layout(4, *answers.operation);
-    Bytes memory(ChunkLayout::block_size(4));
+    const ChunkLayout layout(4, suci_a_pipeline, 1);
+    Bytes memory(layout.block_size);
     const auto zeros_in = [&](const ChunkLayout::Part& part) {
         return same_bytes(ByteView(memory).subspan(part.offset, part.size), Bytes(part.size));
     };

@@ -26,7 +26,7 @@ ByteView hide(ByteView secret) {
 template <bool leaks>
 void publish(const std::uint32_t* places, const std::uint8_t* /*input*/, std::uint32_t* verdicts, std::uint8_t* output,
              void* /*scratch*/, const std::uint32_t* /*key*/, const std::uint32_t* /*table*/, std::uint32_t count,
-             std::uint32_t columns, std::uint32_t /*workers*/) {
+             std::uint32_t columns, std::uint32_t /*workers*/, std::uint32_t /*variant*/) {
     // The output comes from the key through every stage, so this also shows that the marks get that far.
     if (leaks && output[0] == 0x42) std::cerr << "a planted branch\n";
     const std::uint32_t* last = places + 2 * std::size_t{columns + 1} * (count - 1);

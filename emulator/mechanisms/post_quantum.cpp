@@ -1,0 +1,99 @@
+// ML-KEM, ML-DSA and SLH-DSA, as PKCS#11 3.2 has them.
+#include "emulator/mechanisms/mechanism.h"
+#include "emulator/mechanisms/parameters.h"
+#include "host/lattice/operation.h"
+#include "host/operations/slh_dsa.h"
+#include "support/text.h"
+
+namespace clhsm::emulator {
+namespace {
+
+using host::LatticeJob;
+using host::LatticeOperation;
+
+Task prepare_ml_kem(const Request& request) {
+    require_no_parameters(request.given);
+    const bool encapsulates = request.use == Use::encapsulate;
+    const Attributes imposed =
+        request.key->attributes().nested(encapsulates ? CKA_ENCAPSULATE_TEMPLATE : CKA_DECAPSULATE_TEMPLATE);
+    require(!request.is_batch ||
+                !(imposed.flag(CKA_SENSITIVE) || (imposed.has(CKA_EXTRACTABLE) && !imposed.flag(CKA_EXTRACTABLE))),
+            CKR_KEY_FUNCTION_NOT_PERMITTED, "a batch gives its secrets out, which the key's template forbids");
+    Task task{std::make_unique<LatticeOperation>(encapsulates ? LatticeJob::encapsulate : LatticeJob::decapsulate,
+                                                 request.key->post_quantum_key())};
+    if (encapsulates) task.inputs = {TaskInput::drawn(32)};
+    return task;
+}
+
+// A signature operation whose message is a digest that the caller has made. It has no kernels.
+class OnDigest final : public host::Operation {
+public:
+    OnDigest(std::unique_ptr<Operation> inner, std::size_t size) : inner_(std::move(inner)), size_(size) {}
+
+    std::size_t input_count() const override { return inner_->input_count(); }
+    host::Admission admit(const host::Inputs& inputs) const override {
+        return inputs[2].size() == size_ ? inner_->admit(inputs) : host::Admission{host::Status::bad_length};
+    }
+    std::shared_ptr<host::Worker> worker() const override { return inner_->worker(); }
+
+private:
+    std::unique_ptr<Operation> inner_;
+    std::size_t size_;
+};
+
+// What comes before the message or its digest in M' (FIPS 204 algorithms 2 and 4, and the same in FIPS 205).
+Secret prefix_for(ByteView context, std::optional<host::Hash> hash) {
+    require_parameter(context.size() <= 255, "a context has at most 255 bytes");
+    auto prefix = join<Secret>({Bytes{hash.has_value(), static_cast<std::uint8_t>(context.size())}, context});
+    if (!hash) return prefix;
+    // The last arc of each one's OID, in the order of host::Hash.
+    constexpr std::array<std::uint8_t, host::hash_count> arcs{0, 4, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12};
+    require_parameter(hash != host::Hash::sha1, "the hash must be of SHA-2 or SHA-3");
+    append(prefix, join({hex("06096086480165030402"), Bytes{arcs.at(static_cast<std::size_t>(*hash))}}));
+    return prefix;
+}
+
+CK_HASH_SIGN_ADDITIONAL_CONTEXT read_signing_parameters(const CK_MECHANISM& given, bool names_hash) {
+    if (names_hash) return read_structure<CK_HASH_SIGN_ADDITIONAL_CONTEXT>(given);
+    if (given.ulParameterLen == 0) return {};
+    const auto plain = read_structure<CK_SIGN_ADDITIONAL_CONTEXT>(given);
+    return {plain.hedgeVariant, plain.pContext, plain.ulContextLen, 0};
+}
+
+Task prepare_post_quantum_signature(const Request& request) {
+    const bool takes_digest = request.mechanism.type == CKM_HASH_ML_DSA || request.mechanism.type == CKM_HASH_SLH_DSA;
+    const CK_HASH_SIGN_ADDITIONAL_CONTEXT parameters = read_signing_parameters(request.given, takes_digest);
+    const std::optional<host::Hash> hash = takes_digest ? read_hash(parameters.hash) : request.mechanism.hash;
+    const bool is_signing = request.use == Use::sign;
+    require_parameter(!is_signing || parameters.hedgeVariant <= CKH_DETERMINISTIC_REQUIRED,
+                      "hedgeVariant must be a CKH_ value");
+
+    const auto key = request.key->post_quantum_key();
+    const bool is_lattice = key->set().kind == host::PostQuantum::ml_dsa;
+    const auto operation = [&](LatticeOperation::Reach reach) -> std::unique_ptr<host::Operation> {
+        if (!is_lattice) return std::make_unique<host::SlhDsa>(is_signing, key);
+        return std::make_unique<LatticeOperation>(is_signing ? LatticeJob::sign : LatticeJob::verify, key, reach);
+    };
+    Task task{operation(LatticeOperation::Reach::long_messages),
+              {!is_signing                                             ? TaskInput{CLHSM_COLUMN_SIGNATURE}
+               : parameters.hedgeVariant == CKH_DETERMINISTIC_REQUIRED ? TaskInput::fixed(Secret(is_lattice ? 32 : 0))
+                                                                       : TaskInput::drawn(32),
+               TaskInput::fixed(prefix_for(read_bytes(parameters.pContext, parameters.ulContextLen), hash)),
+               {CLHSM_COLUMN_DATA}},
+              request.mechanism.hash};
+    if (takes_digest)
+        task.operation =
+            std::make_unique<OnDigest>(std::move(task.operation), digest_size(hash.value_or(host::Hash())));
+    if (hash || !is_lattice) return task;
+    (request.is_batch ? task.on_message : task.shortcut) = operation(LatticeOperation::Reach::batches);
+    task.shortcut_applies = [](ByteView message) { return message.size() <= host::max_item_bytes; };
+    return task;
+}
+
+} // namespace
+
+constexpr Family families::ml_kem{CKF_ENCAPSULATE | CKF_DECAPSULATE, only(CKK_ML_KEM), 800, 1568, prepare_ml_kem};
+constexpr Family families::ml_dsa{signs, only(CKK_ML_DSA), 1312, 2592, prepare_post_quantum_signature};
+constexpr Family families::slh_dsa{signs, only(CKK_SLH_DSA), 32, 64, prepare_post_quantum_signature};
+
+} // namespace clhsm::emulator

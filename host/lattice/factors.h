@@ -1,0 +1,12 @@
+// The rings' tables, as opencl/base/lattice_contract.h describes them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace clhsm::host {
+
+std::span<const std::uint32_t> mlkem_factors();
+std::span<const std::uint32_t> mldsa_factors();
+
+} // namespace clhsm::host

@@ -1,0 +1,33 @@
+// One item through the host's lattice kernels, on the caller's thread. This stands where other operations have OpenSSL,
+// which lacks these before version 3.5.
+#pragma once
+
+#include "host/operation.h"
+#include "support/handles.h"
+
+namespace clhsm::host {
+
+class LoneItem {
+public:
+    explicit LoneItem(const Pipeline& pipeline);
+    LoneItem(const LoneItem&) = delete;
+    LoneItem& operator=(const LoneItem&) = delete;
+    ~LoneItem();
+
+    // Its rows, which start as zeros and last from one run to the next. Not for signing, which has several lanes.
+    std::span<std::uint32_t> tile();
+    // Some of the pipeline's stages, or others that share its tile. A failure leaves the output as it was.
+    Status run(std::span<const Stage> stages, ByteView key, const Inputs& inputs, ByteSpan output);
+
+private:
+    const Pipeline& pipeline_;
+    std::size_t build_;
+    std::size_t size_;
+    Handle<std::uint32_t, std::free> scratch_;
+};
+
+inline Status run_alone(const Pipeline& pipeline, ByteView key, const Inputs& inputs, ByteSpan output) {
+    return LoneItem(pipeline).run(pipeline.stages, key, inputs, output);
+}
+
+} // namespace clhsm::host

@@ -1,0 +1,51 @@
+#include "host/lattice/operation.h"
+
+#include "host/crypto/cipher.h"
+#include "host/lattice/lone_item.h"
+
+namespace clhsm::host {
+namespace {
+
+class LatticeWorker final : public Worker {
+public:
+    LatticeWorker(const Pipeline& pipeline, ByteView key) : pipeline_(pipeline), key_(key), item_(pipeline) {}
+
+    Status process(const Inputs& inputs, ByteSpan& output) override {
+        return item_.run(pipeline_.stages, key_, inputs, output);
+    }
+
+private:
+    const Pipeline& pipeline_;
+    ByteView key_;
+    LoneItem item_;
+};
+
+} // namespace
+
+LatticeOperation::LatticeOperation(LatticeJob job, PostQuantumKey::Pointer key, Reach reach)
+    : job_(job), set_(key->set()), pipeline_(lattice_pipeline(set_, job)), key_(std::move(key)), reach_(reach) {
+    const bool needs_private = job == LatticeJob::decapsulate || job == LatticeJob::sign;
+    if (job == LatticeJob::generate || job == LatticeJob::open_suci || (needs_private && key_->private_value().empty()))
+        throw std::invalid_argument("that key does not suit that operation");
+}
+
+LatticeOperation::LatticeOperation(const ParameterSet& set)
+    : job_(LatticeJob::generate), set_(set), pipeline_(lattice_pipeline(set, job_)) {}
+
+Admission LatticeOperation::admit(const Inputs& inputs) const {
+    const std::size_t longest = reach_ == Reach::batches ? max_item_bytes : max_held_size;
+    if (input_count() == 3 && std::max(inputs[1].size(), inputs[2].size()) > longest) return {Status::bad_length};
+    if (inputs[0].size() == pipeline_.bulk.input_sizes[0]) return {Status::ok, pipeline_.usual_output_size};
+    return {job_ == LatticeJob::verify ? Status::bad_signature_length : Status::bad_length};
+}
+
+std::shared_ptr<Worker> LatticeOperation::worker() const {
+    return std::make_shared<LatticeWorker>(pipeline_, key_ ? key_->expanded() : ByteView());
+}
+
+Secret LatticeOperation::kernel_key() const {
+    const ByteView all = key_ ? key_->expanded() : ByteView();
+    return to_secret(all.first(std::min(all.size(), pipeline_.bulk.key_size)));
+}
+
+} // namespace clhsm::host
