@@ -15,6 +15,12 @@ Hsm::~Hsm() {
     for (const auto& entry : partitions_) entry.second->save_counts(Store::Patience::wait);
 }
 
+void Hsm::offer_counts() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return;
+    for (const auto& entry : partitions_) entry.second->save_counts(Store::Patience::give_up);
+}
+
 std::filesystem::path Hsm::home_from_environment() {
     std::filesystem::path home = clhsm_home();
     require(!home.empty(), CKR_GENERAL_ERROR, "this user has no home directory, so CLHSM_HOME must be set");

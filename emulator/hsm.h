@@ -14,6 +14,9 @@ public:
     Hsm& operator=(const Hsm&) = delete;
     ~Hsm();
 
+    // Saves the counts of operations, unless that would mean waiting.
+    void offer_counts();
+
     // CLHSM_HOME, or its default.
     static std::filesystem::path home_from_environment();
 

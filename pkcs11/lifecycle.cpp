@@ -63,6 +63,13 @@ void check_arguments(const CK_C_INITIALIZE_ARGS& arguments) {
                       "the module uses the system's locks, so it needs CKF_OS_LOCKING_OK");
 }
 
+// A provider of OpenSSL's calls C_Finalize only within OpenSSL's clean-up, when the store can no longer be written.
+void save_counts_at_exit() {
+    if (current == nullptr) return;
+    const std::unique_lock lock(current->mutex, std::try_to_lock);
+    if (lock && current->hsm && host::crypto_is_running()) current->hsm->offer_counts();
+}
+
 std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
     emulator::require(host::crypto_is_running(), CKR_GENERAL_ERROR, "OpenSSL has been shut down");
     const host::ErrorQueueScope errors;
@@ -71,7 +78,11 @@ std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
         host::Settings settings = host::Settings::from_environment();
         settings.limits = emulator::read_limits(home);
         settings.may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
-        return std::make_shared<Hsm>(home, std::move(settings));
+        auto hsm = std::make_shared<Hsm>(home, std::move(settings));
+        // Last, so that it runs before the handlers of the libraries that it needs.
+        static const bool is_registered = std::atexit(save_counts_at_exit) == 0;
+        if (!is_registered) throw std::bad_alloc();
+        return hsm;
     } catch (const std::runtime_error& error) {
         throw Error(CKR_GENERAL_ERROR, error.what()); // C_Initialize has no code for a device or a token
     }

@@ -20,7 +20,11 @@ State = dict[str, Marks]
 
 FOR_PACKETS = {"aes256_mac", "aes_cipher", "aes_cmac", "kuznyechik_cipher", "simon_ctr", "simon_ecb", "snow3g_cipher",
                "snow3g_mac", "snow5g_cipher", "snow5g_mac", "zuc256_mac", "zuc_cipher", "zuc_mac"}
-WITH_KEYS = {"x25519_agree", "x25519_divide", "p256_agree", "p256_divide", "suci_open", "milenage"} | FOR_PACKETS
+# They read how many slots are at work, which lies among the verdicts.
+FOR_SIGNING = {"mldsa_commit", "mldsa_respond"}
+WITH_KEYS = {"x25519_agree", "x25519_divide", "p256_agree", "p256_divide", "suci_open", "milenage", "mlkem_seeds",
+             "mlkem_keygen", "mlkem_encapsulate", "mlkem_decapsulate", "suci_kem_open", "mldsa_seeds",
+             "mldsa_keygen"} | FOR_PACKETS | FOR_SIGNING
 # It reads a table by the digits of a public scalar, and so shows that the check can find something.
 CONTROL = "ecdsa_check"
 # Byte offsets in the key. Milenage's first two words are the number of rounds and whether OPc is given.
@@ -188,6 +192,7 @@ def find_leaks(kernel: str, listing: str) -> list[str]:
     entries: dict[int, State] = {}
     findings: set[int] = set()
     arguments = PACKET_ARGUMENTS if kernel in FOR_PACKETS else ARGUMENTS
+    arguments = {**arguments, 0x228: "places"} if kernel in FOR_SIGNING else arguments
     pending: list[tuple[int, State]] = [(0, {f"argument{at}": frozenset({name}) for at, name in arguments.items()})]
     starts = set(labels.values())
     while pending:

@@ -47,6 +47,7 @@ add_executable(clhsm-tests
     opencl/ecdsa_test.cpp
     opencl/ecqv_test.cpp
     opencl/field_test.cpp
+    opencl/lattice_test.cpp
     opencl/milenage_test.cpp
     opencl/packets_test.cpp
     opencl/published_test.cpp
@@ -61,6 +62,7 @@ add_executable(clhsm-tests
     pkcs11/mechanisms_test.cpp
     pkcs11/objects_test.cpp
     pkcs11/packets_test.cpp
+    pkcs11/post_quantum_test.cpp
     pkcs11/public_key_test.cpp
     pkcs11/roles_test.cpp
     pkcs11/wrapping_test.cpp
@@ -117,8 +119,8 @@ set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_T
     ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka published-ecqv published-packets published-road gpu two-gpus rusticl softhsm)
-set(tags kernels packets faults programs module rsu sidf store host text ${may_skip} linking)
+set(may_skip published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
+set(tags kernels lattice packets faults programs module rsu sidf store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
     list(REMOVE_ITEM tags linking)
@@ -133,11 +135,12 @@ foreach(tag IN LISTS tags)
 endforeach()
 # They use the programs that the kernels' tests have built, and would otherwise build them at the same time.
 set_tests_properties(published published-ecqv faults two-gpus PROPERTIES DEPENDS kernels)
+set_property(TEST published-lattice APPEND PROPERTY DEPENDS lattice)
 set_property(TEST published-packets faults APPEND PROPERTY DEPENDS packets)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
-    foreach(client opensc p11tool openssl-engine python-pkcs11 pycrate go-package)
+    foreach(client opensc p11tool openssl-engine python-pkcs11 post-quantum pycrate go-package)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
     endforeach()

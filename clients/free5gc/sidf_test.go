@@ -37,6 +37,17 @@ func TestExamplesAndSupisComeOutRight(t *testing.T) {
 	}
 }
 
+func TestQuantumSafeSchemes(t *testing.T) {
+	for _, keyID := range []string{"7", "8"} {
+		supis, sucis := subscribers(keyID, 3)
+		for i, suci := range sucis {
+			if got, err := sidf.ToSupi(context.Background(), suci); got != supis[i] {
+				t.Errorf("wanted %s, got %q, %v", supis[i], got, err)
+			}
+		}
+	}
+}
+
 func TestEachRefusalHasItsKind(t *testing.T) {
 	for given, want := range map[string]error{
 		"":                                        sidf.ErrMalformed,

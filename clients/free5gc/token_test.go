@@ -42,6 +42,8 @@ func TestMain(m *testing.M) {
 	clhsm("", "init", "--label", "core")
 	clhsm(keyA, "key", "import", "--hn-id", "1", "--profile", "A", "-")
 	clhsm(keyB, "key", "import", "--hn-id", "2", "--profile", "B", "-")
+	clhsm("", "key", "generate", "--hn-id", "7", "--profile", "mlkem1024")
+	clhsm("", "key", "generate", "--hn-id", "8", "--profile", "xwing")
 	m.Run()
 }
 

@@ -50,6 +50,12 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
     for (const bench::WorkloadKind& kind : bench::general_workloads())
         CHECK_HAS(output_of("clhsm-bench " + kind.name + " --count 9 --threads 4 --runs 2 --json"),
                   R"("checked":18,"calls":"single")");
+    for (const std::string workload : {"mlkem512-decaps", "suci-xwing", "mldsa44-sign", "mldsa44-verify"}) {
+        CHECK_HAS(output_of("CLHSM_DEVICE=native clhsm-bench " + workload + " --count 33 --runs 1 --json"),
+                  R"("checked":33,)");
+        CHECK_HAS(output_of("clhsm-bench " + workload + " --single --count 3 --runs 1 --json"), R"("checked":3,)");
+    }
+    CHECK_HAS(run("clhsm-bench suci-xwing --count 1 --openssl").err, "this OpenSSL cannot do suci-xwing");
     CHECK_HAS(output_of("clhsm-bench objects --count 20 --runs 1"), "objects: open_ms ");
     CHECK_HAS(output_of("clhsm-bench suci-a --rate 20000 --batch 7 --count 600 --runs 2 --json"),
               R"("checked":1190,"calls":"stream")");

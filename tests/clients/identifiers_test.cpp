@@ -58,7 +58,7 @@ TEST_CASE("A mobile identity reads as the SUCI that an AMF would write for it", 
                                            {"0102f839f0ff0000", "cut short"},
                                            {"010af839f0ff000000", "MCC"},
                                            {"0102f8390fff000000", "routing indicator"},
-                                           {"0102f839f0ff0c0000", "protection scheme"},
+                                           {"0102f839f0ff0e0000", "protection scheme"},
                                            {"11", "not a SUCI"}})
         CHECK_HAS(thrown_by([&, contents = contents] { text(contents); }), reason);
 }

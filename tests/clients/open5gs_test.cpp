@@ -23,6 +23,28 @@ TEST_CASE_METHOD(Shell, "The shim gives Open5GS its SUPIs in its own memory, and
     for (const char* secret : {"001002086", "someone"}) CHECK(outcome.err.find(secret) == std::string::npos);
 }
 
+TEST_CASE_METHOD(Shell, "The quantum-safe examples open beside the others, by every route and in the shim", "[sidf]") {
+    provision();
+    const std::string examples = CLHSM_SOURCE_DIR "/examples/";
+    output_of("clhsm key import --hn-id 12 --profile mlkem1024 '" + examples + "mlkem1024.key'");
+    output_of("clhsm key import --hn-id 13 --profile xwing '" + examples + "xwing.key'");
+    const std::string sucis = read_file(examples + "quantum-safe-sucis.txt") + published_suci(Scheme::profile_a, 1);
+    const std::string supis = "imsi-001011234567891\nimsi-001011234567891\nimsi-274012001002086\n";
+    CHECK(output_of(std::string(shimmed_udm) + "$(cat)", sucis) == "serving\n" + supis);
+    for (const std::string route : {"batch", "ecies", "ecdh"})
+        CHECK(output_of("clhsm suci decrypt --uri 'pkcs11:?x-route=" + route + "'", sucis) == supis);
+
+    const std::string output = sucis.substr(sizeof "suci-0-001-01-0-c-12", std::size_t{2} * (1568 + 5 + 16));
+    CHECK(output_of("clhsm suci decrypt", "0100f110f0ff0c0c" + output + "\nsuci-0-001-01-0-12-12-" + output) ==
+          supis.substr(0, 42));
+    const Outcome refused = run("clhsm suci decrypt", "suci-0-001-01-0-D-12-" + output + "\nsuci-0-001-01-0-c-12-00");
+    CHECK_HAS(refused.out, "key id 12 is a profile mlkem1024 key, but the SUCI uses profile xwing");
+    CHECK_HAS(refused.out, "too short");
+    CHECK_HAS(output_of("clhsm key generate --hn-id 14 --profile X-Wing --format calc-info"),
+              "a0020d01a18204c780010e818204c0");
+    CHECK_HAS(output_of("clhsm key list"), "mlkem1024");
+}
+
 TEST_CASE_METHOD(Shell, "The UDM does not start without its token, nor ask to be restarted with a wrong PIN",
                  "[sidf]") {
     provision();

@@ -88,7 +88,7 @@ std::vector<SuciCase> suci_cases() {
         {"suci-0-208-93-0-0-0-00007487", CLHSM_SIDF_OK, "imsi-2089300007487"},
         {published_suci(profile_a, 30), CLHSM_SIDF_UNKNOWN_KEY, "unknown key id 30"},
         {published_suci(profile_b, 0), CLHSM_SIDF_OTHER_PROFILE, "key id 0 is a profile A key"},
-        {"suci-0-274-012-0-12-0-" + a, CLHSM_SIDF_UNKNOWN_SCHEME, "unsupported protection scheme"},
+        {"suci-0-274-012-0-14-0-" + a, CLHSM_SIDF_UNKNOWN_SCHEME, "unsupported protection scheme"},
         {"", CLHSM_SIDF_MALFORMED, "not a SUCI"},
         {"suci-1-a.org-0-0-0-" + std::string(4097, 'n'), CLHSM_SIDF_MALFORMED, "over 4,096 bytes"},
         {std::string(CLHSM_SIDF_MAX_SUCI + 1, 's'), CLHSM_SIDF_MALFORMED, "too long"}};

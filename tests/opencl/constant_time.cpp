@@ -2,14 +2,18 @@
 // one. It runs the native kernels that take a key, and the host's own code that computes on one. A planted leak shows,
 // for each, that the marks reach the result and that the check can fail.
 #include "host/backends/native_backend.h"
+#include "host/crypto/post_quantum_key.h"
 #include "host/example_batch.h"
+#include "host/lattice/key_material.h"
 #include "host/operations/pipelines.h"
 #include "host/packets/host_kernels.h"
 #include "opencl/base/contract.h"
+#include "opencl/pq/mldsa_layout.h"
 #include "support/text.h"
 
 #include <valgrind/memcheck.h>
 
+#include <deque>
 #include <iostream>
 
 namespace {
@@ -28,20 +32,56 @@ void publish(const std::uint32_t* places, const std::uint8_t* /*input*/, std::ui
              void* /*scratch*/, const std::uint32_t* /*key*/, const std::uint32_t* /*table*/, std::uint32_t count,
              std::uint32_t columns, std::uint32_t /*workers*/, std::uint32_t /*variant*/) {
     // The output comes from the key through every stage, so this also shows that the marks get that far.
-    if (leaks && output[0] == 0x42) std::cerr << "a planted branch\n";
+    if (leaks && output[places[1] / 2] == 0x42) std::cerr << "a planted branch\n";
     const std::uint32_t* last = places + 2 * std::size_t{columns + 1} * (count - 1);
     VALGRIND_MAKE_MEM_DEFINED(verdicts, count * sizeof *verdicts);
     VALGRIND_MAKE_MEM_DEFINED(output, last[0] + last[1]);
 }
 
+// A stage that publishes some rows of each tile. Its variant is the number of lanes.
+template <std::size_t tile_rows, std::size_t first, std::size_t rows>
+void publish_rows(const std::uint32_t* /*places*/, const std::uint8_t* /*input*/, std::uint32_t* /*verdicts*/,
+                  std::uint8_t* /*output*/, void* scratch, const std::uint32_t* /*key*/, const std::uint32_t* /*table*/,
+                  std::uint32_t count, std::uint32_t /*columns*/, std::uint32_t /*workers*/, std::uint32_t lanes) {
+    const auto* shared = static_cast<const std::uint32_t*>(scratch);
+    const std::uint32_t* accepted = shared + std::size_t{ROW_SLOT_ACCEPTED} * CLHSM_ROW_ALIGNMENT;
+    constexpr bool are_hints = tile_rows == CLHSM_MLDSA_SIGN_ROWS && first == SIGN_HINTS;
+    if (are_hints) VALGRIND_MAKE_MEM_DEFINED(accepted, lanes * sizeof *accepted);
+    for (std::size_t item = 0; item < (tile_rows == CLHSM_MLDSA_SIGN_ROWS ? lanes : divide_up(count, lanes) * lanes);
+         item++) {
+        const std::uint32_t* tile = shared + std::size_t{CLHSM_SCRATCH_ROWS} * CLHSM_ROW_ALIGNMENT +
+                                    item / lanes * lanes * tile_rows + item % lanes;
+        for (std::size_t row = first; row < first + rows && (!are_hints || accepted[item] != 0); row++)
+            VALGRIND_MAKE_MEM_DEFINED(tile + row * lanes, sizeof *tile);
+    }
+}
+
+// All that the lattice kernels may show, by the kernel that makes it: the matrix's seed, which half bytes a key passes
+// over, an attempt's challenge, whether it is accepted, and then its hints.
+constexpr auto lattice_publishers = std::to_array<std::pair<std::string_view, NativeFunction*>>({
+    {"mlkem_seeds", publish_rows<CLHSM_MLKEM_KEYGEN_ROWS, CLHSM_KEY_RHO, 8>},
+    {"mldsa_seeds", publish_rows<CLHSM_MLDSA_KEYGEN_ROWS, CLHSM_KEY_RHO, 8>},
+    {"mldsa_seeds", publish_rows<CLHSM_MLDSA_KEYGEN_ROWS, KEYGEN_USED, KEYGEN_WORK - KEYGEN_USED>},
+    {"mldsa_commit", publish_rows<CLHSM_MLDSA_SIGN_ROWS, SIGN_CHALLENGE_SEED, 16>},
+    {"mldsa_respond", publish_rows<CLHSM_MLDSA_SIGN_ROWS, SIGN_HINTS, 64>},
+});
+
 class Watched final : public Operation {
 public:
-    Watched(const Operation& real, NativeFunction* last_stage)
-        : real_(real),
-          builds_(real.pipeline()->stages.front().kernel->native.size(), {{}, {}, 0, last_stage}),
-          stages_(real.pipeline()->stages.begin(), real.pipeline()->stages.end()),
-          pipeline_(*real.pipeline()) {
-        stages_.push_back({&kernel_});
+    Watched(const Operation& real, std::size_t build, NativeFunction* last_stage)
+        : real_(real), pipeline_(*real.pipeline()) {
+        const auto add = [&](NativeFunction* function, const Stage& after) {
+            const auto& builds = builds_.emplace_back(build + 1, NativeBuild{{}, {}, 1, function});
+            stages_.push_back({&kernels_.emplace_back(Kernel{"publish", "", builds}), false,
+                               after.kernel->native[build].lanes, after.repeats});
+        };
+        for (const Stage& stage : pipeline_.stages) {
+            stages_.push_back(stage);
+            for (const auto& [name, function] : lattice_publishers) {
+                if (name == stage.kernel->name) add(function, stage);
+            }
+        }
+        add(last_stage, pipeline_.stages.back());
         pipeline_.stages = stages_;
     }
 
@@ -60,20 +100,20 @@ public:
 
 private:
     const Operation& real_;
-    std::vector<NativeBuild> builds_;
-    Kernel kernel_{"publish", "", builds_};
+    std::deque<std::vector<NativeBuild>> builds_;
+    std::deque<Kernel> kernels_;
     std::vector<Stage> stages_;
     Pipeline pipeline_;
 };
 
-unsigned reports_from(const Pipeline& pipeline, const NativeBuild& build, NativeFunction* last_stage) {
-    const KnownAnswers answers = pipeline.known_answers();
-    const Watched operation(*answers.operation, last_stage);
-    const ExampleBatch batch(operation, answers.examples, 11);
+unsigned reports_from(const KnownAnswers& answers, std::size_t index, NativeFunction* last_stage) {
+    const NativeBuild& build = native_build(index);
+    const Watched operation(*answers.operation, index, last_stage);
+    const ExampleBatch batch(operation, answers.examples, operation.pipeline()->is_bulky() ? 5 : 11);
     if (answers.operation->has_secret_input()) hide(batch.batch().inputs[0].slots.buffer);
     ThreadPool pool;
     const unsigned before = VALGRIND_COUNT_ERRORS;
-    NativeBackend({.form = build.form, .lanes = build.lanes, .threads = 1}, pool).run(batch.batch());
+    NativeBackend({.form = build.form, .lanes = build.lanes, .threads = 1}, pool).run_untested(batch.batch());
     if (!batch.first_fault().empty()) throw std::runtime_error(batch.first_fault());
     return VALGRIND_COUNT_ERRORS - before;
 }
@@ -94,6 +134,13 @@ Secret suci_key_for(const Pipeline& pipeline) {
     return answers.operation->kernel_key();
 }
 
+template <std::size_t set>
+Secret expanded_key() {
+    const auto key = PostQuantumKey::generate(parameter_sets[set]);
+    const Secret words = expand_lattice_key(key->set(), key->public_value(), hide(key->private_value()));
+    return {words[words.size() - 4]};
+}
+
 // The last byte of each one's result depends on a secret.
 const std::vector<std::pair<const char*, Secret (*)()>>& host_functions() {
     static const std::vector<std::pair<const char*, Secret (*)()>> all{
@@ -107,6 +154,8 @@ const std::vector<std::pair<const char*, Secret (*)()>>& host_functions() {
          }},
         {"profile A's scalar", [] { return suci_key_for(suci_a_pipeline); }},
         {"profile B's scalar", [] { return suci_key_for(suci_b_pipeline); }},
+        {"expanding an ML-KEM key", expanded_key<CLHSM_MLKEM_768>},
+        {"expanding an ML-DSA key", expanded_key<CLHSM_MLDSA_65>},
         {"reading hex", [] { return Secret{static_cast<std::uint8_t>(hex_digit(text_of(hide(Bytes{'c'})).front()))}; }},
     };
     return all;
@@ -162,13 +211,14 @@ bool packets_have_no_leak() {
 
 int main() try {
     bool passed = packets_have_no_leak();
-    for (const Pipeline* pipeline : staged_pipelines) {
-        if (pipeline->known_answers().operation->kernel_key().empty()) continue;
+    for (const Pipeline* pipeline : all_pipelines()) {
+        if (pipeline->is_for_packets || pipeline->name.ends_with("verify")) continue;
+        const KnownAnswers answers = pipeline->known_answers();
+        if (answers.operation->kernel_key().empty() && !answers.operation->has_secret_input()) continue;
         for (const std::size_t index : runnable_native_builds()) {
             const NativeBuild& build = native_build(index);
-            passed &=
-                report(std::string(pipeline->name) + ' ' + describe_configuration(build.form, build.lanes),
-                       reports_from(*pipeline, build, publish<false>), reports_from(*pipeline, build, publish<true>));
+            passed &= report(std::string(pipeline->name) + ' ' + describe_configuration(build.form, build.lanes),
+                             reports_from(answers, index, publish<false>), reports_from(answers, index, publish<true>));
         }
     }
     for (const auto& [name, function] : host_functions()) passed &= has_no_leak(name, function);

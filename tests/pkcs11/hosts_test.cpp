@@ -7,8 +7,8 @@ TEST_CASE_METHOD(Shell, "The module survives a fork, a dlclose, exit handlers an
     provision();
     // What a process abandons on purpose at its end is no leak to report.
     const std::string host = "ASAN_OPTIONS=detect_leaks=0 unruly-host \"$MODULE\" ";
-    for (const char* scenario : {"exit", "dlclose", "atexit", "fork", "cleanup"})
-        CHECK(output_of(host + scenario) == "done\n");
+    CHECK(output_of(host + "exit && clhsm partition show | grep -c '^decryptions  *256$'") == "done\n1\n");
+    for (const char* scenario : {"dlclose", "atexit", "fork", "cleanup"}) CHECK(output_of(host + scenario) == "done\n");
     for (const char* scenario : {"exit", "dlclose", "atexit"})
         CHECK(output_of("CLHSM_DEVICE=cpu " + host + scenario) == "done\n");
     // With no cache, the driver's compiler is at work when the process ends.

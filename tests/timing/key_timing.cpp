@@ -157,6 +157,9 @@ int main(int argc, char** argv) try {
     std::cout << backend->name() << ", " << backend->configuration() << '\n';
     bool has_leak = false;
     for (const Pipeline* pipeline : all_pipelines()) {
+        // Signing takes as long as its attempts do, and the other lattice keys are public.
+        if (pipeline->is_bulky() && !pipeline->name.ends_with("decaps") && !pipeline->name.starts_with("suci"))
+            continue;
         if (pipeline->is_for_packets || !pipeline->known_answers().operation->kernel_key().empty())
             has_leak |= shows_leak(*backend, *pipeline, false, batches);
     }
