@@ -21,6 +21,8 @@ add_library(clhsm_bench STATIC
     utilisation.cpp
     verify_workload.cpp
     workload.cpp)
+# It has to say that it wants engines before any other file includes OpenSSL.
+set_source_files_properties(packet_rivals.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(clhsm_bench PUBLIC clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads
     PRIVATE clhsm_host clhsm_ipsec_mb)
 

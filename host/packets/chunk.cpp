@@ -152,10 +152,9 @@ void PacketChunk::deliver(const Batch& batch) const {
         // Neither side is in any cache, and a processor does not look ahead from one packet to the next by itself.
         if (const std::size_t ahead = position + 2; ahead < count_) {
             const ByteSpan next = packets_[ahead].output;
-            for (std::size_t at = 0; at < next.size(); at += 64)
+            for (std::size_t at = 0; at < next.size(); at += cache_line)
                 __builtin_prefetch(staging_ + outputs_[ahead] + at, 0, 2);
-            __builtin_prefetch(next.data(), 0, 2);
-            __builtin_prefetch(next.data() + next.size(), 0, 2);
+            prefetch_for_copy(next);
         }
         const Status status = result_at(operation, position, packet.output);
         batch.settle(packet.index, status, status == Status::ok ? packet.output.size() : 0);

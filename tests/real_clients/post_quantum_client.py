@@ -100,9 +100,9 @@ class Suci(unittest.TestCase):
             made = clhsm(f"suci encrypt --hn-id {key_id} --mnc-digits 2", b"imsi-001011234567891").strip()
             self.assertEqual(home.open(bytes.fromhex(made.removeprefix(start))).hex(), "2143658719")
             names = [f"user{'x' * length}" for length in range(40)]
-            lines = [f"type1.rid0.schid{int(scheme, 16)}.hnkey{key_id}.out{home.conceal(name.encode(), draw(64)).hex()}@a.org"
-                     for name in names]
-            self.assertEqual(clhsm("suci decrypt", "\n".join(lines).encode()).split(), [f"nai-{name}@a.org" for name in names])
+            head = f"type1.rid0.schid{int(scheme, 16)}.hnkey{key_id}.out"
+            lines = "\n".join(f"{head}{home.conceal(name.encode(), draw(64)).hex()}@a.org" for name in names)
+            self.assertEqual(clhsm("suci decrypt", lines.encode()).split(), [f"nai-{name}@a.org" for name in names])
             changed = start + f"{int(made[len(start)], 16) ^ 1:x}" + made[len(start) + 1:]
             self.assertIn("wrong MAC", clhsm("suci decrypt", changed.encode(), 1))
 

@@ -1,4 +1,4 @@
-"""The quantum-safe SUCIs as the manual gives them, and the self-test's digests, from other people's ML-KEM and ML-DSA."""
+"""The quantum-safe SUCIs as the manual gives them, and the self-test's digests, on others' ML-KEM and ML-DSA."""
 
 import hashlib
 import hmac
@@ -52,7 +52,8 @@ class HomeNetwork:
     def cipher(keys, data):
         low = int.from_bytes(keys[44:48], "big")
         blocks = b"".join(keys[32:44] + ((low + i) % 2**32).to_bytes(4, "big") for i in range(len(data) // 16 + 1))
-        return bytes(a ^ b for a, b in zip(data, Cipher(algorithms.AES(keys[:32]), modes.ECB()).encryptor().update(blocks)))
+        stream = Cipher(algorithms.AES(keys[:32]), modes.ECB()).encryptor().update(blocks)
+        return bytes(a ^ b for a, b in zip(data, stream))
 
     def conceal(self, plaintext, randomness):
         secret, ciphertext = self.encapsulate(randomness)
