@@ -22,6 +22,7 @@ struct Options {
     std::optional<CK_USER_TYPE> role;
     std::optional<CK_USER_TYPE> acting_role;
     std::string device;
+    std::string operation;
     std::string label;
     std::string file;
     std::string uri;

@@ -43,6 +43,13 @@ private:
 
 std::size_t whole(double number) { return static_cast<std::size_t>(std::llround(number)); }
 
+std::vector<const host::Pipeline*> chosen_pipelines(const Options& options) {
+    std::vector<const host::Pipeline*> chosen = host::all_pipelines();
+    std::erase_if(chosen, [&](const host::Pipeline* one) { return !one->name.starts_with(options.operation); });
+    if (chosen.empty()) throw std::runtime_error("no operation's name starts with " + in_quotes(options.operation));
+    return chosen;
+}
+
 std::string known_answer_verdict(host::Backend& backend) {
     for (const host::Pipeline* pipeline : host::all_pipelines()) {
         if (const std::string fault = backend.find_fault(*pipeline); !fault.empty())
@@ -107,6 +114,7 @@ ExitStatus devices(const Options& options) {
 
 ExitStatus tune(const Options& options) {
     const host::Settings settings = survey_settings();
+    const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
     host::ThreadPool pool;
     ExitStatus status = all_good;
     Rows rows;
@@ -114,7 +122,7 @@ ExitStatus tune(const Options& options) {
         const std::string name = candidate.make(settings, pool)->name();
         try {
             const std::string tuning = candidate.kind == "openssl" ? "" : choose_tuning(candidate, name, settings);
-            for (const host::Pipeline* pipeline : host::all_pipelines()) {
+            for (const host::Pipeline* pipeline : pipelines) {
                 const Activity activity("Timing " + std::string(pipeline->name));
                 const auto [latency, per_second] = host::record_speed(candidate, settings, *pipeline);
                 rows.push_back({candidate.index, name, tuning, std::string(pipeline->name),
@@ -131,6 +139,7 @@ ExitStatus tune(const Options& options) {
 
 ExitStatus selftest(const Options& options) {
     host::Settings settings = survey_settings();
+    const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
     host::ThreadPool pool;
     ExitStatus status = all_good;
     const std::vector<Candidate> candidates = host::find_candidates(options.device, settings.limits);
@@ -142,7 +151,7 @@ ExitStatus selftest(const Options& options) {
         for (const host::Tuning& build :
              candidate.kind == "openssl" ? std::vector<host::Tuning>(1) : candidate.builds()) {
             settings.tuning = build;
-            for (const host::Pipeline* pipeline : host::all_pipelines()) {
+            for (const host::Pipeline* pipeline : pipelines) {
                 // Each starts afresh, so that one that hangs does not take the others with it.
                 const auto backend = candidate.make(settings, pool);
                 name = backend->name();

@@ -73,9 +73,10 @@ ExitStatus key_list(const Options& options) {
         const auto profile = client::profile_of_key(session, key);
         if (!profile) continue;
         const Bytes id = session.read(key, CKA_ID);
+        std::string value = public_hex(session, {key, *profile}, options);
+        if (is_quantum_safe(*profile) && !options.json) value.replace(64, std::string::npos, "...");
         rows.push_back({id.size() == 1 ? Cell(std::size_t{id.front()}) : Cell(), client::letter_of(*profile),
-                        std::string(text_of(session.read(key, CKA_LABEL))),
-                        public_hex(session, {key, *profile}, options)});
+                        std::string(text_of(session.read(key, CKA_LABEL))), value});
     }
     std::sort(rows.begin(), rows.end());
     print_listing({"hn_id", "profile", "label", "public_key"}, rows, options.json);

@@ -86,6 +86,9 @@ Found from_decoded(ByteView bytes, std::optional<Scheme> wanted = {}) {
     if (std::optional<Found> found = from_der(bytes)) return std::move(*found);
     const bool is_compressed_point = bytes.size() == key_size + 1 && (bytes.front() | 1) == 3;
     if (is_compressed_point || (bytes.size() == 2 * key_size + 1 && bytes.front() == 4)) refuse_public();
+    if (!wanted && has_bare_size(bytes.size(), Scheme::mlkem1024))
+        refuse("the key has " + std::to_string(bytes.size()) +
+               " bytes, and needs 32; for ML-KEM, give --profile mlkem1024");
     refuse("the key has " + std::to_string(bytes.size()) + " bytes, and needs " +
            (wanted == Scheme::mlkem1024 ? "64 as a seed, or 3,168" : "32 (64 hex digits)"));
 }

@@ -47,8 +47,11 @@ private:
     void add_device_verbs() {
         add_json(add(app_, "devices", "List back ends and devices, with their self-test results", devices));
         for (CLI::App* verb : {&add(app_, "tune", "Find and remember each device's fastest settings", tune),
-                               &add(app_, "selftest", "Check every device in full, and print a report", selftest)})
+                               &add(app_, "selftest", "Check every device in full, and print a report", selftest)}) {
             add_json(*verb).add_option("--device", options_.device, "Only this kind or index from `clhsm devices`");
+            verb->add_option("--operation", options_.operation,
+                             "Only those whose names start so, such as suci or mldsa87");
+        }
     }
 
     void add_key_verbs(CLI::App& key) {

@@ -14,7 +14,7 @@ std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& giv
 CK_OBJECT_HANDLE derive_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE base, Attributes requested);
 
 struct Encapsulated {
-    std::size_t size; // of the ciphertext; the key is made only if there is room for that
+    std::size_t size = 0; // of the ciphertext; the key is made only if there is room for that
     CK_OBJECT_HANDLE key = CK_INVALID_HANDLE;
 };
 Encapsulated encapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE public_key,

@@ -26,10 +26,10 @@ using PacketFunction = void(std::uint8_t* memory, const std::uint32_t* keys, con
 
 // It has one of the two functions.
 struct NativeBuild {
-    InstructionSet instructions;
-    FieldForm form;
-    unsigned lanes;
-    NativeFunction* function;
+    InstructionSet instructions{};
+    FieldForm form{};
+    unsigned lanes = 0;
+    NativeFunction* function = nullptr;
     PacketFunction* on_packets = nullptr;
 };
 

@@ -74,16 +74,18 @@ Task prepare_post_quantum_signature(const Request& request) {
         if (!is_lattice) return std::make_unique<host::SlhDsa>(is_signing, key);
         return std::make_unique<LatticeOperation>(is_signing ? LatticeJob::sign : LatticeJob::verify, key, reach);
     };
-    Task task{operation(LatticeOperation::Reach::long_messages),
-              {!is_signing                                             ? TaskInput{CLHSM_COLUMN_SIGNATURE}
-               : parameters.hedgeVariant == CKH_DETERMINISTIC_REQUIRED ? TaskInput::fixed(Secret(is_lattice ? 32 : 0))
-                                                                       : TaskInput::drawn(32),
-               TaskInput::fixed(prefix_for(read_bytes(parameters.pContext, parameters.ulContextLen), hash)),
-               {CLHSM_COLUMN_DATA}},
-              request.mechanism.hash};
-    if (takes_digest)
-        task.operation =
-            std::make_unique<OnDigest>(std::move(task.operation), digest_size(hash.value_or(host::Hash())));
+    const bool is_deterministic = parameters.hedgeVariant == CKH_DETERMINISTIC_REQUIRED;
+    const TaskInput randomness =
+        is_deterministic ? TaskInput::fixed(Secret(is_lattice ? 32 : 0)) : TaskInput::drawn(32);
+
+    Task task;
+    task.inputs = {is_signing ? randomness : TaskInput{CLHSM_COLUMN_SIGNATURE},
+                   TaskInput::fixed(prefix_for(read_bytes(parameters.pContext, parameters.ulContextLen), hash)),
+                   {CLHSM_COLUMN_DATA}};
+    task.prehash = request.mechanism.hash;
+    task.operation = operation(LatticeOperation::Reach::long_messages);
+    if (takes_digest && hash)
+        task.operation = std::make_unique<OnDigest>(std::move(task.operation), digest_size(*hash));
     if (hash || !is_lattice) return task;
     (request.is_batch ? task.on_message : task.shortcut) = operation(LatticeOperation::Reach::batches);
     task.shortcut_applies = [](ByteView message) { return message.size() <= host::max_item_bytes; };

@@ -61,7 +61,7 @@ Example numbered_example(const PacketOperation& operation, std::uint32_t number,
 }
 
 void count_up(ByteSpan bytes) {
-    for (std::size_t i = 0; i < bytes.size(); i++) bytes[i] = static_cast<std::uint8_t>(bytes[i] * 5U + i);
+    for (std::size_t i = 0; i < bytes.size(); i++) bytes[i] = static_cast<std::uint8_t>(std::size_t{bytes[i]} * 5 + i);
 }
 
 // Published answers are short. Longer ones, and those of a pair, come from the host's kernels once those have given

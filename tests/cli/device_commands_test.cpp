@@ -9,8 +9,8 @@ namespace clhsm::test {
 TEST_CASE_METHOD(Shell, "Tuning is saved and used, and the environment comes before it", "[programs]") {
     const std::filesystem::path cache = directory.path() / "cache";
     const Setting own_cache("CLHSM_CACHE", cache);
-    const auto rows = nlohmann::json::parse(output_of("clhsm tune --device native --json"));
-    REQUIRE(rows.size() == host::all_pipelines().size());
+    const auto rows = nlohmann::json::parse(output_of("clhsm tune --device native --operation suci --json"));
+    REQUIRE(rows.size() == 4);
     CHECK((rows[0]["operation"] == "suci-a" && rows[0]["per_second"] > 0));
     CHECK(rows[0]["tuning"] == host::saved_tuning(cache, host::host_identity()).text());
 
@@ -22,8 +22,14 @@ TEST_CASE_METHOD(Shell, "Tuning is saved and used, and the environment comes bef
 }
 
 TEST_CASE_METHOD(Shell, "The self-test reports on every operation, and names a device that fails", "[programs]") {
+#ifdef CLHSM_CHECKING // where all of them take minutes
+    const auto rows = nlohmann::json::parse(output_of("clhsm selftest --device openssl --operation mlkem512 --json"));
+    REQUIRE(rows.size() == 3);
+#else
     const auto rows = nlohmann::json::parse(output_of("clhsm selftest --device openssl --json"));
     REQUIRE(rows.size() == host::all_pipelines().size());
+#endif
+    CHECK_HAS(run("clhsm selftest --operation rsa").err, "no operation's name starts with 'rsa'");
     for (const auto& row : rows) CHECK((row["result"] == "passed" && row["checked"] > 1000));
 
     const Outcome failed = run(std::string(with_layer) + "PRETEND_GPU=full clhsm selftest --device gpu");

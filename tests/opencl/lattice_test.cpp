@@ -6,6 +6,7 @@
 #include "host/lattice/kem_suci.h"
 #include "host/lattice/operation.h"
 #include "tests/kernels.h"
+#include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"
 
@@ -78,7 +79,7 @@ TEST_CASE("Every lattice pipeline gives in batches what it gives one item at a t
 }
 
 TEST_CASE("A changed ciphertext gives the implicit-rejection secret, and for a SUCI a MAC error", "[lattice]") {
-    reference::Random random(203);
+    reference::Random random = seeded(203);
     for (const ParameterSet& set : std::span(host::parameter_sets).first(3)) {
         const auto key = seeded_key(set, random);
         Bytes good = answered(LatticeOperation(LatticeJob::encapsulate, key), {Bytes(32, 1)}).output;
@@ -118,7 +119,7 @@ TEST_CASE("A changed ciphertext gives the implicit-rejection secret, and for a S
 }
 
 TEST_CASE("A message signs the same wherever its two parts are joined, at any length", "[lattice]") {
-    reference::Random random(204);
+    reference::Random random = seeded(204);
     const auto key = seeded_key(signature_sets().front(), random);
     const LatticeOperation sign(LatticeJob::sign, key);
     std::vector<Example> examples;
@@ -137,7 +138,7 @@ TEST_CASE("A message signs the same wherever its two parts are joined, at any le
 }
 
 TEST_CASE("A signature has one encoding", "[lattice]") {
-    reference::Random random(21);
+    reference::Random random = seeded(21);
     for (const ParameterSet& set : signature_sets()) {
         const auto key = seeded_key(set, random);
         const Bytes good = answered(LatticeOperation(LatticeJob::sign, key), {Bytes(32), {}, {}}).output;
