@@ -5,6 +5,8 @@ option(CLHSM_CHECKING "Assert limb bounds, and use ASan and UBSan. Needs clang++
 option(CLHSM_RACES "Build the module alone, under ThreadSanitizer" OFF)
 option(CLHSM_WERROR "Treat warnings as errors" OFF)
 option(CLHSM_TESTS "Build the tests" OFF)
+option(CMAKE_UNITY_BUILD "Compile a target's files together, which reads the headers once and halves the time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "How many files are compiled together")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CLHSM_CHECKING AND NOT CLHSM_RACES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

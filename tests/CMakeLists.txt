@@ -115,7 +115,8 @@ add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt exa
     pretend-udm unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with published vectors")
-set(environment "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
+# PoCL would otherwise compile each kernel twice, which takes most of the tests' time.
+set(environment POCL_WORK_GROUP_SPECIALIZATION=0 "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
     ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.

@@ -16,7 +16,7 @@ from quantum_safe import KEMS, SIGNATURES, HomeNetwork, counting, known_digests
 
 ROOT = Path(__file__).parents[2]
 READABLE = {Attribute.SENSITIVE: False, Attribute.EXTRACTABLE: True}
-HASH_ML_DSA_SHA512 = 0x26
+HASH_ML_DSA_SHA512 = int.__new__(pkcs11.Mechanism, 0x26)  # which the package has no name for
 PKCS8 = (serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
 SPKI = serialization.PublicFormat.SubjectPublicKeyInfo
 
