@@ -27,6 +27,6 @@ target_link_libraries(clhsm_bench PUBLIC clhsm_clients clhsm_traffic clhsm-rsu O
     PRIVATE clhsm_host clhsm_ipsec_mb)
 
 add_executable(clhsm-bench main.cpp packet_report.cpp report.cpp)
-target_link_libraries(clhsm-bench PRIVATE clhsm_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(clhsm-bench PRIVATE clhsm_bench clhsm_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm-bench PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm-bench clhsm_module)

@@ -1,6 +1,7 @@
 // The command line of `clhsm-bench`.
 #include "bench/report.h"
 #include "bench/road.h"
+#include "emulator/configuration.h"
 #include "support/command_line.h"
 #include "support/paths.h"
 #include "support/temporary_directory.h"
@@ -22,17 +23,15 @@ struct Options {
     bool compare = false;
     bool has_runs = false;
     bool json = false;
+    bool is_served = false;
 };
 
-// clhsm gets a partition in a temporary home. Any other module may be a real HSM, so it is never initialised: the
-// benchmark logs in to a token that exists, and makes only session objects.
-std::unique_ptr<client::Session> open_session(const client::Module& module, const WorkloadKind& kind,
-                                              const Options& options) {
-    if (module.has_batches()) return open_own_partition(module);
+// The embedded module gets a partition in a temporary home. A server or another module holds real keys, so it is never
+// initialised: the benchmark logs in to a token that exists.
+std::unique_ptr<client::Session> open_session(const client::Module& module, const Options& options) {
+    if (module.has_batches() && !options.is_served) return open_own_partition(module);
     const ByteView pin = bytes_of(environment("CLHSM_PIN"));
-    if (kind.has_batches && !options.plan.workload.single)
-        throw std::runtime_error("the module has no batch interface; give --single");
-    if (pin.empty()) throw std::runtime_error("another module needs its user's PIN in CLHSM_PIN");
+    if (pin.empty()) throw std::runtime_error("a server or another module needs its user's PIN in CLHSM_PIN");
     auto session = std::make_unique<client::Session>(module, module.find_token(options.partition).slot);
     session->login(CKU_USER, pin);
     return session;
@@ -61,7 +60,9 @@ Measurement run_one(const WorkloadKind& kind, const Options& options) {
         throw std::runtime_error("only v2x takes both --rate and --openssl");
     if (!kind.make) return measure_objects(path, options.plan);
     const client::Module module(path);
-    return measure(*open_session(module, kind, options), kind, options.plan);
+    if (!module.has_batches() && kind.has_batches && !options.plan.workload.single)
+        throw std::runtime_error("the module has no batch interface; give --single");
+    return measure(*open_session(module, options), kind, options.plan);
 }
 
 std::vector<Measurement> run_road(const Options& options) {
@@ -82,7 +83,7 @@ std::string run_packets(const PacketKind& kind, const Options& options) {
     if (!options.has_runs) plan.runs = plan.workload.single ? 5 : 100; // enough for a 99th percentile
     const client::Module module(module_path(options));
     if (!module.has_batches()) throw std::runtime_error(kind.name + " needs clhsm's own mechanisms");
-    return packet_report(kind.name, measure_packets(*open_own_partition(module), kind, plan, options.packets),
+    return packet_report(kind.name, measure_packets(*open_session(module, options), kind, plan, options.packets),
                          options.json);
 }
 
@@ -93,7 +94,13 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
         const auto kind =
             std::find_if(kinds.begin(), kinds.end(), [&](const WorkloadKind& k) { return k.name == name; });
         if (isatty(STDERR_FILENO) == 1) std::cerr << "Making and timing " << name << "...\n";
-        const OwnHome home;
+        if (options.is_served && (name == "objects" || options.sweep || options.compare))
+            throw std::runtime_error(
+                "objects, --sweep and --compare work on the embedded module, not through a server");
+        if (options.plan.workload.stored && name != "suci-a" && name != "suci-b")
+            throw std::runtime_error("only suci-a and suci-b take --stored");
+        std::optional<OwnHome> home;
+        if (!options.is_served) home.emplace();
         // The other workloads run the same items again and again, which must not earn their keys tables.
         setenv("CLHSM_TUNING",
                (name == "v2x"    ? tuning
@@ -187,11 +194,16 @@ int parse_and_run(int argc, char** argv) {
                  "Time the packets' kernels alone, on data that stays on the device")
         ->excludes(single);
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
+    app.add_flag("--stored", workload.stored,
+                 "Keep the SUCI key in the token meanwhile, so that all members share the work")
+        ->excludes(sizes);
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module, "The default is the libclhsm.so beside this program")->type_name("PATH");
-    app.add_option("--partition", options.partition, "Another module's token, if it has several")->type_name("LABEL");
+    app.add_option("--partition", options.partition, "The token of a server or another module, if there are several")
+        ->type_name("LABEL");
     app.add_flag("--json", options.json, "Print one line of JSON for each workload");
     return run_program(app, argc, argv, [&] {
+        options.is_served = !emulator::read_configuration(clhsm_home()).client.servers.empty();
         options.has_runs = runs->count() != 0;
         options.has_packet_options = app.count("--bytes") + app.count("--keys") + app.count("--resident") != 0;
         return run(kinds, options);

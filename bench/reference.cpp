@@ -37,6 +37,8 @@ Pkey x25519_key(ByteView private_key) {
     return Pkey(EVP_PKEY_new_raw_private_key(EVP_PKEY_X25519, nullptr, private_key.data(), private_key.size()));
 }
 
+} // namespace
+
 // One private key against many peers.
 class Exchange {
 public:
@@ -86,8 +88,6 @@ private:
     Point product_{EC_POINT_new(p256())};
     Handle<BN_CTX, BN_CTX_free> numbers_{BN_CTX_new()};
 };
-
-} // namespace
 
 Bytes random_bytes(Random& random, std::size_t size) {
     Bytes bytes(size);

@@ -16,9 +16,14 @@ public:
         key_ = SuciWorkload::make_key(session);
     }
 
+    ~SuciWorkload() override {
+        if (options_.stored) session_.module()->C_DestroyObject(session_.handle(), key_);
+    }
+
     CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
-        return session.create(
-            client::key_template(CKO_PRIVATE_KEY, profile_).bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
+        client::Template key = client::key_template(CKO_PRIVATE_KEY, profile_);
+        if (options_.stored) key.flag(CKA_TOKEN, true).bytes(CKA_LABEL, bytes_of("clhsm-bench"));
+        return session.create(key.bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
     }
 
     void generate(std::size_t count) override {

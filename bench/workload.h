@@ -12,6 +12,7 @@ struct WorkloadOptions {
     bool single = false;       // plain PKCS#11 calls, one item each
     bool pinned = false;       // columns in the module's buffers
     bool uncompressed = false; // the signers' keys
+    bool stored = false;       // the key is a token object
 };
 
 // Whether one item came out as it should.

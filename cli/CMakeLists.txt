@@ -12,6 +12,7 @@ add_executable(clhsm
     audit_commands.cpp
     backup_commands.cpp
     capture.cpp
+    client_commands.cpp
     connection.cpp
     device_commands.cpp
     home.cpp
@@ -37,7 +38,7 @@ add_executable(clhsm
     token_uri.cpp
     v2x_commands.cpp
     v2x_generate.cpp)
-target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_cli_input clhsm_emulator clhsm_traffic PkgConfig::PCAP
+target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_cli_input clhsm_emulator clhsm_traffic clhsm_trust PkgConfig::PCAP
     CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm clhsm_module)

@@ -2,13 +2,9 @@
 #include "cli/home.h"
 #include "cli/list_filter.h"
 #include "cli/pin.h"
-#include "emulator/backup.h"
+#include "emulator/mirror.h"
 #include "emulator/store/backup_file.h"
-#include "support/handles.h"
-#include "support/text.h"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "support/whole_file.h"
 
 #include <iostream>
 
@@ -16,38 +12,6 @@ namespace clhsm::cli {
 namespace {
 
 using emulator::SavedPartition;
-
-[[noreturn]] void refuse_existing(const std::string& path) {
-    throw std::runtime_error(in_quotes(path) + " exists already, and is left as it is");
-}
-
-// The file gets its name only once it is whole and on the disk.
-void write_new_file(const std::string& path, ByteView contents) {
-    const auto require_done = [&](bool is_done) {
-        if (!is_done && errno == EEXIST) refuse_existing(path);
-        if (!is_done) throw std::system_error(errno, std::generic_category(), "cannot write " + in_quotes(path));
-    };
-    std::string temporary = path + ".XXXXXX";
-    const int file = mkostemp(temporary.data(), O_CLOEXEC);
-    require_done(file >= 0);
-    const ScopeExit clean_up([&] {
-        close(file);
-        unlink(temporary.c_str());
-    });
-    while (!contents.empty()) {
-        const ssize_t written = write(file, contents.data(), contents.size());
-        require_done(written > 0);
-        contents = contents.subspan(static_cast<std::size_t>(written));
-    }
-    require_done(fsync(file) == 0);
-    // Network file systems lack the first, and FAT lacks the second.
-    require_done(renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0 ||
-                 (errno != EEXIST && link(temporary.c_str(), path.c_str()) == 0));
-    const int folder = open(std::filesystem::absolute(path).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return; // one that cannot be read cannot be synced
-    fsync(folder);
-    close(folder);
-}
 
 Secret read_backup(const Options& options) {
     InputFile input(options.file);
@@ -102,7 +66,7 @@ ExitStatus backup(const Options& options) {
     if (std::filesystem::exists(std::filesystem::symlink_status(options.file))) refuse_existing(options.file);
     const Secret words = read_pin(passphrase, options.passphrase_file, PinAge::fresh);
     const Bytes contents = save_partitions(home.store(), takes_all ? std::nullopt : std::optional(chosen.front().slot));
-    write_new_file(options.file, emulator::seal_backup(contents, words));
+    write_whole_file(options.file, emulator::seal_backup(contents, words), IfPresent::refuse);
 
     for (const StoredPartition& partition : chosen) {
         print("Backed up partition " + in_quotes(partition.label()) + " to " + in_quotes(options.file) + ".\n");
@@ -114,6 +78,25 @@ ExitStatus backup(const Options& options) {
             std::cerr << "clhsm: the backup is good, but could not be logged: " << error.what() << '\n';
         }
     }
+    return all_good;
+}
+
+ExitStatus partition_clone(const Options& options) {
+    Home home(options);
+    const StoredPartition partition = home.partition();
+    std::error_code absent;
+    if (std::filesystem::equivalent(home.path(), options.file, absent))
+        throw std::runtime_error("--to names this home itself");
+    const Bytes contents = save_partitions(home.store(), partition.slot);
+    emulator::Store other(options.file);
+    const bool has_changed = mirror_partition(other, emulator::read_saved_partitions(contents).at(0));
+    if (has_changed) {
+        emulator::Change change(home.store(), {partition.slot, partition.record.serial});
+        change.log("partition-cloned", in_quotes(options.file));
+        change.commit();
+    }
+    print((has_changed ? "Cloned partition " : "Nothing is new in partition ") + in_quotes(partition.label()) +
+          (has_changed ? " to " : " for ") + in_quotes(options.file) + ".\n");
     return all_good;
 }
 

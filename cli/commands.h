@@ -53,6 +53,10 @@ struct Options {
     std::string pace;
     std::size_t attempts = 0;
 
+    std::vector<std::string> assigned; // labels of partitions
+    std::size_t days = 0;
+    bool is_member = false;
+
     RoadOptions road;
     PacketOptions packets;
 };
@@ -80,6 +84,11 @@ ExitStatus partition_show(const Options& options);
 ExitStatus partition_rename(const Options& options);
 ExitStatus partition_policy(const Options& options);
 ExitStatus partition_delete(const Options& options);
+ExitStatus partition_clone(const Options& options);
+ExitStatus client_issue(const Options& options);
+ExitStatus client_assign(const Options& options);
+ExitStatus client_revoke(const Options& options);
+ExitStatus client_list(const Options& options);
 ExitStatus pin_change(const Options& options);
 ExitStatus pin_set(const Options& options);
 ExitStatus pin_unlock(const Options& options);

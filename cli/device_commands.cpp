@@ -22,7 +22,7 @@ using host::Candidate;
 using Rows = std::vector<std::vector<Cell>>;
 
 host::Settings survey_settings() {
-    return {.limits = emulator::read_limits(clhsm_home()), .cache = host::default_cache_directory()};
+    return {.limits = emulator::read_configuration(clhsm_home()).limits, .cache = host::default_cache_directory()};
 }
 
 // A line on a terminal, for as long as this lives.

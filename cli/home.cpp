@@ -1,8 +1,11 @@
 #include "cli/home.h"
 
 #include "cli/pin.h"
+#include "emulator/configuration.h"
 #include "emulator/hsm.h"
 #include "support/text.h"
+
+#include <iostream>
 
 namespace clhsm::cli {
 namespace {
@@ -14,7 +17,12 @@ std::pair<const PinSource&, const std::string&> source_of(CK_USER_TYPE role, con
 
 } // namespace
 
-Home::Home(const Options& options) : options_(options), store_(emulator::Hsm::home_from_environment()) {}
+Home::Home(const Options& options) : options_(options), path_(emulator::Hsm::home_from_environment()), store_(path_) {
+    if (emulator::read_configuration(path_).client.servers.empty()) return;
+    const std::string fact = "this verb works on the store in " + in_quotes(path_.string()) + ", not through a server";
+    if (partitions().empty()) throw std::runtime_error(fact + "; run it on the primary");
+    std::cerr << "clhsm: note: " << fact << '\n';
+}
 
 std::vector<StoredPartition> Home::partitions() {
     std::vector<StoredPartition> found;
@@ -24,14 +32,14 @@ std::vector<StoredPartition> Home::partitions() {
     return found;
 }
 
-StoredPartition Home::partition() {
+StoredPartition Home::partition_named(const std::string& label) {
     const std::vector<StoredPartition> all = partitions();
     std::vector<client::Token> tokens;
     for (const StoredPartition& stored : all) {
         tokens.push_back({tokens.size(), stored.label(), {}});
         tokens.back().info.flags = CKF_TOKEN_INITIALIZED;
     }
-    return all.at(client::choose_token(tokens, options_.partition).slot);
+    return all.at(client::choose_token(tokens, label).slot);
 }
 
 StoredPartition Home::partition_or_deleted() {

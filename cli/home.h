@@ -17,11 +17,13 @@ class Home {
 public:
     explicit Home(const Options& options);
 
+    const std::filesystem::path& path() const { return path_; }
     emulator::Store& store() { return store_; }
     // Without the deleted ones.
     std::vector<StoredPartition> partitions();
     // The one that the options name.
-    StoredPartition partition();
+    StoredPartition partition() { return partition_named(options_.partition); }
+    StoredPartition partition_named(const std::string& label);
     // The same or, failing that, the last deleted one of that name, whose audit log is still there.
     StoredPartition partition_or_deleted();
 
@@ -29,6 +31,7 @@ public:
 
 private:
     const Options& options_;
+    std::filesystem::path path_;
     emulator::Store store_;
 };
 

@@ -1,14 +1,16 @@
 // Bringing in home-network keys: one from a file, or all of a core's. The store takes them in one write, which no
-// PKCS#11 call offers.
+// PKCS#11 call offers, so through a server a failure has to be undone.
 #include "cli/connection.h"
 #include "cli/core_configuration.h"
 #include "cli/encodings.h"
 #include "cli/list_filter.h"
 #include "cli/listing.h"
 #include "cli/object_session.h"
+#include "emulator/configuration.h"
 #include "emulator/key_making.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/keys.h"
+#include "support/paths.h"
 #include "support/points.h"
 
 #include <iostream>
@@ -28,46 +30,87 @@ Attributes attributes_of(const client::Template& object) {
     return attributes;
 }
 
+// The public values of the partition's home-network keys of one class and id.
+using StoredValues = std::function<std::vector<Bytes>(CK_OBJECT_CLASS, const CoreKey&)>;
+
+Bytes public_value(const CoreKey& given, const Attributes& key) {
+    return client::public_value_in(given.key.profile, key.bytes(CKA_PUBLIC_KEY_INFO));
+}
+
 // Adds to `missing` the halves that the partition lacks. Throws if the key is none, or its id holds another.
-Imported plan_import(const ObjectSession& objects, const CoreKey& given, std::vector<Attributes>& missing) {
+Imported plan_import(const StoredValues& stored, const CoreKey& given, std::vector<client::Template>& missing) {
     const auto half = [&](CK_OBJECT_CLASS kind) { return client::stored_key(kind, given.key.profile, given.id); };
-    const Attributes private_key =
-        attributes_of(half(CKO_PRIVATE_KEY).bytes(given.key.is_seed() ? CKA_SEED : CKA_VALUE, given.key.value));
-    const auto public_value = [&](const Attributes& key) {
-        return client::public_value_in(given.key.profile, key.bytes(CKA_PUBLIC_KEY_INFO));
-    };
+    const client::Template private_key =
+        half(CKO_PRIVATE_KEY).bytes(given.key.is_seed() ? CKA_SEED : CKA_VALUE, given.key.value);
     Bytes point;
     try {
-        point = public_value(emulator::import_object(private_key));
+        point = public_value(given, emulator::import_object(attributes_of(private_key)));
     } catch (const std::runtime_error& error) {
         throw std::runtime_error("cannot import the key with id " + std::to_string(given.id) + ": " + error.what());
     }
 
-    const auto add_if_missing = [&](const Attributes& object) {
-        Attributes wanted;
-        for (const CK_ATTRIBUTE_TYPE type : {CKA_CLASS, CKA_ID}) wanted.set(type, object.bytes(type));
-        bool is_missing = true;
-        for (const CK_OBJECT_HANDLE handle : objects.search(wanted)) {
-            const Attributes stored = objects.read(handle);
-            if (!has_profile(stored)) continue;
-            if (public_value(stored) != point) client::throw_taken(given.id);
-            is_missing = false;
-        }
-        if (is_missing) missing.push_back(object);
-        return is_missing;
+    const auto add_if_missing = [&](CK_OBJECT_CLASS kind, const client::Template& object) {
+        const std::vector<Bytes> values = stored(kind, given);
+        if (std::count(values.begin(), values.end(), point) != std::ssize(values)) client::throw_taken(given.id);
+        if (values.empty()) missing.push_back(object);
+        return values.empty();
     };
-    add_if_missing(attributes_of(client::with_public_value(half(CKO_PUBLIC_KEY), given.key.profile, point)));
-    return {point, add_if_missing(private_key)};
+    add_if_missing(CKO_PUBLIC_KEY, client::with_public_value(half(CKO_PUBLIC_KEY), given.key.profile, point));
+    return {point, add_if_missing(CKO_PRIVATE_KEY, private_key)};
+}
+
+std::vector<Imported> plan_all(const StoredValues& stored, const std::vector<CoreKey>& keys,
+                               std::vector<client::Template>& missing) {
+    std::vector<Imported> results;
+    results.reserve(keys.size());
+    for (const CoreKey& key : keys) results.push_back(plan_import(stored, key, missing));
+    return results;
+}
+
+std::vector<Imported> import_through_server(const Options& options, const std::vector<CoreKey>& keys) {
+    const client::Module module(client::bundled_module());
+    const Connection connection(module, options);
+    connection.login();
+    const client::Session& session = connection.session();
+    const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
+        std::vector<Bytes> values;
+        for (const client::HomeNetworkKey& key : client::find_keys(session, kind, given.id))
+            values.push_back(client::public_value_of(session, key));
+        return values;
+    };
+    std::vector<client::Template> missing;
+    std::vector<Imported> results = plan_all(stored, keys, missing);
+    std::vector<CK_OBJECT_HANDLE> made;
+    made.reserve(missing.size());
+    try {
+        for (const client::Template& object : missing) made.push_back(session.create(object));
+    } catch (const std::runtime_error&) {
+        for (const CK_OBJECT_HANDLE object : made)
+            module.check(module->C_DestroyObject(session.handle(), object), "undo a failed import; run it again");
+        throw;
+    }
+    return results;
 }
 
 std::vector<Imported> import_all(const Options& options, const std::vector<CoreKey>& keys) {
+    if (!emulator::read_configuration(clhsm_home()).client.servers.empty()) return import_through_server(options, keys);
     const ObjectSession objects(options);
     const AdministrationLock lock;
-    std::vector<Attributes> missing;
-    std::vector<Imported> results;
-    results.reserve(keys.size());
-    for (const CoreKey& key : keys) results.push_back(plan_import(objects, key, missing));
-    emulator::create_objects(objects.session(), std::move(missing));
+    const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
+        std::vector<Bytes> values;
+        const client::Template wanted =
+            client::Template().number(CKA_CLASS, kind).bytes(CKA_ID, bytes_of_value(given.id));
+        for (const CK_OBJECT_HANDLE handle : objects.search(attributes_of(wanted))) {
+            if (const Attributes key = objects.read(handle); has_profile(key))
+                values.push_back(public_value(given, key));
+        }
+        return values;
+    };
+    std::vector<client::Template> missing;
+    std::vector<Imported> results = plan_all(stored, keys, missing);
+    std::vector<Attributes> wanted(missing.size());
+    std::transform(missing.begin(), missing.end(), wanted.begin(), attributes_of);
+    emulator::create_objects(objects.session(), std::move(wanted));
     return results;
 }
 

@@ -15,7 +15,8 @@ public:
         app_.set_version_flag("--version", "clhsm " CLHSM_VERSION);
         app_.footer(
             "Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
-            "Environment: CLHSM_HOME, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN, CLHSM_AUDITOR_PIN, CLHSM_NEW_PIN, "
+            "Environment: CLHSM_HOME, CLHSM_SERVER, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN, CLHSM_AUDITOR_PIN, "
+            "CLHSM_NEW_PIN, "
             "CLHSM_BACKUP_PASSPHRASE.");
         app_.require_subcommand(1);
         add_pin_file(add_partition(app_));
@@ -32,6 +33,7 @@ public:
         add_pin_verbs(group("pin", "Manage the roles' PINs"));
         add_audit_verbs(group("audit", "Read and check a partition's audit log"));
         add_backup_verbs();
+        add_client_verbs(group("client", "Issue and revoke the certificates of clhsmd's clients and members"));
     }
 
     int run(int argc, char** argv) {
@@ -147,6 +149,11 @@ private:
             .add_option("--to", options_.new_label, "The new label")
             ->required();
         add_yes(add_so(add(partition, "delete", "Destroy a partition and all of its keys", partition_delete)));
+        add_partition(
+            add(partition, "clone", "Copy a partition to another member's home, or update the copy", partition_clone))
+            .add_option("--to", options_.file, "That home")
+            ->type_name("FOLDER")
+            ->required();
 
         CLI::App& policy = add_so(add(partition, "policy", "Show or change a partition's policy", partition_policy));
         policy.add_option("--strict", options_.strict, "Keep wrapping keys from ever decrypting")
@@ -190,6 +197,24 @@ private:
             verb->add_option("--partition", options_.partition, "Only this one")->type_name("LABEL");
             add_file(*verb, "--passphrase-file", options_.passphrase_file, "the passphrase");
         }
+    }
+
+    void add_client_verbs(CLI::App& client) {
+        CLI::App& issue = add(client, "issue", "Write a new key and certificate to a file", client_issue);
+        CLI::App& assign = add(client, "assign", "Change the partitions that a client may use", client_assign);
+        for (CLI::App* verb :
+             {&issue, &assign, &add(client, "revoke", "Refuse a certificate from now on", client_revoke)})
+            verb->add_option("NAME", options_.label, "The client's name")->required();
+        for (CLI::App* verb : {&issue, &assign}) {
+            verb->add_option("--partition", options_.assigned, "Once for each; needed if there are several")
+                ->type_name("LABEL")
+                ->allow_extra_args(false);
+        }
+        issue.add_option("--out", options_.file, "The default is NAME.pem")->type_name("FILE");
+        issue.add_flag("--member", options_.is_member, "For another clhsmd, as its member.pem")
+            ->excludes("--partition");
+        add_number(issue, "--days", options_.days, 1, 3650, "The default is 730, or 3650 for a member");
+        add_json(add(client, "list", "List the certificates", client_list));
     }
 
     CLI::App& group(const std::string& name, const std::string& help) {

@@ -108,7 +108,7 @@ ExitStatus pdcp(const Options& options) {
     const host::PacketOperation operation(packets.use(), std::move(first), std::move(second));
 
     host::Settings settings = host::Settings::from_environment();
-    settings.limits = emulator::read_limits(clhsm_home());
+    settings.limits = emulator::read_configuration(clhsm_home()).limits;
     host::Engine engine(settings);
     InputFile input(options.file);
     const std::size_t refused = filter_list(input, [&] { return PacketLines(packets, operation, engine); },

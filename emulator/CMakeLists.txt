@@ -7,7 +7,6 @@ add_library(clhsm_emulator STATIC
     calls/submission.cpp
     calls/task.cpp
     configuration.cpp
-    dialect.cpp
     hsm.cpp
     key_making.cpp
     mechanisms/authentication.cpp
@@ -24,6 +23,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/rsa.cpp
     mechanisms/signatures.cpp
     meter.cpp
+    mirror.cpp
     objects/attributes.cpp
     objects/description.cpp
     objects/ec_keys.cpp
@@ -34,8 +34,10 @@ add_library(clhsm_emulator STATIC
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp
+    origin.cpp
     outbox.cpp
     partition_access.cpp
+    partition_failover.cpp
     partition_objects.cpp
     partition_store.cpp
     session.cpp
@@ -47,7 +49,8 @@ add_library(clhsm_emulator STATIC
     store/records.cpp
     store/replica.cpp
     store/seal.cpp
-    store/store.cpp)
+    store/store.cpp
+    store/ticket.cpp)
 # Used as headers alone, so that the module needs no more libraries where it runs.
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 target_include_directories(clhsm_emulator SYSTEM PRIVATE "${TOMLPLUSPLUS_INCLUDE_DIR}")

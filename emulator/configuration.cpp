@@ -65,6 +65,42 @@ void read_limit(const toml::key& name, const toml::node& node, Limits& limits) {
     key->set(limits, value);
 }
 
+void add_servers(std::string_view list, std::vector<std::string>& servers) {
+    while (!list.empty()) {
+        const std::string_view server = trim(take_until(list, ','));
+        if (!server.empty()) servers.emplace_back(server);
+    }
+}
+
+void read_client_setting(const toml::key& name, const toml::node& node, ClientSettings& client) {
+    const auto text = [&](const toml::node& value) {
+        if (!value.is_string()) refuse_line(name.source(), std::string(name.str()) + " takes text, in quotes");
+        return value.value_or(std::string());
+    };
+    const auto time = [&](std::int64_t least) {
+        const std::int64_t value = node.is_number() ? node.value_or(std::int64_t{0}) : 0;
+        if (value < least || value > 600000)
+            refuse_line(name.source(),
+                        std::string(name.str()) + " takes a whole number from " + std::to_string(least) + " to 600000");
+        return std::chrono::milliseconds(value);
+    };
+    if (name == "servers") {
+        if (!node.is_array()) return add_servers(text(node), client.servers);
+        for (const toml::node& server : *node.as_array()) add_servers(text(server), client.servers);
+    } else if (name == "primary") {
+        client.primary = trim(text(node));
+    } else if (name == "certificate") {
+        client.certificate = text(node);
+    } else if (name == "failover_ms") {
+        client.failover = time(600);
+    } else if (name == "timeout_ms") {
+        client.timeout = time(100);
+    } else {
+        refuse_line(name.source(), "[client] has no " + in_quotes(name.str()) +
+                                       ", only servers, primary, certificate, failover_ms, timeout_ms");
+    }
+}
+
 // Editors leave old line endings and no-break spaces, neither of which TOML takes.
 std::string tidied(std::string_view text) {
     std::string tidy;
@@ -87,26 +123,7 @@ void refuse_deep_names(std::string_view text) {
     }
 }
 
-} // namespace
-
-Limits parse_limits(std::string_view text) try {
-    Limits limits;
-    const std::string tidy = tidied(text);
-    refuse_deep_names(tidy);
-    const toml::table file = toml::parse(tidy);
-    for (const auto& [name, node] : file) {
-        if (limit_named(name.str()) != nullptr)
-            refuse_line(name.source(), std::string(name.str()) + " belongs under a line that says [scheduler]");
-        if (name != "scheduler" || !node.is_table())
-            refuse_line(name.source(), in_quotes(name.str()) + " is unknown; the only table is [scheduler]");
-        for (const auto& [key, value] : *node.as_table()) read_limit(key, value, limits);
-    }
-    return limits;
-} catch (const toml::parse_error& error) {
-    refuse_line(error.source(), printable(error.description()));
-}
-
-Limits read_limits(const std::filesystem::path& home) {
+Configuration read_configuration_file(const std::filesystem::path& home) {
     const std::filesystem::path path = home / "clhsm.toml";
     std::error_code ignored;
     if (home.empty() || !std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) return {};
@@ -117,10 +134,48 @@ Limits read_limits(const std::filesystem::path& home) {
         bytes.resize(static_cast<std::size_t>(file.read(bytes.data(), std::ssize(bytes)).gcount()));
         if (bytes.size() > max_configuration_size) throw std::runtime_error("it is longer than 65,536 bytes");
         if (!file.eof()) throw std::runtime_error("it cannot be read");
-        return parse_limits(text_of(decode_text(bytes_of(bytes))));
+        return parse_configuration(text_of(decode_text(bytes_of(bytes))));
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(in_quotes(path.string()) + ": " + error.what());
     }
+}
+
+} // namespace
+
+Configuration parse_configuration(std::string_view text) try {
+    Configuration configuration;
+    const std::string tidy = tidied(text);
+    refuse_deep_names(tidy);
+    const toml::table file = toml::parse(tidy);
+    for (const auto& [name, node] : file) {
+        if (limit_named(name.str()) != nullptr || name == "servers") {
+            refuse_line(name.source(), std::string(name.str()) + " belongs under a line that says " +
+                                           (name == "servers" ? "[client]" : "[scheduler]"));
+        }
+        if ((name != "scheduler" && name != "client") || !node.is_table())
+            refuse_line(name.source(), in_quotes(name.str()) + " is unknown; the tables are [scheduler] and [client]");
+        for (const auto& [key, value] : *node.as_table()) {
+            if (name == "client") read_client_setting(key, value, configuration.client);
+            if (name == "scheduler") read_limit(key, value, configuration.limits);
+        }
+    }
+    return configuration;
+} catch (const toml::parse_error& error) {
+    refuse_line(error.source(), printable(error.description()));
+}
+
+Configuration read_configuration(const std::filesystem::path& home) {
+    Configuration configuration = read_configuration_file(home);
+    ClientSettings& client = configuration.client;
+    if (!client.certificate.empty()) client.certificate = home / client.certificate;
+    if (const std::string_view file = environment("CLHSM_CLIENT_CERT"); !file.empty()) client.certificate = file;
+    if (const std::string_view list = environment("CLHSM_SERVER"); !list.empty()) {
+        client.servers.clear();
+        client.primary.clear();
+        add_servers(list, client.servers);
+        if (client.servers.empty()) throw std::runtime_error("CLHSM_SERVER is set, but names no server");
+    }
+    return configuration;
 }
 
 } // namespace clhsm::emulator

@@ -1,14 +1,20 @@
-// clhsm.toml, which docs/scheduling.md describes.
+// clhsm.toml, which docs/scheduling.md and docs/network.md describe.
 #pragma once
 
+#include "emulator/client_settings.h"
 #include "host/settings.h"
 
 namespace clhsm::emulator {
 
-// Throws std::runtime_error with the line and what is wrong there.
-host::Limits parse_limits(std::string_view text);
+struct Configuration {
+    host::Limits limits;
+    ClientSettings client;
+};
 
-// From the home's clhsm.toml, or the defaults if there is none.
-host::Limits read_limits(const std::filesystem::path& home);
+// Throws std::runtime_error with the line and what is wrong there.
+Configuration parse_configuration(std::string_view text);
+
+// From the home's clhsm.toml, or the defaults if there is none. CLHSM_SERVER and CLHSM_CLIENT_CERT come before it.
+Configuration read_configuration(const std::filesystem::path& home);
 
 } // namespace clhsm::emulator

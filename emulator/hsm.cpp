@@ -4,7 +4,11 @@
 
 namespace clhsm::emulator {
 
-Hsm::Hsm(const std::filesystem::path& home, host::Settings settings) : engine_(std::move(settings)), store_(home) {
+Hsm::Hsm(const std::filesystem::path& home, host::Settings settings)
+    : Hsm(std::make_shared<Appliance>(home, std::move(settings)), 1) {}
+
+Hsm::Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle)
+    : appliance_(std::move(appliance)), object_handles_(first_handle), session_handles_(first_handle) {
     slots();
 }
 
@@ -28,13 +32,13 @@ std::filesystem::path Hsm::home_from_environment() {
 }
 
 std::vector<CK_SLOT_ID> Hsm::slots() {
-    const auto stored = Store::Transaction(store_, Store::Access::read).partitions();
+    const auto stored = Store::Transaction(appliance_->store(), Store::Access::read).partitions();
     std::vector<CK_SLOT_ID> found;
     const auto list = [&](CK_SLOT_ID slot, const std::optional<PartitionRecord>& record) {
         found.push_back(slot);
         const std::lock_guard lock(mutex_);
         if (!partitions_.contains(slot))
-            partitions_.emplace(slot, std::make_unique<Partition>(store_, slot, record, object_handles_));
+            partitions_.emplace(slot, std::make_unique<Partition>(*appliance_, slot, record, object_handles_));
     };
     for (const auto& [slot, record] : stored) {
         if (!record.is_deleted) list(slot, record);
@@ -57,19 +61,38 @@ Partition& Hsm::partition(CK_SLOT_ID slot) {
 
 CK_SESSION_HANDLE Hsm::open_session(CK_SLOT_ID slot, bool can_write, bool is_asynchronous) {
     const Caller caller{session_handles_.next(), can_write};
-    const auto opened = std::make_shared<Session>(engine_, partition(slot), caller, is_asynchronous);
+    adopt_session(slot, caller, is_asynchronous);
+    return caller.session;
+}
+
+void Hsm::adopt_session(CK_SLOT_ID slot, const Caller& caller, bool is_asynchronous) {
+    const auto opened = std::make_shared<Session>(engine(), partition(slot), caller, is_asynchronous);
     opened->partition().open_session(caller);
     Sessions& stripe = sessions_.of(caller.session);
     const std::lock_guard lock(stripe.mutex);
-    return stripe.open.emplace(caller.session, opened).first->first;
+    stripe.open.emplace(caller.session, opened);
 }
 
-std::shared_ptr<Session> Hsm::session(CK_SESSION_HANDLE handle) {
+std::shared_ptr<Session> Hsm::find_session(CK_SESSION_HANDLE handle) {
     Sessions& stripe = sessions_.of(handle);
     const std::lock_guard lock(stripe.mutex);
     const auto found = stripe.open.find(handle);
-    require(found != stripe.open.end(), CKR_SESSION_HANDLE_INVALID, "there is no such session");
-    return found->second;
+    return found != stripe.open.end() ? found->second : nullptr;
+}
+
+std::shared_ptr<Session> Hsm::session(CK_SESSION_HANDLE handle) {
+    std::shared_ptr<Session> found = find_session(handle);
+    require(found != nullptr, CKR_SESSION_HANDLE_INVALID, "there is no such session");
+    return found;
+}
+
+std::size_t Hsm::session_count() {
+    std::size_t count = 0;
+    for (Sessions& stripe : sessions_) {
+        const std::lock_guard lock(stripe.mutex);
+        count += stripe.open.size();
+    }
+    return count;
 }
 
 std::vector<std::shared_ptr<Session>> Hsm::sessions_of(const Partition& partition) {
@@ -107,8 +130,15 @@ void Hsm::logout(Partition& partition) {
     for (const auto& open : sessions_of(partition)) open->forget_keys();
 }
 
+std::size_t Hsm::session_bytes() {
+    const std::lock_guard lock(mutex_);
+    std::size_t sum = 0;
+    for (const auto& entry : partitions_) sum += entry.second->session_bytes();
+    return sum;
+}
+
 void* Hsm::allocate_buffer(std::size_t size) {
-    const std::shared_ptr<std::uint8_t> buffer = engine_.allocate(size);
+    const std::shared_ptr<std::uint8_t> buffer = engine().allocate(size);
     const std::lock_guard lock(mutex_);
     return buffers_.emplace(buffer.get(), buffer).first->first;
 }

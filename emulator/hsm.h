@@ -1,14 +1,17 @@
 #pragma once
 
+#include "emulator/appliance.h"
 #include "emulator/session.h"
 
 namespace clhsm::emulator {
 
-// The appliance: its slots, its open sessions, and the engine that does their work.
+// The appliance as one application sees it: its slots, with their logins and handles, and its open sessions.
 class Hsm {
 public:
     // Throws if the store is damaged or a forced device is absent. Nothing is written until a token is initialised.
     Hsm(const std::filesystem::path& home, host::Settings settings);
+    // One of several. It issues no handle below `first_handle`, which leaves those for it to adopt.
+    Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle);
 
     Hsm(const Hsm&) = delete;
     Hsm& operator=(const Hsm&) = delete;
@@ -20,18 +23,25 @@ public:
     // CLHSM_HOME, or its default.
     static std::filesystem::path home_from_environment();
 
-    host::Engine& engine() { return engine_; }
+    host::Engine& engine() { return appliance_->engine(); }
 
     // The initialised partitions, and then one empty slot.
     std::vector<CK_SLOT_ID> slots();
     Partition& partition(CK_SLOT_ID slot);
 
     CK_SESSION_HANDLE open_session(CK_SLOT_ID slot, bool can_write, bool is_asynchronous = false);
+    void adopt_session(CK_SLOT_ID slot, const Caller& caller, bool is_asynchronous);
+    // The first gives null where the second throws.
+    std::shared_ptr<Session> find_session(CK_SESSION_HANDLE handle);
     std::shared_ptr<Session> session(CK_SESSION_HANDLE handle);
+    std::size_t session_count();
     void close_session(CK_SESSION_HANDLE handle);
     void close_sessions(CK_SLOT_ID slot);
     // Also ends the operations that hold secret or private keys.
     void logout(Partition& partition);
+
+    // What the session objects take.
+    std::size_t session_bytes();
 
     void* allocate_buffer(std::size_t size);
     void free_buffer(void* buffer);
@@ -45,8 +55,7 @@ private:
     std::vector<std::shared_ptr<Session>> sessions_of(const Partition& partition);
     bool try_close(CK_SESSION_HANDLE handle);
 
-    host::Engine engine_;
-    Store store_;
+    std::shared_ptr<Appliance> appliance_;
     HandleSource object_handles_;
     HandleSource session_handles_;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/meter.h"
+#include "emulator/appliance.h"
 #include "emulator/objects/object_table.h"
 #include "emulator/store/replica.h"
 
@@ -16,7 +16,10 @@ struct Caller {
     bool can_write;
 };
 
-// The token in one slot, as this process sees it: its login, its sessions and its objects. Any number of threads
+// Tells any two states of an object apart, and shows none of its secrets.
+Digest version_of(const Object& object);
+
+// The token in one slot, as one application sees it: its login, its sessions and its objects. Any number of threads
 // may call it at once.
 class Partition {
 public:
@@ -26,7 +29,7 @@ public:
         std::size_t writing_sessions = 0;
     };
 
-    Partition(Store& store, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles);
+    Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles);
 
     CK_SLOT_ID slot() const { return slot_; }
     Summary summary();
@@ -48,6 +51,8 @@ public:
     // partition_objects.cpp
     // Null if there is none that can be seen now.
     ObjectPointer find(CK_OBJECT_HANDLE handle);
+    // The same, with where it belongs.
+    ObjectTable::Entry find_entry(CK_OBJECT_HANDLE handle);
     // As of now: a key that another process has changed or destroyed is no longer in them.
     KeyRings& key_rings();
     bool was_issued(CK_OBJECT_HANDLE handle) const { return objects_.was_issued(handle); }
@@ -58,6 +63,18 @@ public:
     std::vector<CK_OBJECT_HANDLE> add(const Caller& caller, std::vector<Attributes> objects, std::string_view event);
     void edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes);
     void destroy(const Caller& caller, CK_OBJECT_HANDLE handle);
+
+    // partition_failover.cpp
+    Bytes ticket();
+    // Logs in by a ticket or, with a login, checks that the ticket would give the same one. False if it would not.
+    bool resume(CK_USER_TYPE role, ByteView ticket);
+    std::uint64_t last_stored_id();
+    std::size_t session_bytes() const;
+    // Empty without a login that uses keys. Only the same `owner` can bring it back.
+    Bytes seal_session_object(const Object& object, ByteView owner);
+    // These give an object the handle that it had on another member, or do nothing if they cannot.
+    void adopt_session_object(const Caller& caller, CK_OBJECT_HANDLE handle, ByteView sealed, ByteView owner);
+    void adopt_stored_object(CK_OBJECT_HANDLE handle, std::uint64_t stored_id, ByteView ouid);
 
     // partition_store.cpp
     void log(std::string_view event, const Attributes& object, std::string_view more = {});
@@ -71,6 +88,7 @@ private:
     void read_record(Store::Transaction& transaction);
     void catch_up(Store::Patience patience = Store::Patience::wait);
     void take_role(Login login);
+    void begin_login(Login login);
     void take_policy(const Policy& policy);
     // Runs `write` as one change to the store, and then catches up.
     void change_store(const std::function<void(Change&)>& write);
@@ -81,7 +99,7 @@ private:
 
     Store& store_;
     CK_SLOT_ID slot_;
-    Meter meter_;
+    Meter& meter_;
 
     // Held for the store's reads and writes, and so never on the way of a single call.
     std::mutex mutex_;

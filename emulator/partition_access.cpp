@@ -1,13 +1,15 @@
 // A partition's life, PINs, sessions and login.
 #include "emulator/administration.h"
-#include "emulator/dialect.h"
+#include "emulator/origin.h"
 #include "emulator/partition.h"
 
 namespace clhsm::emulator {
 
-Partition::Partition(Store& store, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles)
-    : store_(store),
+Partition::Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record,
+                     HandleSource& handles)
+    : store_(appliance.store()),
       slot_(slot),
+      meter_(appliance.meter(slot)),
       record_(std::move(record)),
       login_{slot, record_ ? record_->serial : Bytes()},
       objects_(handles, rings_) {}
@@ -50,7 +52,7 @@ void Partition::open_session(const Caller& caller) {
     record();
     require(caller.can_write || role() != CKU_SO, CKR_SESSION_READ_WRITE_SO_EXISTS,
             "the security officer is logged in");
-    require(sessions_ < max_sessions, CKR_SESSION_COUNT, "a partition has at most 65,536 sessions in one process");
+    require(sessions_ < max_sessions, CKR_SESSION_COUNT, "a partition has at most 65,536 sessions for one application");
     sessions_++;
     if (caller.can_write) writing_sessions_++;
 }
@@ -83,7 +85,10 @@ void Partition::login(CK_USER_TYPE role, ByteView pin) {
     require(role != CKU_SO || sessions_ == writing_sessions_, CKR_SESSION_READ_ONLY_EXISTS,
             "the security officer cannot log in beside a read-only session");
 
-    Login login = authenticate(store_, slot_, role, pin);
+    begin_login(authenticate(store_, slot_, role, pin));
+}
+
+void Partition::begin_login(Login login) {
     if (login.serial != login_.serial) catch_up(); // so that nothing of the slot's earlier partition is left
     take_role(std::move(login));
     try {

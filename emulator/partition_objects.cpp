@@ -25,12 +25,14 @@ ObjectTable::Entry Partition::entry(CK_OBJECT_HANDLE handle) const {
     return objects_.find(handle);
 }
 
-ObjectPointer Partition::find(CK_OBJECT_HANDLE handle) {
+ObjectTable::Entry Partition::find_entry(CK_OBJECT_HANDLE handle) {
     ObjectTable::Entry found = entry(handle);
-    if (found.stored_id == 0 || store_.stamp() == seen_stamp_) return std::move(found.object);
+    if (found.stored_id == 0 || store_.stamp() == seen_stamp_) return found;
     glance_at_store();
-    return entry(handle).object;
+    return entry(handle);
 }
+
+ObjectPointer Partition::find(CK_OBJECT_HANDLE handle) { return find_entry(handle).object; }
 
 KeyRings& Partition::key_rings() {
     if (store_.stamp() != seen_stamp_) glance_at_store();

@@ -5,6 +5,18 @@
 
 namespace clhsm::emulator {
 
+ByteView Session::Running::next_part(ByteView part) const {
+    require(!is_one_part, CKR_OPERATION_ACTIVE, "a one-part call cannot go on in parts");
+    return part;
+}
+
+ByteView Session::Running::last_part(std::optional<ByteView> whole) {
+    if (!whole) return next_part({});
+    require(!has_parts, CKR_OPERATION_ACTIVE, "an operation that has taken parts must end with its Final call");
+    is_one_part = true;
+    return *whole;
+}
+
 CK_STATE Session::state() const {
     const Role role = partition_.role();
     if (role == CKU_SO) return CKS_RW_SO_FUNCTIONS;
@@ -48,9 +60,19 @@ void Session::advance(Use use, const std::function<bool(Running&)>& step) {
     if (step(taken)) running(use) = std::move(taken);
 }
 
-bool Session::is_running(Use use) {
+CK_FLAGS Session::running_uses() {
     const std::lock_guard lock(mutex_);
-    return running(use).call != nullptr;
+    CK_FLAGS uses = 0;
+    for (std::size_t place = 0; place < running_.size(); place++)
+        uses |= running_[place].call ? CKF_ENCRYPT << place : 0;
+    return uses;
+}
+
+std::size_t Session::held_size() {
+    const std::lock_guard lock(mutex_);
+    std::size_t size = 0;
+    for (const Running& one : running_) size += one.call ? one.call->held_size() : 0;
+    return size;
 }
 
 Session::Running* Session::pending_in(std::string_view function) {

@@ -19,6 +19,10 @@ public:
         std::shared_ptr<PendingCall> pending{};
         std::string_view pending_in{};
         ByteSpan pending_output{};
+
+        // These throw if parts and a one-part call are mixed. The second takes that call's data, or ends the parts.
+        ByteView next_part(ByteView part) const;
+        ByteView last_part(std::optional<ByteView> whole);
     };
 
     Session(host::Engine& engine, Partition& partition, Caller caller, bool is_asynchronous)
@@ -37,7 +41,9 @@ public:
     void start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key);
     // Gives `step` the running operation. It ends there, as the standard has it, unless `step` returns true.
     void advance(Use use, const std::function<bool(Running&)>& step);
-    bool is_running(Use use);
+    // The CKF_ flags of the operations that are running.
+    CK_FLAGS running_uses();
+    std::size_t held_size();
     // C_AsyncComplete.
     CK_RV complete(std::string_view function, CK_ASYNC_DATA& result);
     bool is_pending(std::string_view function);

@@ -2,6 +2,7 @@
 
 #include "host/crypto/library.h"
 #include "support/handles.h"
+#include "support/signals.h"
 
 #include <unistd.h>
 
@@ -40,11 +41,7 @@ Errands& errands() {
 } // namespace
 
 std::thread start_thread(std::function<void()> work) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+    const BlockedSignals blocked;
     return std::thread([work = std::move(work)]() mutable {
         // A driver's LLVM gives the thread a signal stack of its own, which a sanitizer in the host would then free.
         stack_t original{};

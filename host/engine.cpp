@@ -117,6 +117,13 @@ std::string Engine::describe(const Operation& operation, std::size_t count, bool
     return parts_->scheduler.describe(operation, count, saves_cpu);
 }
 
+EngineStatus Engine::status() {
+    EngineStatus status{{}, parts_->queue.items()};
+    for (const auto& keeper : parts_->scheduler.keepers())
+        status.devices.push_back({keeper->device().name, keeper->is_set_aside()});
+    return status;
+}
+
 std::shared_ptr<std::uint8_t> Engine::allocate(std::size_t size) {
     try {
         if (const auto device = parts_->scheduler.device_for_buffers()) return device->allocate_pinned(size);

@@ -33,6 +33,8 @@ public:
     // The back ends that a batch of this operation and size would get now, the largest share first.
     std::string describe(const Operation& operation, std::size_t count, bool saves_cpu = false);
 
+    EngineStatus status();
+
     // Memory for columns: pinned where a device would get large batches, else ordinary. It is wiped on release,
     // which must come before the engine's end.
     std::shared_ptr<std::uint8_t> allocate(std::size_t size);

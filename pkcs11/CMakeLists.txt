@@ -1,19 +1,29 @@
-add_library(clhsm_module SHARED
+# The transport plug-in needs this much too.
+add_library(clhsm_arguments STATIC arguments.cpp)
+target_link_libraries(clhsm_arguments PUBLIC clhsm_headers clhsm_support)
+target_compile_definitions(clhsm_arguments PUBLIC
+    CLHSM_VERSION_MAJOR=${PROJECT_VERSION_MAJOR} CLHSM_VERSION_MINOR=${PROJECT_VERSION_MINOR})
+
+# The functions on an HSM in this process, for the module and for clhsmd.
+add_library(clhsm_embedded STATIC
     asynchronous.cpp
     batch.cpp
     entry.cpp
-    interfaces.cpp
-    lifecycle.cpp
     luna.cpp
-    luna_unsupported.cpp
     objects.cpp
     operations.cpp
     sessions.cpp
-    slots.cpp
+    slots.cpp)
+target_link_libraries(clhsm_embedded PUBLIC clhsm_arguments clhsm_emulator)
+
+add_library(clhsm_module SHARED
+    exports.cpp
+    interfaces.cpp
+    lifecycle.cpp
+    luna_unsupported.cpp
+    transport.cpp
     unsupported.cpp)
-target_link_libraries(clhsm_module PUBLIC clhsm_headers PRIVATE clhsm_emulator)
-target_compile_definitions(clhsm_module PRIVATE
-    CLHSM_VERSION_MAJOR=${PROJECT_VERSION_MAJOR} CLHSM_VERSION_MINOR=${PROJECT_VERSION_MINOR})
+target_link_libraries(clhsm_module PUBLIC clhsm_headers PRIVATE clhsm_embedded)
 
 # -Bsymbolic keeps the function lists pointing here when the host has another module's C_* symbols.
 # nodelete keeps the code under helper threads and fork handlers after a dlclose.

@@ -1,18 +1,7 @@
 // Collecting what a call on an asynchronous session has left pending.
 #include "pkcs11/entry.h"
 
-using namespace clhsm;
-using namespace clhsm::pkcs11;
-
-namespace {
-
-// Long enough for any function's name.
-std::string_view function_name(const CK_UTF8CHAR* name) {
-    const auto* text = reinterpret_cast<const char*>(&required(name));
-    return {text, strnlen(text, 64)};
-}
-
-} // namespace
+namespace clhsm::pkcs11::embedded {
 
 CK_RV C_AsyncComplete(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ASYNC_DATA* result) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
@@ -36,3 +25,5 @@ CK_RV C_AsyncJoin(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ULONG /*id
         return CKR_SAVED_STATE_INVALID;
     });
 }
+
+} // namespace clhsm::pkcs11::embedded

@@ -2,29 +2,13 @@
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
 #include "host/operations/prehashed.h"
+#include "pkcs11/batch_arguments.h"
 #include "pkcs11/entry.h"
 
-namespace clhsm::pkcs11 {
+namespace clhsm::pkcs11::embedded {
 namespace {
 
 static_assert(CLHSM_BATCH_MAX_ITEMS == host::max_batch_items);
-
-constexpr std::size_t max_buffer_size = std::size_t{1} << 36;
-constexpr CK_ULONG last_role = CLHSM_COLUMN_PACKET;
-
-void require_argument(bool condition, const char* reason) { emulator::require(condition, CKR_ARGUMENTS_BAD, reason); }
-
-const CLHSM_BATCH& read_request(const CLHSM_BATCH* request) {
-    require_argument(required(request).ulSize == sizeof(CLHSM_BATCH), "ulSize must be sizeof(CLHSM_BATCH)");
-    require_argument(request->ulItemCount <= CLHSM_BATCH_MAX_ITEMS, "a batch has at most 2^24 items");
-    require_argument((request->flags & ~CLHSM_BATCH_SAVE_CPU) == 0, "the batch has an unknown flag");
-    const std::array uses{CKF_ENCRYPT,        CKF_DECRYPT,     CKF_SIGN,       CKF_VERIFY,
-                          CKF_VERIFY_RECOVER, CKF_ENCAPSULATE, CKF_DECAPSULATE};
-    require_argument(
-        std::find(uses.begin(), uses.end(), request->operation) != uses.end(),
-        "the operation must be CKF_ENCRYPT, _DECRYPT, _SIGN, _VERIFY, _VERIFY_RECOVER, _ENCAPSULATE or _DECAPSULATE");
-    return *request;
-}
 
 emulator::Task prepare_as_asked(const Session* session, const CLHSM_BATCH& batch) {
     const CK_MECHANISM& given = required(batch.pMechanism);
@@ -66,10 +50,8 @@ const host::Operation& operation_of(const emulator::Task& task) {
 // The request's columns, each of which must be taken exactly once.
 class Columns {
 public:
-    explicit Columns(const CLHSM_BATCH& request) : count_(request.ulItemCount) {
-        require_argument(request.ulColumnCount <= last_role, "the batch has more columns than there are roles");
-        for (const CLHSM_COLUMN& column : array_of(request.pColumns, request.ulColumnCount)) {
-            require_argument(column.role >= 1 && column.role <= last_role, "a column has an unknown role");
+    explicit Columns(const CLHSM_BATCH& request) {
+        for (const CLHSM_COLUMN& column : checked_columns(request)) {
             require_argument(std::exchange(by_role_.at(column.role), &column) == nullptr,
                              "two columns have the same role");
         }
@@ -79,13 +61,12 @@ public:
         const std::optional<host::InputColumn> otherwise = wanted.default_column();
         if (otherwise && (wanted.is_fixed || by_role_.at(wanted.role) == nullptr)) return *otherwise;
         const CLHSM_COLUMN& column = take(wanted.role);
-        return {{bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
+        return {{column_bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
     }
 
     host::OutputColumn output() {
         const CLHSM_COLUMN& column = take(CLHSM_COLUMN_RESULT);
-        require_argument(column.pLengths != nullptr || count_ == 0, "the result column needs pLengths");
-        return {{bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
+        return {{column_bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
     }
 
     void require_all_taken() const {
@@ -94,10 +75,6 @@ public:
     }
 
 private:
-    static ByteSpan bytes(const CLHSM_COLUMN& column) {
-        return array_of(static_cast<std::uint8_t*>(column.pData), column.ulDataLen);
-    }
-
     const CLHSM_COLUMN& take(CK_ULONG role) {
         constexpr std::array names{"DATA", "RESULT", "SIGNATURE", "PUBLIC_KEY, or hKey"};
         const CLHSM_COLUMN* column = std::exchange(by_role_.at(role), nullptr);
@@ -107,7 +84,6 @@ private:
         return *column;
     }
 
-    std::size_t count_;
     std::array<const CLHSM_COLUMN*, last_role + 1> by_role_{};
 };
 
@@ -133,15 +109,6 @@ std::uint64_t count_good(std::span<const std::uint32_t> statuses) {
         for (std::size_t i = 0; i < run_length; i++) good += statuses[i] == CKR_OK ? 1 : 0;
     }
     return good + static_cast<std::uint64_t>(std::count(statuses.begin(), statuses.end(), CKR_OK));
-}
-
-// CKR_OK is zero, so a caller that overlooks a failure would otherwise read a fresh array as all good.
-CK_RV fail_items_unless_ok(CK_RV result, const CLHSM_BATCH* given) {
-    const bool has_statuses = given != nullptr && given->ulSize == sizeof *given && given->pStatuses != nullptr &&
-                              given->ulItemCount <= CLHSM_BATCH_MAX_ITEMS;
-    if (result != CKR_OK && has_statuses)
-        std::fill_n(given->pStatuses, given->ulItemCount, static_cast<std::uint32_t>(result));
-    return result;
 }
 
 // A batch that uses no stored key needs no token, so a machine that only verifies needs no partition.
@@ -209,7 +176,7 @@ CK_RV warm_up(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
 CK_RV allocate_buffer(CK_ULONG size, void** output) {
     return with_hsm([&](Hsm& hsm) {
         void*& buffer = required(output);
-        require_argument(size >= 1 && size <= max_buffer_size, "a buffer has from 1 byte to 64 GiB");
+        check_buffer_size(size);
         buffer = hsm.allocate_buffer(size);
     });
 }
@@ -240,4 +207,4 @@ constexpr CLHSM_BATCH_FUNCTIONS batch_functions{{CLHSM_BATCH_VERSION_MAJOR, CLHS
                                                 get_descriptor,
                                                 warm_up};
 
-} // namespace clhsm::pkcs11
+} // namespace clhsm::pkcs11::embedded

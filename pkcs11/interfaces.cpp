@@ -1,5 +1,5 @@
 // The function lists, and the calls that find them. These work before C_Initialize.
-#include "pkcs11/entry.h"
+#include "pkcs11/lifecycle.h"
 
 using namespace clhsm;
 using namespace clhsm::pkcs11;
@@ -9,7 +9,8 @@ namespace {
 // Each list's C_GetInfo reports that list's version, since clients check one against the other.
 template <CK_BYTE major, CK_BYTE minor>
 CK_RV get_info(CK_INFO* output) {
-    return with_hsm([&](Hsm& /*hsm*/) {
+    return guarded([&] {
+        require_initialized();
         CK_INFO& info = required(output);
         info.cryptokiVersion = {major, minor};
         pad(info.manufacturerID, "clhsm");

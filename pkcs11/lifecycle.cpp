@@ -1,10 +1,18 @@
 // C_Initialize and C_Finalize, and what a fork or an exit does to the module.
+#include "pkcs11/lifecycle.h"
+
 #include "emulator/configuration.h"
-#include "pkcs11/entry.h"
+#include "emulator/origin.h"
+#include "support/paths.h"
 
 #include <pthread.h>
 
 namespace clhsm::pkcs11 {
+
+namespace embedded {
+constexpr Functions functions{CLHSM_SERVED_FUNCTIONS(CLHSM_SERVED_ADDRESS) & batch_functions};
+} // namespace embedded
+
 namespace {
 
 struct Process {
@@ -32,6 +40,8 @@ struct Process {
 
 // Never destroyed: exit handlers may still call the module, and the library is linked so that it stays loaded.
 Process* current = nullptr;
+// While the module is a client.
+std::atomic<const Transport*> transport{nullptr};
 
 // A child has its parent's memory but not its threads, locks or devices. It must not even destroy those, so it
 // sets them aside and starts uninitialised, as the standard has it.
@@ -40,6 +50,7 @@ void after_fork_in_child() {
     auto* fresh = new (std::nothrow) Process;
     if (fresh != nullptr) fresh->inherited = current;
     current = fresh;
+    transport = nullptr;
 }
 
 Process& process() {
@@ -70,19 +81,35 @@ void save_counts_at_exit() {
     if (lock && current->hsm && host::crypto_is_running()) current->hsm->offer_counts();
 }
 
-std::shared_ptr<Hsm> start_hsm(CK_FLAGS flags) {
+CK_RV start_client(const emulator::Configuration& configuration, bool may_start_threads) {
+    // GnuTLS asks so first, and on this answer tries again.
+    if (!may_start_threads) return remember(CKR_NEED_TO_CREATE_THREADS, "a client of clhsmd needs threads of its own");
+    emulator::ClientSettings settings = configuration.client;
+    settings.queue_items = configuration.limits.queue_items;
+    settings.is_luna_client = emulator::is_loaded_as_luna();
+    const Transport& loaded = load_transport();
+    const CK_RV code = loaded.start(settings, remember);
+    if (code == CKR_OK) transport = &loaded;
+    return code;
+}
+
+CK_RV start(Process& state, CK_FLAGS flags) {
     emulator::require(host::crypto_is_running(), CKR_GENERAL_ERROR, "OpenSSL has been shut down");
     const host::ErrorQueueScope errors;
     try {
-        const std::filesystem::path home = Hsm::home_from_environment();
+        const bool may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
+        const emulator::Configuration configuration = emulator::read_configuration(clhsm_home());
+        if (!configuration.client.servers.empty()) return start_client(configuration, may_start_threads);
+
         host::Settings settings = host::Settings::from_environment();
-        settings.limits = emulator::read_limits(home);
-        settings.may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
-        auto hsm = std::make_shared<Hsm>(home, std::move(settings));
+        settings.limits = configuration.limits;
+        settings.may_start_threads = may_start_threads;
+        const auto hsm = std::make_shared<Hsm>(Hsm::home_from_environment(), std::move(settings));
         // Last, so that it runs before the handlers of the libraries that it needs.
         static const bool is_registered = std::atexit(save_counts_at_exit) == 0;
         if (!is_registered) throw std::bad_alloc();
-        return hsm;
+        state.publish(hsm);
+        return CKR_OK;
     } catch (const std::runtime_error& error) {
         throw Error(CKR_GENERAL_ERROR, error.what()); // C_Initialize has no code for a device or a token
     }
@@ -99,6 +126,15 @@ std::shared_ptr<Hsm> current_hsm() {
     return state.hsm;
 }
 
+const Functions& active_functions() noexcept {
+    const Transport* client = transport;
+    return client != nullptr && host::crypto_is_running() ? client->functions : embedded::functions;
+}
+
+void require_initialized() {
+    if (transport == nullptr) current_hsm();
+}
+
 } // namespace clhsm::pkcs11
 
 using namespace clhsm;
@@ -110,8 +146,9 @@ CK_RV C_Initialize(void* init_args) {
         if (arguments != nullptr) check_arguments(*arguments);
         Process& state = process();
         const std::lock_guard lock(state.mutex);
-        emulator::require(state.hsm == nullptr, CKR_CRYPTOKI_ALREADY_INITIALIZED, "the module is initialised already");
-        state.publish(start_hsm(arguments != nullptr ? arguments->flags : 0));
+        emulator::require(state.hsm == nullptr && transport == nullptr, CKR_CRYPTOKI_ALREADY_INITIALIZED,
+                          "the module is initialised already");
+        return start(state, arguments != nullptr ? arguments->flags : 0);
     });
 }
 
@@ -120,9 +157,12 @@ CK_RV C_Finalize(void* reserved) {
         emulator::require(reserved == nullptr, CKR_ARGUMENTS_BAD, "pReserved must be NULL");
         Process& state = process();
         const std::lock_guard lock(state.mutex);
-        emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
+        emulator::require(state.hsm != nullptr || transport != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
                           "C_Initialize has not been called in this process");
+        const Transport* client = transport.exchange(nullptr);
         // After OPENSSL_cleanup, freeing a key would crash. The process is ending, so the HSM is left as it is.
-        if (host::crypto_is_running()) state.publish(nullptr);
+        if (!host::crypto_is_running()) return;
+        if (client != nullptr) client->stop();
+        state.publish(nullptr);
     });
 }

@@ -1,8 +1,7 @@
 // The CA_ extensions of a Luna that the module has.
 #include "pkcs11/entry.h"
 
-using namespace clhsm;
-using namespace clhsm::pkcs11;
+namespace clhsm::pkcs11::embedded {
 
 CK_RV CA_GetFirmwareVersion(CK_SLOT_ID slot, CK_ULONG* major_version, CK_ULONG* minor_version,
                             CK_ULONG* patch_version) {
@@ -33,6 +32,4 @@ CK_RV CA_InitRolePIN(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_CHAR* pin, 
     });
 }
 
-CK_RV CA_ResetPIN(CK_SESSION_HANDLE handle, CK_CHAR* pin, CK_ULONG pin_size) {
-    return C_InitPIN(handle, pin, pin_size);
-}
+} // namespace clhsm::pkcs11::embedded

@@ -1,6 +1,6 @@
 // Luna's extensions for what clhsm does not have: PEDs, cloning, firmware, secure channels and the like. A program
 // that is linked to one by name could not start if the name were missing.
-#include "pkcs11/entry.h"
+#include "pkcs11/lifecycle.h"
 
 // The caller of a C function clears its own arguments away, so one that reads none need not declare them.
 #define F(name) \

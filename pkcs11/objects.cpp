@@ -3,54 +3,7 @@
 #include "emulator/objects/rules.h"
 #include "pkcs11/entry.h"
 
-using namespace clhsm;
-using namespace clhsm::pkcs11;
-
-namespace {
-
-CK_RV give_bytes(ByteView bytes, CK_ATTRIBUTE& wanted) {
-    const CK_ULONG room = std::exchange(wanted.ulValueLen, CK_UNAVAILABLE_INFORMATION);
-    if (wanted.pValue != nullptr) {
-        if (room < bytes.size()) return CKR_BUFFER_TOO_SMALL;
-        std::copy(bytes.begin(), bytes.end(), static_cast<std::uint8_t*>(wanted.pValue));
-    }
-    wanted.ulValueLen = bytes.size();
-    return CKR_OK;
-}
-
-// The caller's array receives the types, and each of its elements is filled as a request of its own would be.
-CK_RV give_template(const Attributes& inner, CK_ATTRIBUTE& wanted) {
-    std::vector<Attributes::Entry> entries;
-    for (const Attributes::Entry entry : inner) entries.push_back(entry);
-    const CK_ULONG room = std::exchange(wanted.ulValueLen, entries.size() * sizeof wanted);
-    if (wanted.pValue == nullptr) return CKR_OK;
-    if (room < wanted.ulValueLen) {
-        wanted.ulValueLen = CK_UNAVAILABLE_INFORMATION;
-        return CKR_BUFFER_TOO_SMALL;
-    }
-    const auto elements = array_of(static_cast<CK_ATTRIBUTE*>(wanted.pValue), entries.size());
-    // Callers that name the types themselves have sized their buffers for that order.
-    const bool is_named = std::is_permutation(entries.begin(), entries.end(), elements.begin(),
-                                              [](const auto& a, const auto& b) { return a.type == b.type; });
-    CK_RV result = CKR_OK;
-    for (std::size_t i = 0; i < entries.size(); i++) {
-        if (!is_named) elements[i].type = entries[i].type;
-        if (const CK_RV code = give_bytes(inner.bytes(elements[i].type), elements[i]); code != CKR_OK) result = code;
-    }
-    return result;
-}
-
-CK_RV give_attribute(const Attributes& object, CK_ATTRIBUTE& wanted) {
-    const bool is_hidden = emulator::is_hidden(object, wanted.type);
-    if (is_hidden || !object.has(wanted.type)) {
-        wanted.ulValueLen = CK_UNAVAILABLE_INFORMATION;
-        return is_hidden ? CKR_ATTRIBUTE_SENSITIVE : CKR_ATTRIBUTE_TYPE_INVALID;
-    }
-    if (emulator::holds_template(wanted.type)) return give_template(object.nested(wanted.type), wanted);
-    return give_bytes(object.bytes(wanted.type), wanted);
-}
-
-} // namespace
+namespace clhsm::pkcs11::embedded {
 
 // Output pointers are checked first, so that a call that cannot report a new object does not make one.
 
@@ -156,12 +109,8 @@ CK_RV C_GetObjectSize(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ULON
 CK_RV C_GetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         const emulator::ObjectPointer found = session.object(object);
-        CK_RV result = CKR_OK;
-        for (CK_ATTRIBUTE& wanted : array_of(attributes, count)) {
-            // One that cannot be given does not stop the others.
-            if (const CK_RV code = give_attribute(found->attributes(), wanted); result == CKR_OK) result = code;
-        }
-        return result;
+        return give_attributes(found->attributes(), array_of(attributes, count),
+                               [&](CK_ATTRIBUTE_TYPE type) { return is_hidden(found->attributes(), type); });
     });
 }
 
@@ -186,3 +135,5 @@ CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULON
 CK_RV C_FindObjectsFinal(CK_SESSION_HANDLE handle) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) { session.end_search(); });
 }
+
+} // namespace clhsm::pkcs11::embedded

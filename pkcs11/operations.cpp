@@ -2,8 +2,8 @@
 #include "emulator/objects/rules.h"
 #include "pkcs11/entry.h"
 
-using namespace clhsm;
-using namespace clhsm::pkcs11;
+namespace clhsm::pkcs11::embedded {
+
 using Running = Session::Running;
 
 namespace {
@@ -14,20 +14,10 @@ struct Input {
     CK_ULONG size;
 };
 
-ByteView next_part(const Running& running, Input part) {
-    const ByteView data = array_of(part.start, part.size);
-    emulator::require(!running.is_one_part, CKR_OPERATION_ACTIVE, "a one-part call cannot go on in parts");
-    return data;
-}
+ByteView next_part(const Running& running, Input part) { return running.next_part(array_of(part.start, part.size)); }
 
-// The data of a one-part call, or nothing to end the parts.
 ByteView last_part(Running& running, std::optional<Input> whole) {
-    if (!whole) return next_part(running, {});
-    const ByteView data = array_of(whole->start, whole->size);
-    emulator::require(!running.has_parts, CKR_OPERATION_ACTIVE,
-                      "an operation that has taken parts must end with its Final call");
-    running.is_one_part = true;
-    return data;
+    return running.last_part(whole ? std::optional(array_of(whole->start, whole->size)) : std::nullopt);
 }
 
 CK_RV start(Use use, CK_SESSION_HANDLE handle, const CK_MECHANISM* mechanism, std::optional<CK_OBJECT_HANDLE> key) {
@@ -115,7 +105,7 @@ CK_RV update_both(Use cipher, Use other, CK_SESSION_HANDLE handle, Input part, C
     Secret plaintext; // the cipher may overwrite it
     CK_RV result = with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         if (cipher == Use::encrypt) plaintext = to_secret(array_of(part.start, part.size));
-        return session.is_running(other) ? CKR_OK : CKR_OPERATION_NOT_INITIALIZED;
+        return (session.running_uses() & flag_of(other)) != 0 ? CKR_OK : CKR_OPERATION_NOT_INITIALIZED;
     });
     if (result == CKR_OK) result = update_cipher(cipher, handle, part, output, output_size);
     if (result != CKR_OK || output == nullptr) return result;
@@ -258,3 +248,5 @@ CK_RV C_DecryptVerifyUpdate(CK_SESSION_HANDLE session, CK_BYTE* part, CK_ULONG s
                             CK_ULONG* output_size) {
     return update_both(Use::decrypt, Use::verify, session, {part, size}, output, output_size);
 }
+
+} // namespace clhsm::pkcs11::embedded

@@ -1,10 +1,7 @@
 // Sessions, login and random numbers.
 #include "pkcs11/entry.h"
 
-using namespace clhsm;
-using namespace clhsm::pkcs11;
-
-constexpr std::size_t max_seed_size = 65536;
+namespace clhsm::pkcs11::embedded {
 
 CK_RV C_OpenSession(CK_SLOT_ID slot, CK_FLAGS flags, void* /*application*/, CK_NOTIFY /*notify*/,
                     CK_SESSION_HANDLE* output) {
@@ -44,26 +41,16 @@ CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_
     });
 }
 
-// Each role has one user, so the name says nothing more.
-CK_RV C_LoginUser(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size,
-                  CK_UTF8CHAR* /*name*/, CK_ULONG /*name_size*/) {
-    return C_Login(handle, role, pin, pin_size);
-}
-
 CK_RV C_Logout(CK_SESSION_HANDLE handle) {
     return with_session(handle, [&](Hsm& hsm, Session& session) { hsm.logout(session.partition()); });
 }
 
 CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& /*session*/) {
-        emulator::require(size <= max_seed_size, CKR_ARGUMENTS_BAD, "a seed has at most 65,536 bytes");
-        host::stir_random(array_of(seed, size));
-    });
+    return with_session(handle, [&](Hsm& /*hsm*/, Session& /*session*/) { host::stir_random(read_seed(seed, size)); });
 }
 
 CK_RV C_GenerateRandom(CK_SESSION_HANDLE handle, CK_BYTE* output, CK_ULONG size) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& /*session*/) { host::fill_random(array_of(output, size)); });
 }
 
-CK_RV C_GetFunctionStatus(CK_SESSION_HANDLE /*handle*/) { return answer(CKR_FUNCTION_NOT_PARALLEL); }
-CK_RV C_CancelFunction(CK_SESSION_HANDLE /*handle*/) { return answer(CKR_FUNCTION_NOT_PARALLEL); }
+} // namespace clhsm::pkcs11::embedded

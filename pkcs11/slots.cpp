@@ -2,19 +2,9 @@
 #include "pkcs11/entry.h"
 #include "support/text.h"
 
-using namespace clhsm;
-using namespace clhsm::pkcs11;
+namespace clhsm::pkcs11::embedded {
 
 namespace {
-
-constexpr std::size_t label_size = 32;
-
-// The standard wants 32 blank-padded bytes, but many callers pass a shorter C string.
-ByteView read_label(const CK_UTF8CHAR& first) {
-    const auto* text = reinterpret_cast<const char*>(&first);
-    const std::string_view label(text, strnlen(text, label_size));
-    return bytes_of(label.substr(0, label.find_last_not_of(' ') + 1));
-}
 
 // A Luna writes 7.7.2 as 7.72.
 constexpr CK_VERSION firmware_version{firmware[0], firmware[1] * 10 + firmware[2]};
@@ -74,10 +64,6 @@ CK_RV C_GetTokenInfo(CK_SLOT_ID slot, CK_TOKEN_INFO* output) {
     });
 }
 
-CK_RV C_WaitForSlotEvent(CK_FLAGS flags, CK_SLOT_ID* /*slot*/, void* /*reserved*/) {
-    return answer((flags & CKF_DONT_BLOCK) != 0 ? CKR_NO_EVENT : CKR_FUNCTION_NOT_SUPPORTED);
-}
-
 CK_RV C_GetMechanismList(CK_SLOT_ID slot, CK_MECHANISM_TYPE* types, CK_ULONG* count) {
     return with_hsm([&](Hsm& hsm) {
         hsm.partition(slot);
@@ -105,15 +91,11 @@ CK_RV C_InitToken(CK_SLOT_ID slot, CK_UTF8CHAR* pin, CK_ULONG pin_size, CK_UTF8C
         [&](Hsm& hsm) { hsm.partition(slot).initialize(array_of(pin, pin_size), read_label(required(label))); });
 }
 
-CK_RV C_InitPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
-    return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
-        session.partition().set_pin(session.caller(), CKU_USER, array_of(pin, pin_size));
-    });
-}
-
 CK_RV C_SetPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* old_pin, CK_ULONG old_size, CK_UTF8CHAR* new_pin,
                CK_ULONG new_size) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         session.partition().change_pin(session.caller(), array_of(old_pin, old_size), array_of(new_pin, new_size));
     });
 }
+
+} // namespace clhsm::pkcs11::embedded

@@ -1,5 +1,5 @@
 // Entry points that no mechanism here needs. The standard has a module supply them all and say so.
-#include "pkcs11/entry.h"
+#include "pkcs11/lifecycle.h"
 
 #define CLHSM_UNSUPPORTED(name, parameters) \
     CK_RV name parameters { return clhsm::pkcs11::answer(CKR_FUNCTION_NOT_SUPPORTED); }
@@ -39,3 +39,10 @@ CLHSM_UNSUPPORTED(C_WrapKeyAuthenticated, (CK_SESSION_HANDLE, CK_MECHANISM*, CK_
                                            CK_BYTE*, CK_ULONG, CK_BYTE*, CK_ULONG*))
 CLHSM_UNSUPPORTED(C_UnwrapKeyAuthenticated, (CK_SESSION_HANDLE, CK_MECHANISM*, CK_OBJECT_HANDLE, CK_BYTE*, CK_ULONG,
                                              CK_ATTRIBUTE*, CK_ULONG, CK_BYTE*, CK_ULONG, CK_OBJECT_HANDLE*))
+
+CK_RV C_GetFunctionStatus(CK_SESSION_HANDLE /*handle*/) { return clhsm::pkcs11::answer(CKR_FUNCTION_NOT_PARALLEL); }
+CK_RV C_CancelFunction(CK_SESSION_HANDLE /*handle*/) { return clhsm::pkcs11::answer(CKR_FUNCTION_NOT_PARALLEL); }
+
+CK_RV C_WaitForSlotEvent(CK_FLAGS flags, CK_SLOT_ID* /*slot*/, void* /*reserved*/) {
+    return clhsm::pkcs11::answer((flags & CKF_DONT_BLOCK) != 0 ? CKR_NO_EVENT : CKR_FUNCTION_NOT_SUPPORTED);
+}

@@ -55,6 +55,9 @@ public:
     virtual std::size_t part_size(std::size_t /*input_size*/) const { return 0; }
     virtual void update(ByteView part, ByteSpan output) = 0;
 
+    // Of the parts so far, what it keeps until the end.
+    virtual std::size_t held_size() const { return 0; }
+
     // The most that `finish` will write. Throws if the data cannot give a result.
     virtual std::size_t final_size(ByteView last) const = 0;
     // CKR_BUFFER_TOO_SMALL comes with the size that is needed, and leaves the call as it was.

@@ -24,6 +24,8 @@ public:
         }
     }
 
+    std::size_t held_size() const override { return gathered_.size(); }
+
     std::size_t final_size(ByteView last) const override {
         const Bytes digest(hasher_ ? hasher_->size() : 0);
         const host::InputColumns columns = bind(hasher_ ? digest : whole(last), {});

@@ -11,7 +11,11 @@ public:
         : use_(use), cipher_(std::move(cipher)), trailer_(std::move(trailer)) {}
 
     std::size_t part_size(std::size_t input_size) const override { return checked(cipher_->part_size(input_size)); }
-    void update(ByteView part, ByteSpan output) override { cipher_->update(part, output); }
+    void update(ByteView part, ByteSpan output) override {
+        held_ += part.size() - part_size(part.size());
+        cipher_->update(part, output);
+    }
+    std::size_t held_size() const override { return held_; }
 
     std::size_t final_size(ByteView last) const override {
         return checked(cipher_->final_size(last.size())) + trailer_.size();
@@ -37,6 +41,7 @@ private:
     Use use_;
     std::unique_ptr<host::Cipher> cipher_;
     Bytes trailer_;
+    std::size_t held_ = 0;
 };
 
 std::unique_ptr<Call> start(const Request& request) {

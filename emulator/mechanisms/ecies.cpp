@@ -46,8 +46,7 @@ void read_encryption(const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
     } else if (kind == CKES_AES_GCM) {
         scheme.cipher = {.mode = host::Mode::gcm, .iv = Bytes(12)};
     } else if (kind != CKES_AES_CTR) {
-        const Bytes iv(kind >= CKES_AES_KW ? 0 : is_des ? 8 : 16);
-        scheme.cipher = read_cipher(type, iv.data(), iv.size());
+        scheme.cipher = cipher_without_iv(type);
     }
 }
 

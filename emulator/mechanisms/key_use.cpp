@@ -1,8 +1,8 @@
 #include "emulator/mechanisms/key_use.h"
 
-#include "emulator/dialect.h"
 #include "emulator/objects/keys.h"
 #include "emulator/objects/strict.h"
+#include "emulator/origin.h"
 #include "emulator/partition.h"
 
 namespace clhsm::emulator {

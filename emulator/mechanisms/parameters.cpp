@@ -88,9 +88,15 @@ Hash read_mask_function(CK_ULONG function) {
     return hash_numbered(&HashNumbers::mask, function, "the mask function must be MGF1 with SHA-1, SHA-2 or SHA-3");
 }
 
-host::CipherScheme read_cipher(CK_MECHANISM_TYPE type, const void* parameters, CK_ULONG size) {
+host::CipherScheme cipher_without_iv(CK_MECHANISM_TYPE type) {
     const bool is_des = type == CKM_DES3_ECB || type == CKM_DES3_CBC || type == CKM_DES3_CBC_PAD;
     host::CipherScheme scheme{is_des ? host::BlockCipher::triple_des : host::BlockCipher::aes, mode_of(type)};
+    if (scheme.mode == Mode::cbc || scheme.mode == Mode::cbc_pad) scheme.iv.resize(host::block_size_of(scheme.cipher));
+    return scheme;
+}
+
+host::CipherScheme read_cipher(CK_MECHANISM_TYPE type, const void* parameters, CK_ULONG size) {
+    host::CipherScheme scheme = cipher_without_iv(type);
     if (scheme.mode == Mode::gcm) {
         read_gcm(parameters, size, scheme);
     } else if (scheme.mode == Mode::ctr) {

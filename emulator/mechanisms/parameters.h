@@ -2,12 +2,11 @@
 #pragma once
 
 #include "emulator/error.h"
+#include "emulator/origin.h"
 #include "host/crypto/cipher.h"
 #include "host/crypto/hash.h"
 
 namespace clhsm::emulator {
-
-constexpr std::size_t max_parameter_size = 65536;
 
 inline void require_parameter(bool condition, const char* reason) {
     require(condition, CKR_MECHANISM_PARAM_INVALID, reason);
@@ -17,20 +16,22 @@ inline void require_no_parameters(const CK_MECHANISM& given) {
     require_parameter(given.ulParameterLen == 0, "the mechanism takes no parameters");
 }
 
+// No pointer in a mechanism may be followed in any other way, since a client of clhsmd chooses its value.
+inline ByteView read_bytes(const void* start, CK_ULONG size) {
+    require_parameter(size <= max_parameter_size, "a parameter is longer than 65,536 bytes");
+    const std::optional<ByteView> bytes = follow_parameter(start, size);
+    if (!bytes) throw Error(CKR_MECHANISM_PARAM_INVALID, "a parameter has a length but no pointer");
+    return *bytes;
+}
+
 // A copy, since the caller's may be unaligned.
 template <class Structure>
 Structure read_structure(const void* start, CK_ULONG size) {
     require_parameter(start != nullptr && size == sizeof(Structure),
                       "the parameters are missing or have the wrong size");
     Structure structure{};
-    std::memcpy(&structure, start, sizeof structure);
+    std::memcpy(&structure, read_bytes(start, size).data(), sizeof structure);
     return structure;
-}
-
-inline ByteView read_bytes(const void* start, CK_ULONG size) {
-    require_parameter(start != nullptr || size == 0, "a parameter has a length but no pointer");
-    require_parameter(size <= max_parameter_size, "a parameter is longer than 65,536 bytes");
-    return {static_cast<const std::uint8_t*>(start), size};
 }
 
 template <class Structure>
@@ -50,5 +51,7 @@ host::Hash read_mask_function(CK_ULONG function);
 
 // The cipher of a mechanism such as CKM_AES_GCM, with its parameters. GCM's IV may come back empty.
 host::CipherScheme read_cipher(CK_MECHANISM_TYPE type, const void* parameters, CK_ULONG size);
+// The same for one that takes an IV or nothing, with an IV of zeros.
+host::CipherScheme cipher_without_iv(CK_MECHANISM_TYPE type);
 
 } // namespace clhsm::emulator

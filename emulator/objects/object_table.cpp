@@ -16,6 +16,10 @@ std::optional<std::size_t> hash_of(const Attributes& object, CK_ATTRIBUTE_TYPE n
     return std::hash<std::string_view>()(text_of(value)) + name;
 }
 
+std::size_t session_size(const ObjectTable::Entry& entry) {
+    return entry.stored_id == 0 ? entry.object->attributes().encoded().size() : 0;
+}
+
 } // namespace
 
 const ObjectTable::Entry& ObjectTable::find(CK_OBJECT_HANDLE handle) const {
@@ -55,20 +59,28 @@ void ObjectTable::index_names(CK_OBJECT_HANDLE handle, const Attributes& object,
 }
 
 CK_OBJECT_HANDLE ObjectTable::add(Entry entry) {
-    const auto& [handle, added] = *entries_.emplace(handles_.next(), std::move(entry)).first;
+    const CK_OBJECT_HANDLE handle = handles_.next_for(entry.stored_id);
+    put(handle, std::move(entry));
+    return handle;
+}
+
+void ObjectTable::put(CK_OBJECT_HANDLE handle, Entry entry) {
+    const Entry& added = entries_.emplace(handle, std::move(entry)).first->second;
+    session_bytes_ += session_size(added);
     index_names(handle, added.object->attributes(), true);
     if (added.stored_id != 0) {
         by_stored_id_.emplace(added.stored_id, handle);
     } else {
         by_session_.emplace(added.session, handle);
     }
-    return handle;
 }
 
 void ObjectTable::replace(CK_OBJECT_HANDLE handle, Attributes attributes) {
-    ObjectPointer& object = entries_.at(handle).object;
+    Entry& entry = entries_.at(handle);
+    ObjectPointer& object = entry.object;
     if (object->attributes() == attributes) return;
     const ObjectPointer before = std::exchange(object, std::make_shared<Object>(std::move(attributes)));
+    session_bytes_ += session_size(entry) - session_size({before, entry.stored_id});
     rings_.forget(handle);
     index_names(handle, before->attributes(), false);
     index_names(handle, object->attributes(), true);
@@ -87,6 +99,7 @@ void ObjectTable::put_stored(std::uint64_t stored_id, Attributes attributes) {
 void ObjectTable::remove(CK_OBJECT_HANDLE handle) {
     const auto node = entries_.extract(handle);
     if (!node) return;
+    session_bytes_ -= session_size(node.mapped());
     rings_.forget(handle);
     index_names(handle, node.mapped().object->attributes(), false);
     by_stored_id_.erase(node.mapped().stored_id);

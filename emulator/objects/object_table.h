@@ -12,11 +12,20 @@ namespace clhsm::emulator {
 // Handles are never used twice in one life of the module.
 class HandleSource {
 public:
+    // For an application that has no session objects: an object's handle is then its id in the store.
+    static constexpr CK_ULONG stored_ids = 0;
+
+    explicit HandleSource(CK_ULONG first) : first_(first), next_(std::max<CK_ULONG>(first, 1)) {}
+
     CK_ULONG next() { return next_++; }
+    CK_ULONG next_for(std::uint64_t stored_id) { return first_ == stored_ids ? stored_id : next(); }
     bool has_issued(CK_ULONG handle) const { return handle != CK_INVALID_HANDLE && handle < next_; }
+    // Whether it is one that another member issued.
+    bool is_inherited(CK_ULONG handle) const { return handle != CK_INVALID_HANDLE && handle < first_; }
 
 private:
-    std::atomic<CK_ULONG> next_{1};
+    CK_ULONG first_;
+    std::atomic<CK_ULONG> next_;
 };
 
 // The objects that a partition's sessions can see now, by handle, id and label. The partition does the locking.
@@ -38,7 +47,12 @@ public:
     // In the order of their handles.
     std::vector<CK_OBJECT_HANDLE> search(const Attributes& wanted) const;
 
+    std::size_t session_bytes() const { return session_bytes_; }
+
     CK_OBJECT_HANDLE add(Entry entry);
+    // For a handle that the caller names.
+    bool is_free(CK_OBJECT_HANDLE handle) const { return handles_.is_inherited(handle) && !entries_.contains(handle); }
+    void put(CK_OBJECT_HANDLE handle, Entry entry);
     void replace(CK_OBJECT_HANDLE handle, Attributes attributes);
     // A token object that is here already keeps its handle.
     void put_stored(std::uint64_t stored_id, Attributes attributes);
@@ -61,6 +75,7 @@ private:
     std::unordered_map<std::uint64_t, CK_OBJECT_HANDLE> by_stored_id_;
     Index by_name_;
     Index by_session_;
+    std::size_t session_bytes_ = 0;
 };
 
 } // namespace clhsm::emulator

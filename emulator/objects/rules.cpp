@@ -1,8 +1,8 @@
 #include "emulator/objects/rules.h"
 
-#include "emulator/dialect.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
+#include "emulator/origin.h"
 #include "host/crypto/library.h"
 #include "support/text.h"
 

@@ -15,18 +15,19 @@ constexpr std::size_t remembered_removals = 128;
 } // namespace
 
 Change::Change(Store& store, const Login& login, Store::Patience patience)
-    : transaction_(store, Store::Access::write, patience), login_(login), codec_(login) {
+    : store_(store), transaction_(store, Store::Access::write, patience), login_(login), codec_(login) {
     std::optional<PartitionRecord> current = transaction_.partition(login.slot);
     if (!current || current->is_deleted || current->serial != login.serial)
         throw Error(CKR_DEVICE_REMOVED, "another process has deleted the partition, or initialised the token again");
     record_ = std::move(*current);
     record_.generation++;
+    state_before_ = record_.shared_state();
     sums_ = checked_sums(transaction_, codec_, record_);
     check_log(login.audit_key);
 }
 
 Change::Change(Store& store, const Login& login, const std::optional<Login>& replaced)
-    : transaction_(store, Store::Access::write), login_(login), codec_(login) {
+    : store_(store), transaction_(store, Store::Access::write), login_(login), codec_(login) {
     const std::optional<PartitionRecord> current = transaction_.partition(login.slot);
     require(current ? replaced && replaced->serial == current->serial && !current->is_deleted : !replaced,
             CKR_DEVICE_ERROR, "another process has just initialised this slot; list the slots again");
@@ -114,6 +115,9 @@ void Change::log(std::string_view event, const Attributes& object, std::string_v
 
 void Change::commit() {
     codec_.write_sums(record_, sums_);
+    std::error_code ignored;
+    require(record_.shared_state() == state_before_ || !std::filesystem::exists(store_.follower_mark(), ignored),
+            CKR_TOKEN_WRITE_PROTECTED, "this member follows a primary, and keys, PINs and policies are changed there");
     if (!login_.audit_key.empty()) sign_log(record_, login_.audit_key);
     transaction_.put_partition(login_.slot, record_);
     transaction_.commit();

@@ -34,11 +34,13 @@ private:
     void put(std::uint64_t id, const Attributes& object);
     void check_log(ByteView audit_key);
 
+    Store& store_;
     Store::Transaction transaction_;
     Login login_;
     ObjectCodec codec_;
     PartitionRecord record_;
     ObjectSums sums_;
+    Digest state_before_{};
 };
 
 } // namespace clhsm::emulator

@@ -12,6 +12,14 @@ Digest digest_of(std::initializer_list<ByteView> parts) {
     return digest;
 }
 
+Digest PartitionRecord::shared_state() const {
+    FieldWriter fields;
+    fields.bytes(label).bytes(serial).number(is_deleted ? 1 : 0).number(last_object_id).bytes(object_sum);
+    fields.number(policy.strict ? 1 : 0).number(static_cast<std::uint64_t>(policy.pace)).number(policy.login_attempts);
+    for (const auto& [type, role] : roles) fields.number(type).bytes(role.credential.sealed_key);
+    return digest_of({fields.result()});
+}
+
 void PartitionRecord::write(FieldWriter& fields) const {
     fields.bytes(label).bytes(serial).number(is_deleted ? 1 : 0);
     fields.number(policy.strict ? 1 : 0).number(static_cast<std::uint64_t>(policy.pace)).number(policy.login_attempts);

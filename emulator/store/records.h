@@ -67,6 +67,9 @@ struct PartitionRecord {
         return roles.contains(role) && roles.at(role).failures >= policy.login_attempts;
     }
 
+    // Of all that the members of a group hold alike: the keys, the PINs, the label and the policy.
+    Digest shared_state() const;
+
     void write(FieldWriter& fields) const;
     static PartitionRecord read(FieldReader& fields);
 };

@@ -63,6 +63,9 @@ public:
     // A number that every write by any process changes. It takes no lock.
     std::uint32_t stamp() const;
 
+    // While this file is there, the store is a copy of a primary's, and takes no change of keys, PINs or policy.
+    std::filesystem::path follower_mark() const { return path_.parent_path() / "following"; }
+
     // Held for every transaction in the process. Whoever forks takes it first, so that no child inherits SQLite's
     // record of a file lock that only the parent holds.
     static std::mutex& gate();

@@ -139,6 +139,13 @@ std::string Keeper::fault(const Pipeline& pipeline) {
     return device_.name + " is set aside: " + (own.until > penalty_.until ? own.reason : penalty_.reason);
 }
 
+bool Keeper::is_set_aside() {
+    const std::lock_guard lock(mutex_);
+    const Clock::time_point now = Clock::now();
+    return now < penalty_.until || std::any_of(standings_.begin(), standings_.end(),
+                                               [&](const auto& entry) { return now < entry.second.penalty.until; });
+}
+
 void Keeper::close() {
     {
         const std::lock_guard lock(mutex_);

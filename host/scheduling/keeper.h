@@ -23,6 +23,7 @@ public:
     void wait_until_settled(const Pipeline& pipeline);
     // Why it was last set aside for the pipeline.
     std::string fault(const Pipeline& pipeline);
+    bool is_set_aside();
 
     // Null while it is set aside.
     std::shared_ptr<OpenClBackend> backend();

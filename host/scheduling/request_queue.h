@@ -25,6 +25,10 @@ public:
     void submit(Request request);
     // Whether a small request might have to wait for a long one.
     bool has_large_work() const { return large_ != 0; }
+    std::size_t items() {
+        const auto lock = locked();
+        return items_;
+    }
 
 private:
     struct Entry {

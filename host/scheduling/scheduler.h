@@ -21,7 +21,8 @@ public:
 
     // How many items to put in one batch that others are waiting behind.
     std::size_t gathering_limit(const Pipeline& pipeline);
-    bool has_devices() const { return !roster_.keepers().empty(); }
+    const Roster::Keepers& keepers() const { return roster_.keepers(); }
+    bool has_devices() const { return !keepers().empty(); }
 
     // Null if no device would get large batches.
     std::shared_ptr<OpenClBackend> device_for_buffers();

@@ -4,7 +4,7 @@
 
 namespace clhsm::test {
 
-using emulator::parse_limits;
+host::Limits parse_limits(std::string_view text) { return emulator::parse_configuration(text).limits; }
 
 TEST_CASE("Every limit is read, and one that is left out keeps its default", "[text]") {
     const host::Limits limits = parse_limits(
@@ -43,10 +43,10 @@ TEST_CASE_METHOD(Shell, "clhsm.toml reads the same however it was saved, and a b
     for (const char character : std::string_view("[scheduler]\r\ncpu_threads = 3\r\n")) wide += {character, '\0'};
     for (const std::string& saved : {std::string("\xef\xbb\xbf[scheduler]\rcpu_threads\u00a0= 3"), wide}) {
         write_file(home / "clhsm.toml", saved);
-        CHECK(emulator::read_limits(home).cpu_threads == 3);
+        CHECK(emulator::read_configuration(home).limits.cpu_threads == 3);
     }
     write_file(home / "clhsm.toml", std::string(65537, '#'));
-    CHECK_HAS(thrown_by([&] { emulator::read_limits(home); }), "clhsm.toml': it is longer than 65,536 bytes");
+    CHECK_HAS(thrown_by([&] { emulator::read_configuration(home); }), "clhsm.toml': it is longer than 65,536 bytes");
     write_file(home / "clhsm.toml", "[scheduler]\ngpu_share = 2\n");
     CHECK_HAS(run("clhsm-bench suci-a").err, "clhsm.toml': line 2: gpu_share takes");
 }

@@ -144,6 +144,7 @@ TEST_CASE_METHOD(Asynchronous, "A pace holds results back and bounds what is que
     CK_BYTE output[5] = {};
     REQUIRE(start_decrypting(Load(key, 0).suci, output, 5) == CKR_PENDING);
     CHECK(await_call("C_Decrypt") == CKR_OK);
+    if (is_served()) SKIP_TEST("a client does not know how far behind the pace is");
     // Ten minutes' worth, of items that are refused at no cost.
     Load& load = loads.emplace_back(key, 1000000);
     std::fill(load.sizes.begin(), load.sizes.end(), 0);
@@ -191,8 +192,9 @@ TEST_CASE_METHOD(Asynchronous, "Signing and verifying in parts end asynchronousl
     CK_ULONG size = signature.size();
     REQUIRE(p11->C_SignInit(own, &mechanism, session.create(private_template(Scheme::profile_b))) == CKR_OK);
     REQUIRE(p11->C_SignUpdate(own, message.data(), message.size()) == CKR_OK);
-    REQUIRE(p11->C_SignFinal(own, signature.data(), &size) == CKR_PENDING);
-    REQUIRE(await_call("C_SignFinal") == CKR_OK);
+    // Through a server, only one-part calls are left pending.
+    REQUIRE(p11->C_SignFinal(own, signature.data(), &size) == (is_served() ? CKR_OK : CKR_PENDING));
+    if (!is_served()) REQUIRE(await_call("C_SignFinal") == CKR_OK);
 
     const CK_OBJECT_HANDLE public_key = session.create(public_template(Scheme::profile_b));
     CHECK(verify(mechanism, public_key, message, signature) == CKR_OK);

@@ -6,9 +6,7 @@
 #include "emulator/administration.h"
 #include "host/operations/suci_examples.h"
 #include "support/temporary_directory.h"
-#include "tests/support/catch.h"
-
-#include <fstream>
+#include "tests/support/daemon.h"
 
 namespace clhsm::test {
 
@@ -46,15 +44,6 @@ inline Template secret_template(CK_KEY_TYPE type, ByteView value) {
 }
 inline Template aes_template() { return Template().number(CKA_VALUE_LEN, 32); }
 
-inline std::string read_file(const std::filesystem::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    return {std::istreambuf_iterator<char>(file), {}};
-}
-
-inline void write_file(const std::filesystem::path& path, std::string_view contents) {
-    std::ofstream(path, std::ios::binary) << contents;
-}
-
 // Sets an environment variable for a scope.
 class Setting {
 public:
@@ -77,7 +66,19 @@ struct EmptyHome {
     Setting setting{"CLHSM_HOME", home};
 };
 
-struct LoadedModule : EmptyHome {
+// Puts clhsmd between the module and the home, if this run is for that.
+struct PerhapsServed : EmptyHome {
+    std::optional<Daemon> daemon;
+    std::optional<Setting> server;
+
+    PerhapsServed() {
+        if (!is_served()) return;
+        daemon.emplace(home, "unix:" + (directory.path() / "socket").string(), "--wrong-pins 1000");
+        server.emplace("CLHSM_SERVER", daemon->address);
+    }
+};
+
+struct LoadedModule : PerhapsServed {
     client::Module module{client::bundled_module()};
 };
 

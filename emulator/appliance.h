@@ -1,0 +1,31 @@
+#pragma once
+
+#include "emulator/meter.h"
+#include "emulator/store/store.h"
+#include "host/engine.h"
+
+namespace clhsm::emulator {
+
+// What all applications of one process share. The module has one application, and clhsmd one for each client.
+class Appliance {
+public:
+    // Throws if a forced device is absent.
+    Appliance(const std::filesystem::path& home, host::Settings settings)
+        : engine_(std::move(settings)), store_(home) {}
+
+    host::Engine& engine() { return engine_; }
+    Store& store() { return store_; }
+
+    Meter& meter(CK_SLOT_ID slot) {
+        const std::lock_guard lock(mutex_);
+        return meters_[slot];
+    }
+
+private:
+    host::Engine engine_;
+    Store store_;
+    std::mutex mutex_;
+    std::map<CK_SLOT_ID, Meter> meters_;
+};
+
+} // namespace clhsm::emulator

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace clhsm::emulator {
+
+// What makes the module a client of clhsmd. docs/network.md explains each.
+struct ClientSettings {
+    std::vector<std::string> servers{}; // with none, the module is an HSM itself
+    std::string primary{};              // if empty, the first server
+    std::filesystem::path certificate{};
+    std::chrono::milliseconds failover{1200};
+    std::chrono::milliseconds timeout{10000};
+    std::size_t queue_items = 0;
+    bool is_luna_client = false;
+};
+
+} // namespace clhsm::emulator

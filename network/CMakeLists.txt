@@ -1,0 +1,74 @@
+add_library(clhsm_trust STATIC trust/authority.cpp trust/credentials.cpp trust/registry.cpp)
+target_link_libraries(clhsm_trust PUBLIC clhsm_support OpenSSL::Crypto PRIVATE clhsm_host nlohmann_json::nlohmann_json)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GRPC QUIET grpc++ protobuf-lite)
+find_program(PROTOC protoc)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin)
+find_path(PROMETHEUS_INCLUDE_DIR prometheus/exposer.h)
+if(NOT CLHSM_NETWORK OR NOT (GRPC_FOUND AND PROTOC AND GRPC_CPP_PLUGIN AND PROMETHEUS_INCLUDE_DIR))
+    message(STATUS "Leaving out clhsmd and the module's plug-in for it, which need gRPC and prometheus-cpp")
+    return()
+endif()
+
+set(protocol "${PROJECT_BINARY_DIR}/generated/protocol")
+file(MAKE_DIRECTORY "${protocol}")
+add_custom_command(OUTPUT "${protocol}/clhsm.pb.cc"
+    BYPRODUCTS "${protocol}/clhsm.pb.h" "${protocol}/clhsm.grpc.pb.cc" "${protocol}/clhsm.grpc.pb.h"
+    COMMAND "${PROTOC}" "--proto_path=${CMAKE_CURRENT_SOURCE_DIR}" "--cpp_out=${protocol}" "--grpc_out=${protocol}"
+        "--plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN}" clhsm.proto
+    DEPENDS clhsm.proto VERBATIM)
+add_custom_target(clhsm_protocol_sources DEPENDS "${protocol}/clhsm.pb.cc")
+
+add_library(clhsm_protocol STATIC "${protocol}/clhsm.pb.cc" address.cpp)
+add_dependencies(clhsm_protocol clhsm_protocol_sources)
+set_source_files_properties("${protocol}/clhsm.pb.cc" PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(clhsm_protocol SYSTEM PUBLIC "${protocol}" ${GRPC_INCLUDE_DIRS})
+target_link_libraries(clhsm_protocol PUBLIC clhsm_support ${GRPC_LINK_LIBRARIES})
+target_link_options(clhsm_protocol PUBLIC LINKER:--as-needed)
+# gRPC's headers choose their locks and layouts by these, and must agree with the library.
+target_compile_definitions(clhsm_protocol PUBLIC NDEBUG)
+
+add_library(clhsm-grpc MODULE
+    client/batch_functions.cpp
+    client/client.cpp
+    client/entry.cpp
+    client/group.cpp
+    client/ledger.cpp
+    client/link.cpp
+    client/mechanism.cpp
+    client/object_functions.cpp
+    client/operation_functions.cpp
+    client/sent_batch.cpp
+    client/token_functions.cpp
+    trust/credentials.cpp
+    ../emulator/objects/attributes.cpp
+    ../emulator/outbox.cpp)
+target_link_libraries(clhsm-grpc PRIVATE clhsm_arguments clhsm_protocol OpenSSL::Crypto Threads::Threads)
+target_link_options(clhsm-grpc PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/client/exports.map" LINKER:-z,nodelete)
+
+# All that a request passes through, apart from gRPC.
+add_library(clhsm_dispatcher OBJECT
+    server/accounts.cpp
+    server/application.cpp
+    server/arguments.cpp
+    server/batch_functions.cpp
+    server/dispatcher.cpp
+    server/log.cpp
+    server/metrics.cpp
+    server/object_functions.cpp
+    server/operation_functions.cpp
+    server/shared_views.cpp
+    server/token_functions.cpp)
+target_include_directories(clhsm_dispatcher SYSTEM PRIVATE "${PROMETHEUS_INCLUDE_DIR}")
+target_link_libraries(clhsm_dispatcher PUBLIC clhsm_embedded clhsm_protocol clhsm_trust prometheus-cpp-pull prometheus-cpp-core
+    PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(clhsmd server/daemon.cpp server/follower.cpp server/main.cpp server/service.cpp)
+target_link_libraries(clhsmd PRIVATE clhsm_dispatcher CLI11::CLI11)
+target_compile_definitions(clhsmd PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
+add_dependencies(clhsmd clhsm-grpc)
+
+install(TARGETS clhsmd clhsm-grpc RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(FILES clhsm.proto DESTINATION share/clhsm)

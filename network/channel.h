@@ -1,0 +1,51 @@
+// Channels to clhsmd, for the module and for a member that follows the primary.
+#pragma once
+
+#include "network/trust/credentials.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <chrono>
+
+namespace clhsm::network {
+
+inline std::shared_ptr<grpc::ChannelCredentials> channel_credentials(const Credentials& own) {
+    return grpc::SslCredentials({own.authority, own.key, own.certificate});
+}
+
+// A member that is silent for `silence` counts as gone. A balanced channel uses all of its target's healthy members.
+inline std::shared_ptr<grpc::Channel> make_channel(const std::string& target,
+                                                   const std::shared_ptr<grpc::ChannelCredentials>& credentials,
+                                                   std::chrono::milliseconds silence, bool is_balanced) {
+    const auto milliseconds = static_cast<int>(silence.count());
+    grpc::ChannelArguments arguments;
+    arguments.SetSslTargetNameOverride(member_host_name);
+    arguments.SetMaxReceiveMessageSize(-1);
+    for (const auto& [name, value] : {std::pair(GRPC_ARG_KEEPALIVE_TIME_MS, milliseconds / 4),
+                                      {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, milliseconds - milliseconds / 4},
+                                      {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
+                                      {GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100},
+                                      {GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000},
+                                      {GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 5000}, // which is the time to connect in
+                                      {GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000},
+                                      {GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1},
+                                      {GRPC_ARG_ENABLE_HTTP_PROXY, 0},
+                                      {GRPC_ARG_ENABLE_CHANNELZ, 0},
+                                      {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20},
+                                      {GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, 1 << 24}})
+        arguments.SetInt(name, value);
+    // Only what may be run twice is sent as a lone Call.
+    if (is_balanced) {
+        arguments.SetServiceConfigJSON(R"({
+            "loadBalancingConfig": [{"round_robin": {}}],
+            "healthCheckConfig": {"serviceName": ""},
+            "methodConfig": [{
+                "name": [{"service": "clhsm.v1.Hsm", "method": "Call"}],
+                "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.01s", "maxBackoff": "0.1s",
+                                "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})");
+    }
+    return grpc::CreateCustomChannel(target, credentials, arguments);
+}
+
+} // namespace clhsm::network

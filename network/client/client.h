@@ -1,0 +1,71 @@
+#pragma once
+
+#include "network/client/group.h"
+#include "network/client/ledger.h"
+#include "network/client/workers.h"
+
+#include <shared_mutex>
+
+namespace clhsm::remote {
+
+// Sends each request where it belongs, and again if a member fails. clhsm.proto explains homes and portable requests.
+// What gets no answer throws CKR_DEVICE_ERROR or CKR_CLHSM_BUSY. Any number of threads may call it at once.
+class Client {
+public:
+    // Throws if no server can be reached now.
+    explicit Client(emulator::ClientSettings settings);
+    Client(const Client&) = delete;
+    Client& operator=(const Client&) = delete;
+    ~Client();
+
+    const emulator::ClientSettings& settings() const { return settings_; }
+    Group& group() { return group_; }
+    Ledger& ledger() { return ledger_; }
+    Workers& workers() { return *workers_; }
+    // The most data that one request can carry.
+    std::size_t most_data() const { return most_data_; }
+
+    // At home.
+    Reply ask(Request& request);
+    // On the primary, and never twice.
+    Reply change_store(Request& request);
+    // On any member if it can be, and otherwise at home.
+    Reply operate(const Session* session, const Purpose& purpose, Request& request);
+    // What an Init would answer. `request` is sent only if such an Init has not been accepted before.
+    Reply check(const Session* session, const Purpose& purpose, Request& request);
+
+private:
+    struct Home {
+        std::unique_ptr<Link> link;
+        std::unique_ptr<Line> anchor; // the application ends with it
+        std::string application;
+        Reply restored;
+        bool is_primary = false;
+        bool is_behind = false; // it lacks keys that this client has seen
+        std::atomic<bool> is_lost{false};
+    };
+    class Patience;
+
+    Failure attach(Home& home, Milliseconds patience);
+    Failure find_home();
+    Failure exchange_at_home(Request& request, Reply& reply, bool needs_primary, bool& has_looked_further);
+    Reply ask_any(Request& request);
+    void tend();
+
+    emulator::ClientSettings settings_;
+    Group group_;
+    Ledger ledger_;
+    std::atomic<std::size_t> most_data_{0};
+
+    // Shared from a request until the ledger has its reply, so that a new home misses nothing.
+    std::shared_mutex home_mutex_;
+    std::unique_ptr<Home> home_;
+
+    std::optional<Workers> workers_{std::in_place};
+    std::mutex tender_mutex_;
+    std::condition_variable ending_;
+    bool is_ending_ = false;
+    std::thread tender_;
+};
+
+} // namespace clhsm::remote

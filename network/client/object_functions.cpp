@@ -1,0 +1,254 @@
+// Creating, wrapping, reading, changing and finding objects.
+#include "network/client/entry.h"
+#include "support/handles.h"
+
+namespace clhsm::remote {
+namespace {
+
+using WireTemplate = google::protobuf::RepeatedPtrField<v1::Attribute>;
+
+void put_attributes(WireTemplate& wire, std::span<const CK_ATTRIBUTE> checked, bool are_elements) {
+    for (const CK_ATTRIBUTE& attribute : checked) {
+        v1::Attribute& added = *wire.Add();
+        added.set_type(attribute.type);
+        added.set_is_element(are_elements);
+        if (emulator::holds_template(attribute.type)) {
+            put_attributes(wire, pkcs11::nested_template(attribute), true);
+        } else {
+            added.mutable_value()->assign(text_of(pkcs11::value_of(attribute)));
+        }
+    }
+}
+
+// A request about objects. Its templates may hold keys, so they are wiped.
+class Order {
+public:
+    Order(v1::Function function, Client& client, const Session& session, CK_OBJECT_HANDLE object = CK_INVALID_HANDLE)
+        : client_(client), request_(request_for(function, &session)) {
+        request_.set_object(object);
+    }
+    Order(const Order&) = delete;
+    Order& operator=(const Order&) = delete;
+    ~Order() {
+        for (WireTemplate* list : {request_.mutable_attributes(), request_.mutable_private_attributes()}) {
+            for (v1::Attribute& one : *list) wipe(one.mutable_value()->data(), one.value().size());
+        }
+    }
+
+    Request& request() { return request_; }
+
+    Order& with(const CK_MECHANISM* mechanism) {
+        *request_.mutable_mechanism() = SentMechanism(required(mechanism)).wire();
+        return *this;
+    }
+    Order& with(const CK_ATTRIBUTE* attributes, CK_ULONG count, bool is_private = false) {
+        put_attributes(is_private ? *request_.mutable_private_attributes() : *request_.mutable_attributes(),
+                       pkcs11::checked_template(attributes, count), false);
+        return *this;
+    }
+    Order& with_data(const CK_BYTE* data, CK_ULONG size) {
+        request_.set_data(sendable(client_, array_of(data, size)));
+        return *this;
+    }
+
+    Reply send() {
+        emulator::require(request_.ByteSizeLong() <= client_.most_data(), CKR_ARGUMENTS_BAD,
+                          "the template is longer than the server takes");
+        return may_change_store() ? client_.change_store(request_) : client_.ask(request_);
+    }
+
+    // The outputs are checked first, so that a call that cannot report a new object does not make one.
+    CK_RV make(std::initializer_list<CK_OBJECT_HANDLE*> outputs) {
+        for (CK_OBJECT_HANDLE* output : outputs) required(output);
+        const Reply reply = send();
+        if (reply.code() != CKR_OK) return code_of(reply);
+        emulator::require(reply.numbers_size() == std::ssize(outputs), CKR_DEVICE_ERROR,
+                          "the server names no new object");
+        int place = 0;
+        for (CK_OBJECT_HANDLE* output : outputs) *output = reply.numbers(place++);
+        return CKR_OK;
+    }
+
+private:
+    bool may_change_store() {
+        const v1::Function function = request_.function();
+        if (function == v1::FIND_OBJECTS) return false;
+        const bool changes_object = function == v1::SET_ATTRIBUTES || function == v1::DESTROY_OBJECT;
+        if (changes_object) return client_.ledger().is_stored(request_.object());
+        std::optional<bool> is_token;
+        for (const WireTemplate* list : {&request_.attributes(), &request_.private_attributes()}) {
+            for (const v1::Attribute& one : *list) {
+                if (one.type() == CKA_TOKEN && !one.is_element())
+                    is_token = is_token.value_or(false) || one.value() != std::string(1, CK_FALSE);
+            }
+        }
+        return is_token.value_or(function == v1::COPY_OBJECT && client_.ledger().is_stored(request_.object()));
+    }
+
+    Client& client_;
+    Request request_;
+};
+
+void prepare_to_change(Client& client, const Session& own, CK_OBJECT_HANDLE object) {
+    for (const std::shared_ptr<Session>& session : client.ledger().sessions(own.slot))
+        start_held(client, *session, [&](CK_OBJECT_HANDLE key) { return key == object && key != CK_INVALID_HANDLE; });
+}
+
+std::vector<CK_OBJECT_HANDLE>& search_of(Session& session) {
+    if (!session.search) throw Error(CKR_OPERATION_NOT_INITIALIZED, "no search has been started");
+    return *session.search;
+}
+
+} // namespace
+
+CK_RV C_CreateObject(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count, CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        return Order(v1::CREATE_OBJECT, client, session).with(attributes, count).make({output});
+    });
+}
+
+CK_RV C_CopyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count,
+                   CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        return Order(v1::COPY_OBJECT, client, session, object).with(attributes, count).make({output});
+    });
+}
+
+CK_RV C_GenerateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIBUTE* attributes, CK_ULONG count,
+                    CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        return Order(v1::GENERATE_KEY, client, session).with(mechanism).with(attributes, count).make({output});
+    });
+}
+
+CK_RV C_GenerateKeyPair(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIBUTE* public_attributes,
+                        CK_ULONG public_count, CK_ATTRIBUTE* private_attributes, CK_ULONG private_count,
+                        CK_OBJECT_HANDLE* public_output, CK_OBJECT_HANDLE* private_output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        Order order(v1::GENERATE_KEY_PAIR, client, session);
+        order.with(mechanism).with(public_attributes, public_count).with(private_attributes, private_count, true);
+        return order.make({public_output, private_output});
+    });
+}
+
+CK_RV C_DeriveKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE base, CK_ATTRIBUTE* attributes,
+                  CK_ULONG count, CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        return Order(v1::DERIVE_KEY, client, session, base).with(mechanism).with(attributes, count).make({output});
+    });
+}
+
+CK_RV C_UnwrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE unwrapping_key, CK_BYTE* wrapped,
+                  CK_ULONG wrapped_size, CK_ATTRIBUTE* attributes, CK_ULONG count, CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        Order order(v1::UNWRAP_KEY, client, session, unwrapping_key);
+        return order.with(mechanism).with_data(wrapped, wrapped_size).with(attributes, count).make({output});
+    });
+}
+
+CK_RV C_WrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE wrapping_key, CK_OBJECT_HANDLE key,
+                CK_BYTE* output, CK_ULONG* output_size) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        Order order(v1::WRAP_KEY, client, session, wrapping_key);
+        offer_room(order.with(mechanism).request(), output, output_size);
+        order.request().set_other_object(key);
+        return give_output(order.send(), output, output_size);
+    });
+}
+
+CK_RV C_EncapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
+                       CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG* ciphertext_size,
+                       CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        Order order(v1::ENCAPSULATE_KEY, client, session, key);
+        offer_room(order.with(mechanism).with(attributes, count).request(), ciphertext, ciphertext_size);
+        if (ciphertext != nullptr) required(output);
+        const Reply reply = order.send();
+        if (ciphertext != nullptr && reply.numbers_size() == 1) *output = reply.numbers(0);
+        return give_output(reply, ciphertext, ciphertext_size);
+    });
+}
+
+CK_RV C_DecapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
+                       CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG ciphertext_size,
+                       CK_OBJECT_HANDLE* output) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        Order order(v1::DECAPSULATE_KEY, client, session, key);
+        return order.with(mechanism).with_data(ciphertext, ciphertext_size).with(attributes, count).make({output});
+    });
+}
+
+CK_RV C_DestroyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        prepare_to_change(client, session, object);
+        return code_of(Order(v1::DESTROY_OBJECT, client, session, object).send());
+    });
+}
+
+CK_RV C_SetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        prepare_to_change(client, session, object);
+        return code_of(Order(v1::SET_ATTRIBUTES, client, session, object).with(attributes, count).send());
+    });
+}
+
+CK_RV C_GetObjectSize(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ULONG* size) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        const Reply reply = Order(v1::GET_OBJECT_SIZE, client, session, object).send();
+        if (reply.code() == CKR_OK) required(size) = reply.size();
+        return code_of(reply);
+    });
+}
+
+CK_RV C_GetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        const std::span<CK_ATTRIBUTE> wanted = array_of(attributes, count);
+        Order order(v1::GET_ATTRIBUTES, client, session, object);
+        for (const CK_ATTRIBUTE& one : wanted) order.request().add_numbers(one.type);
+        Reply reply = order.send();
+        if (reply.code() != CKR_OK) return code_of(reply);
+        const auto values = emulator::Attributes::decode(to_secret(bytes_of(reply.data())));
+        wipe(reply.mutable_data()->data(), reply.data().size());
+        if (!values) throw Error(CKR_DEVICE_ERROR, "the server's answer is malformed");
+        return pkcs11::give_attributes(*values, wanted, [&](CK_ATTRIBUTE_TYPE type) {
+            return std::count(reply.numbers().begin(), reply.numbers().end(), type) != 0;
+        });
+    });
+}
+
+// All that is found comes at once, so a search outlasts its member.
+CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count) {
+    return with_session(handle, [&](Client& client, Session& session) {
+        Order order(v1::FIND_OBJECTS, client, session);
+        order.with(attributes, count);
+        const std::lock_guard lock(session.mutex);
+        emulator::require(!session.search, CKR_OPERATION_ACTIVE, "the session is running a search already");
+        const Reply reply = order.send();
+        if (reply.code() == CKR_OK) session.search.emplace(reply.numbers().rbegin(), reply.numbers().rend());
+        return code_of(reply);
+    });
+}
+
+CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULONG room, CK_ULONG* output) {
+    return with_session(handle, [&](Client& /*client*/, Session& session) {
+        CK_ULONG& count = required(output);
+        const std::span<CK_OBJECT_HANDLE> found = array_of(objects, room);
+        const std::lock_guard lock(session.mutex);
+        std::vector<CK_OBJECT_HANDLE>& left = search_of(session);
+        count = std::min(found.size(), left.size());
+        std::copy_n(left.rbegin(), count, found.begin());
+        left.resize(left.size() - count);
+        return CKR_OK;
+    });
+}
+
+CK_RV C_FindObjectsFinal(CK_SESSION_HANDLE handle) {
+    return with_session(handle, [&](Client& /*client*/, Session& session) {
+        const std::lock_guard lock(session.mutex);
+        search_of(session);
+        session.search.reset();
+        return CKR_OK;
+    });
+}
+
+} // namespace clhsm::remote

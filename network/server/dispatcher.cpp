@@ -1,0 +1,183 @@
+#include "network/server/dispatcher.h"
+
+#include "network/server/functions.h"
+#include "network/server/log.h"
+#include "support/text.h"
+
+namespace clhsm::server {
+namespace {
+
+bool is_within(const Request& request, v1::Function first, v1::Function last) {
+    return request.function() >= first && request.function() <= last;
+}
+
+// Another member may do better.
+bool is_members_fault(CK_RV code) {
+    return code == CKR_DEVICE_ERROR || code == CKR_DEVICE_REMOVED || code == CKR_TOKEN_NOT_RECOGNIZED ||
+           code == CKR_SLOT_ID_INVALID;
+}
+
+// Tells the client which of its keys and its ticket still hold.
+void refresh(Application& application, emulator::Partition& partition, const Request& request, Reply& reply) {
+    for (const v1::Binding& asked : request.bindings()) application.describe(partition, asked.handle(), reply);
+    for (const v1::Login& asked : request.logins()) {
+        if (partition.role() != asked.role() || !partition.resume(asked.role(), bytes_of(asked.ticket()))) continue;
+        v1::Login& login = *reply.add_logins();
+        login.set_slot(partition.slot());
+        login.set_role(asked.role());
+    }
+}
+
+} // namespace
+
+void Dispatcher::note_refusal(Refusal kind, std::string_view client, std::string_view reason) {
+    metrics_.count(kind);
+    log(Level::warning, "refused", {{"client", client}, {"guard", name_of(kind)}, {"reason", reason}});
+}
+
+std::size_t Dispatcher::application_count() {
+    const std::lock_guard lock(mutex_);
+    return applications_.size();
+}
+
+std::shared_ptr<Application> Dispatcher::application_of(const Account& account, const std::string& id) {
+    const std::lock_guard lock(mutex_);
+    const auto found = applications_.find(id);
+    return found != applications_.end() && &found->second->account() == &account ? found->second : nullptr;
+}
+
+CK_RV Dispatcher::attach(const std::shared_ptr<Account>& account, const Request& request, Reply& reply,
+                         Anchor* anchor) {
+    require_form(anchor != nullptr && !*anchor, "ATTACH needs a stream of its own");
+    require_form(request.object() >= 1 && request.object() < CK_ULONG{1} << 62, "the first handle is out of range");
+    Bytes random(16);
+    host::fill_random(random);
+    const std::string id(text_of(random));
+    const auto application = std::make_shared<Application>(appliance_, account, request.object());
+    *anchor = Anchor(nullptr, [this, id, account](void* /*nothing*/) {
+        std::unique_lock lock(mutex_);
+        const auto ended = applications_.extract(id);
+        lock.unlock();
+        log(Level::info, "detached", {{"client", account->name()}});
+    });
+    const std::lock_guard lock(mutex_);
+    applications_.emplace(id, application);
+    log(Level::info, "attached", {{"client", account->name()}});
+    reply.set_data(id);
+    reply.set_size(limits_.message_size());
+    return CKR_OK;
+}
+
+CK_RV Dispatcher::describe(Account& account, CK_SLOT_ID slot, Reply& reply) {
+    using emulator::Store;
+    if (!account.may_use(slot) || slot > UINT32_MAX) return CKR_OK;
+    const auto record = Store::Transaction(appliance_->store(), Store::Access::read).partition(slot);
+    if (record && !record->is_deleted) reply.mutable_data()->assign(text_of(record->serial));
+    return CKR_OK;
+}
+
+CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply& reply) {
+    const bool is_batch = request.function() == v1::BATCH;
+    require_form(is_batch || request.function() == v1::OPERATE, "the request needs an application");
+    require_form(request.logins_size() == 1 || (is_batch && request.logins().empty() && request.bindings().empty()),
+                 "a portable request needs one login");
+    require_form(request.bindings_size() <= 3, "no mechanism has so many keys");
+    const auto send_home = [&] {
+        reply.Clear();
+        reply.set_is_for_home(true);
+        return CKR_DEVICE_ERROR;
+    };
+    std::optional<SharedViews::View> view = views_.without_slot();
+    if (!request.logins().empty()) {
+        account.require_slot(request.slot());
+        view = views_.find(request.slot(), request.logins(0));
+        if (!view) return send_home();
+    }
+
+    std::array<emulator::ObjectPointer, 3> keys;
+    const auto key_now = [&](int place) {
+        return view->session->partition().find(request.bindings(place).stored_id());
+    };
+    for (int place = 0; place < request.bindings_size(); place++) {
+        const emulator::ObjectPointer& key = keys.at(static_cast<std::size_t>(place)) = key_now(place);
+        if (!key || text_of(version_of(*key)) != request.bindings(place).version()) return send_home();
+    }
+    const Serving serving(view->hsm);
+    const CK_RV code = is_batch ? serve_batch(view->session ? view->session->caller().session : CK_INVALID_HANDLE,
+                                              limits_, request, reply)
+                                : serve_whole_operation(*view->hsm, view->session->partition(), request, reply);
+    // The operation has looked its keys up anew, and another may have taken one's place just before.
+    for (int place = 0; place < request.bindings_size(); place++) {
+        if (key_now(place) != keys.at(static_cast<std::size_t>(place))) return send_home();
+    }
+    return code;
+}
+
+CK_RV Dispatcher::serve_at_home(Application& application, const Request& request, Reply& reply) {
+    const Serving serving(application.hsm());
+    const Errand errand{application, limits_, request, reply};
+    const bool is_batch = is_within(request, v1::BATCH, v1::WARM_UP);
+    if (is_batch && request.session() == CK_INVALID_HANDLE)
+        return serve_batch(CK_INVALID_HANDLE, limits_, request, reply);
+    if (is_batch || is_within(request, v1::CHECK, v1::OPERATE)) {
+        const std::shared_ptr<emulator::Session> session = application.session(request.session());
+        require_form(request.bindings_size() <= 3 && request.logins_size() <= 1, "no mechanism has so many keys");
+        refresh(application, session->partition(), request, reply);
+        return is_batch ? serve_batch(request.session(), limits_, request, reply)
+                        : serve_whole_operation(*application.hsm(), session->partition(), request, reply);
+    }
+
+    const ScopeExit settle([&] { application.settle(request.session()); });
+    if (request.function() == v1::RESTORE) {
+        application.restore(request, limits_, reply);
+        return CKR_OK;
+    }
+    if (is_within(request, v1::GET_SLOT_LIST, v1::GENERATE_RANDOM)) return serve_token_function(errand);
+    const std::shared_ptr<emulator::Session> session = application.session(request.session());
+    return is_within(request, v1::START, v1::FINISH) ? serve_part(errand, *session)
+                                                     : serve_object_function(errand, *session);
+}
+
+bool Dispatcher::answer(const std::shared_ptr<Account>& account, Request& request, Reply& reply, Anchor* anchor) {
+    const host::Clock::time_point start = host::Clock::now();
+    const ScopeExit forget([&] { wipe_secrets(request); });
+    const std::shared_ptr<Application> application =
+        request.application().empty() ? nullptr : application_of(*account, request.application());
+    if (!application && !request.application().empty()) return false;
+
+    const auto serve = [&] {
+        require_form(request.function() != v1::UNKNOWN && v1::Function_IsValid(request.function()),
+                     "the request is malformed, or from a later version");
+        const std::size_t items =
+            request.function() == v1::BATCH ? std::min(request.count(), CLHSM_BATCH_MAX_ITEMS) : 0;
+        const Share calls(account->calls, 1, limits_.queue_calls);
+        const Share queued(account->items, items, items != 0 ? limits_.queue_items : SIZE_MAX);
+        if (!calls.is_granted() || !queued.is_granted())
+            throw Refused(Refusal::queue, CKR_CLHSM_BUSY, "this client has as much under way as the server allows");
+
+        if (request.function() == v1::DESCRIBE) return describe(*account, request.slot(), reply);
+        if (request.function() == v1::ATTACH) return attach(account, request, reply, anchor);
+        return application ? serve_at_home(*application, request, reply) : serve_portable(*account, request, reply);
+    };
+    const host::ErrorQueueScope errors;
+    const emulator::RemoteOrigin origin(request.is_luna_client(), bytes_of(request.mechanism().memory()));
+    const CK_RV code = pkcs11::guarded([&] {
+        try {
+            return serve();
+        } catch (const Refused& refusal) {
+            note_refusal(refusal.kind(), account->name(), refusal.what());
+            throw;
+        }
+    });
+    reply.set_code(code);
+    if (code != CKR_OK) {
+        reply.set_reason(printable(pkcs11::last_error()));
+        reply.clear_data();
+    }
+    if (code == CKR_PIN_INCORRECT) note_refusal(Refusal::wrong_pin, account->name(), reply.reason());
+    if (!application && is_members_fault(code)) reply.set_is_for_home(true);
+    metrics_.count(request, reply, host::Clock::now() - start);
+    return true;
+}
+
+} // namespace clhsm::server

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "network/server/application.h"
+#include "network/server/shared_views.h"
+
+namespace clhsm::server {
+
+// Answers requests, whatever has carried them. Any number of threads may call it at once.
+class Dispatcher {
+public:
+    // Keeps the application that a stream has attached, if it has. The last owner to go ends it.
+    using Anchor = std::shared_ptr<void>;
+
+    Dispatcher(std::shared_ptr<emulator::Appliance> appliance, const Limits& limits, Metrics& metrics)
+        : appliance_(std::move(appliance)), limits_(limits), metrics_(metrics), views_(appliance_) {}
+
+    // False, with nothing done, if the request names an application that this client does not have here.
+    // `anchor` is null for a lone call.
+    bool answer(const std::shared_ptr<Account>& account, v1::Request& request, v1::Reply& reply, Anchor* anchor);
+    void note_refusal(Refusal kind, std::string_view client, std::string_view reason);
+
+    std::size_t application_count();
+    void drop_idle() { views_.drop_idle(); }
+
+private:
+    std::shared_ptr<Application> application_of(const Account& account, const std::string& id);
+    CK_RV attach(const std::shared_ptr<Account>& account, const v1::Request& request, v1::Reply& reply, Anchor* anchor);
+    CK_RV describe(Account& account, CK_SLOT_ID slot, v1::Reply& reply);
+    CK_RV serve_portable(Account& account, const v1::Request& request, v1::Reply& reply);
+    CK_RV serve_at_home(Application& application, const v1::Request& request, v1::Reply& reply);
+
+    std::shared_ptr<emulator::Appliance> appliance_;
+    Limits limits_;
+    Metrics& metrics_;
+    SharedViews views_;
+
+    std::mutex mutex_;
+    std::unordered_map<std::string, std::shared_ptr<Application>> applications_;
+};
+
+} // namespace clhsm::server

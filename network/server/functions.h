@@ -1,0 +1,34 @@
+// The protocol's functions. Each returns its code, or throws. They run under a Serving and an emulator::RemoteOrigin.
+#pragma once
+
+#include "network/server/application.h"
+#include "network/server/arguments.h"
+#include "pkcs11/entry.h"
+
+namespace clhsm::server {
+
+namespace embedded = pkcs11::embedded;
+using v1::Reply;
+using v1::Request;
+
+// A request at its application's home.
+struct Errand {
+    Application& application;
+    const Limits& limits;
+    const Request& request;
+    Reply& reply;
+};
+
+// From GET_SLOT_LIST to GENERATE_RANDOM.
+CK_RV serve_token_function(const Errand& errand);
+// From CREATE_OBJECT to DECAPSULATE_KEY.
+CK_RV serve_object_function(const Errand& errand, emulator::Session& session);
+// From START to FINISH.
+CK_RV serve_part(const Errand& errand, emulator::Session& session);
+
+// These two serve portable requests too. CHECK and OPERATE:
+CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, const Request& request, Reply& reply);
+// BATCH, GET_DEVICE and WARM_UP:
+CK_RV serve_batch(CK_SESSION_HANDLE session, const Limits& limits, const Request& request, Reply& reply);
+
+} // namespace clhsm::server

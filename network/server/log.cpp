@@ -1,0 +1,56 @@
+#include "network/server/log.h"
+
+#include "support/handles.h"
+
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+#include <cstdio>
+#include <mutex>
+
+namespace clhsm::server {
+namespace {
+
+constexpr std::size_t lines_a_second = 50;
+
+struct Flow {
+    std::time_t second = 0;
+    std::size_t lines = 0;
+    std::size_t left_out = 0;
+};
+
+std::string timestamp(std::chrono::system_clock::time_point now) {
+    const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
+    const auto milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(now.time_since_epoch()).count();
+    std::tm parts{};
+    std::array<char, 32> text{};
+    const std::size_t size = std::strftime(text.data(), text.size(), "%FT%T.", gmtime_r(&seconds, &parts));
+    return std::string(text.data(), size) + std::to_string(1000 + milliseconds % 1000).substr(1) + "Z";
+}
+
+} // namespace
+
+void log(Level level, const char* event, Fields fields) noexcept try {
+    static const Immortal<std::mutex> mutex;
+    static std::array<Flow, 3> flows;
+    const auto now = std::chrono::system_clock::now();
+    const std::lock_guard lock(*mutex);
+    Flow& flow = flows.at(static_cast<std::size_t>(level));
+    const std::time_t second = std::chrono::system_clock::to_time_t(now);
+    if (std::exchange(flow.second, second) != second) flow.lines = 0;
+    if (++flow.lines > lines_a_second) {
+        flow.left_out++;
+        return;
+    }
+    nlohmann::ordered_json line{{"time", timestamp(now)},
+                                {"level", std::array{"info", "warning", "error"}.at(static_cast<std::size_t>(level))},
+                                {"event", event}};
+    for (const auto& [name, value] : fields) line[name] = value;
+    if (flow.left_out != 0) line["lines_left_out"] = std::exchange(flow.left_out, 0);
+    const std::string text = line.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
+    static_cast<void>(std::fputs(text.c_str(), stderr));
+} catch (const std::exception&) {
+    return; // there is nowhere left to say so
+}
+
+} // namespace clhsm::server

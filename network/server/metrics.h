@@ -1,0 +1,45 @@
+// What Prometheus is told. docs/operations.md lists it.
+#pragma once
+
+#include "clhsm.pb.h"
+#include "host/clock.h"
+#include "host/request.h"
+
+namespace clhsm::server {
+
+enum class Refusal { certificate, malformed, slot, streams, sessions, queue, memory, login, wrong_pin };
+const char* name_of(Refusal refusal);
+
+struct Gauges {
+    std::size_t applications = 0;
+    std::size_t streams = 0;
+    std::size_t sessions = 0;
+    std::size_t calls = 0;
+    std::size_t items = 0;
+    bool is_serving = false;
+    bool is_in_step = false;
+    host::EngineStatus engine{};
+};
+
+// Any number of threads may call it at once.
+class Metrics {
+public:
+    Metrics();
+    Metrics(const Metrics&) = delete;
+    Metrics& operator=(const Metrics&) = delete;
+    ~Metrics();
+
+    // Starts the HTTP server. Throws if the address cannot be had.
+    void expose(const std::string& address);
+
+    void count(const v1::Request& request, const v1::Reply& reply, host::Seconds time);
+    void count(Refusal refusal);
+    // For one thread.
+    void set(const Gauges& gauges);
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace clhsm::server

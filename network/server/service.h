@@ -1,0 +1,46 @@
+#pragma once
+
+#include "network/server/dispatcher.h"
+#include "network/server/rpc.h"
+
+namespace clhsm::server {
+
+// The gRPC service: it finds out who is calling, and keeps track of the streams.
+class Service final : public v1::Hsm::WithStreamedUnaryMethod_Call<v1::Hsm::Service> {
+public:
+    Service(Dispatcher& dispatcher, Accounts& accounts, emulator::Store& store, const Limits& limits)
+        : dispatcher_(dispatcher), accounts_(accounts), store_(store), limits_(limits) {}
+
+    // As a plain method, it would get a request that had not come through decode_request.
+    grpc::Status StreamedCall(grpc::ServerContext* context,
+                              grpc::ServerUnaryStreamer<v1::Request, v1::Reply>* call) override;
+    grpc::Status Calls(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::Reply, v1::Request>* stream) override;
+    grpc::Status Follow(grpc::ServerContext* context, const v1::FollowRequest* request,
+                        grpc::ServerWriter<v1::StatePiece>* writer) override;
+
+    // From now on, each stream ends after the request that it is running.
+    void drain() { is_draining_ = true; }
+    // Those of revoked clients and, while it drains, all that are between requests.
+    void end_idle_streams();
+
+private:
+    struct Stream {
+        grpc::ServerContext* context;
+        const Account* account;
+        std::atomic<bool> is_busy{false};
+    };
+
+    template <class Body>
+    grpc::Status admit(grpc::ServerContext& context, const Body& body);
+    grpc::Status refuse_revoked(const Account& account);
+
+    Dispatcher& dispatcher_;
+    Accounts& accounts_;
+    emulator::Store& store_;
+    Limits limits_;
+    std::atomic<bool> is_draining_{false};
+    std::mutex mutex_;
+    std::set<Stream*> streams_;
+};
+
+} // namespace clhsm::server

@@ -1,0 +1,114 @@
+// Slots, tokens, sessions, PINs and random numbers.
+#include "network/server/functions.h"
+
+namespace clhsm::server {
+namespace {
+
+template <class Structure, class Get>
+CK_RV send_structure(Reply& reply, const Get& get) {
+    Structure structure; // NOLINT(*-member-init): its padding is sent too, so all of it is cleared below
+    std::memset(&structure, 0, sizeof structure);
+    const CK_RV code = get(&structure);
+    if (code == CKR_OK) reply.set_data(&structure, sizeof structure);
+    return code;
+}
+
+CK_RV list_mechanisms(CK_SLOT_ID slot, Reply& reply) {
+    CK_ULONG count = 0;
+    CK_RV code = embedded::C_GetMechanismList(slot, nullptr, &count);
+    std::vector<CK_MECHANISM_TYPE> types(count);
+    if (code == CKR_OK) code = embedded::C_GetMechanismList(slot, types.data(), &count);
+    reply.mutable_numbers()->Add(types.begin(), types.end());
+    return code;
+}
+
+// Only a right PIN earns a ticket, so that setting a new PIN ends the old ones for good.
+CK_RV with_ticket(const Errand& errand, CK_RV code) {
+    emulator::Partition& partition = errand.application.session(errand.request.session())->partition();
+    const emulator::Role role = partition.role();
+    if (code != CKR_OK || !role) return code;
+    v1::Login& login = *errand.reply.add_logins();
+    login.set_slot(partition.slot());
+    login.set_role(*role);
+    login.mutable_ticket()->assign(text_of(partition.ticket()));
+    return code;
+}
+
+CK_RV use_pin(const Errand& errand) {
+    const Request& request = errand.request;
+    CK_BYTE* const pin = start_of(request.pin());
+    const CK_ULONG size = request.pin().size();
+    switch (request.function()) {
+    case v1::INIT_TOKEN: return embedded::C_InitToken(request.slot(), pin, size, start_of(request.data()));
+    case v1::INIT_PIN: return embedded::CA_InitRolePIN(request.session(), request.flags(), pin, size);
+    case v1::SET_PIN:
+        return with_ticket(errand, embedded::C_SetPIN(request.session(), pin, size, start_of(request.new_pin()),
+                                                      request.new_pin().size()));
+    default: return with_ticket(errand, embedded::C_Login(request.session(), request.flags(), pin, size));
+    }
+}
+
+} // namespace
+
+CK_RV serve_token_function(const Errand& errand) {
+    const Request& request = errand.request;
+    Reply& reply = errand.reply;
+    Account& account = errand.application.account();
+    const CK_SESSION_HANDLE session = request.session();
+    const auto slot = [&] {
+        account.require_slot(request.slot());
+        return request.slot();
+    };
+    switch (request.function()) {
+    case v1::GET_SLOT_LIST:
+        for (const CK_SLOT_ID one : errand.application.hsm()->slots()) {
+            if (account.may_use(one)) reply.add_numbers(one);
+        }
+        return CKR_OK;
+    case v1::GET_SLOT_INFO:
+        return send_structure<CK_SLOT_INFO>(reply, [&](auto* info) { return embedded::C_GetSlotInfo(slot(), info); });
+    case v1::GET_TOKEN_INFO:
+        return send_structure<CK_TOKEN_INFO>(reply, [&](CK_TOKEN_INFO* info) {
+            const CK_RV code = embedded::C_GetTokenInfo(slot(), info);
+            info->ulMaxSessionCount = info->ulMaxRwSessionCount =
+                std::min(info->ulMaxSessionCount, errand.limits.sessions);
+            return code;
+        });
+    case v1::GET_MECHANISM_LIST: return list_mechanisms(slot(), reply);
+    case v1::GET_MECHANISM_INFO:
+        return send_structure<CK_MECHANISM_INFO>(
+            reply, [&](auto* info) { return embedded::C_GetMechanismInfo(slot(), request.flags(), info); });
+    case v1::OPEN_SESSION: {
+        errand.application.require_room_for_session(errand.limits);
+        CK_SESSION_HANDLE opened = CK_INVALID_HANDLE;
+        const CK_RV code = embedded::C_OpenSession(slot(), request.flags(), nullptr, nullptr, &opened);
+        if (code == CKR_OK) reply.add_numbers(opened);
+        return code;
+    }
+    case v1::CLOSE_SESSION: return embedded::C_CloseSession(session);
+    case v1::CLOSE_ALL_SESSIONS: return embedded::C_CloseAllSessions(slot());
+    case v1::INIT_TOKEN: slot(); return account.try_pin(errand.limits, [&] { return use_pin(errand); });
+    default: break;
+    }
+
+    const std::shared_ptr<emulator::Session> own = errand.application.session(session);
+    switch (request.function()) {
+    case v1::GET_SESSION_INFO:
+        return send_structure<CK_SESSION_INFO>(reply,
+                                               [&](auto* info) { return embedded::C_GetSessionInfo(session, info); });
+    case v1::SESSION_CANCEL:
+        own->cancel(request.flags());
+        reply.set_running(own->running_uses());
+        return CKR_OK;
+    case v1::LOGOUT: return embedded::C_Logout(session);
+    case v1::SEED_RANDOM: return embedded::C_SeedRandom(session, start_of(request.data()), request.data().size());
+    case v1::GENERATE_RANDOM: {
+        require_form(request.has_room() && request.room() <= errand.limits.message_size(), "that is too many bytes");
+        Output output(request, reply, request.room());
+        return output.finish(embedded::C_GenerateRandom(session, output.data(), *output.size()));
+    }
+    default: return account.try_pin(errand.limits, [&] { return use_pin(errand); });
+    }
+}
+
+} // namespace clhsm::server

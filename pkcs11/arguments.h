@@ -1,0 +1,72 @@
+// Reading a caller's arguments and filling its buffers, as the module and its plug-in both must.
+#pragma once
+
+#include "emulator/objects/attributes.h"
+
+#include <functional>
+#include <utility>
+
+namespace clhsm::pkcs11 {
+
+using emulator::Attributes;
+using emulator::Error;
+
+// These three throw CKR_ARGUMENTS_BAD.
+
+template <class T>
+T& required(T* pointer) {
+    if (pointer == nullptr) throw Error(CKR_ARGUMENTS_BAD, "a pointer that is needed is NULL");
+    return *pointer;
+}
+
+template <class T>
+std::span<T> array_of(T* start, CK_ULONG count) {
+    emulator::require(start != nullptr || count == 0, CKR_ARGUMENTS_BAD, "an array has a length but no pointer");
+    emulator::require(count <= PTRDIFF_MAX / sizeof(T), CKR_ARGUMENTS_BAD, "an array's length is impossible");
+    return {start, count};
+}
+
+// The buffer of a call that returns bytes. It is empty if the caller only asks for their length.
+inline ByteSpan output_room(CK_BYTE* output, const CK_ULONG* size) {
+    const CK_ULONG& room = required(size);
+    return output == nullptr ? ByteSpan() : ByteSpan(output, std::min<CK_ULONG>(room, PTRDIFF_MAX));
+}
+
+// Returns a list by the convention of PKCS#11 section 5.2.
+template <class T, class List>
+CK_RV give_list(const List& list, T* output, CK_ULONG* count) {
+    const CK_ULONG room = std::exchange(required(count), list.size());
+    if (output == nullptr) return CKR_OK;
+    if (room < list.size()) return CKR_BUFFER_TOO_SMALL;
+    std::copy(list.begin(), list.end(), output);
+    return CKR_OK;
+}
+
+// Fills one of the standard's blank-padded text fields.
+inline void pad(std::span<CK_UTF8CHAR> field, std::string_view text) {
+    std::fill(field.begin(), field.end(), ' ');
+    std::copy_n(text.begin(), std::min(text.size(), field.size()), field.begin());
+}
+
+// The standard wants 32 blank-padded bytes, but many callers pass a shorter C string.
+ByteView read_label(const CK_UTF8CHAR& first);
+std::string_view function_name(const CK_UTF8CHAR* name);
+
+constexpr std::size_t max_seed_size = 65536;
+inline ByteView read_seed(const CK_BYTE* seed, CK_ULONG size) {
+    emulator::require(size <= max_seed_size, CKR_ARGUMENTS_BAD, "a seed has at most 65,536 bytes");
+    return array_of(seed, size);
+}
+
+// These throw unless the pointers may be followed: the attributes', and then those of the ones within one of them.
+std::span<const CK_ATTRIBUTE> checked_template(const CK_ATTRIBUTE* attributes, CK_ULONG count, bool is_nested = false);
+std::span<const CK_ATTRIBUTE> nested_template(const CK_ATTRIBUTE& attribute);
+inline ByteView value_of(const CK_ATTRIBUTE& attribute) {
+    return {static_cast<const std::uint8_t*>(attribute.pValue), attribute.ulValueLen};
+}
+
+// C_GetAttributeValue's work.
+CK_RV give_attributes(const Attributes& object, std::span<CK_ATTRIBUTE> wanted,
+                      const std::function<bool(CK_ATTRIBUTE_TYPE)>& is_hidden);
+
+} // namespace clhsm::pkcs11
