@@ -74,7 +74,8 @@ public:
     Bytes seal_session_object(const Object& object, ByteView owner);
     // These give an object the handle that it had on another member, or do nothing if they cannot.
     void adopt_session_object(const Caller& caller, CK_OBJECT_HANDLE handle, ByteView sealed, ByteView owner);
-    void adopt_stored_object(CK_OBJECT_HANDLE handle, std::uint64_t stored_id, ByteView ouid);
+    // False if another object has that id here.
+    bool adopt_stored_object(CK_OBJECT_HANDLE handle, std::uint64_t stored_id, ByteView ouid);
 
     // partition_store.cpp
     void log(std::string_view event, const Attributes& object, std::string_view more = {});

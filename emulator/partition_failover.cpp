@@ -56,14 +56,16 @@ void Partition::adopt_session_object(const Caller& caller, CK_OBJECT_HANDLE hand
         objects_.put(handle, {std::make_shared<Object>(std::move(*object)), 0, caller.session});
 }
 
-void Partition::adopt_stored_object(CK_OBJECT_HANDLE handle, std::uint64_t stored_id, ByteView ouid) {
+bool Partition::adopt_stored_object(CK_OBJECT_HANDLE handle, std::uint64_t stored_id, ByteView ouid) {
     const std::lock_guard lock(table_mutex_);
     const CK_OBJECT_HANDLE present = objects_.handle_of(stored_id);
     const ObjectTable::Entry found = objects_.find(present);
-    if (!found.object || !same_bytes(found.object->attributes().bytes(CKA_OUID), ouid) || !objects_.is_free(handle))
-        return;
-    objects_.remove(present);
-    objects_.put(handle, found);
+    if (found.object && !same_bytes(found.object->attributes().bytes(CKA_OUID), ouid)) return false;
+    if (found.object && objects_.is_free(handle)) {
+        objects_.remove(present);
+        objects_.put(handle, found);
+    }
+    return true;
 }
 
 } // namespace clhsm::emulator

@@ -81,9 +81,8 @@ void save_counts_at_exit() {
     if (lock && current->hsm && host::crypto_is_running()) current->hsm->offer_counts();
 }
 
-CK_RV start_client(const emulator::Configuration& configuration, bool may_start_threads) {
-    // GnuTLS asks so first, and on this answer tries again.
-    if (!may_start_threads) return remember(CKR_NEED_TO_CREATE_THREADS, "a client of clhsmd needs threads of its own");
+// gRPC needs threads, whatever the caller has said of them. GnuTLS forbids them always, and could not be a client.
+CK_RV start_client(const emulator::Configuration& configuration) {
     emulator::ClientSettings settings = configuration.client;
     settings.queue_items = configuration.limits.queue_items;
     settings.is_luna_client = emulator::is_loaded_as_luna();
@@ -97,13 +96,12 @@ CK_RV start(Process& state, CK_FLAGS flags) {
     emulator::require(host::crypto_is_running(), CKR_GENERAL_ERROR, "OpenSSL has been shut down");
     const host::ErrorQueueScope errors;
     try {
-        const bool may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
         const emulator::Configuration configuration = emulator::read_configuration(clhsm_home());
-        if (!configuration.client.servers.empty()) return start_client(configuration, may_start_threads);
+        if (!configuration.client.servers.empty()) return start_client(configuration);
 
         host::Settings settings = host::Settings::from_environment();
         settings.limits = configuration.limits;
-        settings.may_start_threads = may_start_threads;
+        settings.may_start_threads = (flags & CKF_LIBRARY_CANT_CREATE_OS_THREADS) == 0;
         const auto hsm = std::make_shared<Hsm>(Hsm::home_from_environment(), std::move(settings));
         // Last, so that it runs before the handlers of the libraries that it needs.
         static const bool is_registered = std::atexit(save_counts_at_exit) == 0;

@@ -26,8 +26,8 @@ CK_RV start_client(const emulator::ClientSettings& settings, pkcs11::Transport::
         if (state.report == nullptr) state.report = report;
         if (state.owner != 0 && state.owner != getpid()) {
             throw std::runtime_error(
-                "this process was forked from one that had called a server, and gRPC cannot be "
-                "used on both sides of a fork; call C_Initialize only after forking");
+                "this process was forked from a client of a server, and gRPC cannot be used on both sides of a fork; "
+                "call C_Finalize before forking, or C_Initialize only after it");
         }
         state.owner = getpid();
         const BlockedSignals blocked; // gRPC starts its threads now
@@ -46,6 +46,7 @@ void stop_client() noexcept {
     lock.unlock();
     last.reset();
     free_buffers();
+    if (process().owner == getpid() && transport_has_ended()) process().owner = 0;
 }
 
 } // namespace

@@ -256,6 +256,7 @@ std::vector<Request> Ledger::restore_requests() {
 }
 
 bool Ledger::is_behind(const Reply& restored) {
+    if (!restored.numbers().empty()) return true;
     const std::lock_guard lock(mutex_);
     return std::any_of(tokens_.begin(), tokens_.end(), [&](const auto& entry) {
         const v1::Login* login = login_for(restored, entry.first);
@@ -275,6 +276,9 @@ void Ledger::note_restored(const Reply& restored, bool is_primary) {
         if (token.login && !keeps_login(restored, slot)) log_out(slot);
         const v1::Login* login = login_for(restored, slot);
         if (is_primary) token.last_stored_id = login != nullptr ? login->last_stored_id() : 0;
+    }
+    if (is_primary) {
+        for (const CK_OBJECT_HANDLE replaced : restored.numbers()) forget(replaced);
     }
     // One that could not be brought back must fail at its Init again.
     for (auto& entry : objects_) {

@@ -34,7 +34,7 @@ public:
 
     CK_ULONG first_free_handle();
     std::vector<Request> restore_requests();
-    // By the logins with which a member has answered those.
+    // By what a member has answered to those.
     bool is_behind(const Reply& restored);
     bool lacks_logins(const Reply& restored);
     void note_restored(const Reply& restored, bool is_primary);

@@ -3,6 +3,7 @@
 #include "clhsm.grpc.pb.cc" // NOLINT(bugprone-suspicious-include): gRPC's headers are slow to read twice
 #include "support/text.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/channel.h>
 
 namespace clhsm::remote {
@@ -59,6 +60,12 @@ private:
 };
 
 } // namespace
+
+bool transport_has_ended() {
+    grpc_init();
+    grpc_shutdown_blocking(); // so that it is not left to one of those threads
+    return grpc_is_initialized() == 0;
+}
 
 Failure Link::reach(Milliseconds patience) {
     const auto deadline = deadline_in(patience);

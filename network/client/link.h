@@ -34,6 +34,9 @@ struct Failure {
     explicit operator bool() const { return kind != none; }
 };
 
+// True once gRPC has ended its threads, which it does soon after the process's last channel has gone.
+bool transport_has_ended();
+
 // A stream of requests to one member, for one thread at a time.
 class Line {
 public:

@@ -84,10 +84,12 @@ void Application::restore_login(const v1::Login& login, v1::Reply& reply) {
     answer.set_last_stored_id(partition.last_stored_id());
 }
 
-void Application::restore_binding(const v1::Binding& binding, const Limits& limits) {
+void Application::restore_binding(const v1::Binding& binding, const Limits& limits, v1::Reply& reply) {
     if (binding.stored_id() != 0) {
-        return hsm_->partition(binding.slot())
-            .adopt_stored_object(binding.handle(), binding.stored_id(), bytes_of(binding.ouid()));
+        emulator::Partition& partition = hsm_->partition(binding.slot());
+        if (!partition.adopt_stored_object(binding.handle(), binding.stored_id(), bytes_of(binding.ouid())))
+            reply.add_numbers(binding.handle());
+        return;
     }
     require_memory(limits);
     const std::shared_ptr<emulator::Session> owner = session(binding.session());
@@ -128,7 +130,7 @@ void Application::restore(const v1::Request& request, const Limits& limits, v1::
         as_far_as_possible(binding.slot(), [&] {
             if (slots.insert(binding.slot()).second)
                 hsm_->partition(binding.slot()).last_stored_id(); // reads the objects
-            restore_binding(binding, limits);
+            restore_binding(binding, limits, reply);
         });
     }
 }

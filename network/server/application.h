@@ -34,7 +34,7 @@ public:
 
 private:
     void restore_login(const v1::Login& login, v1::Reply& reply);
-    void restore_binding(const v1::Binding& binding, const Limits& limits);
+    void restore_binding(const v1::Binding& binding, const Limits& limits, v1::Reply& reply);
 
     std::shared_ptr<emulator::Hsm> hsm_;
     std::shared_ptr<Account> account_;

@@ -52,6 +52,14 @@ CK_RV update(const Request& request, Reply& reply) {
     }
 }
 
+// The operation must not go on without a part that is refused.
+void require_memory_for_part(const Errand& errand, Session& session) try {
+    errand.application.require_memory(errand.limits);
+} catch (const Refused&) {
+    session.cancel(errand.request.flags());
+    throw;
+}
+
 // Unlike the embedded functions, this never leaves a call pending: the client's own threads do the waiting.
 CK_RV finish(Session& session, const Request& request, bool is_one_part, Reply& reply) {
     const Use use = use_of(request.flags());
@@ -94,12 +102,7 @@ CK_RV serve_part(const Errand& errand, Session& session) {
             session.advance(use_of(request.flags()),
                             [](Session::Running& running) { return running.is_one_part = true; });
         return CKR_OK;
-    case v1::UPDATE: try { errand.application.require_memory(errand.limits);
-        } catch (const Refused&) {
-            session.cancel(request.flags()); // it must not go on without this part
-            throw;
-        }
-        return update(request, errand.reply);
+    case v1::UPDATE: require_memory_for_part(errand, session); return update(request, errand.reply);
     case v1::DIGEST_KEY: return embedded::C_DigestKey(request.session(), request.object());
     default: return finish(session, request, request.is_one_part(), errand.reply);
     }

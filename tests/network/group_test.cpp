@@ -190,11 +190,12 @@ TEST_CASE_METHOD(Provisioned, "A member that lacks a key, or has another in its 
     CHECK(answers == std::set<std::string>{Client::msin});
 
     // With the key nowhere to be had, the answer is a fault, and not that there is no such key.
-    primary.kill();
-    strayed.kill();
-    CHECK(Client::decrypt(client.session, key) == "CKR_DEVICE_ERROR");
-    CHECK_HAS(thrown_by([&] { client.key(7); }), "no other member has all of its keys");
-    CHECK(Client::decrypt(client.session, old) == Client::msin);
+    for (Daemon* lost : {&primary, &strayed}) {
+        lost->kill();
+        CHECK(Client::decrypt(client.session, key) == "CKR_DEVICE_ERROR");
+        CHECK_HAS(thrown_by([&] { client.key(7); }), "no other member has all of its keys");
+        CHECK(Client::decrypt(client.session, old) == Client::msin);
+    }
     primary.start();
     CHECK(eventually([&] { return Client::decrypt(client.session, key) == Client::msin; }));
 }

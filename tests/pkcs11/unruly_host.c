@@ -105,6 +105,15 @@ int main(int argc, char** argv) {
         fork_child(0);
         fork_child(1);
     }
+    if (strcmp(scenario, "finalize-fork") == 0) {
+        EXPECT(p11->C_Finalize(NULL) == CKR_OK);
+        const pid_t child = fork();
+        start();
+        EXPECT(decrypt() == CKR_OK && p11->C_Finalize(NULL) == CKR_OK);
+        if (child == 0) _exit(0);
+        int status = -1;
+        EXPECT(waitpid(child, &status, 0) == child && status == 0);
+    }
     if (strcmp(scenario, "cleanup") == 0) {
         OPENSSL_cleanup();
         EXPECT(decrypt() == CKR_CRYPTOKI_NOT_INITIALIZED && p11->C_Finalize(NULL) == CKR_OK);

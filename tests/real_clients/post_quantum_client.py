@@ -68,7 +68,7 @@ class Module(unittest.TestCase):
             self.assertTrue(public.verify(message, scheme.sign(sk, message)))
             self.assertFalse(public.verify(message, scheme.sign(sk, message, b"context")))
         hashed = private.sign(message, mechanism=HASH_ML_DSA_SHA512)
-        self.assertTrue(HASH_ML_DSA_87_WITH_SHA512.verify_with_pre_hash(pk, message, hashed))
+        self.assertTrue(HASH_ML_DSA_87_WITH_SHA512.verify(pk, message, hashed))
 
     def test_keys_come_in_and_go_out_as_openssl_has_them(self):
         wrapping_key = self.random.randbytes(32)

@@ -1,0 +1,157 @@
+#!/usr/bin/env python3
+"""Measures clhsmd under failures and under a crowd of clients, over mutual TLS on loopback.
+
+The programs must be on the path. It works in a temporary folder, prints JSON, and exits with 1 at a failed request or
+a wrong answer.
+"""
+import argparse
+import json
+import os
+import re
+import resource
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from contextlib import ExitStack
+from pathlib import Path
+
+PIPE = subprocess.PIPE
+
+
+def clhsm(*words: str, given: str = "") -> str:
+    return subprocess.run(["clhsm", *words], input=given, stdout=PIPE, text=True, check=True).stdout
+
+
+def free_address() -> str:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def start(stack: ExitStack, words: list[str], **variables: str) -> "subprocess.Popen[str]":
+    process = stack.enter_context(subprocess.Popen(words, env=os.environ | variables, stdin=PIPE, stdout=PIPE,
+                                                   text=True, bufsize=1))
+    stack.callback(process.kill)
+    return process
+
+
+class Member:
+    def __init__(self, stack: ExitStack, home: str, *options: str) -> None:
+        self.address, self.metrics = free_address(), free_address()
+        self.stack, self.home, self.options = stack, home, options
+        self.start()
+
+    def start(self) -> None:
+        log = Path(self.home + ".log")
+        log.write_text("")
+        words = ["clhsmd", "--listen", self.address, "--metrics", self.metrics, *self.options]
+        self.process = start(self.stack, ["sh", "-c", 'exec "$@" 2>"$0"', str(log), *words], CLHSM_HOME=self.home)
+        while '"listening"' not in log.read_text():
+            if self.process.poll() is not None:
+                raise SystemExit(log.read_text())
+            time.sleep(0.02)
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def metric(self, name: str) -> int:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{self.metrics}/metrics") as page:
+            return sum(int(float(value)) for value in re.findall(rf"^{name} (\S+)$", page.read().decode(), re.M))
+
+    def resident_mib(self) -> float:
+        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
+        return round(pages * resource.getpagesize() / 2**20, 1)
+
+
+def failover(stack: ExitStack, primary: Member) -> object:
+    """One load has a token key, which all members share. The other has a session key, which follows its home."""
+    others = []
+    for name in "second", "third":
+        os.mkdir(name)
+        clhsm("client", "issue", "--member", name, "--out", f"{name}/member.pem")
+        others.append(Member(stack, name, "--primary", primary.address))
+    servers = ",".join(member.address for member in [primary, *others])
+    bench = "clhsm-bench suci-a --rate 4096 --batch 32 --count 16384 --runs 8 --json".split()
+    loads = {"token key": start(stack, [*bench, "--stored"], CLHSM_SERVER=servers),
+             "session key": start(stack, bench, CLHSM_SERVER=servers)}
+    # The first lap of each is not timed.
+    while sum(member.metric("clhsm_items_total") for member in [primary, *others]) < 4 * 16384:
+        if any(load.poll() is not None for load in loads.values()):
+            raise SystemExit("a load did not start")
+        time.sleep(0.2)
+
+    primary.kill()
+    time.sleep(4)
+    frozen = max(others, key=lambda member: member.metric("clhsm_items_total"))  # the session key's new home
+    frozen.process.send_signal(signal.SIGSTOP)
+    time.sleep(6)
+    frozen.kill()
+    primary.start()
+    frozen.start()
+    if any(load.poll() is not None for load in loads.values()):
+        raise SystemExit("a load ended before the members were back")
+    outputs = {name: load.communicate()[0] for name, load in loads.items()}
+    if any(load.returncode != 0 for load in loads.values()):
+        raise SystemExit("a request failed")
+    return {name: json.loads(output) for name, output in outputs.items()}
+
+
+def crowd(stack: ExitStack, server: Member, count: int, minutes: int) -> object:
+    """Each client is a process with a connection and a login of its own, and sends one SUCI a second."""
+    clhsm("key", "generate", "--hn-id", "1", "--profile", "A")
+    supis = [f"imsi-00101{number:010}\n" for number in range(10007)]
+    sucis = clhsm("suci", "encrypt", "--hn-id", "1", "--mnc-digits", "2", given="".join(supis)).splitlines(True)
+    checked = 0
+
+    def ask(clients: "list[subprocess.Popen[str]]") -> None:
+        nonlocal checked
+        for item, client in enumerate(clients, checked):
+            assert client.stdin is not None
+            client.stdin.write(sucis[item % len(sucis)])
+        for client in clients:
+            assert client.stdout is not None
+            if (answer := client.stdout.readline()) != supis[checked % len(supis)]:
+                raise SystemExit(f"a client answered {answer!r}")
+            checked += 1
+
+    alone = server.resident_mib()
+    clients = []
+    for _ in range(count):
+        clients.append(start(stack, ["clhsm", "suci", "decrypt"], CLHSM_SERVER=server.address))
+        ask(clients[-1:])
+    memory = []
+    began = time.monotonic()
+    for second in range(1, 60 * minutes + 1):
+        ask(clients)
+        time.sleep(max(0.0, began + second - time.monotonic()))
+        if second % 60 == 0:
+            memory.append(server.resident_mib())
+    return {"connections": server.metric("clhsm_applications"), "seconds": round(time.monotonic() - began),
+            "checked": checked, "mib_alone": alone, "mib_each_minute": memory}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trial", choices=["failover", "crowd"])
+    parser.add_argument("--clients", type=int, default=1000)
+    parser.add_argument("--minutes", type=int, default=10)
+    options = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        os.chdir(folder)
+        os.environ.update(CLHSM_HOME="primary", CLHSM_SERVER="", CLHSM_CLIENT_CERT="udm.pem", CLHSM_PIN="trial-pin",
+                          CLHSM_SO_PIN="trial-so-pin")
+        clhsm("init", "--label", "trial")
+        clhsm("client", "issue", "udm")
+        server = Member(stack, "primary")
+        is_failover = options.trial == "failover"
+        print(json.dumps(failover(stack, server) if is_failover else
+                         crowd(stack, server, options.clients, options.minutes)))
+
+
+if __name__ == "__main__":
+    main()
