@@ -54,7 +54,7 @@ std::size_t BlockReader::read_lines(Bytes& memory, std::size_t at) {
 std::string_view BlockReader::next(Bytes& memory, const std::atomic<bool>& is_unwanted) {
     std::size_t size = 0;
     while (!has_ended_ && !is_unwanted && size < block_size && !(is_skipping_ && size != 0)) {
-        if (input_.is_ready()) {
+        if (input_.is_ready(size == 0)) {
             size = read_lines(memory, size);
         } else if (size != 0) {
             break;

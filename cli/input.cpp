@@ -62,7 +62,7 @@ std::size_t InputFile::read_descriptor(ByteSpan room) const {
         const ssize_t size = read(descriptor_, room.data(), room.size());
         if (size >= 0) return static_cast<std::size_t>(size);
         if (errno != EINTR && errno != EAGAIN) fail();
-        poll_descriptor(); // waits a little, for a descriptor that was left non-blocking
+        poll_descriptor(true); // waits a little, for a descriptor that was left non-blocking
     }
 }
 
@@ -76,11 +76,13 @@ Secret InputFile::read_all(std::size_t limit) {
     return all;
 }
 
-bool InputFile::is_ready() const { return !peeked_.empty() || has_peeked_at_end_ || poll_descriptor(); }
+bool InputFile::is_ready(bool is_idle) const {
+    return !peeked_.empty() || has_peeked_at_end_ || poll_descriptor(is_idle);
+}
 
-bool InputFile::poll_descriptor() const {
+bool InputFile::poll_descriptor(bool is_idle) const {
     pollfd wanted{descriptor_, POLLIN, 0};
-    return poll(&wanted, 1, pause_ms) != 0;
+    return poll(&wanted, 1, is_idle ? 1000 : pause_ms) != 0;
 }
 
 bool InputFile::is_terminal() const { return isatty(descriptor_) == 1; }

@@ -24,8 +24,8 @@ public:
     std::size_t read_into(ByteSpan room);
     // Throws if there is more than `limit`.
     Secret read_all(std::size_t limit);
-    // False if a writer has paused.
-    bool is_ready() const;
+    // False if a writer has paused. A reader with nothing in hand waits longer, so as not to wake for nothing.
+    bool is_ready(bool is_idle = false) const;
     // Of a regular file.
     std::optional<std::size_t> size() const;
     // From 0 to 1, if the size is known.
@@ -36,7 +36,7 @@ public:
 private:
     [[noreturn]] void fail() const;
     std::size_t read_descriptor(ByteSpan room) const;
-    bool poll_descriptor() const;
+    bool poll_descriptor(bool is_idle) const;
 
     std::string name_;
     int descriptor_ = 0;

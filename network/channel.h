@@ -3,12 +3,16 @@
 
 #include "network/trust/credentials.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
 #include <chrono>
 
 namespace clhsm::network {
+
+// Debian builds Abseil with its search for deadlocks on, which puts all of gRPC's locks behind one more.
+inline void speed_up_locks() { absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore); }
 
 inline std::shared_ptr<grpc::ChannelCredentials> channel_credentials(const Credentials& own) {
     return grpc::SslCredentials({own.authority, own.key, own.certificate});

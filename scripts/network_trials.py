@@ -59,7 +59,8 @@ class Member:
         self.process.wait()
 
     def metric(self, name: str) -> int:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{self.metrics}/metrics") as page:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{self.metrics}/metrics") as page:
             return sum(int(float(value)) for value in re.findall(rf"^{name} (\S+)$", page.read().decode(), re.M))
 
     def resident_mib(self) -> float:
@@ -101,7 +102,7 @@ def failover(stack: ExitStack, primary: Member) -> object:
 
 
 def crowd(stack: ExitStack, server: Member, count: int, minutes: int) -> object:
-    """Each client is a process with a connection and a login of its own, and sends one SUCI a second."""
+    """Each client is a process with a connection and a login of its own, and sends up to one SUCI a second."""
     clhsm("key", "generate", "--hn-id", "1", "--profile", "A")
     supis = [f"imsi-00101{number:010}\n" for number in range(10007)]
     sucis = clhsm("suci", "encrypt", "--hn-id", "1", "--mnc-digits", "2", given="".join(supis)).splitlines(True)
@@ -123,12 +124,13 @@ def crowd(stack: ExitStack, server: Member, count: int, minutes: int) -> object:
     for _ in range(count):
         clients.append(start(stack, ["clhsm", "suci", "decrypt"], CLHSM_SERVER=server.address))
         ask(clients[-1:])
-    memory = []
+    memory: list[float] = []
     began = time.monotonic()
-    for second in range(1, 60 * minutes + 1):
+    while len(memory) < minutes:
+        next_round = time.monotonic() + 1
         ask(clients)
-        time.sleep(max(0.0, began + second - time.monotonic()))
-        if second % 60 == 0:
+        time.sleep(max(0.0, next_round - time.monotonic()))
+        if time.monotonic() - began >= 60 * (len(memory) + 1):
             memory.append(server.resident_mib())
     return {"connections": server.metric("clhsm_applications"), "seconds": round(time.monotonic() - began),
             "checked": checked, "mib_alone": alone, "mib_each_minute": memory}

@@ -62,9 +62,8 @@ Client::~Client() {
 
 void Client::tend() {
     std::unique_lock lock(tender_mutex_);
-    const Milliseconds pause = (group_.has_several() ? settings_.failover : settings_.timeout) / 12;
-    while (
-        !ending_.wait_for(lock, std::clamp(pause, Milliseconds(50), Milliseconds(1000)), [&] { return is_ending_; })) {
+    const Milliseconds pause = std::clamp(group_.silence() / 12, Milliseconds(50), Milliseconds(5000));
+    while (!ending_.wait_for(lock, pause, [&] { return is_ending_; })) {
         group_.any().tend();
         if (const std::shared_lock home_lock(home_mutex_, std::try_to_lock); home_lock) home_->link->tend();
     }
@@ -96,9 +95,9 @@ Failure Client::attach(Home& home, Milliseconds patience) {
 
 // The primary if it answers, and otherwise the first member from the balancer that lacks nothing.
 Failure Client::find_home() {
-    const bool is_failover = home_ && group_.has_several();
-    const Milliseconds patience =
-        is_failover ? settings_.failover / 4 : std::min(settings_.timeout, Milliseconds(3000));
+    const Milliseconds patience = !group_.has_several() ? settings_.timeout
+                                  : home_               ? settings_.failover / 4
+                                                        : std::min(settings_.timeout, Milliseconds(3000));
     auto found = std::make_unique<Home>();
     found->link = group_.link_to_primary();
     found->is_primary = true;

@@ -9,6 +9,7 @@ namespace clhsm::remote {
 using network::Address;
 
 Group::Group(const emulator::ClientSettings& settings) {
+    network::speed_up_locks();
     if (settings.servers.size() > CK_HA_MAX_MEMBERS) throw std::runtime_error("a group has at most 32 servers");
     for (const std::string& server : settings.servers) servers_.push_back(Address::parse(server));
     primary_ = settings.primary.empty() ? servers_.front() : Address::parse(settings.primary);
@@ -24,8 +25,9 @@ Group::Group(const emulator::ClientSettings& settings) {
                             : network::channel_credentials(network::Credentials::read(settings.certificate));
 
     has_several_ = servers_.size() > 1 || primary_.text() != servers_.front().text() || primary_.resolved().size() > 1;
-    // With nowhere else to go, nothing is gained by giving a member up early.
-    silence_ = has_several_ ? settings.failover : std::max(settings.failover, settings.timeout);
+    // With nowhere else to go, nothing is gained by giving a member up early. A crowd that did would swamp a busy
+    // server with pings, and then with handshakes.
+    silence_ = has_several_ ? settings.failover : std::max(settings.failover, 6 * settings.timeout);
     to_primary_ = network::make_channel(primary_.target(), credentials_, silence_, false);
     any_ = has_several_ ? std::make_unique<Link>(
                               network::make_channel(group_target(servers_), credentials_, silence_, true), true)

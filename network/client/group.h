@@ -17,6 +17,8 @@ public:
     explicit Group(const emulator::ClientSettings& settings);
 
     bool has_several() const { return has_several_; }
+    // After which a member counts as gone.
+    Milliseconds silence() const { return silence_; }
     const network::Address& primary() const { return primary_; }
     // With a name's addresses as they are now.
     std::vector<network::Address> members() const;

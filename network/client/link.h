@@ -62,7 +62,8 @@ public:
     // A lone call, which gRPC repeats on other members until one answers. With no patience it has no deadline.
     Failure call(const Request& request, Reply& reply, Milliseconds patience = {}, std::string* member = nullptr);
 
-    // Must be called several times a second: gRPC reads the answers to its pings only while some thread waits on it.
+    // Must be called several times within the silence: gRPC reads the answers to its pings only while some thread waits
+    // on it.
     void tend();
 
 private:

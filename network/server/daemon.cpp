@@ -1,6 +1,7 @@
 #include "network/server/daemon.h"
 
 #include "emulator/configuration.h"
+#include "network/channel.h"
 #include "network/server/follower.h"
 #include "network/server/log.h"
 #include "network/server/service.h"
@@ -25,6 +26,7 @@ using namespace std::chrono_literals;
 
 sigset_t prepare_process() {
     umask(077);
+    network::speed_up_locks();
     rlimit files{};
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;

@@ -60,4 +60,5 @@ int run_daemon(int argc, char** argv) {
 } // namespace
 } // namespace clhsm::server
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only a slip in declaring the options above throws this far
 int main(int argc, char** argv) { return clhsm::server::run_daemon(argc, argv); }

@@ -150,7 +150,8 @@ class Server(unittest.TestCase):
         self.assertNotEqual(first.decrypt(slot=0, **(portable | {"logins": [{"role": CKU_USER}]})).code, 0)
 
         # One client of both partitions cannot cross between them either.
-        both = Application(self.enterContext(grpc.insecure_channel("unix:socket", [("grpc.default_authority", "x")])), 0)
+        channel = self.enterContext(grpc.insecure_channel("unix:socket", [("grpc.default_authority", "x")]))
+        both = Application(channel, 0)
         other = both.ask(pb.OPEN_SESSION, slot=1, flags=CKF_SERIAL_SESSION).numbers[0]
         both.ask(pb.LOGIN, session=other, flags=CKU_USER, pin=os.environ["CLHSM_PIN"].encode())
         self.assertEqual(both.decrypt(session=other).code, CKR_KEY_HANDLE_INVALID)
@@ -174,7 +175,8 @@ class Server(unittest.TestCase):
 
     def test_no_length_or_pointer_is_trusted(self):
         first = self.attach("first", 0)
-        for pointer, expected in (89, 0), (90, CKR_MECHANISM_PARAM_INVALID), (0x7F0000000000, CKR_MECHANISM_PARAM_INVALID):
+        invalid = CKR_MECHANISM_PARAM_INVALID
+        for pointer, expected in (89, 0), (90, invalid), (0x7F0000000000, invalid):
             memory = struct.pack("<11Q", 1, 6, 32, pointer, 6, 128, 5, 256, 64, 0, 0) + OUTPUT[:32]
             ecies = pb.Mechanism(type=CKM_ECIES, parameter=1, parameter_size=88, memory=memory)
             self.assertEqual(first.ask(pb.CHECK, flags=CKF_DECRYPT, object=first.key, mechanism=ecies).code, expected)
