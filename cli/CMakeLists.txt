@@ -5,8 +5,8 @@ if(NOT TARGET yaml-cpp::yaml-cpp) # before its version 0.8
 endif()
 
 add_library(clhsm_cli_input STATIC block_reader.cpp core_configuration.cpp encodings.cpp input.cpp iso_time.cpp
-    key_file.cpp)
-target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp)
+    key_file.cpp object_file.cpp)
+target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp)
 
 add_executable(clhsm
     audit_commands.cpp
@@ -23,7 +23,6 @@ add_executable(clhsm
     listing.cpp
     main.cpp
     object_commands.cpp
-    object_file.cpp
     object_making_commands.cpp
     object_session.cpp
     packet_options.cpp

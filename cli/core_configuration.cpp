@@ -2,10 +2,12 @@
 
 #include "support/text.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <filesystem>
 #include <map>
+#include <sstream>
 
 namespace clhsm::cli {
 namespace {
@@ -67,6 +69,16 @@ client::Scheme profile_in(const YAML::Node& entry, const std::string& name) {
     return static_cast<client::Scheme>(scheme);
 }
 
+// By a long run of what hex or base64 is made of. Names have dots, hyphens and slashes more often.
+bool may_hold_key(std::string_view name) {
+    std::size_t run = 0;
+    return std::any_of(name.begin(), name.end(), [&](unsigned char one) {
+        run =
+            std::isalnum(one) != 0 || std::string_view(":, +").find(static_cast<char>(one)) != name.npos ? run + 1 : 0;
+        return run >= 16;
+    });
+}
+
 // The daemon looks in its own directory, which need not be this command's.
 std::string locate(const std::string& key_file, const std::string& configuration) {
     if (key_file.find('\n') != std::string::npos || key_file.find("-----") != std::string::npos ||
@@ -75,6 +87,8 @@ std::string locate(const std::string& key_file, const std::string& configuration
     const std::filesystem::path here = std::filesystem::path(".") / key_file; // never standard input
     const std::filesystem::path beside = "." / std::filesystem::path(configuration).parent_path() / key_file;
     std::error_code absent;
+    if (may_hold_key(key_file) && !exists(beside, absent) && !exists(here, absent))
+        throw std::runtime_error("key names no file that is there, and is not quoted in case it is a key itself");
     if (!exists(beside, absent)) return here;
     if (exists(here, absent) && !equivalent(here, beside, absent))
         throw std::runtime_error("both " + in_quotes(here.string()) + " and " + in_quotes(beside.string()) +
@@ -133,6 +147,33 @@ std::vector<CoreKey> keys_in(const Nodes& documents, bool is_open5gs, const std:
     return keys;
 }
 
+// The parser takes a stray comma for an empty document, and then the same comma again, until memory runs out.
+class DocumentWatch final : public YAML::EventHandler {
+public:
+    static Nodes load_all(const std::string& text) {
+        std::istringstream stream(text);
+        YAML::Parser parser(stream);
+        for (DocumentWatch watch; parser.HandleNextDocument(watch);) {
+        }
+        return YAML::LoadAll(text);
+    }
+
+private:
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        if (std::exchange(last_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a sign is out of place");
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+    void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+
+    int last_ = -1;
+};
+
 // What a word processor or a web page does to a file, and the parser's own words do not show.
 std::string likely_cause(std::string_view text) {
     if (text.find("\n\t") != std::string_view::npos) return " (indent with spaces, not tabs)";
@@ -148,7 +189,7 @@ std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& pa
         std::string text(text_of(decoded).substr(0, text_of(decoded).find_last_not_of('\x1a') + 1));
         if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
         try {
-            return keys_in(YAML::LoadAll(text), core == "open5gs", path);
+            return keys_in(DocumentWatch::load_all(text), core == "open5gs", path);
         } catch (const YAML::Exception& error) {
             // What follows a colon in the parser's messages is text from the file.
             refuse_at(error.mark,

@@ -60,7 +60,7 @@ Attributes from_certificate(const X509* certificate) {
     return object;
 }
 
-std::optional<Attributes> from_der(ByteView der) {
+std::optional<Attributes> object_from_der(ByteView der) {
     if (der.empty() || der.front() != 0x30) return std::nullopt;
     if (const auto key = host::PostQuantumKey::from_private_key_info(der)) return from_post_quantum(*key);
     if (const auto key = host::PostQuantumKey::from_public_key_info(der)) return from_post_quantum(*key);
@@ -75,13 +75,13 @@ std::optional<Attributes> from_der(ByteView der) {
 } // namespace
 
 Attributes parse_object_file(ByteView contents) {
-    std::optional<Attributes> object = from_der(contents);
+    std::optional<Attributes> object = object_from_der(contents);
     if (object) return std::move(*object);
     const Secret text = decode_text(contents);
     std::vector<PemBlock> blocks = read_pem(text_of(text));
     std::erase_if(blocks, [](const PemBlock& block) { return block.label.ends_with("PARAMETERS"); });
     if (blocks.size() > 1) throw std::runtime_error("the file has several keys or certificates; give one at a time");
-    if (!blocks.empty()) object = from_der(blocks.front().der);
+    if (!blocks.empty()) object = object_from_der(blocks.front().der);
     if (!object) throw std::runtime_error("this is no key or certificate in PEM or DER; for a secret key, give --type");
     return std::move(*object);
 }

@@ -1,10 +1,8 @@
 #include "emulator/configuration.h"
 
+#include "emulator/toml.h"
 #include "support/text.h"
 #include "support/text_decoder.h"
-
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 
 #include <cmath>
 #include <fstream>

@@ -32,7 +32,8 @@ TEST_CASE_METHOD(Shell, "The self-test reports on every operation, and names a d
     CHECK_HAS(run("clhsm selftest --operation rsa").err, "no operation's name starts with 'rsa'");
     for (const auto& row : rows) CHECK((row["result"] == "passed" && row["checked"] > 1000));
 
-    const Outcome failed = run(std::string(with_layer) + "PRETEND_GPU=full clhsm selftest --device gpu");
+    const Outcome failed =
+        run(std::string(with_layer) + "PRETEND_GPU=full clhsm selftest --device gpu --operation suci-a");
     CHECK(failed.status == 1);
     CHECK_HAS(failed.out, "1 compute units)");
     CHECK_HAS(failed.out, "failed: OpenCL could not allocate");

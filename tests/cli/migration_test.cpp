@@ -87,6 +87,7 @@ TEST_CASE_METHOD(CoreFiles, "One bad entry keeps all keys out, and the error nam
     check_imports_nothing("open5gs", open5gs + hnet(256, 2, "hnet/b.key"), "0 to 255");
     check_imports_nothing("open5gs", open5gs + hnet(2, 3, "hnet/b.key"), "scheme must be 1");
     check_imports_nothing("open5gs", open5gs + hnet(2, 1, a), "seems to be a key itself");
+    check_imports_nothing("open5gs", open5gs + hnet(2, 1, "hnet/" + a + ".key"), "is not quoted");
     check_imports_nothing("open5gs", open5gs + "    - id: 2\n", "line 6: the entry has no scheme");
     check_imports_nothing("free5gc", open5gs, "try --from open5gs");
 
@@ -95,6 +96,7 @@ TEST_CASE_METHOD(CoreFiles, "One bad entry keeps all keys out, and the error nam
     check_imports_nothing("free5gc", free5gc + profile(1, a.substr(1)), "line 5: the key has 63 hex digits");
     check_imports_nothing("free5gc", free5gc + profile(1, "*" + a), "line 6: this is not YAML");
     check_imports_nothing("free5gc", "info:\n\ta: 1\n\tb: 2\nconfiguration:\n\tc:\n\t\t- d: 3\n", "not tabs");
+    check_imports_nothing("free5gc", "# a spreadsheet\n,id,key\n", "line 2: this is not YAML");
     check_imports_nothing("free5gc", "", "there is no key under");
     check_imports_nothing("free5gc", std::string(100000, '['), "this is not YAML");
     check_imports_nothing("free5gc", std::string(2 << 20, ' '), "too large");

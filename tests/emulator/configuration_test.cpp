@@ -26,9 +26,13 @@ TEST_CASE("A slip in clhsm.toml is named with its line", "[text]") {
           {"gpu_share = \"0.3\"", "gpu_share takes a fraction from 0.01 to 1, such as 0.3, without quotes"},
           {"\"cpu\\nthreads\" = 1", "[scheduler] has no 'cpu\\x0athreads', only cpu_threads, "},
           {"[schedule]", "'schedule' is unknown"},
+          {"gpu_sharé = 1", "Error while parsing"},
+          {"'gpu_sharé' = 1 # é", "[scheduler] has no 'gpu_sharé'"},
+          {"a = ++'\ufebf", "Error while parsing"},
           {"gpu_share = 0,3", "Error while parsing"}})
         CHECK_HAS(thrown_by([line = line] { parse_limits(std::string("[scheduler]\r\n") + line); }),
                   std::string("line 2: ") + reason);
+    CHECK_HAS(thrown_by([] { parse_limits("[\v\nscheduler]"); }), "line 1: ");
     CHECK_HAS(thrown_by([] { parse_limits("cpu_threads = 1"); }), "belongs under a line that says [scheduler]");
     CHECK_HAS(thrown_by([] { parse_limits("a" + std::string(30000, '.') + " = 1"); }), "line 1: ");
     std::string deep = "a";
