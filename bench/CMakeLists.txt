@@ -1,4 +1,7 @@
 add_library(clhsm_bench STATIC
+    comparison/charts.cpp
+    comparison/page.cpp
+    energy.cpp
     general_workloads.cpp
     handshakes.cpp
     lattice_workloads.cpp
@@ -10,11 +13,14 @@ add_library(clhsm_bench STATIC
     packets.cpp
     plain_ciphers.cpp
     plain_packets.cpp
+    published.cpp
     reference.cpp
     reference_lattice.cpp
     reference_milenage.cpp
     resident.cpp
     road.cpp
+    soak.cpp
+    sodium.cpp
     steady.cpp
     suci_workload.cpp
     sweep.cpp
@@ -24,9 +30,12 @@ add_library(clhsm_bench STATIC
 # It has to say that it wants engines before any other file includes OpenSSL.
 set_source_files_properties(packet_rivals.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(clhsm_bench PUBLIC clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads
-    PRIVATE clhsm_host clhsm_ipsec_mb)
+    nlohmann_json::nlohmann_json PRIVATE clhsm_host clhsm_ipsec_mb)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS published.json)
+file(READ published.json figures)
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/bench/published.inc" CONTENT "R\"json(@figures@)json\"\n" @ONLY)
 
-add_executable(clhsm-bench main.cpp packet_report.cpp report.cpp)
-target_link_libraries(clhsm-bench PRIVATE clhsm_bench clhsm_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_executable(clhsm-bench comparison/survey.cpp main.cpp packet_report.cpp report.cpp)
+target_link_libraries(clhsm-bench PRIVATE clhsm_bench clhsm_emulator CLI11::CLI11)
 target_compile_definitions(clhsm-bench PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm-bench clhsm_module)

@@ -1,4 +1,5 @@
 // The command line of `clhsm-bench`.
+#include "bench/comparison/survey.h"
 #include "bench/report.h"
 #include "bench/road.h"
 #include "emulator/configuration.h"
@@ -15,6 +16,7 @@ struct Options {
     std::vector<std::string> workloads;
     std::string module;
     std::string partition;
+    std::string folder = "report";
     Plan plan;
     PacketPlan packets;
     bool has_packet_options = false;
@@ -99,6 +101,8 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
                 "objects, --sweep and --compare work on the embedded module, not through a server");
         if (options.plan.workload.stored && name != "suci-a" && name != "suci-b")
             throw std::runtime_error("only suci-a and suci-b take --stored");
+        if ((options.plan.soak_items != 0 || options.plan.meters_energy) && !kind->has_batches)
+            throw std::runtime_error(name + " takes no --soak or --energy");
         std::optional<OwnHome> home;
         if (!options.is_served) home.emplace();
         // The other workloads run the same items again and again, which must not earn their keys tables.
@@ -139,20 +143,41 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
     return 0;
 }
 
+int report(const CLI::App& app, const Options& options) {
+    if (options.is_served)
+        throw std::runtime_error("a report is of the embedded module; unset CLHSM_SERVER and [client]");
+    Survey survey{options.workloads,
+                  options.folder,
+                  options.module,
+                  options.partition,
+                  options.plan.workload.count,
+                  options.has_runs ? options.plan.runs : 0};
+    std::erase(survey.workloads, "report");
+    if (app.count("--threads") != 0) survey.most_threads = options.plan.threads;
+    const std::set<std::string> taken{"WORKLOAD", "--out", "--module", "--partition", "--count", "--runs", "--threads"};
+    for (const CLI::Option* given : app.parse_order()) {
+        if (!taken.contains(given->get_name())) throw std::runtime_error("report takes no " + given->get_name());
+    }
+    write_comparison(survey);
+    return 0;
+}
+
 int parse_and_run(int argc, char** argv) {
     std::vector<WorkloadKind> kinds = all_workloads();
     kinds.push_back({"v2x"});
     kinds.push_back({"objects"});
     for (const PacketKind& kind : all_packet_kinds()) kinds.push_back({kind.name});
-    std::vector<std::string> names;
-    names.reserve(kinds.size());
+    std::vector<std::string> names{"report"};
     for (const WorkloadKind& kind : kinds) names.emplace_back(kind.name);
 
     Options options;
     WorkloadOptions& workload = options.plan.workload;
     CLI::App app("Times a PKCS#11 module on fresh, distinct items, and checks every result.", "clhsm-bench");
     app.set_version_flag("--version", "clhsm-bench " CLHSM_VERSION);
-    app.add_option("WORKLOAD", options.workloads, "One or more")->required()->check(CLI::IsMember(names));
+    app.add_option("WORKLOAD", options.workloads,
+                   "One or more. With report, these or else all are compared in JSON and HTML")
+        ->required()
+        ->check(CLI::IsMember(names));
     add_number(app, "--count", workload.count, 1, CLHSM_BATCH_MAX_ITEMS,
                "Items in a run; the default is 2^20 on a GPU, 2^16 otherwise, and 2^10 a thread for single calls");
     const CLI::Option* runs =
@@ -169,15 +194,21 @@ int parse_and_run(int argc, char** argv) {
     add_number(app, "--batch", options.plan.batch_size, 1, CLHSM_BATCH_MAX_ITEMS,
                "Items in each of those submissions; the default is 1024")
         ->needs(rate);
+    CLI::Option* soak = add_number(app, "--soak", options.plan.soak_items, 1, std::size_t{1} << 50,
+                                   "Run so many items from a pool of --count, in batches of changing size")
+                            ->excludes(single, openssl, rate);
+    CLI::Option* energy =
+        app.add_flag("--energy", options.plan.meters_energy, "Also give items a joule, where power can be read")
+            ->excludes(single, rate, soak);
     CLI::Option* sizes =
         app.add_flag("--sweep", options.sweep, "Compare auto with each back end at every power of two up to --count")
-            ->excludes(single, openssl, rate);
+            ->excludes(single, openssl, rate, soak, energy);
     app.add_option("--against", options.devices,
                    "Those back ends, with commas between; the default is openssl,native and any gpu")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->needs(sizes)
-        ->check(CLI::IsMember({"openssl", "native", "cpu", "gpu"}));
+        ->check(CLI::IsMember({"openssl", "native", "cpu", "gpu", "all"}));
     add_number(app, "--vehicles", options.plan.vehicles, 1, 4000000,
                "For v2x; the default is --count / 64, or --rate / 10");
     app.add_flag("--implicit", options.plan.is_implicit, "Give v2x implicit certificates");
@@ -198,14 +229,20 @@ int parse_and_run(int argc, char** argv) {
                  "Keep the SUCI key in the token meanwhile, so that all members share the work")
         ->excludes(sizes);
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
-    app.add_option("--module", options.module, "The default is the libclhsm.so beside this program")->type_name("PATH");
+    app.add_option("--module", options.module,
+                   "The default is the libclhsm.so beside this program. A report compares the two")
+        ->type_name("PATH");
     app.add_option("--partition", options.partition, "The token of a server or another module, if there are several")
         ->type_name("LABEL");
+    app.add_option("--out", options.folder, "An empty or new folder for the report; the default is report")
+        ->type_name("PATH");
     app.add_flag("--json", options.json, "Print one line of JSON for each workload");
     return run_program(app, argc, argv, [&] {
         options.is_served = !emulator::read_configuration(clhsm_home()).client.servers.empty();
         options.has_runs = runs->count() != 0;
         options.has_packet_options = app.count("--bytes") + app.count("--keys") + app.count("--resident") != 0;
+        if (std::count(options.workloads.begin(), options.workloads.end(), "report") != 0) return report(app, options);
+        if (app.count("--out") != 0) throw std::runtime_error("only report takes --out");
         return run(kinds, options);
     });
 }

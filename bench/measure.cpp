@@ -1,8 +1,11 @@
 #include "bench/measure.h"
 
+#include "bench/energy.h"
+#include "bench/utilisation.h"
 #include "support/cores.h"
 
 #include <chrono>
+#include <cmath>
 #include <deque>
 #include <fstream>
 
@@ -14,16 +17,6 @@ constexpr std::size_t openssl_items_per_core = 8192;
 
 double rate_of(std::size_t count, const std::function<void()>& work) {
     return static_cast<double>(count) / seconds_for(work);
-}
-
-std::optional<double> memory_mib(std::string_view field) {
-    std::ifstream status("/proc/self/status");
-    std::string name;
-    double kib = 0;
-    while (status >> name) {
-        if (name == field && status >> kib) return kib / 1024;
-    }
-    return std::nullopt;
 }
 
 // How far `work` raises the resident memory at its peak, if the system can tell.
@@ -45,19 +38,40 @@ void measure_batches(const client::Session& session, Workload& workload, const P
     workload.poison();
     result.added_mib = added_mib([&] { run(result.count); });
 
-    const std::size_t openssl_count = std::min(result.count, openssl_items_per_core * usable_cores());
+    const std::size_t rival_count = std::min(result.count, openssl_items_per_core * usable_cores());
+    const auto rival_rate = [&](ItemCheck (Workload::*through)() const, const char* who) {
+        return rate_of(rival_count, [&] {
+            on_all_cores(rival_count, [&](std::size_t begin, std::size_t end) {
+                check_all(begin, end, (workload.*through)(), who);
+            });
+        });
+    };
+    std::vector<double> sodium_rates;
     for (std::size_t i = 0; i < plan.runs; i++) {
         workload.poison();
         result.rates.push_back(rate_of(result.count, [&] { run(result.count); }));
         check_results(workload, result.count);
         result.checked += result.count;
         if (!plan.against_openssl) continue;
-        result.openssl_rates.push_back(rate_of(openssl_count, [&] {
-            on_all_cores(openssl_count, [&](std::size_t begin, std::size_t end) {
-                check_all(begin, end, workload.through_openssl(), "OpenSSL");
-            });
-        }));
+        result.openssl_rates.push_back(rival_rate(&Workload::through_openssl, "OpenSSL"));
+        if (workload.through_sodium()) sodium_rates.push_back(rival_rate(&Workload::through_sodium, "libsodium"));
     }
+    std::sort(sodium_rates.begin(), sodium_rates.end());
+    if (!sodium_rates.empty()) result.more.emplace_back("libsodium_per_second", std::round(median(sodium_rates)));
+    if (!plan.meters_energy) return;
+
+    // The meters move only every few milliseconds or tenths of a second, so the batches run with no pause for checks.
+    double items = 0;
+    const std::optional<Energy> energy =
+        energy_for(device_for(session, workload.batch(), result.count).starts_with("gpu"), [&] {
+            workload.poison();
+            for (double seconds = 0; seconds < 3; items += static_cast<double>(result.count))
+                seconds += seconds_for([&] { run(result.count); });
+        });
+    check_results(workload, result.count);
+    if (!energy) return;
+    result.more.emplace_back("per_joule", items / energy->joules);
+    result.energy_of = energy->parts;
 }
 
 // Each thread has a session of its own.
@@ -96,10 +110,12 @@ void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const
     }
 }
 
-void check_results(const Workload& workload, std::size_t count) {
+void check_results(const Workload& workload, std::size_t count, std::size_t first) {
     const ItemCheck is_right = [&](std::size_t item) { return workload.is_right(item); };
-    if (count < 4096) return check_all(0, count, is_right, "the module");
-    on_all_cores(count, [&](std::size_t begin, std::size_t end) { check_all(begin, end, is_right, "the module"); });
+    const auto check = [&](std::size_t begin, std::size_t end) {
+        check_all(first + begin, first + end, is_right, "the module");
+    };
+    return count < 4096 ? check(0, count) : on_all_cores(count, check);
 }
 
 std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
@@ -162,6 +178,8 @@ Measurement measure(const client::Session& session, const WorkloadKind& kind, co
         measure_single_calls(session, *workload, plan, result);
     } else if (plan.rate != 0) {
         measure_stream(session, *workload, plan, result);
+    } else if (plan.soak_items != 0) {
+        measure_soak(session, *workload, plan, result);
     } else {
         measure_batches(session, *workload, plan, result);
     }

@@ -13,6 +13,8 @@ struct Plan {
     std::size_t batch_size = 1024; // in that stream
     std::size_t vehicles = 0;      // for v2x; zero is chosen to suit the count or the rate
     bool is_implicit = false;
+    bool meters_energy = false;
+    std::size_t soak_items = 0;
 };
 
 struct Measurement {
@@ -23,6 +25,7 @@ struct Measurement {
     std::vector<double> openssl_rates;
     std::optional<double> added_mib;
     bool is_single = false;
+    std::string energy_of{};
     std::string setting{};                              // of CLHSM_DEVICE, where several are compared
     std::vector<std::pair<std::string, double>> more{}; // named with their units
 };
@@ -36,12 +39,13 @@ Measurement measure(const client::Session& session, const WorkloadKind& kind, co
 // searches by id and by label. The module must not be in use.
 Measurement measure_objects(const std::filesystem::path& module_path, const Plan& plan);
 
-// The part of `measure` for a plan with a rate.
+// The parts of `measure` for a plan with a rate, and for a soak.
 void measure_stream(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result);
+void measure_soak(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result);
 
 // These throw at the first wrong result.
 void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who);
-void check_results(const Workload& workload, std::size_t count);
+void check_results(const Workload& workload, std::size_t count, std::size_t first = 0);
 
 // What the module would give such a batch to, at that size.
 std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count);

@@ -1,6 +1,7 @@
 #include "bench/report.h"
 
 #include "bench/json_line.h"
+#include "bench/published.h"
 #include "support/table.h"
 
 namespace clhsm::bench {
@@ -8,6 +9,14 @@ namespace {
 
 double ratio_to_openssl(const Measurement& result) {
     return rounded(median(result.rates) / median(result.openssl_rates), 0.01);
+}
+
+std::string lunas_figure(const std::string& workload) {
+    for (const Json& figure : published_for(workload)) {
+        if (figure.value("device", "").starts_with("Luna"))
+            return with_commas(figure.at("per_second")) + " (" + name_of_published(figure) + ")";
+    }
+    return "-";
 }
 
 } // namespace
@@ -25,6 +34,7 @@ std::string json_report(const WorkloadKind& kind, const Plan& plan, const Measur
                                   {"slowest_per_second", rounded(result.rates.front(), 0.1)},
                                   {"fastest_per_second", rounded(result.rates.back(), 0.1)}};
     if (!result.setting.empty()) report["setting"] = result.setting;
+    if (!result.energy_of.empty()) report["energy_of"] = result.energy_of;
     if (result.is_single) report["threads"] = plan.threads;
     for (const auto& [name, figure] : result.more) report[name] = rounded(figure, 0.001);
     if (result.added_mib) report["added_mib"] = rounded(*result.added_mib, 0.1);
@@ -39,11 +49,9 @@ std::string table_report(const std::vector<std::pair<const WorkloadKind*, Measur
     std::vector<std::vector<std::string>> rows{
         {"workload", "per second", "OpenSSL here", "Luna, as published", "checked", "device"}};
     for (const auto& [kind, result] : results) {
-        rows.push_back(
-            {kind->name, with_commas(median(result.rates)),
-             result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
-             kind->luna_model == nullptr ? "-" : with_commas(kind->luna_per_second) + " (" + kind->luna_model + ")",
-             with_commas(static_cast<double>(result.checked)), result.device});
+        rows.push_back({kind->name, with_commas(median(result.rates)),
+                        result.openssl_rates.empty() ? "-" : with_commas(median(result.openssl_rates)),
+                        lunas_figure(kind->name), with_commas(static_cast<double>(result.checked)), result.device});
     }
     std::string text = format_table(rows);
     for (const auto& [kind, result] : results) {
@@ -73,10 +81,12 @@ std::string road_report(const std::vector<Measurement>& results) {
                         with_commas(median(result.rates)), percent("cpu_percent"), percent("gpu_percent"),
                         result.device});
     }
-    return format_table(rows) +
-           "Published by Lee, Seo, Kwon and Yoon in 2019, for bare signatures, and not measured here: 2,640 a second "
-           "on\n"
-           "a Pentium E6500 alone, and 5,668 with a GTX 650 beside it, at 30% utilisation.\n";
+    std::string text = format_table(rows) + "Published for bare signatures, and not measured here:\n";
+    for (const Json& figure : published_for("ecdsa-verify")) {
+        if (figure.at("source") == "lee")
+            text += "  " + with_commas(figure.at("per_second")) + " a second: " + name_of_published(figure) + "\n";
+    }
+    return text + "  by " + published().at("sources").value("lee", "") + "\n";
 }
 
 std::string sweep_report(const WorkloadKind& kind, const std::vector<SweepRow>& rows, bool json) {

@@ -1,4 +1,5 @@
 #include "bench/items.h"
+#include "bench/sodium.h"
 #include "clients/suci/home_network_keys.h"
 
 namespace clhsm::bench {
@@ -88,6 +89,13 @@ public:
         return [this, network = std::make_shared<reference::Suci>(profile_, private_key_)](std::size_t item) {
             const std::optional<Bytes> plaintext = network->deconceal(inputs_.at(item));
             return is_damaged(item) ? !plaintext : plaintext && same_bytes(*plaintext, msin(item));
+        };
+    }
+
+    ItemCheck through_sodium() const override {
+        if (profile_ != Scheme::profile_a || !reference::has_sodium()) return {};
+        return [this](std::size_t item) {
+            return reference::sodium_accepts(private_key_, inputs_.at(item)) != is_damaged(item);
         };
     }
 

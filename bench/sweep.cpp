@@ -67,9 +67,18 @@ std::vector<SweepRow> sweep(const std::filesystem::path& module_path, const Work
     Contender& automatic = all.emplace_back(module_path, "auto");
     const std::unique_ptr<Workload> workload = kind.make(*automatic.session, plan.workload);
     const bool has_gpu = warm_up_finds_gpu(*automatic.session, workload->batch());
-    for (const std::string& device : devices) all.emplace_back(module_path, device);
-    for (const char* usual : {"openssl", "native", "gpu"}) {
-        if (devices.empty() && (has_gpu || usual != std::string_view("gpu"))) all.emplace_back(module_path, usual);
+    const bool wants_all = std::count(devices.begin(), devices.end(), "all") != 0;
+    if (wants_all || devices.empty()) {
+        for (const char* usual : {"openssl", "native"}) all.emplace_back(module_path, usual);
+        if (has_gpu) all.emplace_back(module_path, "gpu");
+    }
+    if (wants_all) {
+        try {
+            all.emplace_back(module_path, "cpu");
+        } catch (const client::Error&) { // there is no OpenCL runtime for the CPU
+        }
+    } else {
+        for (const std::string& device : devices) all.emplace_back(module_path, device);
     }
     const std::size_t count =
         plan.workload.count != 0 ? plan.workload.count : usual_count(has_gpu) / workload->smaller_by();

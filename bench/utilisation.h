@@ -3,14 +3,17 @@
 #include <atomic>
 #include <chrono>
 #include <optional>
+#include <string_view>
 #include <thread>
 
 namespace clhsm::bench {
 
 // Of all of this process's threads.
 double cpu_seconds();
+// Such as "VmRSS:", if the system can tell.
+std::optional<double> memory_mib(std::string_view field);
 
-// Samples how busy the GPU is for as long as it lives. OpenCL cannot say, so this asks NVIDIA's NVML if that is there.
+// Samples how busy the GPU is for as long as it lives.
 class GpuWatch {
 public:
     explicit GpuWatch(bool is_wanted);

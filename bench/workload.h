@@ -35,9 +35,10 @@ public:
     // After the batch has run. Several threads call it at once.
     virtual bool is_right(std::size_t item) const = 0;
 
-    // These do an item and check it. Each is for one thread. OpenSSL's is empty where there is none.
+    // These do an item and check it. Each is for one thread. The last two are empty where there is none.
     virtual ItemCheck through_single_calls(CK_SESSION_HANDLE handle) = 0;
     virtual ItemCheck through_openssl() const { return {}; }
+    virtual ItemCheck through_sodium() const { return {}; }
     // True if single calls leave their results for `is_right`, because checking costs as much as making them.
     virtual bool checks_calls_later() const { return false; }
 };
@@ -49,9 +50,6 @@ struct WorkloadKind {
     std::string name;
     std::function<WorkloadMaker> make{};
     bool has_batches = false;
-    // What Thales publishes for the nearest operation, and for which appliance.
-    double luna_per_second = 0;
-    const char* luna_model = nullptr;
 };
 
 const std::vector<WorkloadKind>& all_workloads();
