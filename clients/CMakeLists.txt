@@ -24,8 +24,6 @@ function(clhsm_add_client name description)
     set(package "${PROJECT_BINARY_DIR}/lib/pkgconfig/clhsm-${name}.pc")
     configure_file("${PROJECT_SOURCE_DIR}/include/clhsm/${name}.h" "${header}" COPYONLY)
     configure_file(library.pc.in "${package}" @ONLY)
-    install(TARGETS clhsm-${name} LIBRARY DESTINATION lib)
-    install(FILES "${header}" DESTINATION include/clhsm)
     install(FILES "${package}" DESTINATION lib/pkgconfig)
 endfunction()
 

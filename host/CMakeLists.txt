@@ -89,7 +89,8 @@ if(CLHSM_CHECKING)
     target_sources(clhsm_host PRIVATE backends/bound_violation.cpp)
 endif()
 target_compile_definitions(clhsm_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
-target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads PRIVATE clhsm_ipsec_mb)
+target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS}
+    PRIVATE $<BUILD_INTERFACE:clhsm_ipsec_mb>)
 
 clhsm_add_kernels(clhsm_host host/kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")
 clhsm_add_kernels(clhsm_host host/lattice_kernels "${PROJECT_SOURCE_DIR}/opencl/lattice" LATTICE)

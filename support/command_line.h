@@ -1,9 +1,8 @@
-// What the two programs' command lines share.
+// What the programs' command lines share.
 #pragma once
 
+#include "support/self_description.h"
 #include "support/text.h"
-
-#include <CLI/CLI.hpp>
 
 #include <iostream>
 
@@ -36,6 +35,11 @@ inline int run_program(CLI::App& app, int argc, char** argv, const std::function
         return 2;
     };
     try {
+        // For the build, so they are left out of the help.
+        for (const auto& [name, describe] :
+             {std::pair("--manual-page", &manual_page), {"--bash-completion", bash_completion}})
+            app.add_flag_callback(name, [&app, write = describe] { throw CLI::CallForVersion(write(app), 0); })
+                ->group("");
         app.parse(argc, argv);
         return run();
     } catch (const CLI::Success& request) {
