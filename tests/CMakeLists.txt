@@ -19,6 +19,7 @@ find_package(SQLite3 REQUIRED)
 
 add_executable(clhsm-tests
     bench/bench_test.cpp
+    bench/comparison_test.cpp
     cli/administration_test.cpp
     cli/command_test.cpp
     cli/device_commands_test.cpp
@@ -66,9 +67,10 @@ add_executable(clhsm-tests
     pkcs11/public_key_test.cpp
     pkcs11/roles_test.cpp
     pkcs11/wrapping_test.cpp
+    release/formats_test.cpp
     support/backends.cpp)
 # The layer comes before OpenCL, to take its calls.
-target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-sidf clhsm_bench clhsm_cli_input clhsm_emulator 
+target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-sidf clhsm_bench clhsm_cli_input clhsm_emulator
     nlohmann_json::nlohmann_json SQLite::SQLite3)
 target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
@@ -115,8 +117,9 @@ add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt exa
     pretend-udm unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with published vectors")
-# PoCL would otherwise compile each kernel twice, which takes most of the tests' time.
-set(environment POCL_WORK_GROUP_SPECIALIZATION=0 "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_SERVER= CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
+# PoCL would otherwise compile each kernel twice and try to vectorise it, which takes most of the tests' time.
+set(environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
+    "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_SERVER= CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
     ${drivers})
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
@@ -164,6 +167,10 @@ if(NOT CLHSM_CHECKING)
 endif()
 
 if(NOT CLHSM_CHECKING)
+    add_test(NAME interface COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/release/interface.py" "${PROJECT_BINARY_DIR}")
+    add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/release/installed" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(installed PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77
+        DEPENDS go-package)
     add_test(NAME secret-branches COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/secret_branches_test.py")
     add_executable(key-timing timing/key_timing.cpp)
     target_link_libraries(key-timing PRIVATE clhsm_host)
@@ -171,34 +178,7 @@ if(NOT CLHSM_CHECKING)
     clhsm_add_kernels(key-timing timing/kernels "${CMAKE_CURRENT_SOURCE_DIR}/timing/kernels")
 endif()
 
-# The parsers are compiled again, with the fuzzer's instrumentation.
-if(CLHSM_CHECKING)
-    get_target_property(road_format clhsm_road_format SOURCES)
-    list(TRANSFORM road_format PREPEND ../clients/)
-    add_executable(fuzz fuzz/parsers.cpp ../clients/suci/identifiers.cpp ${road_format})
-    target_link_libraries(fuzz PRIVATE clhsm_traffic)
-    target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer)
-    target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-    foreach(parser suci-text suci-nai mobile-identity road-message road-frame)
-        add_test(NAME fuzz-${parser} COMMAND fuzz --parser=${parser} -seed=1 -runs=100000 -verbosity=0)
-    endforeach()
-    if(TARGET clhsmd)
-        foreach(target clhsm_dispatcher clhsm_protocol clhsm_embedded clhsm_arguments clhsm_emulator)
-            target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
-        endforeach()
-        add_executable(fuzz-requests fuzz/requests.cpp)
-        target_link_libraries(fuzz-requests PRIVATE clhsm_dispatcher)
-        target_link_options(fuzz-requests PRIVATE -fsanitize=fuzzer)
-        add_test(NAME fuzz-requests COMMAND fuzz-requests -seed=1 -runs=10000 -verbosity=0 -close_fd_mask=2)
-    endif()
-else()
-    add_library(fuzz-for-the-linter OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
-    target_link_libraries(fuzz-for-the-linter PRIVATE clhsm_traffic)
-    if(TARGET clhsmd)
-        target_sources(fuzz-for-the-linter PRIVATE fuzz/requests.cpp)
-        target_link_libraries(fuzz-for-the-linter PRIVATE clhsm_dispatcher)
-    endif()
-endif()
+add_subdirectory(fuzz)
 
 find_program(VALGRIND valgrind)
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)

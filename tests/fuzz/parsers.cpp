@@ -1,29 +1,13 @@
-// libFuzzer on one parser of outside input: fuzz --parser=NAME [LIBFUZZER-OPTION...]
+// The parsers of what comes off the air.
 #include "clients/rsu/frames.h"
 #include "clients/rsu/permissions.h"
 #include "clients/rsu/signer.h"
 #include "clients/suci/identifiers.h"
 #include "clients/traffic/traffic.h"
-#include "support/text.h"
+#include "tests/fuzz/driver.h"
 
-#include <functional>
-#include <iostream>
-#include <map>
-
+namespace clhsm::fuzz {
 namespace {
-
-using namespace clhsm;
-
-struct Parser {
-    std::vector<std::string> examples;
-    std::function<void(ByteView)> check;
-};
-
-void insist(bool condition, const char* property) {
-    if (condition) return;
-    std::cerr << "not true: " << property << '\n';
-    std::abort();
-}
 
 // Whatever is accepted must survive being written and read again, and give a SUPI that is one word of text.
 void check_suci(const std::function<client::Suci()>& parse) {
@@ -89,6 +73,8 @@ std::vector<std::string> road_examples(clhsm_rsu_framing framing) {
     return examples;
 }
 
+} // namespace
+
 std::map<std::string, Parser> parsers() {
     const auto as_text = [](ByteView input) {
         check_suci([&] { return client::parse_suci(text_of(input), input.size() % 3 == 0 ? 2 : 0); });
@@ -109,30 +95,4 @@ std::map<std::string, Parser> parsers() {
               [](ByteView input) { check_suci([&] { return client::parse_mobile_identity(input); }); }}}};
 }
 
-const Parser* chosen = nullptr;
-
-} // namespace
-
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
-
-extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
-    static const std::map<std::string, Parser> all = parsers();
-    for (const auto& [name, parser] : all) {
-        if (std::count(*arguments, *arguments + *count, "--parser=" + name) != 0) chosen = &parser;
-    }
-    insist(chosen != nullptr, "--parser names a parser");
-    return 0;
-}
-
-// Now and then it starts from an example, so no folder of seeds is needed.
-extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room, unsigned seed) {
-    const std::string& example = chosen->examples[seed / 64 % chosen->examples.size()];
-    if (seed % 64 != 0 || example.size() > room) return LLVMFuzzerMutate(data, size, room);
-    std::copy(example.begin(), example.end(), data);
-    return example.size();
-}
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    chosen->check({data, size});
-    return 0;
-}
+} // namespace clhsm::fuzz

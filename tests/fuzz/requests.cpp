@@ -1,26 +1,19 @@
-// libFuzzer on clhsmd's decoder and all that is behind it, as a client that is logged in and has keys.
+// clhsmd's decoder and all that is behind it, as a client that is logged in and has keys.
 #include "emulator/administration.h"
 #include "network/server/arguments.h"
 #include "network/server/dispatcher.h"
 #include "support/temporary_directory.h"
-#include "support/text.h"
+#include "tests/fuzz/driver.h"
 
-using namespace clhsm;
+namespace clhsm::fuzz {
+namespace {
+
 using v1::Reply;
 using v1::Request;
-
-namespace {
 
 constexpr std::string_view pin = "the fuzzer's";
 // No answer may ever hold it.
 constexpr std::string_view hidden_key = "a key that the client may use :)";
-
-void claim(bool condition, const char* what) {
-    if (condition) return;
-    static_cast<void>(std::fprintf(stdout, "it is not so that %s\n", what));
-    static_cast<void>(std::fflush(stdout));
-    std::abort();
-}
 
 std::string words(std::initializer_list<CK_ULONG> numbers) {
     return {reinterpret_cast<const char*>(numbers.begin()), sizeof(CK_ULONG) * numbers.size()};
@@ -88,8 +81,8 @@ public:
         Reply reply;
         server::Dispatcher::Anchor own;
         dispatcher_.answer(account_, request, reply, &own);
-        claim(reply.SerializeAsString().find(hidden_key) == std::string::npos, "a key stays on the server");
-        claim(reply.code() == CKR_OK || reply.data().empty(), "a failure gives no data");
+        insist(reply.SerializeAsString().find(hidden_key) == std::string::npos, "a key stays on the server");
+        insist(reply.code() == CKR_OK || reply.data().empty(), "a failure gives no data");
         if (++inputs_ % 16 == 0) start_again();
     }
 
@@ -103,7 +96,7 @@ private:
         fill(request);
         Reply reply;
         dispatcher_.answer(account_, request, reply, &anchor_);
-        claim(reply.code() == CKR_OK, reply.reason().c_str());
+        insist(reply.code() == CKR_OK, reply.reason());
         return reply;
     }
 
@@ -178,16 +171,10 @@ std::string example_request(unsigned seed) {
 
 } // namespace
 
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
-
-// Now and then it starts from an example, so no folder of seeds is needed.
-extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room, unsigned seed) {
-    if (seed % 8 != 0) return LLVMFuzzerMutate(data, size, room);
-    return example_request(seed / 8).copy(reinterpret_cast<char*>(data), room);
+std::map<std::string, Parser> parsers() {
+    std::vector<std::string> examples;
+    for (unsigned seed = 0; seed < 4000; seed++) examples.push_back(example_request(seed));
+    return {{"requests", {examples, [target = std::make_shared<Target>()](ByteView input) { target->take(input); }}}};
 }
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    static Target target;
-    target.take({data, size});
-    return 0;
-}
+} // namespace clhsm::fuzz

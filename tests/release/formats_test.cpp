@@ -1,0 +1,42 @@
+// A store and a backup of each format version, as clhsm wrote them then. README.md beside them says what they hold.
+#include "emulator/store/backup_file.h"
+#include "tests/support/shell.h"
+
+namespace clhsm::test {
+namespace {
+
+struct Earlier : Shell {
+    Setting folder{"FIXTURES", CLHSM_SOURCE_DIR "/tests/release"};
+    Setting passphrase{"CLHSM_BACKUP_PASSPHRASE", "the fixture's passphrase"};
+
+    void check_whole() const {
+        const auto expected = [](const std::string& name) {
+            return read_file(CLHSM_SOURCE_DIR "/tests/release/" + name);
+        };
+        CHECK(output_of("clhsm partition list --json") == expected("partitions.json"));
+        CHECK(output_of("clhsm key list --partition core --all --json") == expected("objects.json"));
+        CHECK(output_of("cd \"$FIXTURES/../../examples\"; cat sucis.txt quantum-safe-sucis.txt | "
+                        "CLHSM_PIN=\"crypto user's pin\" clhsm suci decrypt --partition core --role user") ==
+              expected("supis.txt"));
+        CHECK_HAS(output_of("CLHSM_AUDITOR_PIN=\"auditor's pin\" clhsm audit verify --partition core --role auditor"),
+                  "is whole");
+        output_of("clhsm key generate --partition strict --hn-id 9 --profile A");
+        CHECK_HAS(output_of("clhsm audit verify --partition strict --role so"), "is whole");
+    }
+};
+
+} // namespace
+
+TEST_CASE_METHOD(Earlier, "A store of each format version opens whole", "[programs]") {
+    const std::uint64_t version = GENERATE(range<std::uint64_t>(1, emulator::store_format_version + 1));
+    output_of("install -D -m 600 \"$FIXTURES/store-" + std::to_string(version) + ".db\" home/store.db");
+    check_whole();
+}
+
+TEST_CASE_METHOD(Earlier, "A backup of each format version is restored whole", "[programs]") {
+    const std::uint64_t version = GENERATE(range<std::uint64_t>(1, emulator::backup_format_version + 1));
+    output_of("clhsm restore \"$FIXTURES/backup-" + std::to_string(version) + "\"");
+    check_whole();
+}
+
+} // namespace clhsm::test
