@@ -36,6 +36,8 @@ void clhsm_bound_violated(constant char *condition);
 #else
 #define SHARED static __attribute__((noinline, unused))
 #endif
+// For what is no longer than a call would be, even in a checking build.
+#define TINY static inline __attribute__((always_inline, unused))
 #define TABLE static constant __attribute__((unused))
 #define ROLLED _Pragma("unroll 1")
 #define EACH(index, limit) UNROLLED for (int index = 0; index < (limit); index++)

@@ -21,8 +21,8 @@ TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff
 #define TOP_BOUND LIMB_BOUND
 #define SUM_BOUND (1L << 57)
 
-INLINE void field_reduce(Long *sum, Long *product) {
-    EACH(k, LIMBS) sum[k] = product[k] + product[k + LIMBS] * 19ul;
+INLINE void field_reduce(Column *sum, Column *product) {
+    EACH(k, LIMBS) sum[k] = column_add_times(product[k], product[k + LIMBS], 19);
 }
 #else
 // Column 7 has the most terms of full size: eight of m * 2^56. Column 8 has seven, and two of about m * 2^50.
@@ -30,18 +30,19 @@ INLINE void field_reduce(Long *sum, Long *product) {
 #define TOP_BOUND ((1L << 22) + (1L << 8))
 #define SUM_BOUND ((1L << 59) + (1L << 44))
 
-INLINE void field_reduce(Long *sum, Long *product) {
+INLINE void field_reduce(Column *sum, Column *product) {
     EACH(k, LIMBS) sum[k] = product[k];
     EACH(k, TOP) {
-        sum[k] += zero_extend(low_word(product[k + LIMBS])) * 1216ul;
-        sum[k + 1] += sign_extend(low_word(product[k + LIMBS] >> 32)) * (1216ul << (32 - LIMB_BITS));
+        const Long folded = column_value(product[k + LIMBS]);
+        sum[k].bits += zero_extend(low_word(folded)) * 1216ul;
+        sum[k + 1].bits += sign_extend(low_word(folded >> 32)) * (1216ul << (32 - LIMB_BITS));
     }
 }
 #endif
 
 // Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^15 (doubles) or 2^45 (integers) to column 0.
-INLINE void field_shrink(Long *column) {
-    column[0] += column_high(column[TOP], TOP_BITS) * 19ul;
+INLINE void field_shrink(Column *column) {
+    column[0] = column_add_times(column[0], column_high(column[TOP], TOP_BITS), 19);
     column[TOP] = column_low(column[TOP], TOP_BITS);
 }
 

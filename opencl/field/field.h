@@ -34,22 +34,23 @@ typedef struct {
 } Element;
 
 typedef struct {
-    Long column[LIMBS];
+    Column column[LIMBS];
     CHECKED(int magnitude;)
 } Sum;
 
 #ifdef CHECKING
-INLINE void check_column(Long column, long bound) {
-    EACH(lane, LANES) CHECK((long)column[lane] >= -bound && (long)column[lane] <= bound);
+INLINE void check_column(Column column, long bound) {
+    const Long value = column_value(column);
+    EACH(lane, LANES) CHECK((long)value[lane] >= -bound && (long)value[lane] <= bound);
 }
 
 INLINE Element element_checked(Element a, int magnitude) {
     CHECK(magnitude <= PRODUCT_MAGNITUDE_MAX);
     EACH(k, LIMBS) {
 #if FIELD_F64
-        const Long limb = REINTERPRET(CONVERT(a.limb[k], long, SignedLong), ulong, Long);
+        const Column limb = column_of(REINTERPRET(CONVERT(a.limb[k], long, SignedLong), ulong, Long));
 #else
-        const Long limb = limb_to_column(a.limb[k]);
+        const Column limb = limb_to_column(a.limb[k]);
 #endif
         check_column(limb, magnitude * (k == TOP ? TOP_BOUND : LIMB_BOUND));
     }
@@ -68,7 +69,7 @@ INLINE Sum sum_checked(Sum a, int magnitude) {
 #define sum_checked(a, magnitude) (a)
 #endif
 
-INLINE void product_add(Long *columns, Element a, Element b) {
+INLINE void product_add(Column *columns, Element a, Element b) {
     CHECK(a.magnitude * b.magnitude <= PRODUCT_MAGNITUDE_MAX);
 #if FIELD_F64 && PRODUCT_MAGNITUDE_MAX == 1
     EACH(i, LIMBS)
@@ -82,15 +83,15 @@ INLINE void product_add(Long *columns, Element a, Element b) {
 #endif
 }
 
-INLINE Sum product_reduce(Long *columns) {
+INLINE Sum product_reduce(Column *columns) {
     Sum r;
     field_reduce(r.column, columns);
     return r;
 }
 
 #define ZERO_PRODUCT(columns) \
-    Long columns[2 * LIMBS]; \
-    EACH(k, 2 * LIMBS) columns[k] = (Long)(0ul)
+    Column columns[2 * LIMBS]; \
+    EACH(k, 2 * LIMBS) columns[k] = column_of((Long)(0ul))
 
 // a * b. Magnitudes multiply.
 INLINE Sum fe_mul(Element a, Element b) {
@@ -122,17 +123,17 @@ INLINE Sum fe_sqr(Element a) {
 }
 
 INLINE Sum sum_add(Sum a, Sum b) {
-    EACH(k, LIMBS) a.column[k] += b.column[k];
+    EACH(k, LIMBS) a.column[k] = column_add(a.column[k], b.column[k]);
     return sum_checked(a, a.magnitude + b.magnitude);
 }
 
 INLINE Sum sum_sub(Sum a, Sum b) {
-    EACH(k, LIMBS) a.column[k] -= b.column[k];
+    EACH(k, LIMBS) a.column[k] = column_sub(a.column[k], b.column[k]);
     return sum_checked(a, a.magnitude + b.magnitude);
 }
 
 INLINE Sum sum_scale(Sum a, int factor) {
-    EACH(k, LIMBS) a.column[k] *= (ulong)factor;
+    EACH(k, LIMBS) a.column[k] = column_times(a.column[k], factor);
     return sum_checked(a, a.magnitude * factor);
 }
 
@@ -148,19 +149,18 @@ INLINE Element fe_carry(Sum a) {
     Element r;
 #if FIELD_F64
     field_shrink(a.column);
-    EACH(k, LIMBS) {
-        const Long kept = k == TOP ? a.column[k] : column_low(a.column[k], LIMB_BITS);
-        r.limb[k] = limb_from_column(k == 0 ? kept : kept + column_high(a.column[k - 1], LIMB_BITS));
-    }
+    r.limb[0] = limb_from_low_bits(a.column[0]);
+    EACH(k, TOP - 1) r.limb[k + 1] = limb_with_carry(a.column[k + 1], column_high(a.column[k], LIMB_BITS));
+    r.limb[TOP] = limb_from_column(column_add(a.column[TOP], column_high(a.column[TOP - 1], LIMB_BITS)));
 #else
     // A column is over two limbs wide here. Once the one below the top has been carried, the others can still
     // bring the top limb 2^63 / 2^58 and a rounding, for which every TOP_BOUND leaves 2^8.
-    a.column[TOP] += column_high(a.column[TOP - 1], LIMB_BITS);
+    a.column[TOP] = column_add(a.column[TOP], column_high(a.column[TOP - 1], LIMB_BITS));
     a.column[TOP - 1] = column_low(a.column[TOP - 1], LIMB_BITS);
     field_shrink(a.column);
     EACH(k, TOP) {
         r.limb[k] = limb_from_low_bits(a.column[k]);
-        a.column[k + 1] += column_high(a.column[k], LIMB_BITS);
+        a.column[k + 1] = column_add(a.column[k + 1], column_high(a.column[k], LIMB_BITS));
     }
     r.limb[TOP] = limb_from_column(a.column[TOP]);
 #endif
@@ -194,33 +194,35 @@ INLINE Sum sum_unpack(Number a) {
             if (shift >= 0 && shift < 64) column |= zero_extend(a.word[w]) << shift;
             if (shift < 0 && shift > -32) column |= zero_extend(a.word[w] >> -shift);
         }
-        r.column[k] = k == TOP ? column : column & LIMB_MASK;
+        r.column[k] = column_of(k == TOP ? column : column & LIMB_MASK);
     }
     return sum_checked(r, 1);
 }
 
-INLINE void sum_make_digits(Sum *a) {
+INLINE void make_digits(Long *parts) {
     EACH(k, TOP) {
-        a->column[k + 1] += column_floor(a->column[k], LIMB_BITS);
-        a->column[k] &= LIMB_MASK;
+        parts[k + 1] += column_value(column_floor(column_of(parts[k]), LIMB_BITS));
+        parts[k] &= LIMB_MASK;
     }
 }
 
 // fe_pack and fe_unpack undo each other and keep any Montgomery factor. fe_pack gives the least residue.
 SHARED Number fe_pack(Element a) {
+    CHECK(a.magnitude == 1);
     // The value lies strictly between -modulus and modulus, so adding the modulus to a negative one is enough.
-    Sum digits = fe_widen(a);
-    sum_make_digits(&digits);
-    const Long negative = sign_extend(mask_if(low_word(digits.column[TOP] >> 63)).bits);
-    EACH(k, LIMBS) digits.column[k] += negative & (ulong)MODULUS[k];
-    sum_make_digits(&digits);
+    Long digits[LIMBS];
+    EACH(k, LIMBS) digits[k] = column_value(limb_to_column(a.limb[k]));
+    make_digits(digits);
+    const Long negative = sign_extend(mask_if(low_word(digits[TOP] >> 63)).bits);
+    EACH(k, LIMBS) digits[k] += negative & (ulong)MODULUS[k];
+    make_digits(digits);
 
     Number r = number_small(0);
     EACH(w, 8)
         EACH(k, LIMBS) {
             const int shift = 32 * w - LIMB_BITS * k;
-            if (shift >= 0 && shift < 64) r.word[w] |= low_word(digits.column[k] >> shift);
-            if (shift < 0 && shift > -32) r.word[w] |= low_word(digits.column[k]) << -shift;
+            if (shift >= 0 && shift < 64) r.word[w] |= low_word(digits[k] >> shift);
+            if (shift < 0 && shift > -32) r.word[w] |= low_word(digits[k]) << -shift;
         }
     return r;
 }
@@ -235,7 +237,7 @@ SHARED Element fe_times(Element a, Element b) { return fe_carry(fe_mul(a, b)); }
 SHARED Element fe_combine(int m, Element a, int n, Element b) {
     Sum r = fe_widen(a);
     const Sum other = fe_widen(b);
-    EACH(k, LIMBS) r.column[k] = r.column[k] * (ulong)(long)m + other.column[k] * (ulong)(long)n;
+    EACH(k, LIMBS) r.column[k] = column_add(column_times(r.column[k], m), column_times(other.column[k], n));
     return fe_carry(sum_checked(r, (m < 0 ? -m : m) + (n < 0 ? -n : n)));
 }
 

@@ -2,7 +2,7 @@
 // its value times R = 2^(LIMBS * LIMB_BITS). field.h has the contract.
 //
 // The modulus's own file supplies MODULUS, MONTGOMERY_FACTOR (-1 / modulus, modulo 2^51), and STORED_ONE and
-// STORED_SCALE (2^255 and 2^510, modulo the modulus).
+// STORED_SCALE (2^255 and 2^510, modulo the modulus). It may have a faster reduction_step of its own.
 #ifndef CLHSM_FIELD_MONTGOMERY_H
 #define CLHSM_FIELD_MONTGOMERY_H
 
@@ -13,17 +13,18 @@
 #define PRODUCT_MAGNITUDE_MAX 1
 
 #if FIELD_F64
-// The modulus's top limb is 2^52 - 2^20. field_shrink leaves half of that, and a carry adds less than 2^8. That
+// The modulus's top limb is 2^52 - 2^20. field_shrink leaves half of that, and a carry adds less than 2^10. That
 // margin below 2^51 is what keeps every limb product under the 2^102 that the split allows:
 //
 //   top * top         <= (2^51 - 2^18)^2
 //   2 * limb * top    <= 2^102 * (1 + 2^-38) * (1 - 2^-33), in a square or in two products that are split together
 //   q * MODULUS[TOP]  <= 2^50 * (2^52 - 2^20)
 //
-// In units of 2^50, column 5 takes 4 low and 3.5 high parts of the product, at most 4 low and 3 high parts of
-// q * modulus, and a small carry. Later columns take less. So a Sum is within 2^54, and fifteen within 2^58.
+// In units of 2^50, the product's columns are within 1, 2.5, 4, 5.5, 7, 7.5, 6, 4.5, 3 and 2. The general step adds
+// less than 8 to each. p256.h's step takes column 4 to 15.2, and adds twice that to column 9, which is the most. So a
+// Sum is within 2^56, and fifteen within 2^60.
 #define TOP_BOUND ((1L << 51) - (1L << 18))
-#define SUM_BOUND (1L << 54)
+#define SUM_BOUND (1L << 56)
 #define SUM_TOP_BOUND SUM_BOUND
 #else
 // In units of 2^56, a column of the product is at most 8, or 16 for fe_mul_pair, and q * modulus adds less than 2,
@@ -36,26 +37,30 @@
 #define SUM_TOP_BOUND (1L << 30)
 #endif
 
-// Adds the balanced multiple q of the modulus that clears each low column in turn.
-INLINE void field_reduce(Long *sum, Long *product) {
-    EACH(i, LIMBS) {
-        const Limb q = limb_from_low_bits(product[i] * (MONTGOMERY_FACTOR & LIMB_MASK));
-        EACH(k, LIMBS) {
-            // With a lowest limb of -1, q is the column's low part, which column_high drops anyway.
-            if (MODULUS[k] != 0 && !(k == 0 && MODULUS[k] == -1))
-                limb_multiply_add(product + i + k, q, limb_constant(MODULUS[k]));
-        }
-        product[i + 1] += column_high(product[i], LIMB_BITS);
+#ifndef HAS_OWN_REDUCTION_STEP
+// Adds the balanced multiple q of the modulus that clears column[0].
+INLINE void reduction_step(Column *column) {
+    const Limb q = limb_from_low_bits(column_times(column[0], MONTGOMERY_FACTOR & LIMB_MASK));
+    EACH(k, LIMBS) {
+        // With a lowest limb of -1, q is the column's low part, which column_high drops anyway.
+        if (MODULUS[k] != 0 && !(k == 0 && MODULUS[k] == -1))
+            limb_multiply_add(column + k, q, limb_constant(MODULUS[k]));
     }
+    column[1] = column_add(column[1], column_high(column[0], LIMB_BITS));
+}
+#endif
+
+INLINE void field_reduce(Column *sum, Column *product) {
+    EACH(k, LIMBS) reduction_step(product + k);
     EACH(k, LIMBS) sum[k] = product[k + LIMBS];
 }
 
 // The modulus is 2^256 * (1 - 2^-32) to within 2^-63, so the quotient is the top column times (1 + 2^-32), over
 // 2^TOP_BITS. Rounding that leaves the column within MODULUS[TOP] / 2 + 2 for doubles, and + 8 for integers.
-// The quotient is at most 61 for doubles and 2^11 for integers, which the other columns have room for.
-INLINE void field_shrink(Long *column) {
-    const Long quotient = column_high(column[TOP] + column_floor(column[TOP], 32), TOP_BITS);
-    EACH(k, LIMBS) column[k] -= quotient * (ulong)MODULUS[k];
+// The quotient is at most 2^8 for doubles and 2^11 for integers, which the other columns have room for.
+INLINE void field_shrink(Column *column) {
+    const Column quotient = column_high(column_add(column[TOP], column_floor(column[TOP], 32)), TOP_BITS);
+    EACH(k, LIMBS) column[k] = column_add_times(column[k], quotient, -MODULUS[k]);
 }
 
 #include "field/field.h"
@@ -63,7 +68,7 @@ INLINE void field_shrink(Long *column) {
 // Constants and tables hold their value times 2^255, so that one copy serves both forms.
 INLINE Element fe_stored(Number a) {
     Sum r = sum_unpack(a);
-    EACH(k, LIMBS) r.column[k] <<= LIMBS * LIMB_BITS - CLHSM_STORED_SCALE_BITS;
+    EACH(k, LIMBS) r.column[k] = column_times(r.column[k], 1L << (LIMBS * LIMB_BITS - CLHSM_STORED_SCALE_BITS));
     return fe_carry(sum_checked(r, 1));
 }
 

@@ -1,5 +1,5 @@
 #include "bench/reference.h"
-#include "host/operation.h"
+#include "host/operations/suci.h"
 #include "tests/kernels.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"
@@ -71,10 +71,16 @@ void check_item(ByteView output, const Integer& modulus, bool is_montgomery) {
     }
 }
 
+std::vector<TestBackend> every_form() {
+    std::vector<TestBackend> targets = all_backends();
+    targets.insert(targets.end(), scalar_doubles_backends().begin(), scalar_doubles_backends().end());
+    return targets;
+}
+
 void check_field(const Operation& operation, const Integer& modulus, bool is_montgomery) {
     constexpr std::size_t count = 4096;
     const Bytes inputs = choose_inputs(count);
-    for (const TestBackend& target : all_backends()) {
+    for (const TestBackend& target : every_form()) {
         if (target.backend->kind() == "openssl") continue; // it has no limbs
         INFO(target.label);
         Bytes outputs(count * output_size);
@@ -98,6 +104,14 @@ TEST_CASE("P-256's field is exact with limbs and columns at their bounds", "[ker
 
 TEST_CASE("P-256's scalar field is exact with limbs and columns at their bounds", "[kernels]") {
     check_field(Extremes<kernels::extremes_p256_order>(), p256_order(), true);
+}
+
+TEST_CASE("Both ladders give their known answers in every form, with the scalar doubles of a GPU", "[kernels]") {
+    for (const TestBackend& target : every_form()) {
+        INFO(target.label);
+        CHECK(target.backend->find_fault(suci_a_pipeline).empty());
+        CHECK(target.backend->find_fault(suci_b_pipeline).empty());
+    }
 }
 
 } // namespace clhsm::test

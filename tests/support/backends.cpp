@@ -16,6 +16,8 @@ struct Table {
     ThreadPool pool;
     std::vector<TestBackend> backends;
 
+    explicit Table(void (Table::*fill)()) { (this->*fill)(); }
+
     static bool is_wanted(std::string_view kind) {
         const std::string_view only = environment("CLHSM_TEST_BACKEND");
         return only.empty() || only == kind;
@@ -44,7 +46,13 @@ struct Table {
                       backend->items_under_way(suci_a_pipeline)});
     }
 
-    Table() {
+    void add_scalar_doubles() {
+        for (const cl::Device& device : cl::find_devices()) {
+            if (device.is_cpu) add_opencl(device, FieldForm::f64, 1);
+        }
+    }
+
+    void add_all() {
         add(std::make_shared<OpenSslBackend>(Tuning(), pool), {8, 16});
         // For packets the first uses intel-ipsec-mb, if that is here.
         if (make_ipsec_mb()) add(std::make_shared<OpenSslBackend>(Tuning{.uses_ipsec_mb = false}, pool), {8});
@@ -65,8 +73,13 @@ struct Table {
 } // namespace
 
 const std::vector<TestBackend>& all_backends() {
-    static const Immortal<Table> table;
+    static const Immortal<Table> table(&Table::add_all);
     REQUIRE(!table->backends.empty());
+    return table->backends;
+}
+
+const std::vector<TestBackend>& scalar_doubles_backends() {
+    static const Immortal<Table> table(&Table::add_scalar_doubles);
     return table->backends;
 }
 

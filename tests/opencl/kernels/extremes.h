@@ -24,11 +24,11 @@ INLINE Long chosen_part(Bytes input, uint index, long bound) {
     return zero_extend(high.all) << 32 | zero_extend(low.all);
 }
 
-SHARED Long reported_part(Chunk chunk, uint index, long bound) {
+SHARED Column reported_part(Chunk chunk, uint index, long bound) {
     const Long part = chosen_part(chunk_input(chunk, 0), index, bound);
     chunk_write(chunk, chunk_output(chunk), 4 + 8 * index, low_word(part >> 32));
     chunk_write(chunk, chunk_output(chunk), 8 + 8 * index, low_word(part));
-    return part;
+    return column_of(part);
 }
 
 INLINE long limb_bound(int k) { return k == TOP ? TOP_BOUND : LIMB_BOUND; }
@@ -42,7 +42,7 @@ INLINE Element chosen_element(Chunk chunk, uint first) {
 SHARED void report(Chunk chunk, uint index, Sum sum) {
     const Element carried = fe_carry(sum);
     EACH(k, LIMBS) {
-        const Long limb = limb_to_column(carried.limb[k]);
+        const Long limb = column_value(limb_to_column(carried.limb[k]));
         const Long outside = ((ulong)limb_bound(k) - limb) | ((ulong)limb_bound(k) + limb);
         chunk_require(chunk, low_word(outside >> 63) ^ 1u, CLHSM_VERDICT_BAD_POINT);
     }
