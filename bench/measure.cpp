@@ -119,14 +119,10 @@ void check_results(const Workload& workload, std::size_t count, std::size_t firs
 }
 
 std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
-    const client::Module& module = session.module();
-    if (!module.has_batches()) return "another module";
+    if (!session.module().has_batches()) return "another module";
     if (batch.pMechanism == nullptr) return "openssl";
     batch.ulItemCount = count;
-    Bytes name(1024);
-    CK_ULONG size = name.size();
-    module.check(module.batch().GetDevice(session.handle(), &batch, name.data(), &size), "choose a device");
-    return std::string(text_of(ByteView(name).first(size)));
+    return session.device_for(batch);
 }
 
 bool warm_up_finds_gpu(const client::Session& session, const CLHSM_BATCH& batch) {

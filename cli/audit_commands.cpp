@@ -4,8 +4,7 @@
 #include "cli/pin.h"
 #include "emulator/audit/log.h"
 #include "support/text.h"
-
-#include <ctime>
+#include "support/utc.h"
 
 namespace clhsm::cli {
 namespace {
@@ -42,20 +41,13 @@ public:
     std::vector<std::vector<Cell>> rows() {
         std::vector<std::vector<Cell>> all;
         transaction_->each_entry_after(partition_.slot, 0, [&](const emulator::AuditEntry& entry) {
-            all.push_back({entry.sequence, time_text(entry.time), entry.role, entry.event, read_detail(entry, key_)});
+            all.push_back({entry.sequence, utc_seconds(static_cast<std::time_t>(entry.time)) + "Z", entry.role,
+                           entry.event, read_detail(entry, key_)});
         });
         return all;
     }
 
 private:
-    static std::string time_text(std::uint64_t seconds) {
-        const auto time = static_cast<std::time_t>(seconds);
-        std::tm parts{};
-        std::array<char, 40> text{};
-        if (gmtime_r(&time, &parts) == nullptr) return {};
-        return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
-    }
-
     Home home_;
     StoredPartition partition_;
     Secret key_;

@@ -5,6 +5,7 @@
 #include "cli/listing.h"
 #include "network/trust/authority.h"
 #include "network/trust/registry.h"
+#include "support/text.h"
 #include "support/whole_file.h"
 
 namespace clhsm::cli {
@@ -129,7 +130,7 @@ ExitStatus client_list(const Options& options) {
     for (const Registration& one : network::parse_registry(network::read_registry(home.path()))) {
         std::string labels;
         for (const StoredPartition& partition : partitions) {
-            if (one.slots.contains(partition.slot)) labels.append(labels.empty() ? "" : ", ").append(partition.label());
+            if (one.slots.contains(partition.slot)) append_item(labels, ", ", partition.label());
         }
         rows.push_back({one.name, one.is_member ? "member" : "client", one.is_revoked ? "revoked" : "issued",
                         one.expires, labels, one.fingerprint});

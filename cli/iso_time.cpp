@@ -43,13 +43,4 @@ std::optional<std::int64_t> parse_iso_time(std::string_view text) {
     return is_good && date.ok() && text.empty() ? std::optional(time.count()) : std::nullopt;
 }
 
-std::string format_iso_time(std::int64_t time) {
-    const std::time_t seconds = time / 1000000;
-    std::tm parts{};
-    std::array<char, 64> text{};
-    const std::size_t size =
-        gmtime_r(&seconds, &parts) != nullptr ? std::strftime(text.data(), text.size(), "%FT%T.", &parts) : 0;
-    return std::string(text.data(), size) + std::to_string(1000000 + time % 1000000).substr(1) + "Z";
-}
-
 } // namespace clhsm::cli

@@ -1,5 +1,6 @@
 // The command line of `clhsm`.
 #include "cli/commands.h"
+#include "cli/object_session.h"
 #include "clients/suci/home_network_keys.h"
 #include "emulator/store/records.h"
 #include "support/command_line.h"
@@ -299,10 +300,12 @@ private:
     }
 
     CLI::Option* add_uses(CLI::App& verb) {
+        std::vector<std::string> words(use_names.size());
+        std::transform(use_names.begin(), use_names.end(), words.begin(), [](const UseName& use) { return use.word; });
         return verb.add_option("--use", options_.uses, "All that it may do, with commas between")
             ->delimiter(',')
             ->allow_extra_args(false)
-            ->check(CLI::IsMember({"encrypt", "decrypt", "sign", "verify", "wrap", "unwrap", "derive"}));
+            ->check(CLI::IsMember(words));
     }
 
     CLI::Option* add_trusted_wrap(CLI::App& verb) {

@@ -21,7 +21,7 @@ constexpr auto property_names = std::to_array<UseName>({{"sensitive", CKA_SENSIT
 std::string words_for(const Attributes& object, std::span<const UseName> names) {
     std::string words;
     for (const UseName& name : names) {
-        if (object.flag(name.flag)) words.append(words.empty() ? "" : ",").append(name.word);
+        if (object.flag(name.flag)) append_item(words, ",", name.word);
     }
     return words;
 }

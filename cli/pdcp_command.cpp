@@ -1,6 +1,7 @@
 // `clhsm pdcp`. Its keys come from files, so it uses the compute library alone.
 #include "cli/commands.h"
 #include "cli/encodings.h"
+#include "cli/key_file.h"
 #include "cli/list_filter.h"
 #include "cli/object_file.h"
 #include "emulator/configuration.h"
@@ -15,15 +16,9 @@ constexpr std::size_t longest_packet_line = 65536;
 
 host::PacketOperation::Keys read_packet_key(host::Algorithm algorithm, const std::string& path) {
     if (is_null(algorithm)) return {};
-    constexpr std::size_t largest_key_file = 65536;
-    InputFile file(path);
-    const Secret contents = file.read_all(largest_key_file);
     const auto ring = std::make_shared<host::KeyRing>(algorithm);
-    try {
-        ring->add(1, parse_bytes_file(contents, facts_of(algorithm).key_size));
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error(file.name() + ": " + error.what());
-    }
+    read_key_file(path,
+                  [&](ByteView contents) { ring->add(1, parse_bytes_file(contents, facts_of(algorithm).key_size)); });
     return {ring, 1};
 }
 

@@ -1,13 +1,13 @@
 // Verifying and signing vehicles' messages.
 #include "cli/capture.h"
 #include "cli/encodings.h"
-#include "cli/iso_time.h"
 #include "cli/library_call.h"
 #include "cli/list_filter.h"
 #include "cli/pin.h"
 #include "cli/roadside_unit.h"
 #include "cli/token_uri.h"
 #include "support/text.h"
+#include "support/utc.h"
 
 #include <nlohmann/json.hpp>
 
@@ -27,7 +27,7 @@ std::string json_for(const clhsm_rsu_result& result, std::size_t frame) {
     if (result.verdict == CLHSM_RSU_MALFORMED) return object.dump();
     object["psid"] = result.psid;
     object["signer"] = to_hex(result.signer);
-    if (result.generation_time != 0) object["generated"] = format_iso_time(result.generation_time);
+    if (result.generation_time != 0) object["generated"] = utc_with_fraction(result.generation_time, 6);
     if (result.verdict != CLHSM_RSU_VALID) return object.dump();
     object["ssp"] = to_hex(ByteView(result.ssp).first(std::min<std::size_t>(result.ssp_size, sizeof result.ssp)));
     if (result.payload != nullptr)

@@ -53,7 +53,7 @@ void read_limit(const toml::key& name, const toml::node& node, Limits& limits) {
     const LimitKey* key = limit_named(name.str());
     if (key == nullptr) {
         std::string known;
-        for (const LimitKey& other : limit_keys) known.append(known.empty() ? "" : ", ").append(other.name);
+        for (const LimitKey& other : limit_keys) append_item(known, ", ", other.name);
         refuse_line(name.source(), "[scheduler] has no " + in_quotes(name.str()) + ", only " + known);
     }
     const double value = node.is_number() ? node.value_or(0.0) : 0;

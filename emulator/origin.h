@@ -30,6 +30,8 @@ private:
 bool is_loaded_as_luna();
 
 constexpr std::size_t max_parameter_size = 65536;
+// Of Luna's other numbers for mechanisms, the one whose parameters hold pointers.
+constexpr unsigned long lunas_older_gcm = 0x8000011C;
 
 // The bytes that a pointer in a mechanism leads to. Nothing if they lie outside what a client sent.
 std::optional<ByteView> follow_parameter(const void* start, std::size_t size);

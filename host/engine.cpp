@@ -100,13 +100,7 @@ Status Engine::run_one(const Operation& operation, const InputColumns& inputs, B
 void Engine::submit(Request request) {
     check_size(request.batch);
     if (parts_->settings.may_start_threads && !is_ending()) return parts_->queue.submit(std::move(request));
-    std::exception_ptr failure;
-    try {
-        parts_->scheduler.run(request.batch);
-    } catch (...) {
-        failure = std::current_exception();
-    }
-    request.done(failure);
+    request.done(attempt([&] { parts_->scheduler.run(request.batch); }));
 }
 
 void Engine::warm_up(const Operation& operation) {

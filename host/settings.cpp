@@ -80,11 +80,8 @@ Tuning Tuning::parse(std::string_view text) {
 std::string Tuning::text() const {
     std::string list = form ? "field=" + std::string(name_of(*form)) : "";
     for (const NumericSetting& setting : numeric_settings) {
-        if (this->*setting.member == 0) continue;
-        list.append(list.empty() ? "" : ",")
-            .append(setting.name)
-            .append("=")
-            .append(std::to_string(this->*setting.member));
+        if (this->*setting.member != 0)
+            append_item(list, ",", std::string(setting.name) + "=" + std::to_string(this->*setting.member));
     }
     return list;
 }

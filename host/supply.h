@@ -7,6 +7,7 @@
 namespace clhsm::host {
 
 constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+constexpr std::size_t round_up(std::size_t a, std::size_t unit) { return divide_up(a, unit) * unit; }
 
 struct Range {
     std::size_t begin = 0;

@@ -5,7 +5,6 @@
 #include <utility>
 
 namespace clhsm::host {
-namespace {
 
 std::exception_ptr attempt(const std::function<void()>& work) {
     try {
@@ -15,8 +14,6 @@ std::exception_ptr attempt(const std::function<void()>& work) {
         return std::current_exception();
     }
 }
-
-} // namespace
 
 struct ThreadPool::Shared {
     const std::function<void()>& work;

@@ -10,6 +10,9 @@
 
 namespace clhsm::host {
 
+// Returns what `work` has thrown, if anything.
+std::exception_ptr attempt(const std::function<void()>& work);
+
 // Helper threads, started only when there is work for them.
 class ThreadPool {
 public:

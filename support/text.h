@@ -88,6 +88,11 @@ inline std::string_view take_until(std::string_view& text, char separator) {
     return head;
 }
 
+// Adds to a list in text, with the separator between its items.
+inline void append_item(std::string& list, std::string_view separator, std::string_view item) {
+    list.append(list.empty() ? std::string_view() : separator).append(item);
+}
+
 inline std::string_view trim(std::string_view text) {
     constexpr std::string_view unwanted = " \t\r\n";
     const std::size_t first = text.find_first_not_of(unwanted);

@@ -5,6 +5,7 @@
 #include "bench/packets.h"
 #include "support/cores.h"
 #include "support/temporary_directory.h"
+#include "support/utc.h"
 #include "support/whole_file.h"
 
 #include <openssl/crypto.h>
@@ -54,13 +55,6 @@ std::string this_machine() {
         if (line.starts_with("model name")) model = trim(line.substr(line.find(':') + 1));
     }
     return std::to_string(usable_cores()) + " cores of " + model + " with " + OpenSSL_version(OPENSSL_VERSION);
-}
-
-std::string today() {
-    const std::time_t now = std::time(nullptr);
-    std::tm parts{};
-    std::array<char, 16> text{};
-    return {text.data(), std::strftime(text.data(), text.size(), "%F", gmtime_r(&now, &parts))};
 }
 
 bool is_among(const std::string& name, const Words& names) { return std::count(names.begin(), names.end(), name) != 0; }
@@ -130,7 +124,7 @@ private:
         if (is_other) words.insert(words.end(), {"--module", survey_.other_module});
         if (is_other && !survey_.partition.empty()) words.insert(words.end(), {"--partition", survey_.partition});
         std::string command;
-        for (const std::string& word : words) command += (command.empty() ? "" : " ") + printable(word);
+        for (const std::string& word : words) append_item(command, " ", printable(word));
         std::cerr << command << '\n';
 
         const Ending ending = run_self(words);
@@ -166,7 +160,7 @@ void write_comparison(const Survey& survey) {
 
     const Json report{{"program", "clhsm " CLHSM_VERSION},
                       {"machine", this_machine()},
-                      {"date", today()},
+                      {"date", utc_date(std::time(nullptr))},
                       {"runs", surveyor.measure_all()},
                       {"published", published()}};
     const auto write = [&](const std::string& name, const std::string& contents) {

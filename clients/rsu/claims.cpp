@@ -109,7 +109,7 @@ void Claims::check(client::Link& link) {
 }
 
 std::string Claims::warm_up(client::Link& link, std::size_t count) {
-    Bytes name = to_bytes(bytes_of("another module"));
+    std::string name = "another module";
     link.use([&](const Session& session, std::uint64_t /*login*/) {
         const client::Module& module = session.module();
         if (!module.has_batches()) return;
@@ -119,12 +119,9 @@ std::string Claims::warm_up(client::Link& link, std::size_t count) {
         for (const CLHSM_BATCH& batch : {verifying, keyless_batch(CKF_VERIFY_RECOVER, ecqv)})
             module.check(module.batch().WarmUp(session.handle(), &batch), "start the devices");
         verifying.ulItemCount = count;
-        name.resize(1024);
-        CK_ULONG size = name.size();
-        module.check(module.batch().GetDevice(session.handle(), &verifying, name.data(), &size), "choose a device");
-        name.resize(size);
+        name = session.device_for(verifying);
     });
-    return std::string(text_of(name));
+    return name;
 }
 
 void reconstruct_keys(client::Link& link, std::span<Reconstruction> all) {

@@ -1,8 +1,7 @@
 #include "clients/rsu/stream.h"
 
 #include "clients/rsu/times.h"
-
-#include <csignal>
+#include "support/signals.h"
 
 namespace clhsm::rsu {
 namespace {
@@ -21,12 +20,7 @@ void make_room_for_one(std::vector<T>& list, std::size_t count) {
 
 Stream::Stream(Verifier& verifier, std::chrono::microseconds max_wait, clhsm_rsu_callback* callback, void* context)
     : verifier_(verifier), max_wait_(max_wait), callback_(callback), context_(context) {
-    // The program's signals are for its own threads.
-    sigset_t all{};
-    sigset_t before{};
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+    const BlockedSignals blocked;
     thread_ = std::thread([this] { serve(); });
 }
 

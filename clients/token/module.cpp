@@ -151,7 +151,7 @@ Token choose_token(const std::vector<Token>& tokens, const std::string& label) {
     std::string labels;
     for (const Token& token : tokens) {
         if (!token.is_initialized()) continue;
-        labels += (labels.empty() ? "" : ", ") + in_quotes(token.label);
+        append_item(labels, ", ", in_quotes(token.label));
         if (label.empty() || token.label == label) matching.push_back(token);
     }
     if (matching.size() == 1) return matching.front();

@@ -102,6 +102,13 @@ CK_ULONG Session::read_number(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) c
     return number;
 }
 
+std::string Session::device_for(const CLHSM_BATCH& batch) const {
+    Bytes name(1024);
+    CK_ULONG size = name.size();
+    module_.check(module_.batch().GetDevice(handle_, &batch, name.data(), &size), "choose a device");
+    return std::string(text_of(ByteView(name).first(size)));
+}
+
 CK_SLOT_ID initialize_token(const Module& module, const std::string& label, ByteView so_pin) {
     std::string padded = label;
     padded.resize(sizeof CK_TOKEN_INFO::label, ' ');

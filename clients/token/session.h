@@ -49,6 +49,8 @@ public:
                                                                 const Template& private_key) const;
     Bytes read(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const;
     CK_ULONG read_number(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const;
+    // What a module with batches would give this one to.
+    std::string device_for(const CLHSM_BATCH& batch) const;
 
 private:
     const Module& module_;

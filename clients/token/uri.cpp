@@ -1,6 +1,7 @@
 #include "clients/token/uri.h"
 
 #include "support/pin_file.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -84,7 +85,7 @@ Token TokenUri::find_token(const Module& module) const {
     std::string labels;
     for (const Token& token : module.tokens()) {
         if (!token.is_initialized()) continue;
-        labels += (labels.empty() ? "" : ", ") + in_quotes(token.label);
+        append_item(labels, ", ", in_quotes(token.label));
         CK_SLOT_INFO about_slot{};
         module.check(module->C_GetSlotInfo(token.slot, &about_slot), "read a slot");
         if ((wanted_slot == CK_SLOT_ID(-1) || wanted_slot == token.slot) &&

@@ -1,6 +1,7 @@
 #include "emulator/mechanisms/mechanism.h"
 
 #include "clhsm/pdcp.h"
+#include "emulator/origin.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -169,7 +170,7 @@ constexpr auto aliases = by_type(std::to_array<Alias>({
     {0x80000113, CKM_SHA224_HMAC},
     {0x80000114, CKM_SHA224_HMAC_GENERAL},
     {0x80000115, CKM_SHA224_KEY_DERIVATION},
-    {0x8000011C, CKM_AES_GCM},
+    {lunas_older_gcm, CKM_AES_GCM},
     {0x80000122, CKM_ECDSA_SHA224},
     {0x80000123, CKM_ECDSA_SHA256},
     {0x80000124, CKM_ECDSA_SHA384},

@@ -30,12 +30,14 @@ std::string Backend::find_fault(const Pipeline& pipeline) {
     }
 }
 
+void Backend::require_fit(const Pipeline& pipeline) {
+    if (const std::string& fault = self_test(pipeline); !fault.empty())
+        throw DeviceError(self_test_failure(name(), pipeline, fault));
+}
+
 void Backend::run(const Batch& batch) {
     if (batch.count == 0) return;
-    if (const Pipeline* pipeline = batch.operation->pipeline()) {
-        if (const std::string& fault = self_test(*pipeline); !fault.empty())
-            throw DeviceError(name() + " failed its self-test for " + std::string(pipeline->name) + ": " + fault);
-    }
+    if (const Pipeline* pipeline = batch.operation->pipeline()) require_fit(*pipeline);
     run_untested(batch);
 }
 

@@ -10,8 +10,9 @@
 
 namespace clhsm::host {
 
-inline std::string describe_configuration(FieldForm form, std::size_t lanes) {
-    return "field=" + std::string(name_of(form)) + ",lanes=" + std::to_string(lanes);
+// What to say of a back end in which find_fault has found something.
+inline std::string self_test_failure(const std::string& who, const Pipeline& pipeline, const std::string& fault) {
+    return who + " failed its self-test for " + std::string(pipeline.name) + ": " + fault;
 }
 
 // Something that runs batches. Any number of threads may call it at once.
@@ -34,6 +35,8 @@ public:
     std::string find_fault(const Pipeline& pipeline);
     // The same, but only the first call runs the test.
     const std::string& self_test(const Pipeline& pipeline);
+    // Throws DeviceError if that finds a fault.
+    void require_fit(const Pipeline& pipeline);
 
     // Throws DeviceError if the back end fails its self-test, or fails on the way.
     void run(const Batch& batch);

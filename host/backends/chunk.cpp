@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::size_t place_size = 2 * sizeof(std::uint32_t);
 
-constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
-
 } // namespace
 
 Status status_of_verdict(std::uint32_t verdict) {

@@ -38,7 +38,7 @@ NativeBackend::NativeBackend(const Tuning& tuning, ThreadPool& pool, std::size_t
 
 std::string NativeBackend::name() const { return host_kernels_name(build().instructions); }
 
-std::string NativeBackend::configuration() { return describe_configuration(build().form, build().lanes); }
+std::string NativeBackend::configuration() { return Tuning{build().form, build().lanes}.text(); }
 
 std::size_t NativeBackend::lanes_for(const Pipeline& pipeline) const {
     return pipeline.is_bulky() ? pipeline.stages.front().kernel->native[build_].lanes : build().lanes;
@@ -63,7 +63,7 @@ void NativeBackend::run_supply(const Batch& batch, Supply& supply, std::size_t t
     const std::size_t most = pipeline.is_bulky() ? std::min(chunk_items_, bulky_chunk_items) : chunk_items_;
     const std::size_t even_share = divide_up(supply.expected(), threads);
     const std::size_t even_chunk = divide_up(even_share, divide_up(even_share, most));
-    const std::size_t chunk_items = std::min(most, divide_up(even_chunk, lanes) * lanes);
+    const std::size_t chunk_items = std::min(most, round_up(even_chunk, lanes));
     pool_.run(std::min(threads, divide_up(supply.expected(), chunk_items)), [&] {
         if (!key_tables_ || batch.operation->pipeline() != &ecdsa_digest_pipeline)
             return run_share(batch, chunk_items, supply);
@@ -75,8 +75,7 @@ void NativeBackend::run_share_with_tables(const Batch& batch, std::size_t chunk_
                                           KeyTables& tables) {
     const auto run_here = [&](const Batch& part, std::size_t layout_items) {
         // Most programs never get a table, so these kernels are tested when they are first needed.
-        if (part.operation->pipeline() == &ecdsa_tabled_pipeline && !self_test(ecdsa_tabled_pipeline).empty())
-            throw DeviceError(name() + " failed its self-test for " + std::string(ecdsa_tabled_pipeline.name));
+        if (part.operation->pipeline() == &ecdsa_tabled_pipeline) require_fit(ecdsa_tabled_pipeline);
         WholeSupply all(part.count);
         run_share(part, layout_items, all);
     };

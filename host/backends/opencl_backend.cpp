@@ -146,14 +146,16 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
     if (!job.enter()) return;
     std::exception_ptr failure;
     try {
-        const std::size_t builds = job.timing().may_build ? 1 : 0;
-        vitals_->builds += builds;
-        const ScopeExit built([&] { vitals_->builds -= builds; });
+        const bool may_build = job.timing().may_build;
+        if (may_build) vitals_->builds++;
+        const ScopeExit built([&] {
+            if (may_build) vitals_->builds--;
+        });
         std::this_thread::sleep_until(job.timing().not_before);
         job.access();
         const Errand errand(job.timing().patience);
         const cl::Shape& launch_shape = open();
-        for (const Stage& stage : pipeline.stages.first(builds * pipeline.stages.size())) {
+        for (const Stage& stage : may_build ? pipeline.stages : std::span<const Stage>()) {
             job.access();
             programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes);
         }

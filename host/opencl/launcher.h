@@ -34,7 +34,7 @@ public:
         // NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL takes the size of a handle
         (check(clSetKernelArg(kernel.get(), index++, sizeof(Arguments), &arguments), "set a kernel's argument"), ...);
         const std::size_t group = std::clamp<std::size_t>(largest_group, 1, shape.group);
-        const std::size_t work_items = divide_up(workers, group) * group;
+        const std::size_t work_items = round_up(workers, group);
         check(clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &work_items, &group, 0, nullptr, nullptr),
               "launch a kernel");
     }

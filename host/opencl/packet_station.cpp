@@ -146,7 +146,7 @@ void PacketStation::wipe() {
         // Errors are negative.
         wipe_result_ = std::min({wipe_result_,
                                  clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, offset,
-                                                     divide_up(size, sizeof zero) * sizeof zero, 0, nullptr, nullptr),
+                                                     round_up(size, sizeof zero), 0, nullptr, nullptr),
                                  clFlush(queue_.get())});
     }
 }

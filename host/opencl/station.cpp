@@ -170,8 +170,7 @@ void Station::wipe() {
     if (!chunk_ || !std::exchange(holds_secret_, false)) return;
     is_busy_ = true;
     const cl_uint zero = 0;
-    const std::size_t size =
-        divide_up(on_device(layout_.input.offset + chunk_->peak_secret_input_size()), sizeof zero) * sizeof zero;
+    const std::size_t size = round_up(on_device(layout_.input.offset + chunk_->peak_secret_input_size()), sizeof zero);
     // Errors are negative.
     wipe_result_ =
         std::min({wipe_result_,
@@ -188,7 +187,7 @@ cl_int Station::end() {
 }
 
 void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
-    const std::size_t lanes = stage.repeats ? divide_up(count, CLHSM_ROW_ALIGNMENT) * CLHSM_ROW_ALIGNMENT : count;
+    const std::size_t lanes = stage.repeats ? round_up(count, CLHSM_ROW_ALIGNMENT) : count;
     const std::size_t workers =
         divide_up(divide_up(lanes, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
     const auto at = [&](const ChunkLayout::Part& part) { return static_cast<cl_uint>(on_device(part.offset)); };

@@ -7,9 +7,7 @@ namespace {
 
 constexpr std::size_t block = 16;
 
-constexpr std::uint32_t whole_blocks(std::size_t size) {
-    return static_cast<std::uint32_t>(divide_up(size, block) * block);
-}
+constexpr std::uint32_t whole_blocks(std::size_t size) { return static_cast<std::uint32_t>(round_up(size, block)); }
 
 } // namespace
 

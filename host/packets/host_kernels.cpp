@@ -10,8 +10,6 @@
 namespace clhsm::host {
 namespace {
 
-constexpr std::size_t in_blocks(std::size_t size) { return divide_up(size, 16) * 16; }
-
 PacketFunction* function_of(const Kernel& kernel, InstructionSet instructions) {
     const auto is_wanted = [&](const NativeBuild& build) { return build.instructions == instructions; };
     return std::find_if(kernel.native.begin(), kernel.native.end(), is_wanted)->on_packets;
@@ -46,7 +44,7 @@ public:
             std::memcpy(orders[i].iv, work.iv.data(), work.iv.size());
             std::copy_n(work.key->for_kernel.begin(), facts.kernel_key_size, memory + used);
             std::copy_n(work.from, work.size(), memory + data);
-            used = data + static_cast<std::uint32_t>(in_blocks(work.size() + 1));
+            used = data + static_cast<std::uint32_t>(round_up(work.size() + 1, 16));
         }
         has_run_ = true;
         function_of(*facts.kernel, instructions_)(memory, reinterpret_cast<std::uint32_t*>(memory), orders.data(),

@@ -2,6 +2,7 @@
 
 #include "host/crypto/library.h"
 #include "host/packets/host_kernels.h"
+#include "support/text.h"
 
 namespace clhsm::host {
 namespace {
@@ -29,7 +30,7 @@ std::string PacketHost::describe(const PacketOperation& operation) const {
     std::string names;
     for (const Algorithm algorithm : {operation.cipher(), operation.integrity()}) {
         const std::string name = is_null(algorithm) ? "" : computers_[computer_for(algorithm, 8)]->name();
-        if (!name.empty() && name != names) names.append(names.empty() ? "" : " and ").append(name);
+        if (!name.empty() && name != names) append_item(names, " and ", name);
     }
     return names.empty() ? "no algorithm" : names;
 }

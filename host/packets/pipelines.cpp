@@ -5,6 +5,7 @@
 #include "host/packets/published.h"
 #include "host/supply.h"
 #include "support/handles.h"
+#include "support/text.h"
 
 namespace clhsm::host {
 namespace {
@@ -51,7 +52,7 @@ Example numbered_example(const PacketOperation& operation, std::uint32_t number,
     parameters.bearer = static_cast<std::uint8_t>(number % 33);
     parameters.direction = number / 3 % 2;
     if (is_ecb(operation.cipher())) {
-        data.resize(divide_up(data.size(), 8) * 8);
+        data.resize(round_up(data.size(), 8));
     } else {
         parameters.header_size = data.size() > 4 ? number % 4 : 0;
         if (operation.use() != PacketUse::protect)
@@ -111,7 +112,7 @@ private:
         Seconds time{};
         for (const Algorithm algorithm : pair_at(index)) {
             if (is_null(algorithm)) continue;
-            names_[index].append(names_[index].empty() ? "" : "+").append(facts_of(algorithm).name);
+            append_item(names_[index], "+", facts_of(algorithm).name);
             stages_[index].push_back({facts_of(algorithm).kernel});
             time += facts_of(algorithm).host_time;
         }

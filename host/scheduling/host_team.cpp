@@ -54,8 +54,7 @@ const std::vector<HostTeam::Member*>& HostTeam::fit_for(const Pipeline& pipeline
         // For packets the first uses the kernels itself, wherever a library would not be faster.
         if (!member.is_allowed || (pipeline.is_for_packets && !fit.empty())) continue;
         if (const std::string& fault = member.backend->self_test(pipeline); !fault.empty()) {
-            const std::string reason =
-                member.backend->name() + " failed its self-test for " + std::string(pipeline.name) + ": " + fault;
+            const std::string reason = self_test_failure(member.backend->name(), pipeline, fault);
             if (&member == &openssl() || fit.empty()) throw DeviceError(reason);
             log_(reason);
             continue;

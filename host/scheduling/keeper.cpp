@@ -85,7 +85,7 @@ void Keeper::test_and_time(const std::shared_ptr<OpenClBackend>& backend, const 
     } catch (const std::exception& error) {
         fault = error.what();
     }
-    if (!fault.empty()) fault = "it failed its self-test for " + std::string(pipeline.name) + ": " + fault;
+    if (!fault.empty()) fault = self_test_failure("it", pipeline, fault);
     if (backend->vitals().is_stopped())
         return set_aside(*backend, fault.empty() ? "its driver does not answer" : fault);
     settle(*backend, pipeline, fault);

@@ -1,6 +1,7 @@
 #include "host/scheduling/scheduler.h"
 
 #include "host/error.h"
+#include "support/text.h"
 
 namespace clhsm::host {
 namespace {
@@ -163,8 +164,7 @@ std::string Scheduler::describe(const Operation& operation, std::size_t count, b
     std::vector<Part> parts = plan(lineup, *operation.pipeline(), std::max<std::size_t>(count, 1), false);
     std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.count > b.count; });
     std::string names;
-    for (const Part& part : parts)
-        names.append(names.empty() ? "" : " + ").append(lineup.players[part.offer].backend().describe(operation));
+    for (const Part& part : parts) append_item(names, " + ", lineup.players[part.offer].backend().describe(operation));
     return names;
 }
 

@@ -12,6 +12,27 @@ constexpr Seconds between_saves(60);
 
 } // namespace
 
+void time_batches(Backend& backend, const Pipeline& pipeline, std::size_t most, Seconds longest,
+                  const std::function<void(std::size_t, Seconds)>& note) {
+    const KnownAnswers answers = pipeline.known_answers();
+    // More would take much memory, and show nothing new.
+    if (pipeline.is_for_packets) most = std::min<std::size_t>(most, 65536);
+    for (std::size_t count = 1;; count = std::min(most, count * (count < 4096 ? 8 : 4))) {
+        ExampleBatch examples(*answers.operation, answers.examples, count);
+        Seconds best = Seconds::max();
+        // The first run at a size may have to set up queues.
+        for (int run = 0; run < 4 && (run < 2 || best < longest); run++) {
+            examples.reset();
+            const Clock::time_point start = Clock::now();
+            backend.run_untested(examples.batch());
+            best = std::min<Seconds>(best, Clock::now() - start);
+            if (const std::string fault = examples.first_fault(); !fault.empty()) throw WrongAnswer(fault);
+        }
+        note(weighed(count, answers.operation->weight(examples.batch())), best);
+        if (count >= most || best >= longest) return;
+    }
+}
+
 std::string SpeedRecord::entry_for(const Pipeline& pipeline) const {
     std::string entry = "speed\n" + identity_ + '\n' + std::string(pipeline.name) + '\n';
     // The estimate stands for its formula, which the saved corrections apply to.
@@ -59,25 +80,10 @@ void SpeedRecord::observe(const Pipeline& pipeline, std::size_t count, Seconds t
 }
 
 void SpeedRecord::calibrate(Backend& backend, const Pipeline& pipeline, std::size_t most, Seconds longest) {
-    const KnownAnswers answers = pipeline.known_answers();
-    // More would take much memory, and show nothing new.
-    if (pipeline.is_for_packets) most = std::min<std::size_t>(most, 65536);
-    for (std::size_t count = 1;; count = std::min(most, count * (count < 4096 ? 8 : 4))) {
-        ExampleBatch examples(*answers.operation, answers.examples, count);
-        Seconds best = Seconds::max();
-        // The first run at a size may have to set up queues.
-        for (int run = 0; run < 4 && (run < 2 || best < longest); run++) {
-            examples.reset();
-            const Clock::time_point start = Clock::now();
-            backend.run_untested(examples.batch());
-            best = std::min<Seconds>(best, Clock::now() - start);
-            if (const std::string fault = examples.first_fault(); !fault.empty()) throw WrongAnswer(fault);
-        }
-        const std::size_t usual_items = weighed(count, answers.operation->weight(examples.batch()));
+    time_batches(backend, pipeline, most, longest, [&](std::size_t count, Seconds best) {
         const std::lock_guard lock(mutex_);
-        of(pipeline).calibrate(usual_items, best / estimate_(pipeline, usual_items), Clock::now());
-        if (count >= most || best >= longest) return;
-    }
+        of(pipeline).calibrate(count, best / estimate_(pipeline, count), Clock::now());
+    });
 }
 
 void SpeedRecord::save() {

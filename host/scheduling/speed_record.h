@@ -9,6 +9,11 @@
 
 namespace clhsm::host {
 
+// Times known answers in growing batches, until one has `most` items or takes `longest`. `note` gets each one's size in
+// usual items, and its best time. Throws DeviceError.
+void time_batches(Backend& backend, const Pipeline& pipeline, std::size_t most, Seconds longest,
+                  const std::function<void(std::size_t, Seconds)>& note);
+
 // How long one back end takes for each operation. It is kept in the cache from one process to the next.
 // Any number of threads may call it at once.
 class SpeedRecord {
@@ -29,7 +34,7 @@ public:
     std::optional<Summary> summary(const Pipeline& pipeline);
 
     void observe(const Pipeline& pipeline, std::size_t count, Seconds taken, bool was_alone);
-    // Times known answers in growing batches, until one has `most` items or takes `longest`. Throws DeviceError.
+    // Records what time_batches finds.
     void calibrate(Backend& backend, const Pipeline& pipeline, std::size_t most, Seconds longest);
     void save();
 

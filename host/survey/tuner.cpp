@@ -57,14 +57,13 @@ double try_tuning(const Candidate& candidate, Settings settings, const Tuning& t
     settings.tuning = tuning;
     ThreadPool pool;
     const std::shared_ptr<Backend> backend = candidate.make(settings, pool);
-    // With an estimate of one second for each item, what is recorded is the rate itself.
-    SpeedRecord record(
-        {}, {}, [](const Pipeline& /*pipeline*/, std::size_t count) { return Seconds(static_cast<double>(count)); });
     double product = 1;
     for (const Pipeline* pipeline : {&suci_a_pipeline, &suci_b_pipeline}) {
         if (const std::string fault = backend->find_fault(*pipeline); !fault.empty()) throw DeviceError(fault);
-        record.calibrate(*backend, *pipeline, most_trial_items, long_enough);
-        product *= record.summary(*pipeline).value().per_second;
+        double of_largest = 0;
+        time_batches(*backend, *pipeline, most_trial_items, long_enough,
+                     [&](std::size_t count, Seconds best) { of_largest = static_cast<double>(count) / best.count(); });
+        product *= of_largest;
     }
     return std::sqrt(product);
 }

@@ -6,7 +6,6 @@
 namespace clhsm::remote {
 namespace {
 
-constexpr CK_MECHANISM_TYPE lunas_older_gcm = 0x8000011C;
 constexpr std::size_t word = sizeof(CK_ULONG);
 
 bool takes_context(CK_MECHANISM_TYPE type) {
@@ -77,7 +76,7 @@ void SentMechanism::take_pointees() {
 
     const std::size_t size = wire_.parameter_size();
     const CK_MECHANISM_TYPE type = wire_.type();
-    if (type == CKM_AES_GCM || type == lunas_older_gcm) {
+    if (type == CKM_AES_GCM || type == emulator::lunas_older_gcm) {
         take_gcm(0, size);
     } else if (type == CKM_RSA_PKCS_OAEP) {
         CLHSM_TAKE(CK_RSA_PKCS_OAEP_PARAMS, pSourceData, ulSourceDataLen);

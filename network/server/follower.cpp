@@ -5,6 +5,7 @@
 #include "network/server/log.h"
 #include "network/trust/authority.h"
 #include "network/trust/registry.h"
+#include "support/text.h"
 #include "support/whole_file.h"
 
 namespace clhsm::server {
@@ -42,7 +43,7 @@ void Follower::take(const v1::StatePiece& whole) {
             if (mirror_partition(store_, saved))
                 log(Level::info, "synchronised", {{"slot", std::to_string(saved.slot)}});
         } catch (const std::runtime_error& error) {
-            faults.append(faults.empty() ? "" : "; ").append(error.what());
+            append_item(faults, "; ", error.what());
         }
     }
     if (!faults.empty()) throw std::runtime_error(faults);

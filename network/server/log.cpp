@@ -1,6 +1,7 @@
 #include "network/server/log.h"
 
 #include "support/handles.h"
+#include "support/utc.h"
 
 #include <nlohmann/json.hpp>
 
@@ -19,15 +20,6 @@ struct Flow {
     std::size_t left_out = 0;
 };
 
-std::string timestamp(std::chrono::system_clock::time_point now) {
-    const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
-    const auto milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(now.time_since_epoch()).count();
-    std::tm parts{};
-    std::array<char, 32> text{};
-    const std::size_t size = std::strftime(text.data(), text.size(), "%FT%T.", gmtime_r(&seconds, &parts));
-    return std::string(text.data(), size) + std::to_string(1000 + milliseconds % 1000).substr(1) + "Z";
-}
-
 } // namespace
 
 void log(Level level, const char* event, Fields fields) noexcept try {
@@ -42,7 +34,7 @@ void log(Level level, const char* event, Fields fields) noexcept try {
         flow.left_out++;
         return;
     }
-    nlohmann::ordered_json line{{"time", timestamp(now)},
+    nlohmann::ordered_json line{{"time", utc_with_fraction(now.time_since_epoch() / std::chrono::microseconds(1), 3)},
                                 {"level", std::array{"info", "warning", "error"}.at(static_cast<std::size_t>(level))},
                                 {"event", event}};
     for (const auto& [name, value] : fields) line[name] = value;

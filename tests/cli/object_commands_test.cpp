@@ -51,6 +51,14 @@ TEST_CASE_METHOD(Objects, "A key is wrapped only as its attributes allow, and un
     CHECK_HAS(output_of("clhsm audit show"), "key-wrapped");
 }
 
+TEST_CASE_METHOD(Objects, "Every use that a listing shows can be given and taken away", "[programs]") {
+    const std::string uses = "clhsm key list --all | awk 'NR > 1 { print $1, $5 }'";
+    output_of("clhsm key generate --label kem --type ML-KEM-512 --use decapsulate");
+    CHECK(output_of(uses) == "public-key -\nprivate-key decapsulate\n");
+    output_of("clhsm key set --label kem --use encapsulate");
+    CHECK(output_of(uses) == "public-key encapsulate\nprivate-key -\n");
+}
+
 TEST_CASE_METHOD(Objects, "Deleting needs --yes, and a key on another curve is no home-network key", "[programs]") {
     output_of("clhsm key generate --label tls --type P-384 --id 01");
     const std::string point = output_of("clhsm key generate --hn-id 1 --profile B");

@@ -1,4 +1,5 @@
 #include "cli/iso_time.h"
+#include "support/utc.h"
 #include "tests/support/shell.h"
 
 #include <nlohmann/json.hpp>
@@ -121,7 +122,7 @@ TEST_CASE("A time is read in ISO 8601's usual forms", "[text]") {
     for (const char* text :
          {"2019-11-21T13:27:55Z", "2019-11-21 13:27:55", "2019-11-21T14:57:55.000+01:30", "20191121T082755-05"})
         CHECK(cli::parse_iso_time(text) == std::optional<std::int64_t>(1574342875000000));
-    CHECK(cli::format_iso_time(cli::parse_iso_time("2024-02-29T00:00:00.0501239Z").value_or(0)) ==
+    CHECK(utc_with_fraction(cli::parse_iso_time("2024-02-29T00:00:00.0501239Z").value_or(0), 6) ==
           "2024-02-29T00:00:00.050123Z");
     for (const char* text :
          {"", "2019", "2019-13-01", "2019-02-30", "2019-11-21T25:00", "2019-11-21T13:27:55Zx", "21/11/2019"})

@@ -47,8 +47,7 @@ void publish_rows(const std::uint32_t* /*places*/, const std::uint8_t* /*input*/
     const std::uint32_t* accepted = shared + std::size_t{ROW_SLOT_ACCEPTED} * CLHSM_ROW_ALIGNMENT;
     constexpr bool are_hints = tile_rows == CLHSM_MLDSA_SIGN_ROWS && first == SIGN_HINTS;
     if (are_hints) VALGRIND_MAKE_MEM_DEFINED(accepted, lanes * sizeof *accepted);
-    for (std::size_t item = 0; item < (tile_rows == CLHSM_MLDSA_SIGN_ROWS ? lanes : divide_up(count, lanes) * lanes);
-         item++) {
+    for (std::size_t item = 0; item < (tile_rows == CLHSM_MLDSA_SIGN_ROWS ? lanes : round_up(count, lanes)); item++) {
         const std::uint32_t* tile = shared + std::size_t{CLHSM_SCRATCH_ROWS} * CLHSM_ROW_ALIGNMENT +
                                     item / lanes * lanes * tile_rows + item % lanes;
         for (std::size_t row = first; row < first + rows && (!are_hints || accepted[item] != 0); row++)
@@ -217,7 +216,7 @@ int main() try {
         if (answers.operation->kernel_key().empty() && !answers.operation->has_secret_input()) continue;
         for (const std::size_t index : runnable_native_builds()) {
             const NativeBuild& build = native_build(index);
-            passed &= report(std::string(pipeline->name) + ' ' + describe_configuration(build.form, build.lanes),
+            passed &= report(std::string(pipeline->name) + ' ' + Tuning{build.form, build.lanes}.text(),
                              reports_from(answers, index, publish<false>), reports_from(answers, index, publish<true>));
         }
     }
