@@ -122,8 +122,7 @@ void Partition::set_pin(const Caller& caller, CK_USER_TYPE role, ByteView pin) {
 
 void Partition::change_pin(const Caller& caller, ByteView old_pin, ByteView new_pin) {
     require(caller.can_write, CKR_SESSION_READ_ONLY, "the session is read-only");
-    require(new_pin.size() >= min_pin_size && new_pin.size() <= max_pin_size, CKR_PIN_LEN_RANGE,
-            "a PIN has 4 to 255 bytes");
+    check_pin_size(new_pin);
     const std::lock_guard lock(mutex_);
     change_own_pin(store_, authenticate(store_, slot_, login_.role.value_or(CKU_USER), old_pin), new_pin);
 }

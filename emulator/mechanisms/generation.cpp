@@ -45,8 +45,8 @@ void generate_rsa(Objects pair) {
 
 void generate_in_group(Objects pair) {
     const std::size_t private_bits = pair.back().has(CKA_VALUE_BITS) ? pair.back().number(CKA_VALUE_BITS) : 0;
-    pair.back().erase(
-        CKA_VALUE_BITS); // it is set from the value, which may be shorter if the prime's length is asked for
+    // It is set from the value, which may be shorter if the prime's length is asked for.
+    pair.back().erase(CKA_VALUE_BITS);
     write_all(pair, *group_of(pair.front()).generate(private_bits));
 }
 

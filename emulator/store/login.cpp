@@ -51,6 +51,10 @@ bool is_unwritable(const Error& error) {
 
 } // namespace
 
+void check_pin_size(ByteView pin) {
+    require(pin.size() >= min_pin_size && pin.size() <= max_pin_size, CKR_PIN_LEN_RANGE, "a PIN has 4 to 255 bytes");
+}
+
 Secret subkey(ByteView key, std::string_view purpose) {
     return host::Mac(host::Hash::sha256, key).update(bytes_of(purpose)).finish();
 }
@@ -61,7 +65,7 @@ Login Login::holding(CK_SLOT_ID slot, ByteView serial, CK_USER_TYPE role, ByteVi
 }
 
 Credential Login::credential_for(CK_USER_TYPE holder, ByteView pin, std::uint64_t cost) const {
-    require(pin.size() >= min_pin_size && pin.size() <= max_pin_size, CKR_PIN_LEN_RANGE, "a PIN has 4 to 255 bytes");
+    check_pin_size(pin);
     return Credential::create(pin, credential_context(serial, holder), holder == CKU_AUDIT ? audit_key : partition_key,
                               cost);
 }

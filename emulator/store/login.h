@@ -8,6 +8,9 @@ namespace clhsm::emulator {
 constexpr std::size_t min_pin_size = 4;
 constexpr std::size_t max_pin_size = Credential::max_pin_size;
 
+// Throws CKR_PIN_LEN_RANGE.
+void check_pin_size(ByteView pin);
+
 // Who is acting on a partition. With no role it has no keys, and the auditor has only the audit key.
 struct Login {
     CK_SLOT_ID slot = 0;
