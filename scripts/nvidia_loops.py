@@ -26,6 +26,7 @@ OLDER_TEXT = [
      'i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"'),
     (r' "[\w-]+"(="[^"]*")?(?=[^\n]*}\n)', ""),
     (r"\bpoison\b", "undef"),
+    (r"\bfneg double", "fsub double -0.0,"),
     (r"\{ \}", "{ nounwind }"),
     (r"!llvm.module.flags.*", "!nvvmir.version = !{!99999}"),
     (r"\Z", "!99999 = !{i32 2, i32 0}\n"),

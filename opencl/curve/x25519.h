@@ -7,8 +7,7 @@
 // (486662 - 2) / 4
 #define CURVE25519_A24 121665
 
-// A point (X : Z) as X + Z and X - Z. A step needs nothing else, and adding before the carry keeps both at
-// magnitude 1.
+// A point (X : Z) as X + Z and X - Z. A step needs nothing else, and adding before the carry saves a second one.
 typedef struct {
     Element sum;
     Element difference;
@@ -33,11 +32,9 @@ INLINE void x25519_multiply(Element *x, Element *z, global const uint *scalar, E
         // The addition is symmetric in its two points, so only the doubling has to choose.
         const Sum da = fe_mul(added.difference, doubled.sum);
         const Sum cb = fe_mul(added.sum, doubled.difference);
-        const Sum aa_sum = fe_sqr(fe_select(swap, added.sum, doubled.sum));
+        const Element aa = fe_carry(fe_sqr(fe_select(swap, added.sum, doubled.sum)));
         const Element bb = fe_carry(fe_sqr(fe_select(swap, added.difference, doubled.difference)));
-        const Element aa = fe_carry(aa_sum);
-        const Element e = fe_loose_difference(aa, bb);
-        doubled = ladder_point(fe_mul(aa, bb), fe_mul(e, fe_carry(sum_add(aa_sum, fe_mul_small(e, CURVE25519_A24)))));
+        doubled = ladder_point(fe_mul(aa, bb), fe_difference_product(aa, bb, CURVE25519_A24));
         added = ladder_point(fe_sqr(fe_carry(sum_add(da, cb))), fe_mul(u, fe_carry(fe_sqr(fe_carry(sum_sub(da, cb))))));
     }
     // A clamped scalar is even, so the last point doubled is the result.

@@ -5,7 +5,6 @@
 #include "field/limbs.h"
 
 #define TOP_BITS (255 - LIMB_BITS * TOP)
-#define PRODUCT_MAGNITUDE_MAX 2
 #define SUM_TOP_BOUND SUM_BOUND
 
 TABLE long MODULUS[LIMBS] = {[0] = -19, [TOP] = 1L << TOP_BITS};
@@ -14,9 +13,9 @@ TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff
                                   0xffffffff, 0xffffffff, 0xffffffff, 0x7fffffff};
 
 #if FIELD_F64
-// Limbs are within 2^50 + 2^12, so with magnitudes whose product is m <= 2, a limb product is about 2^101 at most:
-// half of what the split allows. It adds 2^50 to one column and about m * 2^49 to the next. Column 5 has the most
-// terms of those that are folded, four low and five high, so no column of the result passes
+// Limbs are within 2^50 + 2^12, so a limb product is about m * 2^100, where m is 1, or 2 in fe_difference_product.
+// The split allows four times 2^100. A product adds 2^50 to one column and about m * 2^49 to the next. Column 5 has
+// the most terms of those that are folded, four low and five high, so no column of the result passes
 // (1 + 19 * (4 + 2.5 m)) * 2^50 <= m * 2^57. Fifteen of those are below 2^61.
 #define TOP_BOUND LIMB_BOUND
 #define SUM_BOUND (1L << 57)
@@ -52,17 +51,40 @@ INLINE Element fe_from_number(Number a) { return fe_unpack(a); }
 INLINE Number fe_to_number(Element a) { return fe_pack(a); }
 INLINE Element fe_one(void) { return fe_carry(sum_unpack(number_small(1))); }
 
-// a - b without a carry, which this field has room for. Magnitudes add.
-INLINE Element fe_loose_difference(Element a, Element b) {
-    EACH(k, LIMBS) a.limb[k] -= b.limb[k];
-    return element_checked(a, a.magnitude + b.magnitude);
+#if FIELD_F64
+// a + factor * gap, with no trip through the integers. With limbs of gap within 2^52 and a factor within 2^17, a limb x
+// of that is below 2^70, so rounding it errs by 2^16 at most. `high` is therefore a multiple of 2^51 within 2^50 + 2^16
+// of x, and both steps to x - high are exact. The carry from below adds less than 19 * 2^19. So the limbs pass
+// LIMB_BOUND by under 2^24, which the caller's product has room for.
+INLINE void add_multiple(Limb *result, Element a, const Limb *gap, long factor) {
+    const Limb times = limb_constant(factor);
+    Limb high[LIMBS];
+    EACH(k, LIMBS) high[k] = (fused(gap[k], times, a.limb[k]) + HIGH_OFFSET) - HIGH_OFFSET;
+    EACH(k, LIMBS) {
+        const Limb low = fused(gap[k], times, -high[k]) + a.limb[k];
+        result[k] = fused(high[(k + TOP) % LIMBS], (Limb)(k == 0 ? 19 * 0x1p-51 : 0x1p-51), low);
+    }
 }
+#else
+INLINE void add_multiple(Limb *result, Element a, const Limb *gap, long factor) {
+    Sum sum = fe_widen(a);
+    EACH(k, LIMBS) limb_multiply_add(sum.column + k, gap[k], limb_constant(factor));
+    const Element carried = fe_carry(sum_checked(sum, 1));
+    EACH(k, LIMBS) result[k] = carried.limb[k];
+}
+#endif
 
-// a * factor, for a factor within LIMB_BOUND.
-INLINE Sum fe_mul_small(Element a, long factor) {
+// (a - b) * (a + factor * (a - b)), for a factor within 2^17. The difference is not carried, so its limbs may be twice
+// their bound, and the result has magnitude 2.
+INLINE Sum fe_difference_product(Element a, Element b, long factor) {
+    Limb gap[LIMBS];
+    Limb other[LIMBS];
+    EACH(k, LIMBS) gap[k] = a.limb[k] - b.limb[k];
+    add_multiple(other, a, gap, factor);
     ZERO_PRODUCT(columns);
-    EACH(k, LIMBS) limb_multiply_add(columns + k, a.limb[k], limb_constant(factor));
-    return sum_checked(product_reduce(columns), a.magnitude);
+    EACH(i, LIMBS)
+        EACH(j, LIMBS) limb_multiply_add(columns + i + j, gap[i], other[j]);
+    return sum_checked(product_reduce(columns), 2);
 }
 
 #endif

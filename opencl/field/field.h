@@ -4,19 +4,18 @@
 //
 // A value is the sum of part[k] * 2^(LIMB_BITS * k), with signed parts, in one of two types:
 //
-//   Element  limbs, ready to multiply. With magnitude m, the top limb is within m * TOP_BOUND and the others are
-//            within m * LIMB_BOUND. Magnitude 1 keeps the value within a little over half the modulus.
+//   Element  limbs, ready to multiply. The top limb is within TOP_BOUND and the others are within LIMB_BOUND, which
+//            keeps the value within a little over half the modulus.
 //   Sum      64-bit columns, as products come out. With magnitude m, the top column is within m * SUM_TOP_BOUND and
 //            the others are within m * SUM_BOUND.
 //
-// Additions happen on Sums, and fe_carry turns a Sum into an Element of magnitude 1. Magnitudes depend on the
-// formula and never on the data, so one run of a checking build covers a formula for all inputs.
+// Additions happen on Sums, and fe_carry turns a Sum into an Element. Magnitudes depend on the formula and never on
+// the data, so one run of a checking build covers a formula for all inputs.
 //
 // The field's own file derives its bounds, and supplies before it includes this one:
 //
 //   MODULUS[LIMBS]          balanced limbs
 //   TOP_BOUND, SUM_BOUND, SUM_TOP_BOUND
-//   PRODUCT_MAGNITUDE_MAX   the limit on the product of two factors' magnitudes
 //   field_reduce            turns a product's 2 * LIMBS columns into the LIMBS columns of a Sum
 //   field_shrink            subtracts the multiple of the modulus that leaves the top column smallest
 #ifndef CLHSM_FIELD_FIELD_H
@@ -30,7 +29,6 @@
 
 typedef struct {
     Limb limb[LIMBS];
-    CHECKED(int magnitude;)
 } Element;
 
 typedef struct {
@@ -44,17 +42,15 @@ INLINE void check_column(Column column, long bound) {
     EACH(lane, LANES) CHECK((long)value[lane] >= -bound && (long)value[lane] <= bound);
 }
 
-INLINE Element element_checked(Element a, int magnitude) {
-    CHECK(magnitude <= PRODUCT_MAGNITUDE_MAX);
+INLINE Element element_checked(Element a) {
     EACH(k, LIMBS) {
 #if FIELD_F64
         const Column limb = column_of(REINTERPRET(CONVERT(a.limb[k], long, SignedLong), ulong, Long));
 #else
         const Column limb = limb_to_column(a.limb[k]);
 #endif
-        check_column(limb, magnitude * (k == TOP ? TOP_BOUND : LIMB_BOUND));
+        check_column(limb, k == TOP ? TOP_BOUND : LIMB_BOUND);
     }
-    a.magnitude = magnitude;
     return a;
 }
 
@@ -65,22 +61,16 @@ INLINE Sum sum_checked(Sum a, int magnitude) {
     return a;
 }
 #else
-#define element_checked(a, magnitude) (a)
+#define element_checked(a) (a)
 #define sum_checked(a, magnitude) (a)
 #endif
 
 INLINE void product_add(Column *columns, Element a, Element b) {
-    CHECK(a.magnitude * b.magnitude <= PRODUCT_MAGNITUDE_MAX);
-#if FIELD_F64 && PRODUCT_MAGNITUDE_MAX == 1
     EACH(i, LIMBS)
         EACH(j, LIMBS) {
             if (i == j) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
             if (i < j) limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
         }
-#else
-    EACH(i, LIMBS)
-        EACH(j, LIMBS) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
-#endif
 }
 
 INLINE Sum product_reduce(Column *columns) {
@@ -93,31 +83,35 @@ INLINE Sum product_reduce(Column *columns) {
     Column columns[2 * LIMBS]; \
     EACH(k, 2 * LIMBS) columns[k] = column_of((Long)(0ul))
 
-// a * b. Magnitudes multiply.
 INLINE Sum fe_mul(Element a, Element b) {
     ZERO_PRODUCT(columns);
     product_add(columns, a, b);
-    return sum_checked(product_reduce(columns), a.magnitude * b.magnitude);
+    return sum_checked(product_reduce(columns), 1);
 }
 
-// a * b + c * d for the price of one reduction. All four have magnitude 1, and the result has 2.
+// a * b + c * d for the price of one reduction.
 INLINE Sum fe_mul_pair(Element a, Element b, Element c, Element d) {
-    CHECK(a.magnitude * b.magnitude * c.magnitude * d.magnitude == 1);
     ZERO_PRODUCT(columns);
     product_add(columns, a, b);
     product_add(columns, c, d);
     return sum_checked(product_reduce(columns), 2);
 }
 
-// a * a, for magnitude 1. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
+// Whether limb[i]^2 is split together with 2 * limb[i - 1] * limb[i + 1]. A large top limb leaves no room for that.
+TINY bool shares_split(int i) { return TOP_BOUND <= LIMB_BOUND && i > 0 && i < TOP; }
+
+// a * a. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
 INLINE Sum fe_sqr(Element a) {
-    CHECK(a.magnitude == 1);
     ZERO_PRODUCT(columns);
     EACH(i, LIMBS) {
         const Limb twice = a.limb[i] + a.limb[i];
-        limb_multiply_add(columns + 2 * i, a.limb[i], a.limb[i]);
-        EACH(j, LIMBS)
-            if (j > i) limb_multiply_add(columns + i + j, twice, a.limb[j]);
+        if (!shares_split(i)) limb_multiply_add(columns + 2 * i, a.limb[i], a.limb[i]);
+        EACH(j, LIMBS) {
+            if (j == i + 2 && shares_split(i + 1))
+                limb_multiply_add_two(columns + i + j, twice, a.limb[j], a.limb[i + 1], a.limb[i + 1]);
+            else if (j > i)
+                limb_multiply_add(columns + i + j, twice, a.limb[j]);
+        }
     }
     return sum_checked(product_reduce(columns), 1);
 }
@@ -137,9 +131,7 @@ INLINE Sum sum_scale(Sum a, int factor) {
     return sum_checked(a, a.magnitude * factor);
 }
 
-// For magnitude 1.
 INLINE Sum fe_widen(Element a) {
-    CHECK(a.magnitude == 1);
     Sum r;
     EACH(k, LIMBS) r.column[k] = limb_to_column(a.limb[k]);
     return sum_checked(r, 1);
@@ -164,7 +156,7 @@ INLINE Element fe_carry(Sum a) {
     }
     r.limb[TOP] = limb_from_column(a.column[TOP]);
 #endif
-    return element_checked(r, 1);
+    return element_checked(r);
 }
 
 INLINE Element fe_negate(Element a) {
@@ -173,7 +165,6 @@ INLINE Element fe_negate(Element a) {
 }
 
 INLINE Element fe_select(Mask mask, Element if_set, Element if_clear) {
-    CHECK(if_set.magnitude == if_clear.magnitude);
     EACH(k, LIMBS) if_set.limb[k] = limb_select(mask, if_set.limb[k], if_clear.limb[k]);
     return if_set;
 }
@@ -208,7 +199,6 @@ INLINE void make_digits(Long *parts) {
 
 // fe_pack and fe_unpack undo each other and keep any Montgomery factor. fe_pack gives the least residue.
 SHARED Number fe_pack(Element a) {
-    CHECK(a.magnitude == 1);
     // The value lies strictly between -modulus and modulus, so adding the modulus to a negative one is enough.
     Long digits[LIMBS];
     EACH(k, LIMBS) digits[k] = column_value(limb_to_column(a.limb[k]));

@@ -30,4 +30,9 @@ INLINE Limb limb_from_low_bits(Column a) {
 // Adds a * b to column[0].
 INLINE void limb_multiply_add(Column *column, Limb a, Limb b) { column[0].bits += sign_extend(a) * sign_extend(b); }
 
+INLINE void limb_multiply_add_two(Column *column, Limb a, Limb b, Limb c, Limb d) {
+    limb_multiply_add(column, a, b);
+    limb_multiply_add(column, c, d);
+}
+
 #endif

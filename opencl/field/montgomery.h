@@ -10,7 +10,6 @@
 #include "field/limbs.h"
 
 #define TOP_BITS (256 - LIMB_BITS * TOP)
-#define PRODUCT_MAGNITUDE_MAX 1
 
 #if FIELD_F64
 // The modulus's top limb is 2^52 - 2^20. field_shrink leaves half of that, and a carry adds less than 2^10. That

@@ -60,7 +60,8 @@ void check_item(ByteView output, const Integer& modulus, bool is_montgomery) {
     };
     const Integer a = value(0);
     const Integer b = value(9);
-    const std::array<Integer, results> expected{value(18), 15 * a * b, 15 * a * a, 14 * a * b, 14 * a * b};
+    const Integer last = is_montgomery ? 14 * a * b : 7 * (a - b) * (a + (a - b) * two_to(17));
+    const std::array<Integer, results> expected{value(18), 15 * a * b, 15 * a * a, 14 * a * b, last};
     for (std::size_t index = 0; index < results; index++) {
         const ByteView packed = output.subspan(4 + 8 * parts + 32 * index, 32);
         const Integer factor = is_montgomery && index > 0 ? two_to(bits * limbs) : 1;

@@ -36,7 +36,7 @@ INLINE long limb_bound(int k) { return k == TOP ? TOP_BOUND : LIMB_BOUND; }
 INLINE Element chosen_element(Chunk chunk, uint first) {
     Element r;
     EACH(k, LIMBS) r.limb[k] = limb_from_column(reported_part(chunk, first + k, limb_bound(k)));
-    return element_checked(r, 1);
+    return element_checked(r);
 }
 
 SHARED void report(Chunk chunk, uint index, Sum sum) {
@@ -63,8 +63,8 @@ INLINE void run_extremes(Chunk chunk) {
     report(chunk, 1, sum_scale(fe_mul(a, b), SUM_MAGNITUDE_MAX));
     report(chunk, 2, sum_scale(fe_sqr(a), SUM_MAGNITUDE_MAX));
     report(chunk, 3, sum_scale(fe_mul_pair(a, b, b, a), SUM_MAGNITUDE_MAX / 2));
-#if PRODUCT_MAGNITUDE_MAX == 2
-    report(chunk, 4, sum_scale(fe_mul(fe_loose_difference(a, fe_negate(a)), b), SUM_MAGNITUDE_MAX / 2));
+#ifndef MONTGOMERY_FACTOR
+    report(chunk, 4, sum_scale(fe_difference_product(a, b, 1L << 17), SUM_MAGNITUDE_MAX / 2));
 #else
     report(chunk, 4, sum_scale(fe_mul(a, b), SUM_MAGNITUDE_MAX / 2 * 2));
 #endif
