@@ -98,6 +98,7 @@ INLINE Sum fe_mul_pair(Element a, Element b, Element c, Element d) {
 }
 
 // Whether limb[i]^2 is split together with 2 * limb[i - 1] * limb[i + 1]. A large top limb leaves no room for that.
+// NOLINTNEXTLINE(misc-redundant-expression): the bounds are equal in only some fields
 TINY bool shares_split(int i) { return TOP_BOUND <= LIMB_BOUND && i > 0 && i < TOP; }
 
 // a * a. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
