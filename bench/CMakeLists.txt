@@ -1,4 +1,5 @@
 add_library(clhsm_bench STATIC
+    ceiling.cpp
     comparison/charts.cpp
     comparison/page.cpp
     energy.cpp

@@ -1,4 +1,5 @@
 // The command line of `clhsm-bench`.
+#include "bench/ceiling.h"
 #include "bench/comparison/survey.h"
 #include "bench/report.h"
 #include "bench/road.h"
@@ -60,6 +61,7 @@ Measurement run_one(const WorkloadKind& kind, const Options& options) {
     if (options.plan.rate != 0 && !kind.has_batches) throw std::runtime_error(kind.name + " has no batches to submit");
     if (options.plan.rate != 0 && options.plan.against_openssl)
         throw std::runtime_error("only v2x takes both --rate and --openssl");
+    if (kind.name == "ceiling") return measure_ceiling(options.plan);
     if (!kind.make) return measure_objects(path, options.plan);
     const client::Module module(path);
     if (!module.has_batches() && kind.has_batches && !options.plan.workload.single)
@@ -164,8 +166,7 @@ int report(const CLI::App& app, const Options& options) {
 
 int parse_and_run(int argc, char** argv) {
     std::vector<WorkloadKind> kinds = all_workloads();
-    kinds.push_back({"v2x"});
-    kinds.push_back({"objects"});
+    for (const char* name : {"v2x", "objects", "ceiling"}) kinds.push_back({name});
     for (const PacketKind& kind : all_packet_kinds()) kinds.push_back({kind.name});
     std::vector<std::string> names{"report"};
     for (const WorkloadKind& kind : kinds) names.emplace_back(kind.name);

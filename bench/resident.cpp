@@ -1,7 +1,7 @@
-// PKCS#11 cannot name a device's memory, so this one measure goes to the compute library.
+// Packets that stay on a device.
+#include "bench/device.h"
 #include "bench/packets.h"
 #include "host/opencl/resident_packets.h"
-#include "host/survey/candidates.h"
 
 namespace clhsm::bench {
 namespace {
@@ -40,13 +40,10 @@ struct Resident {
 
 std::function<double()> make_resident(const PacketKind& kind, const Bearers& bearers, Traffic& traffic,
                                       std::string& device) {
-    const host::Settings settings = host::Settings::from_environment();
-    const host::Candidate chosen =
-        host::find_candidates(settings.device == "auto" ? "gpu" : settings.device, settings.limits).front();
-    if (!chosen.device) throw std::runtime_error("--resident needs an OpenCL device");
-    device = std::string(chosen.kind) + ": " + chosen.device->name + ", kernels alone";
+    const host::cl::Device chosen = opencl_device("--resident");
+    device = std::string(chosen.kind()) + ": " + chosen.name + ", kernels alone";
     const auto resident = std::make_shared<Resident>(kind, bearers, traffic);
-    resident->packets = std::make_unique<host::cl::ResidentPackets>(*chosen.device, settings, resident->batch);
+    resident->packets = std::make_unique<host::cl::ResidentPackets>(chosen, host::Settings::from_environment(), resident->batch);
     return [resident] { return resident->packets->run().count(); };
 }
 

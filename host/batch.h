@@ -8,6 +8,7 @@
 namespace clhsm::host {
 
 class Operation;
+class Tally;
 
 constexpr std::size_t max_batch_items = std::size_t{1} << 24;
 constexpr std::size_t max_inputs = 4;
@@ -94,6 +95,7 @@ struct Batch {
     bool saves_cpu = false; // if it is small, no other thread is woken for it
     // The scheduler's own, for work in place, which must not be done twice: only unsettled items are still to do.
     bool is_resumable = false;
+    Tally* tally = nullptr;
 
     static constexpr std::uint32_t unsettled = UINT32_MAX;
 

@@ -2,6 +2,7 @@
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
 #include "host/operations/prehashed.h"
+#include "host/tally.h"
 #include "pkcs11/batch_arguments.h"
 #include "pkcs11/entry.h"
 
@@ -101,16 +102,6 @@ host::Batch bind_columns(const CLHSM_BATCH& request, const emulator::Task& task)
     return batch;
 }
 
-// In runs of a fixed length, which the compiler turns into vector code at -O2.
-std::uint64_t count_good(std::span<const std::uint32_t> statuses) {
-    constexpr std::size_t run_length = 64;
-    std::uint32_t good = 0;
-    for (; statuses.size() >= run_length; statuses = statuses.subspan(run_length)) {
-        for (std::size_t i = 0; i < run_length; i++) good += statuses[i] == CKR_OK ? 1 : 0;
-    }
-    return good + static_cast<std::uint64_t>(std::count(statuses.begin(), statuses.end(), CKR_OK));
-}
-
 // A batch that uses no stored key needs no token, so a machine that only verifies needs no partition.
 template <class Body>
 CK_RV with_session_if_any(CK_SESSION_HANDLE handle, const Body& body) noexcept {
@@ -122,10 +113,12 @@ CK_RV run(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
     const CK_RV result = with_session_if_any(handle, [&](Hsm& hsm, Session* session) {
         const CLHSM_BATCH& request = read_request(given);
         const emulator::Task task = prepare(session, request);
-        const host::Batch batch = bind_columns(request, task);
+        host::Batch batch = bind_columns(request, task);
         if (session == nullptr) return hsm.engine().run(batch);
+        host::Tally tally;
+        batch.tally = &tally;
         at_pace(session->partition().meter(), task, batch.count, [&] { hsm.engine().run(batch); });
-        session->partition().count(request.operation, count_good({batch.statuses, batch.count}));
+        session->partition().count(request.operation, tally.good_in(batch));
     });
     return fail_items_unless_ok(result, given);
 }
@@ -140,9 +133,9 @@ CK_RV submit(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag) {
         const CLHSM_BATCH& request = read_request(given);
         const auto task = std::make_shared<const emulator::Task>(prepare(&session, request));
         const host::Batch batch = bind_columns(request, *task);
-        const auto after_run = [&partition = session.partition(), request](const std::exception_ptr& failure) {
+        const auto after_run = [&partition = session.partition(), request, batch](const std::exception_ptr& failure) {
             if (fail_items_unless_ok(code_of(failure), &request) == CKR_OK)
-                partition.count(request.operation, count_good({request.pStatuses, request.ulItemCount}));
+                partition.count(request.operation, host::Tally().good_in(batch));
         };
         emulator::submit(hsm.engine(), session.partition().meter(), session.outbox(),
                          {task, batch, tag, false, after_run});

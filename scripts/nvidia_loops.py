@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from secret_branches import ON_DOUBLES, Instruction, parse
+from secret_branches import ON_DOUBLES, Instruction, parse, registers
 
 OPENCL = Path(__file__).resolve().parents[1] / "opencl"
 BUILT_INS = ["-Dfma=__builtin_fma", "-Dget_work_dim()=((uint)__nvvm_read_ptx_sreg_nctaid_y())",
@@ -67,15 +67,33 @@ def machine_code(source: Path) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         ptx, binary = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
         ptx.write_bytes(ptx_of(intermediate_code(source)))
-        said = subprocess.check_output(["ptxas", "-v", "-arch=sm_90", ptx, "-o", binary], stderr=subprocess.STDOUT)
+        budget = [f"-maxrregcount={count}" for count in re.findall(r"#define REGISTER_BUDGET (\d+)", source.read_text())]
+        said = subprocess.check_output(["ptxas", "-v", "-arch=sm_90", *budget, ptx, "-o", binary],
+                                       stderr=subprocess.STDOUT)
         use = re.findall(r"\d+ registers|\d+ bytes spill stores", said.decode())
         return subprocess.check_output(["nvdisasm", "-c", binary], text=True), ", ".join(use)
 
 
+def words_read(code: list[Instruction]) -> int:
+    """From the register file, in 32 bits. An operand that is marked for reuse is kept for the same place in the next."""
+    kept: dict[tuple[int, int], str] = {}
+    words = 0
+    for one in code:
+        for position, operand in enumerate(one.operands[one.result_count():]):
+            place = 2 if one.name == "DADD" and position == 1 else position
+            for name in registers(operand, one.source_width(position)):
+                if not name.startswith("R"):
+                    continue
+                key = place, int(name[1:]) % 2  # and its bank
+                words += kept.pop(key, "") != name
+                if ".reuse" in operand:
+                    kept[key] = name
+    return words
+
+
 def describe(code: list[Instruction]) -> str:
     on_doubles = sum(one.name in ON_DOUBLES for one in code)
-    multiplying = sum(one.name == "IMAD" for one in code)
-    return f"{len(code)} instructions: {on_doubles} on doubles, {multiplying} in the integer multiplier"
+    return f"{len(code)} instructions: {on_doubles} on doubles, {words_read(code)} words from registers"
 
 
 def report(source: Path) -> None:

@@ -2,6 +2,7 @@
 
 #include "host/crypto/library.h"
 #include "host/error.h"
+#include "host/tally.h"
 #include "opencl/base/contract.h"
 #include "opencl/base/lattice_contract.h"
 
@@ -62,8 +63,9 @@ std::size_t ChunkLayout::items_for(const Pipeline& pipeline, std::size_t usual) 
                       usual);
 }
 
-Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory)
-    : batch_(batch), layout_(layout), memory_(memory), columns_(batch.operation->input_count()) {
+Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory, Destinations& destinations)
+    : batch_(batch), layout_(layout), memory_(memory), columns_(batch.operation->input_count()), items_(destinations) {
+    items_.clear();
     items_.reserve(std::min(layout.items, batch.count + 1));
     const Secret key = batch.operation->kernel_key();
     if (key.size() > layout.key.size) throw std::logic_error("a key does not fit its pipeline");
@@ -226,13 +228,17 @@ bool Chunk::has_pending() const {
 void Chunk::deliver() const {
     const auto* verdict = part<std::uint32_t>(layout_.verdicts);
     const std::uint8_t* result = part(layout_.output);
-    for (const Destination& item : std::span(items_).first(items_.size() - (has_decoy_ ? 1 : 0))) {
+    const std::size_t count = items_.size() - (has_decoy_ ? 1 : 0);
+    std::size_t good = 0;
+    for (const Destination& item : std::span(items_).first(count)) {
         const Status status = status_of_verdict(*verdict++);
         const std::size_t size = status == Status::ok ? item.output.size() : 0;
         std::copy_n(result, size, item.output.begin());
         result += item.output.size();
         batch_.settle(item.index, status, size);
+        good += status == Status::ok ? 1 : 0;
     }
+    if (batch_.tally != nullptr) batch_.tally->add(count, good);
 }
 
 } // namespace clhsm::host

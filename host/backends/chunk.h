@@ -40,7 +40,14 @@ public:
         ByteView bytes;
     };
 
-    Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory);
+    struct Destination {
+        std::size_t index = 0;
+        ByteSpan output;
+    };
+    // Its owner keeps it from batch to batch, since fresh pages would cost a GPU's chunk as much as its packing.
+    using Destinations = std::vector<Destination>;
+
+    Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory, Destinations& destinations);
     Chunk(const Chunk&) = delete;
     Chunk& operator=(const Chunk&) = delete;
     ~Chunk();
@@ -90,11 +97,6 @@ private:
         bool is_random = false;
     };
 
-    struct Destination {
-        std::size_t index = 0;
-        ByteSpan output;
-    };
-
     void pack();
     std::uint32_t* places_at(std::size_t position) const;
     bool has_room_for(const AdmittedItem& item) const;
@@ -106,7 +108,7 @@ private:
     std::uint8_t* memory_;
     std::size_t columns_;
     std::array<Region, max_inputs> regions_;
-    std::vector<Destination> items_;
+    Destinations& items_;
     Range claimed_;
     std::size_t next_ = 0;
     std::size_t output_size_ = 0;

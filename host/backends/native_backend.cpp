@@ -91,7 +91,8 @@ void NativeBackend::run_share(const Batch& batch, std::size_t chunk_items, Suppl
         static_cast<std::uint8_t*>(std::aligned_alloc(64, layout.block_size + layout.scratch_size)));
     if (!memory) throw std::bad_alloc();
     std::uint8_t* scratch = memory.get() + layout.block_size;
-    Chunk chunk(batch, layout, memory.get());
+    Chunk::Destinations destinations;
+    Chunk chunk(batch, layout, memory.get(), destinations);
 
     // The doubles need rounding to nearest and no traps, whatever the host program has set.
     std::fenv_t host_environment;

@@ -23,20 +23,31 @@ std::string build_log(cl_program program, cl_device_id device) {
     return printable(trim(log.c_str()).substr(0, 1000));
 }
 
+// opencl/base/stage.h describes it.
+std::string register_option(std::string_view source) {
+    constexpr std::string_view definition = "#define REGISTER_BUDGET ";
+    const std::size_t start = source.find(definition);
+    if (start == std::string_view::npos) return {};
+    source.remove_prefix(start + definition.size());
+    return " -cl-nv-maxrregcount=" + std::string(take_until(source, '\n'));
+}
+
 } // namespace
 
 cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t lanes) {
-    // Warnings are off because some drivers print them on the host program's terminal.
-    const std::string options =
-        "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
     const auto known = [&] {
         const std::lock_guard lock(mutex_);
-        return programs_[{&kernel, options}].get();
+        return programs_[{&kernel, form, lanes}].get();
     };
     if (cl_program program = known()) return program;
     const std::lock_guard building(building_);
     if (cl_program program = known()) return program;
 
+    // Warnings are off because some drivers print them on the host program's terminal.
+    std::string options =
+        "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
+    if (device_.takes_register_budget && form == FieldForm::f64 && lanes == 1)
+        options += register_option(kernel.source);
     const std::string identity = device_.identity() + '\n' + options + '\n' + kernel.source;
     Program program;
     if (const auto cached = cache_.load(identity)) program = load(*cached, options);
@@ -45,7 +56,7 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
         if (const Bytes binary = binary_of(program.get()); !binary.empty()) cache_.store(identity, binary);
     }
     const std::lock_guard lock(mutex_);
-    return (programs_[{&kernel, options}] = std::move(program)).get();
+    return (programs_[{&kernel, form, lanes}] = std::move(program)).get();
 }
 
 // Null if the driver refuses the binary.

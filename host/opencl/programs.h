@@ -29,7 +29,7 @@ private:
     BinaryCache cache_;
     std::mutex building_; // a build takes seconds, and must not hold up those whose programs are there
     std::mutex mutex_;
-    std::map<std::pair<const Kernel*, std::string>, Program> programs_;
+    std::map<std::tuple<const Kernel*, FieldForm, std::size_t>, Program> programs_;
     std::map<decltype(Pipeline::table), Buffer> tables_;
 };
 

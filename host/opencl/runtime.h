@@ -54,6 +54,7 @@ struct Device {
     std::string driver; // the platform and every version that a built program depends on
     bool has_doubles = false;
     bool has_host_byte_order = false;
+    bool takes_register_budget = false;
     std::size_t compute_units = 0;
     std::size_t double_lanes = 0;
 

@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t widest_gap = 200000;
 // Signing leaves an item of a full chunk pending after this many less than once in a hundred times.
 constexpr std::size_t usual_rounds = 8;
+// A device is idle while a batch's first chunks are packed. So in a batch of many chunks, those are halved.
+constexpr std::size_t long_batch_chunks = 16;
 
 // A small batch gets a tight layout, unless its items look as if they need more room than that has.
 std::size_t layout_items(const Batch& batch, std::size_t wanted, std::size_t most) {
@@ -72,13 +74,16 @@ void Station::add(std::vector<Transfer>& transfers, const Transfer& next) const 
 
 bool Station::pack(Job& job, const Route& route, std::vector<Transfer>& inputs, bool& is_last) {
     const Job::Access access = job.access();
+    std::size_t items = route.chunk_items;
     if (!chunk_) {
+        if (access.supply.expected() >= long_batch_chunks * items && !route.pipeline.is_bulky())
+            items = divide_up(items, 2);
         layout_ = {layout_items(access.batch, route.chunk_items + 1, ChunkLayout::items_for(route.pipeline, items_)),
                    route.pipeline, access.batch.operation->input_count()};
-        chunk_.emplace(access.batch, layout_, staging_->bytes().data());
+        chunk_.emplace(access.batch, layout_, staging_->bytes().data(), destinations_);
     }
     Chunk& chunk = *chunk_;
-    if (!chunk.fill(access.supply, route.chunk_items)) return false;
+    if (!chunk.fill(access.supply, items)) return false;
 
     std::array<Chunk::Piece, max_inputs> pieces{};
     for (std::size_t column = 0; column < chunk.columns(); column++) {

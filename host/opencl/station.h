@@ -62,6 +62,7 @@ private:
     Buffer memory_; // the scratch, and then a block like the staging memory
 
     const Route* route_ = nullptr;
+    Chunk::Destinations destinations_;
     std::optional<Chunk> chunk_;
     std::optional<SpotCheck> check_;
     std::array<std::shared_ptr<PinnedMemory>, max_inputs> sources_; // which a hung device may read much later

@@ -2,6 +2,7 @@
 
 #include "host/error.h"
 #include "host/scheduling/split.h"
+#include "host/tally.h"
 
 namespace clhsm::host {
 namespace {
@@ -104,6 +105,7 @@ bool run_round(const Batch& batch, std::size_t begin, const Lineup& lineup, std:
     for (Shift& shift : shifts) {
         if (shift.job) on_device(shift, [&] { shift.end(pipeline, lineup.weight, shift.job->wait()); });
     }
+    if (!is_sound && batch.tally != nullptr) batch.tally->spoil();
     if (has_doubtful_results && batch.is_resumable)
         throw WrongAnswer("a device gave a wrong result after its earlier ones had overwritten their input");
     if (has_doubtful_results) erase_results(batch, range);

@@ -6,7 +6,7 @@ namespace clhsm::remote {
 namespace {
 
 // Enough to keep a GPU at work while other parts travel, and few enough to repeat quickly after a failover.
-constexpr std::size_t lanes = 6;
+constexpr std::size_t lanes = 12;
 constexpr std::size_t least_part_items = 4096;
 constexpr std::size_t most_part_items = 32768;
 constexpr std::size_t usual_part_size = std::size_t{3} << 20;

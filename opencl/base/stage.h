@@ -2,6 +2,9 @@
 //
 // An operation is a sequence of such stages. A stage runs `workers` work-items. Most stages have one worker
 // for each group of LANES items; a stage that shares work among items has fewer.
+//
+// A kernel's file may define REGISTER_BUDGET: the registers that its form on doubles is fastest with. The host passes
+// that to a compiler that can take it.
 #ifndef CLHSM_BASE_STAGE_H
 #define CLHSM_BASE_STAGE_H
 

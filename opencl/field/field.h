@@ -65,11 +65,20 @@ INLINE Sum sum_checked(Sum a, int magnitude) {
 #define sum_checked(a, magnitude) (a)
 #endif
 
+// Splitting two products together saves an instruction but reads more registers, and those reads limit a GPU.
+#if FIELD_F64 && LANES == 1
+TINY bool pairs_products(void) { return false; }
+#else
+TINY bool pairs_products(void) { return true; }
+#endif
+
 INLINE void product_add(Column *columns, Element a, Element b) {
     EACH(i, LIMBS)
         EACH(j, LIMBS) {
-            if (i == j) limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
-            if (i < j) limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
+            if (i == j || !pairs_products())
+                limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
+            else if (i < j)
+                limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
         }
 }
 
@@ -99,7 +108,7 @@ INLINE Sum fe_mul_pair(Element a, Element b, Element c, Element d) {
 
 // Whether limb[i]^2 is split together with 2 * limb[i - 1] * limb[i + 1]. A large top limb leaves no room for that.
 // NOLINTNEXTLINE(misc-redundant-expression): the bounds are equal in only some fields
-TINY bool shares_split(int i) { return TOP_BOUND <= LIMB_BOUND && i > 0 && i < TOP; }
+TINY bool shares_split(int i) { return pairs_products() && TOP_BOUND <= LIMB_BOUND && i > 0 && i < TOP; }
 
 // a * a. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
 INLINE Sum fe_sqr(Element a) {

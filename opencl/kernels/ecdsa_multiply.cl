@@ -3,4 +3,6 @@
 #include "curve/ecdsa.h"
 #include "curve/p256_ladder.h"
 
+#define REGISTER_BUDGET 168
+
 STAGE(ecdsa_multiply) { scratch_store_point(chunk, point_multiply(chunk, scratch_load(chunk, ROW_U2))); }

@@ -2,6 +2,8 @@
 #include "base/stage.h"
 #include "curve/x25519.h"
 
+#define REGISTER_BUDGET 200
+
 STAGE(x25519_agree) {
     Number u = number_reverse_bytes(bytes_number(chunk_input(chunk, 0), chunk.variant));
     u.word[7] &= 0x7fffffffu; // RFC 7748 section 5

@@ -56,6 +56,10 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
         CHECK_HAS(output_of("clhsm-bench " + workload + " --single --count 3 --runs 1 --json"), R"("checked":3,)");
     }
     CHECK_HAS(run("clhsm-bench suci-xwing --count 1 --openssl").err, "this OpenSSL cannot do suci-xwing");
+    const std::string ceiling = output_of("CLHSM_DEVICE=cpu clhsm-bench ceiling --runs 1 --json");
+    CHECK_HAS(ceiling, R"({"workload":"ceiling","device":"cpu: )");
+    CHECK_HAS(ceiling, "register_words_per_second");
+    CHECK_HAS(run("CLHSM_DEVICE=native clhsm-bench ceiling").err, "ceiling needs an OpenCL device");
     CHECK_HAS(output_of("clhsm-bench objects --count 20 --runs 1"), "objects: open_ms ");
     CHECK_HAS(output_of("clhsm-bench suci-a --rate 20000 --batch 7 --count 600 --runs 2 --json"),
               R"("checked":1190,"calls":"stream")");

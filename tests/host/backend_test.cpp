@@ -123,7 +123,8 @@ TEST_CASE("A chunk takes silence for no success, and wipes the key and the plain
     };
     {
         WholeSupply supply(1);
-        Chunk chunk(batch.batch(), layout, memory.data());
+        Chunk::Destinations destinations;
+        Chunk chunk(batch.batch(), layout, memory.data(), destinations);
         REQUIRE(chunk.fill(supply, 4));
         std::fill_n(chunk.part(layout.output), chunk.output_size(), 0x77);
         CHECK_THROWS_AS(chunk.deliver(), DeviceError);

@@ -3,6 +3,7 @@
 #include "host/error.h"
 #include "host/example_batch.h"
 #include "host/opencl/runtime.h"
+#include "host/tally.h"
 #include "tests/host/pretend_engine.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/shell.h"
@@ -26,8 +27,12 @@ struct PretendGpus : PretendEngine {
 
     void run_one_batch() {
         const ExampleBatch batch(operation, examples, count);
-        engine->run(batch.batch());
+        Tally tally;
+        Batch tallied = batch.batch();
+        tallied.tally = &tally;
+        engine->run(tallied);
         REQUIRE(batch.first_fault() == std::string());
+        REQUIRE(tally.good_in(tallied) == std::size_t(std::count(tallied.statuses, tallied.statuses + count, 0U)));
     }
 
     // Every batch on the way must come out right.
