@@ -2,6 +2,7 @@
 
 #include "host/kernels.h"
 #include "host/operations/suci_examples.h"
+#include "opencl/base/contract.h"
 #include "support/text.h"
 
 namespace clhsm::host {
@@ -43,6 +44,17 @@ constexpr Pipeline suci_a_pipeline{"suci-a", profile_a_stages,
                                    [] { return known_answers(Curve::x25519, suci_a_examples); }};
 constexpr Pipeline suci_b_pipeline{"suci-b", profile_b_stages,
                                    [] { return known_answers(Curve::p256, suci_b_examples); }, Seconds(100e-6)};
+
+// The general rule would be half of what the host spends on an item, so the usual SUCI is let in at once.
+Admission SuciDecrypt::admit(const Inputs& inputs) const {
+    const ByteView item = inputs[0];
+    const bool is_profile_a = key().curve() == Curve::x25519;
+    const std::size_t overhead = scalar_size + (is_profile_a ? 0 : 1) + CLHSM_SUCI_TAG_BYTES;
+    if (item.size() >= overhead && item.size() - overhead <= max_suci_plaintext &&
+        (is_profile_a || item[0] == 2 || item[0] == 3))
+        return {Status::ok, item.size() - overhead};
+    return EciesDecrypt::admit(inputs);
+}
 
 const Pipeline* SuciDecrypt::pipeline() const {
     return key().curve() == Curve::x25519 ? &suci_a_pipeline : &suci_b_pipeline;

@@ -12,6 +12,7 @@ class SuciDecrypt final : public EciesDecrypt {
 public:
     explicit SuciDecrypt(std::shared_ptr<const EcKey> key) : EciesDecrypt(std::move(key), {}) {}
 
+    Admission admit(const Inputs& inputs) const override;
     const Pipeline* pipeline() const override;
     Secret kernel_key() const override;
     const void* identity() const override { return &key(); }

@@ -4,17 +4,25 @@
 
 #include "base/stage.h"
 
-// a^(modulus - 2), two bits at a time. The branches depend on that public exponent alone.
+// a^(modulus - 2), two bits at a time, or a byte that is all ones.
+// The branches depend on that public exponent alone.
 INLINE Element fe_invert(Element a) {
     const Element squared = fe_square(a);
     const Element cubed = fe_times(squared, a);
+    Element ones = cubed;
+    ROLLED for (int run = 2; run < 8; run *= 2) ones = fe_times(fe_square_times(ones, run), ones);
+
     Element r = fe_one();
-    ROLLED for (int bit = 254; bit >= 0; bit -= 2) {
+    ROLLED for (int bit = 256; bit > 0;) {
+        const bool is_ones = bit % 8 == 0 && (INVERSE_EXPONENT[(bit - 8) / 32] >> (bit - 8) % 32 & 0xff) == 0xff;
+        const int width = is_ones ? 8 : 2;
+        bit -= width;
         const uint digit = INVERSE_EXPONENT[bit / 32] >> bit % 32 & 3;
-        r = fe_square_times(r, 2);
-        if (digit == 1) r = fe_times(r, a);
-        if (digit == 2) r = fe_times(r, squared);
-        if (digit == 3) r = fe_times(r, cubed);
+        r = fe_square_times(r, width);
+        Element factor = is_ones ? ones : cubed;
+        if (digit == 1) factor = a;
+        if (digit == 2) factor = squared;
+        if (digit != 0) r = fe_times(r, factor);
     }
     return r;
 }
