@@ -169,8 +169,8 @@ Scenario ecdh(const client::Session& session) {
     return {
         [](reference::Random& random) { return reference::public_key(Scheme::profile_b, random_bytes(random, 32)); },
         32, call,
-        [own = std::make_shared<reference::Suci>(Scheme::profile_b, scalar)](ByteView peer, ByteView secret) {
-            return own->agree(peer) == to_bytes(secret);
+        [scalar](ByteView peer, ByteView secret) {
+            return reference::Suci(Scheme::profile_b, scalar).agree(peer) == to_bytes(secret);
         }};
 }
 
@@ -203,8 +203,9 @@ Scenario ecdsa_sign(const client::Session& session) {
     const Bytes scalar = fresh_bytes(31);
     const Template key = client::key_template(CKO_PRIVATE_KEY, Scheme::profile_b).bytes(CKA_VALUE, scalar);
     return {any_bytes(32), 64, signing(session, CKM_ECDSA, import(session, key, CKA_SIGN)),
-            [point = reference::public_key(Scheme::profile_b, scalar), verifier = std::make_shared<reference::Ecdsa>()](
-                ByteView digest, ByteView signature) { return verifier->verify(point, digest, signature); }};
+            [point = reference::public_key(Scheme::profile_b, scalar)](ByteView digest, ByteView signature) {
+                return reference::Ecdsa().verify(point, digest, signature);
+            }};
 }
 
 std::vector<WorkloadKind> general_workloads() {

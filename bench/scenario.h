@@ -9,7 +9,7 @@ struct Scenario {
     std::function<Bytes(reference::Random&)> input;
     std::size_t output_size;
     std::function<CK_RV(CK_SESSION_HANDLE, ByteSpan input, ByteSpan output)> call;
-    std::function<bool(ByteView input, ByteView output)> check;
+    std::function<bool(ByteView input, ByteView output)> check; // several threads call it at once
 };
 
 template <class Start, class Call>

@@ -73,6 +73,10 @@ public:
         html_ +=
             "<p class=\"published\">What is grey, hollow or dashed was published by others, for their own hardware. "
             "A Luna is a certified, tamper-resistant appliance, which clhsm is not.\n";
+        for (const Json& run : report_.at("runs")) {
+            if (run.contains("error") && run.at("module") == "clhsm")
+                html_ += "<p><strong>A measurement failed, so this report is incomplete.</strong>\n";
+        }
         summarise();
         for (const Json& result : results("batches")) {
             const std::string name = result.at("workload");
@@ -243,7 +247,7 @@ private:
             commands += row_of({run.at("command")});
         }
         if (!failures.empty())
-            html_ += "<h2>What another module did not do</h2>\n" + table_of({"command", "reason"}, failures);
+            html_ += "<h2>What could not be measured</h2>\n" + table_of({"command", "reason"}, failures);
         std::string sources;
         for (const Json& figure : report_.at("published").at("rates"))
             sources += row_of({figure.at("workload"), name_of_published(figure),

@@ -85,6 +85,8 @@ public:
         return runs_;
     }
 
+    const std::string& failure() const { return failure_; }
+
 private:
     bool is_wanted(const std::string& name) const {
         return survey_.workloads.empty() || is_among(name, survey_.workloads);
@@ -118,6 +120,7 @@ private:
     }
 
     bool run(const std::string& part, Words words, std::size_t count, bool is_other = false) {
+        if (!failure_.empty()) return false;
         words.insert(words.begin(), "clhsm-bench");
         if (count != 0) words.insert(words.end(), {"--count", std::to_string(count)});
         words.insert(words.end(), {"--runs", std::to_string(survey_.runs != 0 ? survey_.runs : 5), "--json"});
@@ -128,22 +131,26 @@ private:
         std::cerr << command << '\n';
 
         const Ending ending = run_self(words);
-        if (!ending.is_good && !is_other) throw std::runtime_error("that failed: " + ending.err);
+        if (!ending.is_good && !is_other) failure_ = ending.err.empty() ? "it gave no reason" : ending.err;
         Json& record = runs_.emplace_back(Json{{"part", part},
                                                {"module", is_other ? other_name_ : "clhsm"},
                                                {"command", command},
                                                {"results", Json::array()}});
-        if (!ending.is_good) record["error"] = ending.err;
+        if (!ending.is_good) {
+            record["error"] = ending.err;
+            return false;
+        }
         for (std::string_view rest = ending.out; !rest.empty();) {
             const std::string_view line = take_until(rest, '\n');
             if (line.starts_with("{\"workload\""))
                 record["results"].push_back(Json::parse(line)); // a module may print too
         }
-        return ending.is_good;
+        return true;
     }
 
     const Survey& survey_;
     std::string other_name_;
+    std::string failure_; // of clhsm's, which ends the survey
     Json runs_ = Json::array();
 };
 
@@ -170,6 +177,7 @@ void write_comparison(const Survey& survey) {
     write("report.json", one_line(report));
     for (const auto& [name, contents] : comparison_files(report)) write(name, contents);
     std::cout << (survey.folder / "report.html").string() << '\n';
+    if (!surveyor.failure().empty()) throw std::runtime_error("the report is cut short: " + surveyor.failure());
 }
 
 } // namespace clhsm::bench

@@ -16,7 +16,7 @@ struct Survey {
     std::size_t most_threads = 256;
 };
 
-// Throws if a measurement of clhsm's fails. One that another module fails is listed in the report.
+// If a measurement of clhsm's fails, it writes those before it and throws. One that another module fails is only listed.
 void write_comparison(const Survey& survey);
 
 } // namespace clhsm::bench

@@ -50,6 +50,8 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
     for (const bench::WorkloadKind& kind : bench::general_workloads())
         CHECK_HAS(output_of("clhsm-bench " + kind.name + " --count 9 --threads 4 --runs 2 --json"),
                   R"("checked":18,"calls":"single")");
+    // So many are checked on all cores.
+    CHECK(output_of("clhsm-bench ecdh ecdsa-sign --count 4096 --runs 1 --json | grep -c '\"checked\":4096'") == "2\n");
     for (const std::string workload : {"mlkem512-decaps", "suci-xwing", "mldsa44-sign", "mldsa44-verify"}) {
         CHECK_HAS(output_of("CLHSM_DEVICE=native clhsm-bench " + workload + " --count 33 --runs 1 --json"),
                   R"("checked":33,)");

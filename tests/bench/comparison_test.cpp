@@ -46,6 +46,15 @@ TEST_CASE_METHOD(Shell, "A report measures all its parts, and overwrites nothing
     CHECK_HAS(run(command).err, "is not empty, and is left as it is");
 }
 
+TEST_CASE_METHOD(Shell, "A report whose measurement fails stops, says so, and keeps what it has", "[programs]") {
+    const auto result = run("OCL_ICD_VENDORS=/nonexistent CLHSM_DEVICE=gpu clhsm-bench report suci-a suci-b --count 2");
+    CHECK(result.status == 2);
+    CHECK_HAS(result.err, "the report is cut short: ");
+    const bench::Json runs = bench::Json::parse(read_file(directory.path() / "report/report.json")).at("runs");
+    CHECK((runs.size() == 1 && runs[0].contains("error")));
+    CHECK_HAS(read_file(directory.path() / "report/report.html"), "this report is incomplete");
+}
+
 TEST_CASE_METHOD(Shell, "A soak checks as many items as it is told", "[programs]") {
     CHECK_HAS(output_of("CLHSM_DEVICE=openssl clhsm-bench suci-a --soak 1500 --count 600 --json"),
               R"("checked":1500,)");
