@@ -100,7 +100,8 @@ Measurement measure_ceiling(const Plan& plan) {
         return rates;
     };
     result.rates = rates_of(two_operands);
-    result.more = {{"register_words_per_second", std::round(words_in_three_doubles * median(rates_of(three_operands)))}};
+    result.more = {
+        {"register_words_per_second", std::round(words_in_three_doubles * median(rates_of(three_operands)))}};
     return result;
 }
 

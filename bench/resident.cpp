@@ -43,7 +43,8 @@ std::function<double()> make_resident(const PacketKind& kind, const Bearers& bea
     const host::cl::Device chosen = opencl_device("--resident");
     device = std::string(chosen.kind()) + ": " + chosen.name + ", kernels alone";
     const auto resident = std::make_shared<Resident>(kind, bearers, traffic);
-    resident->packets = std::make_unique<host::cl::ResidentPackets>(chosen, host::Settings::from_environment(), resident->batch);
+    resident->packets =
+        std::make_unique<host::cl::ResidentPackets>(chosen, host::Settings::from_environment(), resident->batch);
     return [resident] { return resident->packets->run().count(); };
 }
 

@@ -67,7 +67,8 @@ def machine_code(source: Path) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         ptx, binary = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
         ptx.write_bytes(ptx_of(intermediate_code(source)))
-        budget = [f"-maxrregcount={count}" for count in re.findall(r"#define REGISTER_BUDGET (\d+)", source.read_text())]
+        counts = re.findall(r"#define REGISTER_BUDGET (\d+)", source.read_text())
+        budget = [f"-maxrregcount={count}" for count in counts]
         said = subprocess.check_output(["ptxas", "-v", "-arch=sm_90", *budget, ptx, "-o", binary],
                                        stderr=subprocess.STDOUT)
         use = re.findall(r"\d+ registers|\d+ bytes spill stores", said.decode())
@@ -75,7 +76,7 @@ def machine_code(source: Path) -> tuple[str, str]:
 
 
 def words_read(code: list[Instruction]) -> int:
-    """From the register file, in 32 bits. An operand that is marked for reuse is kept for the same place in the next."""
+    """From the register file, in 32 bits. An operand marked for reuse is kept for the same place in the next."""
     kept: dict[tuple[int, int], str] = {}
     words = 0
     for one in code:

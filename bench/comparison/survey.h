@@ -16,7 +16,8 @@ struct Survey {
     std::size_t most_threads = 256;
 };
 
-// If a measurement of clhsm's fails, it writes those before it and throws. One that another module fails is only listed.
+// If a measurement of clhsm's fails, it writes those before it and throws. One that another module fails is only
+// listed.
 void write_comparison(const Survey& survey);
 
 } // namespace clhsm::bench

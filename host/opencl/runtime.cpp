@@ -52,7 +52,8 @@ std::optional<cl_uint> bus_of(cl_device_id id) {
         return place[0] << 8 | place[1];
     }
     if (has_extension(id, "cl_nv_device_attribute_query")) return device_info<cl_uint>(id, 0x4008);
-    if (has_extension(id, "cl_amd_device_attribute_query")) return device_info<std::array<cl_uchar, 24>>(id, 0x4037)[21];
+    if (has_extension(id, "cl_amd_device_attribute_query"))
+        return device_info<std::array<cl_uchar, 24>>(id, 0x4037)[21];
     return std::nullopt;
 }
 

@@ -113,6 +113,23 @@ TEST_CASE("A back end whose kernels give wrong answers gets no work", "[kernels]
     }
 }
 
+TEST_CASE("A SUCI is admitted just as ECIES admits it", "[host]") {
+    Bytes bytes(max_suci_plaintext + 80);
+    for (const Curve curve : {Curve::x25519, Curve::p256}) {
+        const SuciDecrypt operation(EcKey::generate(curve));
+        std::size_t differing = 0;
+        for (bytes[0] = 0; bytes[0] < 6; bytes[0]++) {
+            for (std::size_t size = 0; size <= bytes.size(); size++) {
+                const Inputs item{ByteView(bytes).first(size)};
+                const Admission quick = operation.admit(item);
+                const Admission general = operation.EciesDecrypt::admit(item);
+                differing += quick.status != general.status || quick.output_size != general.output_size ? 1U : 0U;
+            }
+        }
+        CHECK(differing == 0);
+    }
+}
+
 TEST_CASE("A chunk takes silence for no success, and wipes the key and the plaintext", "[host]") {
     const KnownAnswers answers = suci_a_pipeline.known_answers();
     const ExampleBatch batch(*answers.operation, answers.examples, 1);
