@@ -58,8 +58,7 @@ double expected_sum(const Operands& operands, std::size_t steps, bool has_addend
 Measurement measure_ceiling(const Plan& plan) {
     const cl::Device device = opencl_device("ceiling");
     if (!device.has_doubles) throw std::runtime_error("ceiling needs a device with doubles");
-    const auto context =
-        cl::create<cl::Context>("create a context", clCreateContext, nullptr, 1U, &device.id, nullptr, nullptr);
+    const cl::Context context = cl::create_context(device.id);
     const cl::Queue queue = cl::create_queue(context.get(), device.id);
     cl::Programs programs(device, context.get(), host::BinaryCache({}));
     cl::Launcher launcher(queue.get(), device.id, programs);

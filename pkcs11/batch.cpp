@@ -133,9 +133,9 @@ CK_RV submit(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag) {
         const CLHSM_BATCH& request = read_request(given);
         const auto task = std::make_shared<const emulator::Task>(prepare(&session, request));
         const host::Batch batch = bind_columns(request, *task);
-        const auto after_run = [&partition = session.partition(), request, batch](const std::exception_ptr& failure) {
+        const auto after_run = [&partition = session.partition(), request](const std::exception_ptr& failure) {
             if (fail_items_unless_ok(code_of(failure), &request) == CKR_OK)
-                partition.count(request.operation, host::Tally().good_in(batch));
+                partition.count(request.operation, host::count_with({request.pStatuses, request.ulItemCount}, CKR_OK));
         };
         emulator::submit(hsm.engine(), session.partition().meter(), session.outbox(),
                          {task, batch, tag, false, after_run});

@@ -194,8 +194,7 @@ cl_context OpenClBackend::context() {
     const std::lock_guard lock(connecting_);
     if (!programs_) {
         mapping_queue_.reset();
-        context_ =
-            cl::create<cl::Context>("create a context", clCreateContext, nullptr, 1U, &device_.id, nullptr, nullptr);
+        context_ = cl::create_context(device_.id);
         mapping_queue_ = cl::create_queue(context_.get(), device_.id);
         programs_ = std::make_unique<cl::Programs>(device_, context_.get(), BinaryCache(cache_));
     }

@@ -21,7 +21,7 @@ std::size_t items_for(const Batch& batch) {
 ResidentPackets::ResidentPackets(const Device& device, const Settings& settings, const Batch& batch)
     : shape_{FieldForm::i32, settings.tuning.lanes != 0 ? settings.tuning.lanes : device.usual_lanes(),
              settings.tuning.group != 0 ? settings.tuning.group : device.usual_group()},
-      context_(create<Context>("create a context", clCreateContext, nullptr, 1U, &device.id, nullptr, nullptr)),
+      context_(create_context(device.id)),
       programs_(device, context_.get(), BinaryCache(settings.cache)),
       supply_(batch.count),
       job_(batch, supply_, std::make_shared<Vitals>(false), {settings.limits.build_timeout()}),

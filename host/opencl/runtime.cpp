@@ -41,19 +41,16 @@ std::vector<T> list_of(Query query) {
     return query(count, list.data(), nullptr) == CL_SUCCESS ? list : std::vector<T>();
 }
 
-bool has_extension(cl_device_id id, std::string_view name) {
-    return text_info(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
-}
+bool has(std::string_view extensions, std::string_view name) { return extensions.find(name) != std::string_view::npos; }
 
 // From cl_khr_pci_bus_info, or else NVIDIA's or AMD's older query. Those give no domain.
-std::optional<cl_uint> bus_of(cl_device_id id) {
-    if (has_extension(id, "cl_khr_pci_bus_info")) {
+std::optional<cl_uint> bus_of(cl_device_id id, std::string_view extensions) {
+    if (has(extensions, "cl_khr_pci_bus_info")) {
         const auto place = device_info<std::array<cl_uint, 4>>(id, 0x410F);
         return place[0] << 8 | place[1];
     }
-    if (has_extension(id, "cl_nv_device_attribute_query")) return device_info<cl_uint>(id, 0x4008);
-    if (has_extension(id, "cl_amd_device_attribute_query"))
-        return device_info<std::array<cl_uchar, 24>>(id, 0x4037)[21];
+    if (has(extensions, "cl_nv_device_attribute_query")) return device_info<cl_uint>(id, 0x4008);
+    if (has(extensions, "cl_amd_device_attribute_query")) return device_info<std::array<cl_uchar, 24>>(id, 0x4037)[21];
     return std::nullopt;
 }
 
@@ -65,6 +62,7 @@ bool could_be_same(const Device& a, const Device& b) {
 
 Device describe(cl_platform_id platform, cl_device_id id) {
     constexpr cl_device_fp_config needed = CL_FP_FMA | CL_FP_ROUND_TO_NEAREST;
+    const std::string extensions = text_info(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
     Device device;
     device.id = id;
     device.is_cpu = (device_info<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
@@ -75,12 +73,12 @@ Device describe(cl_platform_id platform, cl_device_id id) {
     device.has_doubles = (device_info<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) & needed) == needed;
     device.has_host_byte_order =
         (device_info<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == CL_TRUE) == (std::endian::native == std::endian::little);
-    device.takes_register_budget = has_extension(id, "cl_nv_compiler_options");
+    device.takes_register_budget = has(extensions, "cl_nv_compiler_options");
     device.compute_units = std::max(1U, device_info<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
     device.double_lanes = device_info<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE);
     device.platform = platform;
     device.vendor = device_info<cl_uint>(id, CL_DEVICE_VENDOR_ID);
-    device.bus = bus_of(id);
+    device.bus = bus_of(id, extensions);
     return device;
 }
 

@@ -43,6 +43,10 @@ Result create(const char* what, Function function, Arguments... arguments) {
     return object;
 }
 
+inline Context create_context(cl_device_id device) {
+    return create<Context>("create a context", clCreateContext, nullptr, 1U, &device, nullptr, nullptr);
+}
+
 inline Queue create_queue(cl_context context, cl_device_id device) {
     return create<Queue>("create a queue", clCreateCommandQueue, context, device, cl_command_queue_properties{0});
 }

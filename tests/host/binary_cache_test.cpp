@@ -78,8 +78,7 @@ TEST_CASE_METHOD(Cache, "A program is built once, then loaded, and built again a
     const std::vector<host::cl::Device> devices = host::cl::find_devices();
     REQUIRE(!devices.empty());
     const host::cl::Device& device = devices.back();
-    const auto context = host::cl::create<host::cl::Context>("create a context", clCreateContext, nullptr, 1U,
-                                                             &device.id, nullptr, nullptr);
+    const host::cl::Context context = host::cl::create_context(device.id);
     // Returns whether the entry was written.
     const auto builds = [&] {
         const fs::file_time_type long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
