@@ -66,18 +66,12 @@ Bytes encode_point(Curve curve, const EC_POINT* point, point_conversion_form_t f
     return encoded;
 }
 
-Number implicit_scalar(ByteView digest) {
-    Number e = number_of(digest);
-    require_openssl(BN_rshift1(e.get(), e.get()) == 1);
-    return e;
-}
-
 Bytes reconstruct_key(Curve curve, ByteView point, ByteView digest, ByteView issuer_key) {
     const CurvePoint sum = decode_point(curve, point);
     const CurvePoint issuer = decode_point(curve, issuer_key);
     if (!sum || !issuer) return {};
     const EC_GROUP* group = group_of(curve);
-    require_openssl(EC_POINT_mul(group, sum.get(), nullptr, sum.get(), implicit_scalar(digest).get(), nullptr) == 1 &&
+    require_openssl(EC_POINT_mul(group, sum.get(), nullptr, sum.get(), number_of(digest).get(), nullptr) == 1 &&
                     EC_POINT_add(group, sum.get(), sum.get(), issuer.get(), nullptr) == 1);
     return encode_point(curve, sum.get(), POINT_CONVERSION_COMPRESSED);
 }

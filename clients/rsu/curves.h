@@ -22,9 +22,7 @@ CurvePoint decode_point(Curve curve, ByteView encoded);
 // Empty for infinity.
 Bytes encode_point(Curve curve, const EC_POINT* point, point_conversion_form_t form);
 
-// The e of an implicit certificate: the leftmost 255 bits of its digest (SEC 4 section 2.3).
-Number implicit_scalar(ByteView digest);
-// e * point + issuer_key, compressed. Empty if a point is bad, or the sum is infinity.
+// digest * point + issuer_key, compressed. Empty if a point is bad, or the sum is infinity.
 Bytes reconstruct_key(Curve curve, ByteView point, ByteView digest, ByteView issuer_key);
 // n - s, which is as good a signature as s.
 Bytes negated_scalar(Curve curve, ByteView s);

@@ -107,7 +107,7 @@ void give_certificate(Holder& holder, const Subject& subject, const Holder& issu
         signed_digest(contents, {}, is_own ? rsu::hash_of(size_on(issuer.curve), {}) : issuer.hash);
     if (subject.is_implicit) {
         holder.private_key =
-            combined(holder.curve, rsu::implicit_scalar(digest.view()).get(), rsu::number_of(holder.private_key).get(),
+            combined(holder.curve, rsu::number_of(digest.view()).get(), rsu::number_of(holder.private_key).get(),
                      rsu::number_of(issuer.private_key).get(), BN_value_one());
     } else {
         write_signature(writer, OwnSignature(issuer, digest).view(false));

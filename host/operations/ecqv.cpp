@@ -18,7 +18,6 @@ public:
         if (!decode(sum_, inputs[0].first(inputs[0].size() - scalar_size)) || !decode(issuer_, inputs[1]))
             return Status::bad_point;
         require(BN_bin2bn(inputs[0].last(scalar_size).data(), scalar_size, e_.get()), "read a hash");
-        require(BN_rshift1(e_.get(), e_.get()), "shorten a hash");
         require(EC_POINT_mul(group_, sum_.get(), nullptr, sum_.get(), e_.get(), numbers_.get()), "multiply a point");
         require(EC_POINT_add(group_, sum_.get(), sum_.get(), issuer_.get(), numbers_.get()), "add points");
         if (EC_POINT_is_at_infinity(group_, sum_.get()) == 1) return Status::bad_point;
@@ -36,24 +35,24 @@ private:
     CurvePoint issuer_{require(EC_POINT_new(group_), "allocate a point")};
 };
 
-// The first is a test vector of the North American SCMS.
+// The first is a pseudonym certificate that CAMP's SCMS issued. The others have e = n and e = n + 1.
 KnownAnswers ecqv_answers() {
-    const std::string point = "024a1890e30a584208dad3838d0c5cecb1ed6b01d48893c684c59908f5b38e3d82";
+    const std::string point = "028ad4c0ecc95ce234750673d5f359b5ab36ab57312f8fac4114e9c86f8d8cdf72";
     const Bytes issuer =
-        hex("043bb8ffd19b25ee1bb939cd4935fbfa8fbaadba64843338a95595a70ed7479b70"
-            "eb60ddc790e3cb05e85225f636d8a7c20df3a8135c4b2ae5396367b4e86077f8");
+        hex("04d43526739665ce3d4ab90351f4beaab04e465622d829cb8f51fe61a71456b418"
+            "c304a7f16e6ef10b21f7d405f40cd22ed0f36777d8d4c67b83223ac34e82824c");
     const Bytes key =
-        hex("046e89d7c0f910aaa4ad3137ebe01ef781c0bab6748318d66fe714471f7f860eb2"
-            "1efe06e2acc3a2343d2e4445f2083bfa4379672dfbfe0b2575002082407ffddc");
-    const Bytes item = hex(point + "966eccce39e05b541be571055dc63f7df377e79847167e2b8e92f8327fac384d");
-    const std::string zeros(62, '0');
+        hex("049371c5828a05c28869c91e80bbc1d07b1a61399f7b446f7602571018634c0ec1"
+            "7b82a1e5d5f49f9b2c2052fca2e1ebadc527e94868c9f6c01a370ada3ab03337");
+    const Bytes item = hex(point + "b57b41b5c6dfbd8dcfb9c883549f2d6ff692fb20a1040e80b7bb2cde07c02969");
+    const std::string most_of_n = "ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc6325";
     Bytes off_curve = issuer;
     off_curve.back() ^= 1;
     return {std::make_unique<EcqvReconstruct>(),
             {{{item, issuer}, Status::ok, key},
              {{item, off_curve}, Status::bad_point},
-             {{hex(point + zeros + "01"), issuer}, Status::ok, issuer},
-             {{hex(point + zeros + "02"), hex("03" + point.substr(2))}, Status::bad_point}}};
+             {{hex(point + most_of_n + "51"), issuer}, Status::ok, issuer},
+             {{hex(point + most_of_n + "52"), hex("03" + point.substr(2))}, Status::bad_point}}};
 }
 
 constexpr std::array<Stage, 5> ecqv_stages{{

@@ -1,4 +1,4 @@
-// The public key of an implicit certificate on P-256 (SEC 4 section 3.5).
+// The public key of an implicit certificate on P-256 (SEC 4 section 3.5, as IEEE 1609.2 section 5.3.2 amends it).
 #pragma once
 
 #include "host/operation.h"
@@ -7,7 +7,7 @@ namespace clhsm::host {
 
 extern const Pipeline ecqv_pipeline;
 
-// The first input is the reconstruction point P and then the certificate's SHA-256, whose leftmost 255 bits are e.
+// The first input is the reconstruction point P and then the certificate's SHA-256, all 256 bits of which are e.
 // The second is the issuer's key Q. Either point may be compressed. The output is e * P + Q, uncompressed.
 class EcqvReconstruct final : public Operation {
 public:

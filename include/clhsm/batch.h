@@ -35,7 +35,7 @@ extern "C" {
 #define CKM_CLHSM_XWING_KEY_PAIR_GEN 0x80434C03UL
 
 /* The public key of an implicit certificate on P-256 (SEC 4), as CKF_VERIFY_RECOVER under the issuer's public key. The
- * data is the reconstruction point and then the certificate's SHA-256, whose leftmost 255 bits are e. The result is an
+ * data is the reconstruction point and then the certificate's SHA-256, all 256 bits of which are e. The result is an
  * uncompressed point. It has no parameters, and works in single calls too. */
 #define CKM_CLHSM_ECQV 0x80434C02UL
 

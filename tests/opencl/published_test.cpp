@@ -1,9 +1,10 @@
 // These files are not ours to ship, so these run only where CLHSM_TEST_VECTORS names a folder that has them.
 #include "host/crypto/mac.h"
+#include "host/opencl/runtime.h"
 #include "host/operations/ecqv.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
-#include "tests/support/token.h"
+#include "tests/support/shell.h"
 
 #include <nlohmann/json.hpp>
 
@@ -48,18 +49,44 @@ TEST_CASE("NIST's P-256 vectors come out right", "[published]") {
     }
 }
 
-TEST_CASE("The SCMS's implicit certificates give their keys", "[published-ecqv]") {
-    std::ifstream file(std::filesystem::path(environment("CLHSM_TEST_VECTORS")) / "scms-implicit.json");
-    if (!file) SKIP_TEST("CLHSM_TEST_VECTORS does not name a folder with scms-implicit.json");
-    std::vector<Example> examples;
-    for (const auto& vector : nlohmann::json::parse(file)) {
-        const auto field = [&](const char* name) { return hex(vector.at(name).get<std::string>()); };
-        const Bytes hash = host::Hasher(host::Hash::sha256).update(field("certificate")).finish();
-        examples.push_back(
-            {{join({field("reconstruction_point"), hash}), field("issuer_key")}, Status::ok, field("public_key")});
+TEST_CASE_METHOD(Shell, "A real SCMS certificate gives its key, and a message under it is valid, on every back end",
+                 "[published-ecqv]") {
+    std::ifstream file(std::filesystem::path(environment("CLHSM_TEST_VECTORS")) / "scms-chain.json");
+    if (!file) SKIP_TEST("CLHSM_TEST_VECTORS does not name a folder with scms-chain.json");
+    const auto chain = nlohmann::json::parse(file);
+    const auto field = [&](const char* name) { return chain.at(name).get<std::string>(); };
+    // The last 33 bytes of one, and those before the other's signature. COER's tags 0x82 and 0x83 are SEC 1's 2 and 3.
+    const auto point_in = [&](const char* name, std::size_t after) {
+        Bytes point = hex(field(name).substr(field(name).size() - 2 * (33 + after), 66));
+        point[0] &= 3;
+        return point;
+    };
+    check_everywhere(
+        host::EcqvReconstruct(),
+        std::array{Example{{join({point_in("certificate", 0), hex(field("e"))}), point_in("issuer_certificate", 66)},
+                           Status::ok,
+                           hex(field("public_key"))}});
+
+    put("issuer", field("issuer_certificate"));
+    const std::string message = field("message");
+    std::vector<std::string> devices{"openssl", "native"};
+    for (const auto& device : host::cl::find_devices()) devices.emplace_back(device.kind());
+    for (const std::string& device : devices) {
+        INFO(device);
+        const Setting forced("CLHSM_DEVICE", device);
+        CHECK(run("clhsm v2x verify --trust issuer --at " + field("at"),
+                  message + std::string(600, '0') + "\n" + message + "\n" + message + "\n" + message + "01")
+                  .out == "valid\ninvalid: replayed\ninvalid: replayed\ninvalid: malformed\n");
     }
-    REQUIRE(!examples.empty());
-    check_everywhere(host::EcqvReconstruct(), examples);
+
+    // The real private key signs, too.
+    LoggedIn::prepare(home);
+    put("key.der", text_of(hex("30310201010420" + field("private_key") + "a00a06082a8648ce3d030107")));
+    put("certificate", field("certificate"));
+    const std::string options = " --trust issuer --at " + field("at");
+    CHECK(output_of("clhsm key import --label car key.der >/dev/null; echo 00 | clhsm v2x sign --label car --psid 32 "
+                    "--certificate certificate" +
+                    options + " | clhsm v2x verify" + options) == "valid\n");
 }
 
 } // namespace clhsm::test

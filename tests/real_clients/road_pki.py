@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from pycrate_asn1dir.ITS_IEEE1609_2 import Ieee1609Dot2 as Dot2
 
 CURVES = {"NistP256": ec.SECP256R1(), "BrainpoolP256r1": ec.BrainpoolP256R1(), "BrainpoolP384r1": ec.BrainpoolP384R1()}
-P256_ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
+ORDERS = {name: curve.group_order for name, curve in CURVES.items()}
 AT = "2024-01-01T00:00:00Z"
 NOW = 631152000 + 5  # seconds since 2004, five of them leap seconds
 rng = random.Random(1)
@@ -99,8 +99,8 @@ class Holder:
         digest = signer.digest(canonical(Dot2.ToBeSignedCertificate, contents), is_own=not issuer)
         if implicit:
             own, issuers = (key.private_numbers().private_value for key in (self.key, issuer.key))
-            e = int.from_bytes(digest, "big") >> 1
-            self.key = ec.derive_private_key((e * own + issuers) % P256_ORDER, CURVES[curve])
+            e = int.from_bytes(digest, "big")
+            self.key = ec.derive_private_key((e * own + issuers) % ORDERS[curve], CURVES[curve])
         else:
             self.certificate["signature"] = signer.sign(digest)
 
@@ -122,8 +122,9 @@ class Holder:
 
     def signed(self, content=("unsecuredData", b"hello"), chain=(), by_digest=False, **header):
         content = Nested(content) if content[0] == "signedData" else content
+        header = {"psid": 36, "generationTime": NOW * 10**6, **header}
         data = {"payload": {"data": {"protocolVersion": 3, "content": content}},
-                "headerInfo": {"psid": 36, "generationTime": NOW * 10**6, **header}}
+                "headerInfo": {name: value for name, value in header.items() if value is not None}}
         certificates = [holder.certificate for holder in (self, *chain)]
         return ("signedData", {
             "hashId": f"sha{8 * self.size}", "tbsData": data,
@@ -169,7 +170,7 @@ def random_header_fields(authority):
         "expiryTime": (NOW + 1) * 10**6, "generationLocation": {**location(), "elevation": 4096},
         "p2pcdLearningRequest": b"abc", "missingCrlIdentifier": {"cracaId": b"def", "crlSeries": 1},
         "encryptionKey": rng.choice([("public", encryption_key()), ("symmetric", ("aes128Ccm", bytes(16)))]),
-        "inlineP2pcdRequest": [b"ghi", b"jkl"], "pduFunctionalType": 1,
+        "inlineP2pcdRequest": [b"ghi", b"jkl"],
         # After the extension marker nothing is made canonical.
         "requestedCertificate": in_form(authority.certificate, "sent")})
 

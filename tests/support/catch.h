@@ -10,10 +10,13 @@
 
 #include "support/text.h"
 
-// Version 2 cannot skip. CTest finds this word in the output.
+#include <iostream>
+
+// Version 2 cannot skip. CTest finds this word in the output, and ./run prints its line.
+#define REPORT_SKIP(reason) (std::cout << "SKIPPED: " << (reason) << '\n')
 #define SKIP_TEST(reason) \
     do { \
-        WARN("SKIPPED: " << (reason)); \
+        REPORT_SKIP(reason); \
         return; \
     } while (false)
 
