@@ -25,6 +25,7 @@ add_library(clhsm_emulator STATIC
     meter.cpp
     mirror.cpp
     objects/attributes.cpp
+    objects/dates.cpp
     objects/description.cpp
     objects/ec_keys.cpp
     objects/keys.cpp

@@ -117,9 +117,9 @@ CK_OBJECT_HANDLE create_object(Session& session, Attributes requested) {
     return add_one(session, imported(session, std::move(requested)), "object-created", std::nullopt);
 }
 
-void create_objects(Session& session, std::vector<Attributes> requested) {
+std::vector<CK_OBJECT_HANDLE> create_objects(Session& session, std::vector<Attributes> requested) {
     for (Attributes& object : requested) object = imported(session, std::move(object));
-    session.partition().add(session.caller(), std::move(requested), "object-created");
+    return session.partition().add(session.caller(), std::move(requested), "object-created");
 }
 
 CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const Attributes& changes) {

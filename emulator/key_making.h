@@ -7,7 +7,7 @@ namespace clhsm::emulator {
 
 CK_OBJECT_HANDLE create_object(Session& session, Attributes requested);
 // All of them or none.
-void create_objects(Session& session, std::vector<Attributes> requested);
+std::vector<CK_OBJECT_HANDLE> create_objects(Session& session, std::vector<Attributes> requested);
 CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const Attributes& changes);
 // One template for a key or a group, or two for a public and a private key.
 std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& given, std::vector<Attributes> templates);

@@ -36,6 +36,7 @@ ObjectPointer Partition::find(CK_OBJECT_HANDLE handle) { return find_entry(handl
 
 KeyRings& Partition::key_rings() {
     if (store_.stamp() != seen_stamp_) glance_at_store();
+    rings_.forget_if_ended(today());
     return rings_;
 }
 

@@ -1,5 +1,6 @@
 #include "emulator/mechanisms/key_use.h"
 
+#include "emulator/objects/dates.h"
 #include "emulator/objects/keys.h"
 #include "emulator/objects/strict.h"
 #include "emulator/origin.h"
@@ -62,6 +63,7 @@ void check_key(Partition& partition, const Mechanism& mechanism, Use use, const 
     require(!is_locked(key), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
     require(key.flag(facts.permission), CKR_KEY_FUNCTION_NOT_PERMITTED, "the key's attributes forbid this use");
     require_allowed(key, mechanism);
+    require_within_dates(key);
 
     // A key from before the strict policy may have both uses.
     const bool could_decrypt =
@@ -98,6 +100,7 @@ Secret secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::si
     require(key.bytes(CKA_VALUE).size() == size, CKR_KEY_SIZE_RANGE,
             "the secret that the parameters name has the wrong length");
     require_allowed(key, request.mechanism);
+    require_within_dates(key);
     return to_secret(key.bytes(CKA_VALUE));
 }
 

@@ -55,15 +55,18 @@ host::PacketOperation::Keys keys_for(Partition& partition, CK_MECHANISM_TYPE typ
             throw Error(CKR_KEY_SIZE_RANGE,
                         "a key for " + std::string(facts.name) + " has " + std::to_string(facts.key_size) + " bytes");
     }
-    const auto source = [find](std::uint64_t handle, Secret& value) {
+    KeyRings& rings = partition.key_rings();
+    const auto source = [find, &rings](std::uint64_t handle, Secret& value) {
         try {
-            value = to_secret(find(handle).secret());
+            const Request request = find(handle);
+            if (const std::optional<Day> last = last_day_of(request.key->attributes())) rings.note_last_day(*last);
+            value = to_secret(request.secret());
             return host::Status::ok;
         } catch (const Error& refusal) {
             return status_for(refusal);
         }
     };
-    return {partition.key_rings().ring(algorithm, use, source), usual};
+    return {rings.ring(algorithm, use, source), usual};
 }
 
 Task task_for(host::PacketUse use, host::PacketOperation::Keys cipher, host::PacketOperation::Keys integrity,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/calls/call.h"
+#include "emulator/objects/dates.h"
 #include "host/packets/keys.h"
 
 #include <map>
@@ -33,7 +34,21 @@ public:
         for (const auto& entry : rings_) entry.second->forget_all();
     }
 
+    // Call it before such a key goes into a ring.
+    void note_last_day(Day day) {
+        for (Day known = earliest_end_; day < known && !earliest_end_.compare_exchange_weak(known, day);) {
+        }
+    }
+
+    // Once a key's last day is over, all keys are checked afresh.
+    void forget_if_ended(Day day) {
+        if (day <= earliest_end_.load()) return;
+        earliest_end_ = Day::max();
+        forget_all();
+    }
+
 private:
+    std::atomic<Day> earliest_end_{Day::max()};
     ReadMostlyMutex mutex_;
     std::map<std::pair<host::Algorithm, Use>, std::shared_ptr<host::KeyRing>> rings_;
 };

@@ -1,5 +1,6 @@
 #include "emulator/objects/rules.h"
 
+#include "emulator/objects/dates.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
 #include "emulator/origin.h"
@@ -33,6 +34,8 @@ const Rule& checked_rule(unsigned shapes, CK_ATTRIBUTE_TYPE type, ByteView value
         throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " is set by the module");
     if (!has_right_size(rule->kind, value.size()))
         throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " has the wrong length");
+    if (rule->kind == Kind::date && !is_date_or_blank(value))
+        throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " needs the digits of a date, as YYYYMMDD");
     return *rule;
 }
 
