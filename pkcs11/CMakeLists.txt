@@ -19,6 +19,7 @@ target_link_libraries(clhsm_embedded PUBLIC clhsm_arguments clhsm_emulator)
 add_library(clhsm_module SHARED
     exports.cpp
     interfaces.cpp
+    libp11.cpp
     lifecycle.cpp
     luna_unsupported.cpp
     transport.cpp

@@ -1,4 +1,5 @@
 // The exported functions that need an HSM. Each passes its call to the one that C_Initialize chose.
+#include "pkcs11/libp11.h"
 #include "pkcs11/lifecycle.h"
 
 #include <tuple>
@@ -51,7 +52,15 @@ constexpr Batches batch_functions{{CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSIO
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-CLHSM_SERVED_FUNCTIONS(CLHSM_EXPORT)
+CLHSM_PASSED_ON_FUNCTIONS(CLHSM_EXPORT)
+
+CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count) {
+    return clhsm::pkcs11::find_objects_init(clhsm::pkcs11::served(), handle, attributes, count);
+}
+
+CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULONG room, CK_ULONG* count) {
+    return clhsm::pkcs11::find_objects(clhsm::pkcs11::served(), handle, objects, room, count);
+}
 
 // Each role has one user, so the name says nothing more.
 CK_RV C_LoginUser(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size,

@@ -6,13 +6,15 @@
 
 // Each with the number of its parameters.
 // clang-format off
-#define CLHSM_SERVED_FUNCTIONS(F) \
+#define CLHSM_SERVED_FUNCTIONS(F) CLHSM_PASSED_ON_FUNCTIONS(F) F(C_FindObjectsInit, 3) F(C_FindObjects, 4)
+// Those that the module exports as they are.
+#define CLHSM_PASSED_ON_FUNCTIONS(F) \
     F(C_GetSlotList, 3) F(C_GetSlotInfo, 2) F(C_GetTokenInfo, 2) F(C_GetMechanismList, 3) F(C_GetMechanismInfo, 3) \
     F(C_InitToken, 4) F(CA_InitRolePIN, 4) F(C_SetPIN, 5) F(C_OpenSession, 5) F(C_CloseSession, 1) \
     F(C_CloseAllSessions, 1) F(C_GetSessionInfo, 2) F(C_SessionCancel, 2) F(C_Login, 4) F(C_Logout, 1) \
     F(C_SeedRandom, 3) F(C_GenerateRandom, 3) F(CA_GetFirmwareVersion, 4) F(CA_GetHAState, 2) \
     F(C_CreateObject, 4) F(C_CopyObject, 5) F(C_DestroyObject, 2) F(C_GetObjectSize, 3) F(C_GetAttributeValue, 4) \
-    F(C_SetAttributeValue, 4) F(C_FindObjectsInit, 3) F(C_FindObjects, 4) F(C_FindObjectsFinal, 1) \
+    F(C_SetAttributeValue, 4) F(C_FindObjectsFinal, 1) \
     F(C_GenerateKey, 5) F(C_GenerateKeyPair, 8) F(C_DeriveKey, 6) F(C_WrapKey, 6) F(C_UnwrapKey, 8) \
     F(C_EncapsulateKey, 8) F(C_DecapsulateKey, 8) \
     F(C_EncryptInit, 3) F(C_Encrypt, 5) F(C_EncryptUpdate, 5) F(C_EncryptFinal, 3) \
