@@ -65,7 +65,7 @@ target_include_directories(clhsm_dispatcher SYSTEM PRIVATE "${PROMETHEUS_INCLUDE
 target_link_libraries(clhsm_dispatcher PUBLIC clhsm_embedded clhsm_protocol clhsm_trust prometheus-cpp-pull prometheus-cpp-core
     PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(clhsmd server/daemon.cpp server/follower.cpp server/main.cpp server/service.cpp)
+add_executable(clhsmd server/daemon.cpp server/follower.cpp server/grpc_log.cpp server/main.cpp server/service.cpp)
 target_link_libraries(clhsmd PRIVATE clhsm_dispatcher CLI11::CLI11)
 target_compile_definitions(clhsmd PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsmd clhsm-grpc)

@@ -3,6 +3,7 @@
 #include "emulator/configuration.h"
 #include "network/channel.h"
 #include "network/server/follower.h"
+#include "network/server/grpc_log.h"
 #include "network/server/log.h"
 #include "network/server/service.h"
 #include "network/trust/authority.h"
@@ -33,7 +34,7 @@ sigset_t prepare_process() {
     setrlimit(RLIMIT_NOFILE, &files);
     const rlimit no_core{}; // which would hold the keys
     setrlimit(RLIMIT_CORE, &no_core);
-    gpr_set_log_function([](gpr_log_func_args* line) { log(Level::warning, "grpc", {{"reason", line->message}}); });
+    take_over_grpc_log();
 
     sigset_t stops;
     sigemptyset(&stops);
