@@ -34,6 +34,17 @@ Unit new_unit(const std::string& uri, std::size_t signers) {
     return Unit(made);
 }
 
+void allow_repeats(clhsm_rsu* unit) {
+    for (const std::uint32_t psid : traffic::usual_psids) {
+        clhsm_rsu_profile profile{};
+        profile.size = sizeof profile;
+        const bool is_read = clhsm_rsu_get_profile(unit, psid, &profile) == CLHSM_RSU_OK;
+        profile.allows_repeats = 1;
+        if (!is_read || clhsm_rsu_set_profile(unit, psid, &profile) != CLHSM_RSU_OK)
+            throw std::runtime_error("the library did not take a profile");
+    }
+}
+
 // One stretch of traffic, of which each message is verified once. It starts with a part that is not timed.
 struct Recording {
     Recording(const Plan& plan, std::size_t run_size) : count(run_size) {
@@ -108,6 +119,7 @@ public:
           unit_(new_unit(uri, 4 * recording.road.vehicles)),
           verdicts_(recording.messages.size()) {
         ask_unit(clhsm_rsu_trust, unit_.get(), recording.trusted.data(), recording.trusted.size());
+        if (plan.allows_repeats) allow_repeats(unit_.get());
         result_.count = recording.count;
     }
 

@@ -41,6 +41,8 @@ add_library(clhsm_road_format STATIC
     rsu/frames.cpp
     rsu/hashing.cpp
     rsu/permissions.cpp
+    rsu/profiles.cpp
+    rsu/replay_guard.cpp
     rsu/signer.cpp
     rsu/signer_cache.cpp
     rsu/structures.cpp)

@@ -10,7 +10,7 @@ using client::given_bytes;
 struct clhsm_rsu {
     explicit clhsm_rsu(const clhsm_rsu_options& options)
         : verifier(client::TokenUri(options.uri), client::given_pin(options.pin, options.pin_size),
-                   {options.signature_only != 0, options.max_age_us}, options.max_signers),
+                   {options.signature_only != 0, rsu::Profiles(options.max_age_us)}, options.max_signers),
           signing(client::TokenUri(options.uri), client::given_pin(options.pin, options.pin_size)) {}
 
     rsu::Verifier verifier;
@@ -54,7 +54,6 @@ clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** mad
         clhsm_rsu_options chosen = options != nullptr ? sized(options) : clhsm_rsu_options{};
         if (chosen.uri == nullptr) chosen.uri = "pkcs11:";
         if (chosen.max_signers == 0) chosen.max_signers = 65536;
-        if (chosen.max_age_us == 0) chosen.max_age_us = 30000000;
         auto unit = std::make_unique<clhsm_rsu>(chosen);
         unit->verifier.link().use([](const client::Session& /*session*/, std::uint64_t /*login*/) {});
         *made = unit.release();
@@ -84,6 +83,19 @@ clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size) {
     });
 }
 
+clhsm_rsu_status clhsm_rsu_get_profile(clhsm_rsu* rsu, uint32_t psid, clhsm_rsu_profile* profile) {
+    return attempt(nullptr, 0, [&] {
+        sized(profile);
+        given(rsu).verifier.with_profiles([&](const rsu::Profiles& profiles) { *profile = profiles.of(psid); });
+    });
+}
+
+clhsm_rsu_status clhsm_rsu_set_profile(clhsm_rsu* rsu, uint32_t psid, const clhsm_rsu_profile* profile) {
+    return attempt(nullptr, 0, [&] {
+        given(rsu).verifier.with_profiles([&](rsu::Profiles& profiles) { profiles.set(psid, sized(profile)); });
+    });
+}
+
 clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, size_t room) {
     return attempt(text, room, [&] {
         client::write_text(rsu::Claims::warm_up(given(rsu).verifier.link(), std::min(count, rsu::most_in_a_block)),
@@ -99,8 +111,8 @@ clhsm_rsu_status clhsm_rsu_verify(clhsm_rsu* rsu, const clhsm_rsu_message* messa
 }
 
 const char* clhsm_rsu_verdict_name(clhsm_rsu_verdict verdict) {
-    constexpr std::array names{"unchecked", "valid",         "bad signature", "unknown signer", "untrusted",
-                               "expired",   "not permitted", "revoked",       "malformed",      "other traffic"};
+    constexpr std::array names{"unchecked",     "valid",   "bad signature", "unknown signer", "untrusted", "expired",
+                               "not permitted", "revoked", "malformed",     "other traffic",  "replayed"};
     return static_cast<std::size_t>(verdict) < names.size() ? names[verdict] : names.front();
 }
 

@@ -88,13 +88,15 @@ public:
         return flags;
     }
 
-    // What follows a SEQUENCE's root if the first bit of its preamble is set.
-    void skip_extensions() {
+    // What follows a SEQUENCE's root if the first bit of its preamble is set. Returns which of the first eight are
+    // there, from the top bit.
+    unsigned skip_extensions() {
         const ByteView present = octets();
-        if (!require(present.size() >= 2 && present.front() < 8, "the list of extensions is malformed")) return;
+        if (!require(present.size() >= 2 && present.front() < 8, "the list of extensions is malformed")) return 0;
         for (const std::uint8_t bits : present.subspan(1)) {
             for (int left = std::popcount(bits); left > 0; left--) octets();
         }
+        return present[1];
     }
 
 private:

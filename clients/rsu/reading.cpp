@@ -7,7 +7,12 @@
 namespace clhsm::rsu {
 namespace {
 
-const char* why_expired(const SignedMessage& message, const Signer& signer, Time max_age, Time now) {
+// Such a message is signed once, and broadcast again and again.
+bool lasts_until_expiry(const SignedMessage& message, const Profile& profile) {
+    return message.expiry_time && profile.until_expiry != 0;
+}
+
+const char* why_expired(const SignedMessage& message, const Signer& signer, const Profile& profile, Time now) {
     const Time made = message.generation_time.value_or(now);
     for (const Signer* link = &signer; link != nullptr; link = link->issuer.get()) {
         const bool is_own = link == &signer;
@@ -15,9 +20,11 @@ const char* why_expired(const SignedMessage& message, const Signer& signer, Time
         if (std::max(made, now) >= link->end)
             return is_own ? "its certificate has expired" : "an authority has expired";
     }
-    if (made > now && made - now > max_age) return "it is too far ahead of the clock";
+    if (!message.generation_time && profile.allows_undated == 0) return "it has no generation time";
+    if (made > now && made - now > profile.max_ahead_us) return "it is too far ahead of the clock";
     if (message.expiry_time && now > *message.expiry_time) return "its expiry time has passed";
-    return made < now && now - made > max_age ? "it is too old" : nullptr;
+    return is_too_old(made, now, profile.max_age_us) && !lasts_until_expiry(message, profile) ? "it is too old"
+                                                                                              : nullptr;
 }
 
 } // namespace
@@ -36,7 +43,9 @@ bool Reading::read(const clhsm_rsu_message& given, clhsm_rsu_result& result) {
     Reader reader = frame.over(found.message);
     edits_.clear();
     message_ = read_signed_message(reader, edits_);
-    if (!found.may_have_trailer) reader.require_end();
+    // Logs and UDP forwarders pad messages with zeros.
+    reader.require(found.may_have_trailer || std::ranges::all_of(reader.rest(), std::logical_not()),
+                   "more bytes follow its end");
     if (fault != nullptr) {
         refuse(result, CLHSM_RSU_MALFORMED, fault);
         return false;
@@ -69,10 +78,13 @@ void Reading::judge(const Signer& signer, const Trust& trust, const Policy& poli
                     clhsm_rsu_result& result) const {
     if (trust.is_revoked(signer))
         return refuse(result, CLHSM_RSU_REVOKED, "its certificate, or an authority's, is listed");
-    const char* expiry = policy.is_signature_only ? nullptr : why_expired(message_, signer, policy.max_age, now);
+    const char* expiry =
+        policy.is_signature_only ? nullptr : why_expired(message_, signer, policy.profiles.of(message_.psid), now);
     if (expiry != nullptr) return refuse(result, CLHSM_RSU_EXPIRED, expiry);
     const std::optional<ByteView> ssp = permission_for(message_.psid, signer.app_permissions);
     if (!ssp) return refuse(result, CLHSM_RSU_NOT_PERMITTED, "its certificate lacks its PSID");
+    if (message_.is_for_sessions)
+        return refuse(result, CLHSM_RSU_NOT_PERMITTED, "it is for setting up a session, and not for its application");
     if (!signer.is_granted && !policy.is_signature_only)
         return refuse(result, CLHSM_RSU_NOT_PERMITTED,
                       "its certificate has a permission that an authority may not grant, or not at that depth");
@@ -84,8 +96,17 @@ void Reading::judge(const Signer& signer, const Trust& trust, const Policy& poli
     std::copy_n(ssp->begin(), std::min(ssp->size(), sizeof result.ssp), result.ssp);
 }
 
-void Reading::claim(const Signer& signer, Claims& claims, std::size_t place) const {
-    claims.set(place, signer.key, signed_digest(message_.to_be_signed, edits_, signer.hash), message_.signature);
+std::optional<Sighting> Reading::sighting(const Policy& policy, const ShortBytes& digest, Time now) const {
+    const Profile& profile = policy.profiles.of(message_.psid);
+    if (policy.is_signature_only || profile.allows_repeats != 0 || lasts_until_expiry(message_, profile))
+        return std::nullopt;
+    return Sighting{.signer = signer_id_,
+                    .fingerprint = id_of(digest.view()),
+                    .made = message_.generation_time.value_or(now),
+                    .now = now,
+                    .max_age = profile.max_age_us,
+                    .psid = message_.psid,
+                    .is_dated = message_.generation_time.has_value()};
 }
 
 } // namespace clhsm::rsu

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "clhsm/rsu.h"
+#include "clients/rsu/profiles.h"
+#include "clients/rsu/replay_guard.h"
 #include "clients/rsu/trust.h"
 
 namespace clhsm::rsu {
 
 struct Policy {
     bool is_signature_only;
-    Time max_age;
+    Profiles profiles;
 };
 
 inline void refuse(clhsm_rsu_result& result, clhsm_rsu_verdict verdict, const char* detail) {
@@ -30,7 +32,11 @@ public:
     // Leaves the verdict unchecked if only the signature could still be wrong.
     void judge(const Signer& signer, const Trust& trust, const Policy& policy, Time now,
                clhsm_rsu_result& result) const;
-    void claim(const Signer& signer, Claims& claims, std::size_t place) const;
+    ShortBytes digest_for(const Signer& signer) const {
+        return signed_digest(message_.to_be_signed, edits_, signer.hash);
+    }
+    // What to check for a replay if it turns out valid. Nothing if it may be repeated.
+    std::optional<Sighting> sighting(const Policy& policy, const ShortBytes& digest, Time now) const;
 
 private:
     Edits edits_;

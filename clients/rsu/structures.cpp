@@ -85,7 +85,7 @@ void read_public_encryption_key(Reader& reader, Edits& edits) {
 
 void skip_identified_region(Reader& reader) {
     const unsigned kind = reader.choice();
-    if (kind > 2) return static_cast<void>(reader.octets());
+    reader.require(kind <= 2, "a certificate's region is of an unknown kind");
     reader.take(2);
     if (kind == 1) reader.take(reader.count());
     for (std::size_t left = kind == 2 ? reader.count() : 0; left > 0; left--) {
@@ -102,7 +102,7 @@ void skip_region(Reader& reader) {
     case 3:
         for (std::size_t left = reader.count(); left > 0; left--) skip_identified_region(reader);
         break;
-    default: reader.octets();
+    default: reader.require(false, "a certificate's region is of an unknown kind");
     }
 }
 
@@ -180,7 +180,8 @@ void read_header(Reader& reader, Edits& edits, SignedMessage& message) {
         if (kind == 0) read_public_encryption_key(reader, edits);
         if (kind == 1) reader.take(reader.choice() == 0 ? 16 : reader.length());
     }
-    if ((present & has_extensions) != 0) reader.skip_extensions();
+    constexpr unsigned functional_type = 0x20;
+    if ((present & has_extensions) != 0) message.is_for_sessions = (reader.skip_extensions() & functional_type) != 0;
 }
 
 void skip_ciphertext(Reader& reader) {
@@ -230,8 +231,14 @@ void read_payload(Reader& reader, Edits& edits, SignedMessage& message, int dept
         message.is_nested = content != unsecured_data;
         if (message.is_nested) message.payload = reader.since(start);
     }
-    if ((present & hash) != 0) reader.take(reader.choice() == 0 ? 32 : reader.length());
-    if ((present & has_extensions) != 0) reader.skip_extensions();
+    if ((present & hash) != 0) {
+        const unsigned kind = reader.choice();
+        reader.require(kind <= 2, "its payload's hash is of an unknown kind");
+        reader.take(kind == 0 ? 32 : reader.length());
+    }
+    constexpr unsigned omitted = 0x80;
+    if ((present & has_extensions) != 0)
+        reader.require((reader.skip_extensions() & omitted) == 0, "its signature covers data that is not in it");
 }
 
 void read_signer(Reader& reader, Edits& edits, SignedMessage& message) {

@@ -59,6 +59,7 @@ struct SignedMessage {
     ByteView to_be_signed;
     ByteView payload;
     bool is_nested = false;
+    bool is_for_sessions = false; // it has a pduFunctionalType, as in a TLS handshake (ISO 21177)
     std::uint32_t psid = 0;
     std::optional<Time> generation_time;
     std::optional<Time> expiry_time;

@@ -27,6 +27,8 @@ constexpr std::int64_t to_system_time(Time time) {
     return with_leaps - leap_time_before(with_leaps - leap_time_before(with_leaps));
 }
 
+constexpr bool is_too_old(Time made, Time now, Time max_age) { return made < now && now - made > max_age; }
+
 inline std::int64_t system_time_now() {
     return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch())
         .count();

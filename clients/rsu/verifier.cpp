@@ -11,6 +11,12 @@ constexpr std::size_t most_in_a_round = std::size_t{1} << 20;
 // Fewer are not worth a thread.
 constexpr std::size_t least_in_a_block = 1024;
 
+constexpr std::uint8_t no_shard = ReplayGuard::shard_count;
+
+std::size_t threads_for(std::size_t count) {
+    return count < 2 * least_in_a_block ? 1 : std::min(count / least_in_a_block, usable_cores());
+}
+
 void clear_payload(clhsm_rsu_result& result) {
     result.payload = nullptr;
     result.payload_size = 0;
@@ -19,7 +25,8 @@ void clear_payload(clhsm_rsu_result& result) {
 } // namespace
 
 // Messages of known signers are independent, and go in parallel. Only those that wait for a new certificate depend on
-// their order, and only finding that certificate and learning it are done in turn.
+// their order, and only finding that certificate and learning it are done in turn. Replays are found last, among the
+// messages that are valid in all else.
 class Verifier::Round {
 public:
     Round(Verifier& owner, std::span<const clhsm_rsu_message> messages, std::span<clhsm_rsu_result> results)
@@ -27,13 +34,18 @@ public:
           messages_(messages),
           results_(results),
           newcomers_([this](Id id) { return shared_known(id); }, !owner.policy_.is_signature_only,
-                     owner.trust_.id_hash()) {}
+                     owner.trust_.id_hash()) {
+        owner.sightings_.resize(std::max(owner.sightings_.size(), messages.size()));
+    }
 
     void run() {
         serve_known_signers();
-        if (waiting_.empty()) return;
-        meet_newcomers();
-        for (const Waiting& waiting : waiting_) learn_from(waiting);
+        if (!waiting_.empty()) meet_newcomers();
+        for (const Waiting& waiting : waiting_) {
+            learn_from(waiting);
+            if (results_[waiting.item].verdict != CLHSM_RSU_VALID) shards_[waiting.item] = no_shard;
+        }
+        refuse_replays();
     }
 
 private:
@@ -59,8 +71,7 @@ private:
     }
 
     void in_blocks(std::size_t count, const Work& work) {
-        const std::size_t threads =
-            count < 2 * least_in_a_block ? 1 : std::min(count / least_in_a_block, usable_cores());
+        const std::size_t threads = threads_for(count);
         const std::size_t block = std::min(most_in_a_block, (count + threads - 1) / threads);
         owner_.claims_.resize(std::max(owner_.claims_.size(), threads));
         std::atomic<std::size_t> next{0};
@@ -73,17 +84,31 @@ private:
         });
     }
 
+    Time arrival_of(std::size_t item) const {
+        const std::int64_t time = messages_[item].time;
+        return from_system_time(time != 0 ? time : now_);
+    }
+
     // Whether its signature is worth checking. A refused message's is not, unless it would prove a new certificate.
     bool passes(const Reading& reading, std::size_t item, const Signer& signer, bool proves_certificate) {
         clhsm_rsu_result& result = results_[item];
         if (!reading.fits(signer, result)) return false;
-        const std::int64_t time = messages_[item].time;
-        reading.judge(signer, owner_.trust_, owner_.policy_, from_system_time(time != 0 ? time : now_), result);
+        reading.judge(signer, owner_.trust_, owner_.policy_, arrival_of(item), result);
         return result.verdict == CLHSM_RSU_UNCHECKED || proves_certificate;
+    }
+
+    void claim(const Reading& reading, std::size_t item, const Signer& signer, Claims& claims, std::size_t place) {
+        const ShortBytes digest = reading.digest_for(signer);
+        claims.set(place, signer.key, digest, reading.message().signature);
+        if (const std::optional<Sighting> sighting = reading.sighting(owner_.policy_, digest, arrival_of(item))) {
+            owner_.sightings_[item] = *sighting;
+            shards_[item] = owner_.replays_.shard_of(sighting->signer);
+        }
     }
 
     void settle(std::size_t item, bool is_proven) {
         clhsm_rsu_result& result = results_[item];
+        if (!is_proven) shards_[item] = no_shard;
         if (result.verdict != CLHSM_RSU_UNCHECKED) return;
         refuse(result, is_proven ? CLHSM_RSU_VALID : CLHSM_RSU_BAD_SIGNATURE,
                is_proven ? "" : "its signature is wrong");
@@ -102,7 +127,7 @@ private:
                 const Signer* signer = known(reading.signer_id());
                 if (signer == nullptr) waiting.push_back({item, reading.signer_id(), reading.message().certificates});
                 if (signer == nullptr || !passes(reading, item, *signer, false)) continue;
-                reading.claim(*signer, claims, item - begin);
+                claim(reading, item, *signer, claims, item - begin);
                 signers[item - begin] = signer;
             }
             claims.check(owner_.link_);
@@ -136,7 +161,7 @@ private:
                 const Waiting& one = block[place];
                 if (has_key(one) && reading.read(messages_[one.item], results_[one.item]) &&
                     passes(reading, one.item, *one.candidate->signer, reading.has_certificate()))
-                    reading.claim(*one.candidate->signer, claims, place);
+                    claim(reading, one.item, *one.candidate->signer, claims, place);
             }
             claims.check(owner_.link_);
             for (std::size_t place = 0; place < block.size(); place++) {
@@ -167,18 +192,40 @@ private:
         if (owner_.trust_.is_revoked(waiting.id)) refuse(result, CLHSM_RSU_REVOKED, "its certificate is listed");
     }
 
+    // One thread sees all of a signer's messages, in their order.
+    void refuse_replays() {
+        const auto check = [&](std::size_t /*share*/, std::size_t first_shard, std::size_t end_shard) {
+            for (std::size_t item = 0; item < shards_.size(); item++) {
+                if (shards_[item] - first_shard >= end_shard - first_shard) continue;
+                const ReplayGuard::Finding finding = owner_.replays_.admit(owner_.sightings_[item]);
+                if (finding == ReplayGuard::Finding::fresh) continue;
+                refuse(results_[item], CLHSM_RSU_REPLAYED,
+                       finding == ReplayGuard::Finding::repeat
+                           ? "the same signed data has been valid before"
+                           : "it may be a repeat, since its signer's messages of that time are no longer remembered");
+                clear_payload(results_[item]);
+            }
+        };
+        on_threads(threads_for(shards_.size()), ReplayGuard::shard_count, check);
+    }
+
     Verifier& owner_;
     std::span<const clhsm_rsu_message> messages_;
     std::span<clhsm_rsu_result> results_;
     std::int64_t now_ = system_time_now();
     std::uint32_t seconds_ =
         static_cast<std::uint32_t>(std::chrono::steady_clock::now().time_since_epoch() / std::chrono::seconds(1));
+    // For each message, the replay guard's shard. One that need not be shown to the guard has none.
+    std::vector<std::uint8_t> shards_ = std::vector(messages_.size(), no_shard);
     std::vector<Waiting> waiting_;
     Newcomers newcomers_;
 };
 
 Verifier::Verifier(client::TokenUri uri, std::optional<Secret> pin, Policy policy, std::size_t max_signers)
-    : link_(std::move(uri), std::move(pin), client::Link::Login::if_needed), policy_(policy), cache_(max_signers) {}
+    : link_(std::move(uri), std::move(pin), client::Link::Login::if_needed),
+      policy_(std::move(policy)),
+      cache_(max_signers),
+      replays_(max_signers) {}
 
 void Verifier::verify(std::span<const clhsm_rsu_message> messages, std::span<clhsm_rsu_result> results) {
     const std::lock_guard lock(mutex_);

@@ -22,6 +22,12 @@ public:
         return change(trust_);
     }
 
+    template <class Change>
+    void with_profiles(const Change& change) {
+        const std::lock_guard lock(mutex_);
+        change(policy_.profiles);
+    }
+
     // If this throws, the messages that it had not finished are unchecked.
     void verify(std::span<const clhsm_rsu_message> messages, std::span<clhsm_rsu_result> results);
 
@@ -33,7 +39,10 @@ private:
     std::mutex mutex_;
     Trust trust_;
     SignerCache cache_;
-    std::vector<Claims> claims_; // one for each thread, kept for its memory
+    ReplayGuard replays_;
+    // These are kept for their memory.
+    std::vector<Claims> claims_;      // one for each thread
+    std::vector<Sighting> sightings_; // one for each message
 };
 
 } // namespace clhsm::rsu

@@ -39,7 +39,8 @@ typedef enum clhsm_rsu_verdict {
     CLHSM_RSU_NOT_PERMITTED = 6,
     CLHSM_RSU_REVOKED = 7,
     CLHSM_RSU_MALFORMED = 8,
-    CLHSM_RSU_OTHER_TRAFFIC = 9 /* a frame that has neither GeoNetworking nor WSMP in it */
+    CLHSM_RSU_OTHER_TRAFFIC = 9, /* a frame that has neither GeoNetworking nor WSMP in it */
+    CLHSM_RSU_REPLAYED = 10
 } clhsm_rsu_verdict;
 
 /* What comes before the message. Those of a link layer have pcap's numbers, plus 1000. */
@@ -83,8 +84,8 @@ typedef struct clhsm_rsu_options {
     const char* pin; /* else from the URI or CLHSM_PIN */
     size_t pin_size;
     size_t max_signers;  /* 65,536 */
-    uint64_t max_age_us; /* of a message, and how far ahead of the clock one may be: 30 s */
-    int signature_only;  /* no chain and no clock */
+    uint64_t max_age_us; /* replaces both limits of every service's profile */
+    int signature_only;  /* no chain, no clock and no check for replays */
 } clhsm_rsu_options;
 
 /* Any number of threads may use one of these at once. Calls that verify take turns. */
@@ -103,6 +104,23 @@ clhsm_rsu_status clhsm_rsu_add_authorities(clhsm_rsu* rsu, const void* certifica
                                            size_t room);
 /* Revokes a certificate and all beneath it, by its HashedId8 or HashedId10. */
 clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size);
+
+/* One service's rules on age and repeats. docs/rsu.md lists the defaults. A later release only adds to the end. */
+typedef struct clhsm_rsu_profile {
+    size_t size;           /* sizeof(clhsm_rsu_profile) */
+    uint64_t max_age_us;   /* UINT64_MAX for no limit */
+    uint64_t max_ahead_us; /* of the clock */
+    int allows_undated;    /* a message may lack a generation time */
+    int until_expiry;      /* a message that has an expiry time is neither too old nor a replay before that */
+    int allows_repeats;    /* no message is a replay */
+} clhsm_rsu_profile;
+
+/* In place of a PSID: all those that have no profile of their own. */
+#define CLHSM_RSU_OTHER_PSIDS 0xffffffffU
+
+/* To change one rule, get the profile and set it again. The caller fills in `size` for both. */
+clhsm_rsu_status clhsm_rsu_get_profile(clhsm_rsu* rsu, uint32_t psid, clhsm_rsu_profile* profile);
+clhsm_rsu_status clhsm_rsu_set_profile(clhsm_rsu* rsu, uint32_t psid, const clhsm_rsu_profile* profile);
 
 /* Waits until the module's GPUs are ready. Nothing needs this. The text then names what would verify `count`. */
 clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, size_t room);
