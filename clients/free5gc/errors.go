@@ -3,6 +3,8 @@ package sidf
 // #include <clhsm/sidf.h>
 import "C"
 
+import "errors"
+
 // Error says why a SUCI was refused. Its text never holds a SUPI, a key or a PIN.
 type Error struct {
 	status C.clhsm_sidf_status
@@ -17,10 +19,20 @@ func (e *Error) Is(target error) bool {
 	return ok && kind.status == e.status
 }
 
+// IsTemporary reports whether the fault lies with the token, its settings or the context, so that the same SUCI may
+// work later. A UDM must then answer with a status of 5xx: after 403, an AMF may tell the phone that its SIM is invalid.
+func IsTemporary(err error) bool {
+	var known *Error
+	if errors.As(err, &known) && known.status != closedStatus {
+		return C.clhsm_sidf_is_temporary(known.status) != 0
+	}
+	return err != nil
+}
+
 // No status of the library has this value.
 const closedStatus = 0xffff
 
-// The SUCI is at fault.
+// The SUCI is refused.
 var (
 	ErrMalformed     = &Error{C.CLHSM_SIDF_MALFORMED, "malformed SUCI"}
 	ErrUnknownScheme = &Error{C.CLHSM_SIDF_UNKNOWN_SCHEME, "unsupported protection scheme"}
@@ -30,6 +42,7 @@ var (
 	ErrBadPoint      = &Error{C.CLHSM_SIDF_BAD_POINT, "invalid ephemeral public key"}
 	ErrBadMAC        = &Error{C.CLHSM_SIDF_BAD_MAC, "wrong MAC"}
 	ErrBadIdentity   = &Error{C.CLHSM_SIDF_BAD_IDENTITY, "the SUCI holds no MSIN or user name"}
+	ErrAmbiguousMNC  = &Error{C.CLHSM_SIDF_AMBIGUOUS_MNC, "the NAI does not show the MNC's length"}
 )
 
 // The token or the program is at fault.

@@ -188,8 +188,11 @@ func (s *SIDF) Close() {
 	})
 }
 
-// A SUCI in NAI form may have the prefix nai- too.
+// A SUCI in NAI form may have the prefix nai- too. free5GC's AMF writes one as nai-1- and hex, with no realm in sight.
 func isSupi(text string) bool {
+	if strings.HasPrefix(text, "nai-1-") && !strings.Contains(text, "@") {
+		return false
+	}
 	if strings.HasPrefix(text, "nai-type") && strings.Contains(text, ".schid") {
 		return false
 	}

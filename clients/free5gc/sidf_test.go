@@ -2,6 +2,7 @@ package sidf_test
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"os"
 	"os/exec"
@@ -30,6 +31,8 @@ func TestExamplesAndSupisComeOutRight(t *testing.T) {
 		"imsi-001011234567891":               "imsi-001011234567891",
 		"nai-typesetter@example.org":         "nai-typesetter@example.org",
 		"nai-type1.rid1.schid0.useridme@a.b": "nai-me@a.b",
+		"nai-1-" + hex.EncodeToString([]byte("type1.rid1.schid0.useridme@a.b")): "nai-me@a.b",
+		"nai-1-me@a.b": "nai-1-me@a.b",
 	} {
 		if got, err := sidf.ToSupi(context.Background(), given); got != want || err != nil {
 			t.Errorf("%s gave %q, %v", given, got, err)
@@ -61,9 +64,29 @@ func TestEachRefusalHasItsKind(t *testing.T) {
 		start + "0-0-12x":                         sidf.ErrBadIdentity,
 	} {
 		got, err := sidf.ToSupi(context.Background(), given)
-		if got != "" || !errors.Is(err, want) || errors.Is(err, sidf.ErrClosed) {
+		if got != "" || !errors.Is(err, want) || errors.Is(err, sidf.ErrClosed) || sidf.IsTemporary(err) {
 			t.Errorf("%.40q gave %q, %v", given, got, err)
 		}
+	}
+}
+
+func TestAFailureThatIsNotTheSubscribersIsTemporary(t *testing.T) {
+	nai := "type0.rid0.schid0.userid123456789@5gc.mnc015.mcc234.3gppnetwork.org"
+	supi, ambiguous := sidf.ToSupi(context.Background(), nai)
+	if supi != "" || !errors.Is(ambiguous, sidf.ErrAmbiguousMNC) {
+		t.Errorf("got %q, %v", supi, ambiguous)
+	}
+	if supi, err := open(t, "pkcs11:?x-mnc-digits=2").ToSupi(context.Background(), nai); supi != "imsi-23415123456789" {
+		t.Errorf("got %q, %v", supi, err)
+	}
+	_, unavailable := sidf.Open(context.Background(), "pkcs11:token=other")
+	for _, err := range []error{ambiguous, unavailable, sidf.ErrPINRefused, sidf.ErrClosed, context.DeadlineExceeded} {
+		if !sidf.IsTemporary(err) {
+			t.Errorf("%v is not temporary", err)
+		}
+	}
+	if sidf.IsTemporary(nil) {
+		t.Error("success is a temporary failure")
 	}
 }
 

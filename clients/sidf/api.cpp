@@ -31,6 +31,12 @@ void add_suci(sidf::Batch& batch, clhsm_sidf_form form, const void* suci, std::s
 
 } // namespace
 
+int clhsm_sidf_is_temporary(clhsm_sidf_status status) {
+    return status >= CLHSM_SIDF_UNAVAILABLE || status == CLHSM_SIDF_FORBIDDEN_KEY || status == CLHSM_SIDF_AMBIGUOUS_MNC
+               ? 1
+               : 0;
+}
+
 clhsm_sidf_status clhsm_sidf_new(const char* uri, const char* pin, size_t pin_size, clhsm_sidf** made, char* text,
                                  size_t room) {
     return guarded(text, room, [&] {

@@ -89,7 +89,7 @@ Deconcealer::Keys Deconcealer::remembered_keys(std::uint8_t id) {
 }
 
 Deconcealer::Keys Deconcealer::current_keys(const client::Session& session, std::uint8_t id) {
-    Keys keys = client::find_keys(session, CKO_PRIVATE_KEY, id);
+    Keys keys = client::find_keys(session, CKO_PRIVATE_KEY, id, client::SigningKeys::if_they_derive);
     // After a logout, a search finds no private key and reports no fault.
     client::throw_if_lost(session, CKR_OK);
     const std::lock_guard lock(mutex_);
@@ -139,15 +139,17 @@ void Deconcealer::run_group(const client::Session& session, Route route, KeyName
         batch.refuse(group.items, CLHSM_SIDF_FORBIDDEN_KEY,
                      "the attributes of " + id + " forbid decrypting SUCIs: check " +
                          (route == Route::ecdh && !is_quantum_safe(name.profile) ? "CKA_DERIVE" : "CKA_DECRYPT") +
-                         " and CKA_ALLOWED_MECHANISMS");
+                         ", CKA_ALLOWED_MECHANISMS, and its start and end dates");
     } else if (!keys.empty()) {
         batch.refuse(group.items, CLHSM_SIDF_OTHER_PROFILE,
                      id + " is a profile " + client::letter_of(keys.front().profile) +
                          " key, but the SUCI uses profile " + client::letter_of(name.profile) +
                          ": check the scheme and key id on the SIM");
     } else {
-        batch.refuse(group.items, CLHSM_SIDF_UNKNOWN_KEY,
-                     "unknown " + id + ": the partition has no such home-network key, so check that it was imported");
+        batch.refuse(
+            group.items, CLHSM_SIDF_UNKNOWN_KEY,
+            "unknown " + id +
+                ": the partition has no such home-network key, so check that it was imported, and is no signing key");
     }
     group.clear();
 }

@@ -62,16 +62,28 @@ Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t i
 }
 
 void throw_taken(std::uint8_t id) {
-    throw std::runtime_error("id " + std::to_string(id) + " already holds another key, which is left as it is");
+    throw std::runtime_error("id " + std::to_string(id) +
+                             " already holds another key, which is left as it is; `clhsm key list --all` shows it");
 }
 
-std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id) {
+bool is_signing_key(const Session& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key) {
+    return key.profile == Scheme::profile_b &&
+           session.read_flag(key.handle, object_class == CKO_PUBLIC_KEY ? CKA_VERIFY : CKA_SIGN);
+}
+
+std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id,
+                                      SigningKeys signing_keys) {
+    const auto is_wanted = [&](HomeNetworkKey key) {
+        return signing_keys == SigningKeys::included || !is_signing_key(session, object_class, key) ||
+               (signing_keys == SigningKeys::if_they_derive && session.read_flag(key.handle, CKA_DERIVE));
+    };
     const Template wanted = Template().number(CKA_CLASS, object_class).bytes(CKA_ID, {&id, 1});
     for (int searches = 1;; searches++) {
         try {
             std::vector<HomeNetworkKey> keys;
             for (const CK_OBJECT_HANDLE handle : session.find(wanted)) {
-                if (const auto profile = profile_of_key(session, handle)) keys.push_back({handle, *profile});
+                const std::optional<Scheme> profile = profile_of_key(session, handle);
+                if (profile && is_wanted({handle, *profile})) keys.push_back({handle, *profile});
             }
             return keys;
         } catch (const Error& error) {
@@ -109,8 +121,9 @@ Template with_public_value(Template key, Scheme profile, ByteView public_value) 
 }
 
 HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile) {
-    if (!find_keys(session, CKO_PRIVATE_KEY, id).empty() || !find_keys(session, CKO_PUBLIC_KEY, id).empty())
-        throw_taken(id);
+    for (const CK_OBJECT_CLASS half : {CKO_PRIVATE_KEY, CKO_PUBLIC_KEY}) {
+        if (!find_keys(session, half, id, SigningKeys::included).empty()) throw_taken(id);
+    }
     const auto pair = session.generate_pair(profile == Scheme::xwing       ? CKM_CLHSM_XWING_KEY_PAIR_GEN
                                             : profile == Scheme::mlkem1024 ? CKM_ML_KEM_KEY_PAIR_GEN
                                             : profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN

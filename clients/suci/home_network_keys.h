@@ -1,4 +1,4 @@
-// Home-network keys in a token. A key's CKA_ID is its id, as one byte.
+// Home-network keys in a token. Such a key's CKA_ID is its id, as one byte, and it is not for signatures.
 #pragma once
 
 #include "clients/suci/identifiers.h"
@@ -26,8 +26,17 @@ Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t i
 // How often a search is made again while its results keep being deleted.
 constexpr int most_searches = 32;
 
+// What a search does with P-256 keys that may sign or verify. Other programs give those one-byte ids too.
+enum class SigningKeys {
+    left_out,
+    if_they_derive, // as when a key was made with every use
+    included
+};
+
 // Those of one class with this id. There is normally one or none.
-std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id);
+std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id,
+                                      SigningKeys signing_keys = SigningKeys::left_out);
+bool is_signing_key(const Session& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key);
 
 // A CKA_EC_POINT without its DER. Profile B's is uncompressed.
 Bytes bare_point(ByteView point);

@@ -34,12 +34,20 @@ bool skip(std::string_view& text, std::string_view prefix) {
     return found;
 }
 
+// Some cores and analysers print BCD digits with the fillers that follow them.
+std::string_view without_fillers(std::string_view digits, std::size_t most) {
+    for (; most > 0 && !digits.empty() && (digits.back() | 0x20) == 'f'; most--) digits.remove_suffix(1);
+    return digits;
+}
+
 HomeNetwork realm_of(SupiType type, std::string_view realm) {
-    require(is_name(realm) && realm.size() <= max_realm_size, "the realm is missing or malformed");
+    require(is_name(realm) && realm.size() <= max_realm_size && std::ranges::all_of(realm, may_be_in_realm),
+            "the realm is missing or malformed");
     return {type, std::string(realm)};
 }
 
 HomeNetwork plmn_of(std::string_view mcc, std::string_view mnc) {
+    if (mnc.size() == 3) mnc = without_fillers(mnc, 1);
     require(is_digits(mcc, 3, 3) && is_digits(mnc, 2, 3), "the MCC needs 3 digits, and the MNC 2 or 3");
     return {SupiType::imsi, std::string(mcc).append("-").append(mnc)};
 }
@@ -69,12 +77,15 @@ Supi checked(Supi supi) {
         return supi;
     }
     const auto room = [&] { return max_imsi_digits + 1 - supi.home.name.size(); };
-    if (supi.home.mnc_may_be_padded && supi.subscriber.size() > room()) supi.home.name.erase(4, 1);
+    // Only an MSIN that leaves no room for a third digit shows that the MNC was padded.
+    const bool shows_padding = supi.home.mnc_may_be_padded && supi.subscriber.size() > room();
+    if (shows_padding) supi.home.name.erase(4, 1);
     require(is_digits(supi.subscriber, 1, room()),
             "not an MSIN: it needs decimal digits, at most 15 with the MCC and MNC", CLHSM_SIDF_BAD_IDENTITY);
-    require(
-        !supi.home.mnc_may_be_padded || supi.subscriber.size() == room(),
-        "the NAI form of a short IMSI does not show the MNC's length; give --mnc-digits, or x-mnc-digits in the URI");
+    require(!supi.home.mnc_may_be_padded || shows_padding,
+            "ambiguous MNC: an NAI's realm pads it to three digits, and this MSIN fits with two or three; give "
+            "--mnc-digits, or x-mnc-digits in the URI",
+            CLHSM_SIDF_AMBIGUOUS_MNC);
     return supi;
 }
 
@@ -90,8 +101,10 @@ std::string digits_of(ByteView packed, std::size_t fillers) {
 }
 
 void read_routing_and_scheme(Suci& suci, std::string_view routing, std::string_view scheme) {
-    require(is_routing_indicator(routing), "the routing indicator needs 1 to 4 digits");
-    suci.routing_indicator = routing;
+    if (routing.size() <= 4) routing = without_fillers(routing, 4);
+    // Some UEs leave it blank, where the standard has a 0.
+    suci.routing_indicator = routing.empty() ? "0" : routing;
+    require(is_routing_indicator(suci.routing_indicator), "the routing indicator needs 1 to 4 digits");
     require(scheme.size() <= 2 && !scheme.empty(), "the protection scheme needs one hex digit");
     // TS 29.503 has a hex digit. An NAI has it in decimal, and so do some cores' strings.
     const std::size_t number = parse_number(scheme).value_or(
@@ -126,7 +139,7 @@ Bytes read_hex(std::string_view text) {
 std::size_t end_of_realm(std::string_view text) {
     for (std::size_t at = text.find('-'); at != std::string_view::npos; at = text.find('-', at + 1)) {
         std::string_view rest = text.substr(at + 1);
-        if (is_routing_indicator(take_until(rest, '-')) && rest.starts_with("0-0-")) return at;
+        if (is_routing_indicator(without_fillers(take_until(rest, '-'), 3)) && rest.starts_with("0-0-")) return at;
     }
     std::size_t end = text.size();
     for (int field = 0; field < 4; field++) {
@@ -199,8 +212,16 @@ Suci parse_nai_form(std::string_view text, std::size_t mnc_digits) {
 
 bool is_routing_indicator(std::string_view text) { return is_digits(text, 1, 4); }
 
+bool may_be_in_realm(char character) {
+    const auto code = static_cast<unsigned char>(character);
+    const bool is_letter = (code | 0x20) >= 'a' && (code | 0x20) <= 'z';
+    return is_letter || (code >= '0' && code <= '9') || code >= 0x80 || code == '-' || code == '.' || code == '_';
+}
+
 Suci parse_suci(std::string_view text, std::size_t mnc_digits) {
     if (skip(text, "suci-")) return parse_hyphenated(text);
+    // free5GC's AMF passes an NAI on in hex.
+    if (skip(text, "nai-1-")) return parse_nai_form(text_of(read_hex(text)), mnc_digits);
     skip(text, "nai-");
     return parse_nai_form(text, mnc_digits);
 }
@@ -217,9 +238,7 @@ Suci parse_mobile_identity(ByteView contents, std::size_t mnc_digits) {
     // The MNC's third digit lies between the MCC and its first two.
     const std::string plmn = digits_of(contents.subspan(1, 3), 0);
     Suci suci{plmn_of(plmn.substr(0, 3), plmn.substr(4) + plmn.substr(3, plmn[3] == '0' + filler ? 0 : 1))};
-    // Some UEs leave the routing indicator blank, where the standard has a 0.
-    const std::string routing = digits_of(contents.subspan(4, 2), 4);
-    read_routing_and_scheme(suci, routing.empty() ? "0" : routing, std::to_string(contents[6] & 15));
+    read_routing_and_scheme(suci, digits_of(contents.subspan(4, 2), 4), std::to_string(contents[6] & 15));
     suci.key_id = contents[7];
     const ByteView output = contents.subspan(header_size);
     suci.output = suci.scheme == Scheme::null ? to_bytes(bytes_of(digits_of(output, 1))) : to_bytes(output);
@@ -239,9 +258,12 @@ Supi parse_supi(std::string_view text, std::size_t mnc_digits) {
         const std::string_view user = take_until(text, '@');
         return checked({realm_of(type, text), std::string(user)});
     }
-    skip(text, supi_prefixes.front());
+    const bool is_bare = !skip(text, supi_prefixes.front());
     require(is_digits(text, 4 + mnc_digits, max_imsi_digits),
             "not a SUPI: one is imsi- and at most 15 digits, or nai-user@realm");
+    // No country's MCC starts with 1, but the test networks' 001 does once a spreadsheet has taken it for a number.
+    require(!is_bare || text.front() != '1' || text.size() == max_imsi_digits,
+            "the IMSI seems to have lost its leading zeros; save it as text, or write imsi- before it");
     require(mnc_digits != 0, "an IMSI needs --mnc-digits");
     return {{SupiType::imsi, std::string(text.substr(0, 3)).append("-").append(text.substr(3, mnc_digits))},
             std::string(text.substr(3 + mnc_digits))};
@@ -274,6 +296,10 @@ Supi from_plaintext(const HomeNetwork& home, ByteView plaintext) {
     return checked({home, digits_of(plaintext, 1)});
 }
 
-Supi from_null_scheme(const Suci& suci) { return checked({suci.home, std::string(text_of(suci.output))}); }
+Supi from_null_scheme(const Suci& suci) {
+    const std::string_view text = text_of(suci.output);
+    const bool may_have_filler = suci.home.type == SupiType::imsi && text.size() % 2 == 0;
+    return checked({suci.home, std::string(without_fillers(text, may_have_filler ? 1 : 0))});
+}
 
 } // namespace clhsm::client

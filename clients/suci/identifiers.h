@@ -47,7 +47,7 @@ struct Suci {
 
 // All of these but the formatters throw Refusal.
 
-// An IMSI in NAI form pads its MNC to three digits. With `mnc_digits` 0, the MSIN's length has to tell.
+// An IMSI in NAI form pads its MNC to three digits. With `mnc_digits` 0, only an MSIN of ten digits tells.
 Suci parse_suci(std::string_view text, std::size_t mnc_digits = 0);
 // The contents of a 5GS mobile identity (TS 24.501 section 9.11.3.4).
 Suci parse_mobile_identity(ByteView contents, std::size_t mnc_digits = 0);
@@ -63,5 +63,7 @@ Supi from_plaintext(const HomeNetwork& home, ByteView plaintext);
 Supi from_null_scheme(const Suci& suci);
 
 bool is_routing_indicator(std::string_view text);
+// Letters, digits, hyphens, dots and anything beyond ASCII (RFC 7542), and the underscores that host names have too.
+bool may_be_in_realm(char character);
 
 } // namespace clhsm::client

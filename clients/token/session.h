@@ -49,6 +49,9 @@ public:
                                                                 const Template& private_key) const;
     Bytes read(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const;
     CK_ULONG read_number(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const;
+    bool read_flag(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
+        return read(object, type) != Bytes{CK_FALSE};
+    }
     // What a module with batches would give this one to.
     std::string device_for(const CLHSM_BATCH& batch) const;
 

@@ -25,16 +25,21 @@ typedef enum clhsm_sidf_status {
     CLHSM_SIDF_UNKNOWN_SCHEME = 2,
     CLHSM_SIDF_UNKNOWN_KEY = 3,
     CLHSM_SIDF_OTHER_PROFILE = 4, /* the key with that id is for the other profile */
-    CLHSM_SIDF_FORBIDDEN_KEY = 5, /* its attributes do not allow this use */
+    CLHSM_SIDF_FORBIDDEN_KEY = 5, /* its attributes or dates do not allow this use */
     CLHSM_SIDF_BAD_POINT = 6,
     CLHSM_SIDF_BAD_MAC = 7,
-    CLHSM_SIDF_BAD_IDENTITY = 8, /* what it holds is no MSIN or user name */
+    CLHSM_SIDF_BAD_IDENTITY = 8,  /* what it holds is no MSIN or user name */
+    CLHSM_SIDF_AMBIGUOUS_MNC = 9, /* an NAI's realm allows two SUPIs, and the URI has no x-mnc-digits */
     /* The fault is not the SUCI's. */
     CLHSM_SIDF_UNAVAILABLE = 100, /* the module or its token failed; a later call tries again */
     CLHSM_SIDF_PIN_REFUSED = 101, /* that PIN is not tried again, so that it cannot lock the token */
     CLHSM_SIDF_BAD_CALL = 102,    /* a null pointer, a bad URI, too little room, or a full batch */
     CLHSM_SIDF_NO_MEMORY = 103
 } clhsm_sidf_status;
+
+/* Whether the fault lies with the token or its settings, so that the same SUCI may work later. A core must then answer
+ * with a status of 5xx. After 403 or 404 its AMF may tell the phone that its SIM is invalid. */
+int clhsm_sidf_is_temporary(clhsm_sidf_status status);
 
 typedef enum clhsm_sidf_form {
     CLHSM_SIDF_TEXT = 0,           /* suci-0-... (TS 29.503), or an NAI such as type1.rid... (TS 23.003) */
