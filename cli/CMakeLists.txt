@@ -4,9 +4,22 @@ if(NOT TARGET yaml-cpp::yaml-cpp) # before its version 0.8
     add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
-add_library(clhsm_cli_input STATIC block_reader.cpp core_configuration.cpp encodings.cpp input.cpp iso_time.cpp
-    key_file.cpp object_file.cpp)
-target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_library(clhsm_cli_input STATIC
+    block_reader.cpp
+    core_configuration.cpp
+    csv_column.cpp
+    encodings.cpp
+    identifier_search.cpp
+    input.cpp
+    iso_time.cpp
+    key_container.cpp
+    key_file.cpp
+    list_reader.cpp
+    object_file.cpp)
+target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp
+    "${CSV_LIBRARY}")
 
 add_executable(clhsm
     audit_commands.cpp
@@ -33,6 +46,7 @@ add_executable(clhsm
     progress.cpp
     road_options.cpp
     roadside_unit.cpp
+    service_profile.cpp
     suci_commands.cpp
     token_uri.cpp
     v2x_commands.cpp

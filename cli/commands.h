@@ -44,6 +44,8 @@ struct Options {
     std::vector<std::string> uses;
     std::string new_label;
     std::string wrapping_label;
+    std::optional<Bytes> start_date; // as a CK_DATE, or empty for none
+    std::optional<Bytes> end_date;
     bool all = false;
     bool extractable = false;
     bool unextractable = false;

@@ -72,7 +72,7 @@ std::vector<PemBlock> read_pem(std::string_view text) {
         const std::size_t end = text.find("-----END");
         if (end == std::string_view::npos || end < label_end + dashes.size())
             throw std::runtime_error("the PEM block is cut short");
-        if (text.substr(0, end).find("ENCRYPTED") != std::string_view::npos) refuse_encrypted();
+        if (text.substr(0, end).find(",ENCRYPTED") != std::string_view::npos) refuse_encrypted();
         std::optional<Secret> der = decode_base64(text.substr(0, end).substr(label_end + dashes.size()));
         if (!der) throw std::runtime_error("the PEM block is damaged");
         blocks.push_back({trim(text.substr(0, label_end)), std::move(*der)});

@@ -71,11 +71,11 @@ ExitStatus key_list(const Options& options) {
     std::vector<std::vector<Cell>> rows;
     for (const CK_OBJECT_HANDLE key : session.find(client::Template().number(CKA_CLASS, CKO_PRIVATE_KEY))) {
         const auto profile = client::profile_of_key(session, key);
-        if (!profile) continue;
         const Bytes id = session.read(key, CKA_ID);
+        if (!profile || id.size() != 1 || is_signing_key(session, CKO_PRIVATE_KEY, {key, *profile})) continue;
         std::string value = public_hex(session, {key, *profile}, options);
         if (is_quantum_safe(*profile) && !options.json) value.replace(64, std::string::npos, "...");
-        rows.push_back({id.size() == 1 ? Cell(std::size_t{id.front()}) : Cell(), client::letter_of(*profile),
+        rows.push_back({std::size_t{id.front()}, client::letter_of(*profile),
                         std::string(text_of(session.read(key, CKA_LABEL))), value});
     }
     std::sort(rows.begin(), rows.end());

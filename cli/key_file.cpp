@@ -30,6 +30,7 @@ struct Found {
 
 [[noreturn]] void refuse(const std::string& reason) { throw std::runtime_error(reason); }
 [[noreturn]] void refuse_public() { refuse("this is a public key; the private key is needed"); }
+[[noreturn]] void refuse_several() { refuse("the file has several private keys; give one at a time"); }
 [[noreturn]] void refuse_curve(std::string_view name) {
     refuse("this key is for " + printable(name) +
            "; profile A needs X25519, and profile B needs P-256; the others need ML-KEM-1024 or X-Wing");
@@ -71,8 +72,18 @@ std::optional<Found> from_der(ByteView der) {
     if (read_der<EVP_PKEY, EVP_PKEY_free>(d2i_PUBKEY, der)) refuse_public();
     if (read_der<X509, X509_free>(d2i_X509, der))
         refuse("this is a certificate, which has only a public key; the private key is needed");
-    if (read_der<X509_SIG, X509_SIG_free>(d2i_X509_SIG, der)) refuse_encrypted();
     return std::nullopt;
+}
+
+// The same, or the key in a container. A home-network key has no use for its certificates.
+std::optional<Found> from_any_der(ByteView der, const AskPassphrase& ask) {
+    std::optional<std::vector<Secret>> items = open_container(der, ask);
+    if (!items) return from_der(der);
+    std::erase_if(*items, [](const Secret& item) { return read_der<X509, X509_free>(d2i_X509, item) != nullptr; });
+    if (items->size() > 1) refuse_several();
+    std::optional<Found> found = items->empty() ? std::nullopt : from_der(items->front());
+    if (!found) refuse("the file has no private key of a known type");
+    return found;
 }
 
 bool has_bare_size(std::size_t size, std::optional<Scheme> wanted) {
@@ -93,7 +104,7 @@ Found from_decoded(ByteView bytes, std::optional<Scheme> wanted = {}) {
            (wanted == Scheme::mlkem1024 ? "64 as a seed, or 3,168" : "32 (64 hex digits)"));
 }
 
-Found from_pem(std::string_view text) {
+Found from_pem(std::string_view text, const AskPassphrase& ask) {
     std::vector<PemBlock> blocks = read_pem(text);
     const bool has_public = std::any_of(blocks.begin(), blocks.end(), [](const PemBlock& block) {
         return block.label.ends_with("PUBLIC KEY") || block.label.ends_with("CERTIFICATE");
@@ -101,8 +112,8 @@ Found from_pem(std::string_view text) {
     std::erase_if(blocks, [](const PemBlock& block) { return !block.label.ends_with("PRIVATE KEY"); });
     if (blocks.empty() && has_public) refuse_public();
     if (blocks.empty()) refuse("the PEM file has no private key");
-    if (blocks.size() > 1) refuse("the file has several private keys; give one at a time");
-    std::optional<Found> found = from_der(blocks.front().der);
+    if (blocks.size() > 1) refuse_several();
+    std::optional<Found> found = from_any_der(blocks.front().der, ask);
     if (!found) refuse("the PEM block is damaged, or is neither PKCS#8 nor SEC1");
     return std::move(*found);
 }
@@ -141,8 +152,8 @@ Found from_kem_listing(std::string_view text) {
     return {from_decoded(*bytes, Scheme::mlkem1024).value, Scheme::mlkem1024};
 }
 
-Found find_key(ByteView contents, std::optional<Scheme> wanted) {
-    if (std::optional<Found> found = from_der(contents)) return std::move(*found);
+Found find_key(ByteView contents, std::optional<Scheme> wanted, const AskPassphrase& ask) {
+    if (std::optional<Found> found = from_any_der(contents, ask)) return std::move(*found);
     // Thirty-two printable characters are half a key in hex, and all but never a whole one in binary.
     if (has_bare_size(contents.size(), wanted) && !is_printable_utf8(text_of(without(text_of(contents), "\t\r\n"))))
         return {to_secret(contents)};
@@ -150,7 +161,7 @@ Found find_key(ByteView contents, std::optional<Scheme> wanted) {
     const Secret decoded = decode_text(contents);
     const std::string_view text = bare_value(text_of(decoded));
     if (text.empty()) refuse("the file is empty");
-    if (text.find("-----BEGIN") != none) return from_pem(text);
+    if (text.find("-----BEGIN") != none) return from_pem(text, ask);
     if (text.starts_with("ML-KEM-")) return from_kem_listing(text);
     if (text.find("priv:") != none) return from_listing(text);
     if (text.find("pub:") != none) refuse_public();
@@ -160,13 +171,14 @@ Found find_key(ByteView contents, std::optional<Scheme> wanted) {
     if (const std::optional<Secret> bytes = decode_base64(text);
         bytes && (has_bare_size(bytes->size(), wanted) || from_der(*bytes)))
         return from_decoded(*bytes, wanted);
-    refuse("this is no private key in hex, base64, PEM or DER");
+    refuse("this is no private key in hex, base64, PEM, DER or PKCS#12");
 }
 
 } // namespace
 
-PrivateKey parse_key_file(ByteView contents, std::optional<Scheme> wanted, const char* wanted_by) {
-    Found found = find_key(contents, wanted);
+PrivateKey parse_key_file(ByteView contents, std::optional<Scheme> wanted, const char* wanted_by,
+                          const AskPassphrase& ask) {
+    Found found = find_key(contents, wanted, ask);
     if (wanted && found.profile && *wanted != *found.profile) {
         refuse(std::string("this is ") +
                (is_quantum_safe(*found.profile)       ? "a quantum-safe"

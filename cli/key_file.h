@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/input.h"
+#include "cli/key_container.h"
 #include "clients/suci/identifiers.h"
 
 #include <optional>
@@ -18,7 +19,8 @@ struct PrivateKey {
 };
 
 // `wanted` is the profile that the user named. Throws std::runtime_error, which never quotes the contents.
-PrivateKey parse_key_file(ByteView contents, std::optional<client::Scheme> wanted, const char* wanted_by = "--profile");
+PrivateKey parse_key_file(ByteView contents, std::optional<client::Scheme> wanted, const char* wanted_by = "--profile",
+                          const AskPassphrase& ask = {});
 
 // An error from `parse` gets the file's name.
 template <class Parse>

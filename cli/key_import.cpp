@@ -74,7 +74,8 @@ std::vector<Imported> import_through_server(const Options& options, const std::v
     const client::Session& session = connection.session();
     const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
         std::vector<Bytes> values;
-        for (const client::HomeNetworkKey& key : client::find_keys(session, kind, given.id))
+        for (const client::HomeNetworkKey& key :
+             client::find_keys(session, kind, given.id, client::SigningKeys::included))
             values.push_back(client::public_value_of(session, key));
         return values;
     };
@@ -148,7 +149,9 @@ ExitStatus import_from_core(const Options& options) {
 ExitStatus key_import(const Options& options) {
     if (!options.core.empty()) return import_from_core(options);
     if (!options.key_id) return object_import(options);
-    const auto parse = [&](ByteView contents) { return parse_key_file(contents, options.profile); };
+    const auto parse = [&](ByteView contents) {
+        return parse_key_file(contents, options.profile, "--profile", key_passphrase_from(options));
+    };
     const CoreKey key{options.key_id.value(), read_key_file(options.file, parse)};
     print(std::string(import_all(options, {key}).front().is_new ? "Imported" : "Already have") + " the profile " +
           client::letter_of(key.key.profile) + " key with id " + std::to_string(key.id) + ".\n");

@@ -1,6 +1,5 @@
 #include "cli/list_filter.h"
 
-#include "cli/block_reader.h"
 #include "cli/progress.h"
 #include "support/cores.h"
 #include "support/text.h"
@@ -16,32 +15,33 @@ namespace {
 // A block of very short lines would otherwise have answers a hundred times its size.
 constexpr std::size_t most_lines_at_once = 65536;
 
-// The answers to some of a block's lines.
+// The answers to some of a block's values.
 struct Page {
-    void fill(LineSplitter& lines, const Transform& transform, ListRules rules) {
+    // False if the block has no more.
+    bool fill(ListReader::Block& block, const Transform& transform, bool words_own_refusals) {
         values.clear();
+        faults.clear();
         text.clear();
         refused = 0;
-        while (!lines.is_done() && values.size() < most_lines_at_once) {
-            const std::string_view line = lines.next();
-            const bool is_too_long = line.size() > rules.longest_line;
-            const std::string_view value = is_too_long ? std::string_view() : bare_value(line);
-            if (is_too_long || !value.empty()) values.push_back(value);
+        for (std::optional<ListValue> value; values.size() < most_lines_at_once && (value = block.next());) {
+            values.push_back(value->text);
+            faults.push_back(value->fault);
         }
-        const std::string too_long = rules.line_is_too_long();
         std::size_t answered = 0;
         transform(values, [&](bool is_refusal, std::string_view answer) {
-            if (values.at(answered++).empty() && !rules.words_own_refusals) {
+            if (const char* fault = faults.at(answered++); fault != nullptr && !words_own_refusals) {
                 is_refusal = true;
-                answer = too_long;
+                answer = fault;
             }
-            if (is_refusal && !rules.words_own_refusals) text += "error: ";
+            if (is_refusal && !words_own_refusals) text += "error: ";
             text.append(answer).push_back('\n');
             refused += is_refusal ? 1 : 0;
         });
+        return values.size() == most_lines_at_once;
     }
 
     std::vector<std::string_view> values;
+    std::vector<const char*> faults;
     std::string text;
     std::size_t refused = 0;
 };
@@ -53,7 +53,7 @@ public:
         : input_(input),
           make_transform_(make_transform),
           rules_(rules),
-          reader_(input, rules.longest_line),
+          reader_(input, rules.form),
           progress_(input.is_terminal()) {}
 
     std::size_t run() {
@@ -69,36 +69,33 @@ public:
     }
 
 private:
-    struct Block {
-        std::string_view text;
+    struct Turn {
         std::size_t number;
         std::optional<double> fraction;
     };
 
-    std::optional<Block> read(Bytes& memory) {
+    std::optional<Turn> read(ListReader::Block& block) {
         const std::lock_guard lock(reading_);
-        const std::string_view text = reader_.next(memory, has_failed_);
-        if (text.empty()) return std::nullopt;
+        if (!reader_.read(block, has_failed_)) return std::nullopt;
         // The module needs cores too: all of them to compute, or a few to feed a GPU.
         const std::size_t most_threads =
             rules_.needs_order ? 1 : std::clamp<std::size_t>(usable_cores() * 5 / 8, 2, 10);
         try {
-            if (text.size() >= BlockReader::block_size && helpers_.size() + 1 < most_threads)
-                helpers_.emplace_back([this] { work(); });
+            if (block.is_full() && helpers_.size() + 1 < most_threads) helpers_.emplace_back([this] { work(); });
         } catch (const std::system_error&) { // a limit on threads makes the work slower, not wrong
         }
-        return Block{text, blocks_read_++, input_.fraction_read()};
+        return Turn{blocks_read_++, input_.fraction_read()};
     }
 
-    void write(const Page& page, const Block& block, bool ends_block) {
+    void write(const Page& page, const Turn& turn, bool ends_block) {
         std::unique_lock lock(writing_);
-        turn_.wait(lock, [&] { return blocks_written_ == block.number || has_failed_; });
+        turn_.wait(lock, [&] { return blocks_written_ == turn.number || has_failed_; });
         if (has_failed_) return;
         progress_.hide();
         print(page.text);
         refused_ += page.refused;
         lines_written_ += page.values.size();
-        progress_.show(lines_written_, block.fraction);
+        progress_.show(lines_written_, turn.fraction);
         if (ends_block) blocks_written_++;
         turn_.notify_all();
     }
@@ -106,13 +103,12 @@ private:
     void work() noexcept {
         try {
             const Transform transform = make_transform_();
-            Bytes memory;
-            memory.reserve(2 * BlockReader::block_size);
+            ListReader::Block block;
             Page page;
-            while (const std::optional<Block> block = read(memory)) {
-                for (LineSplitter lines(block->text); !lines.is_done() && !has_failed_;) {
-                    page.fill(lines, transform, rules_);
-                    write(page, *block, lines.is_done());
+            while (const std::optional<Turn> turn = read(block)) {
+                for (bool has_more = true; has_more && !has_failed_;) {
+                    has_more = page.fill(block, transform, rules_.words_own_refusals);
+                    write(page, *turn, !has_more);
                 }
             }
         } catch (...) {
@@ -128,7 +124,7 @@ private:
     std::atomic<bool> has_failed_{false};
 
     std::mutex reading_;
-    BlockReader reader_;
+    ListReader reader_;
     std::size_t blocks_read_ = 0;
     std::vector<std::thread> helpers_;
 
@@ -142,10 +138,6 @@ private:
 };
 
 } // namespace
-
-std::string ListRules::line_is_too_long() const {
-    return "the line is too long: the limit is " + with_commas(static_cast<double>(longest_line)) + " bytes";
-}
 
 void print(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)

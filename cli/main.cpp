@@ -1,5 +1,7 @@
 // The command line of `clhsm`.
 #include "cli/commands.h"
+#include "cli/encodings.h"
+#include "cli/iso_time.h"
 #include "cli/object_session.h"
 #include "clients/suci/home_network_keys.h"
 #include "emulator/store/records.h"
@@ -18,7 +20,7 @@ public:
             "Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
             "Environment: CLHSM_HOME, CLHSM_SERVER, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN, CLHSM_AUDITOR_PIN, "
             "CLHSM_NEW_PIN, "
-            "CLHSM_BACKUP_PASSPHRASE.");
+            "CLHSM_BACKUP_PASSPHRASE, CLHSM_KEY_PASSPHRASE.");
         app_.require_subcommand(1);
         add_pin_file(add_partition(app_));
 
@@ -70,8 +72,11 @@ private:
         for (const char* other :
              {"--hn-id", "--label", "--type", "--id", "--use", "--extractable", "--wrap-with-trusted"})
             core->excludes(other);
+        add_file(bring, "--passphrase-file,--password-file", options_.passphrase_file, "the key file's passphrase");
         add_json(bring).get_option("--json")->needs(core);
-        bring.add_option("FILE", options_.file, "Hex, base64, PEM, DER, or the UDM's YAML; - for standard input")
+        bring
+            .add_option("FILE", options_.file,
+                        "Hex, base64, PEM, DER, PKCS#12, or the UDM's YAML; - for standard input")
             ->required();
 
         CLI::App& show = add_picking(add_user(
@@ -86,7 +91,10 @@ private:
                 ->needs("--hn-id");
         }
 
-        CLI::App& set = add_picking(add_user(add(key, "set", "Change a key's label, uses or protection", object_set)));
+        CLI::App& set =
+            add_picking(add_user(add(key, "set", "Change a key's label, uses, dates or protection", object_set)));
+        add_date(set, "--start-date", options_.start_date, "Its first day of use");
+        add_date(set, "--end-date", options_.end_date, "Its last day of use");
         set.add_option("--new-label", options_.new_label, "Rename it");
         add_uses(set);
         add_trusted_wrap(set);
@@ -121,7 +129,8 @@ private:
                 return client::is_routing_indicator(text) ? "" : "needs 1 to 4 digits";
             });
         for (CLI::App* verb : {&decrypt, &encrypt})
-            verb->add_option("FILE", options_.file, "One for each line; the default is standard input");
+            verb->add_option("FILE", options_.file,
+                             "A list, a log, or CSV with a header; the default is standard input");
     }
 
     void add_v2x_verbs(CLI::App& v2x) {
@@ -139,7 +148,9 @@ private:
         CLI::App& generate =
             add_user(add(v2x, "generate", "Make a test PKI, and print its vehicles' traffic", v2x_generate));
         options_.road.add_to_generate(generate);
-        generate.add_option("--label", options_.label, "Also write unit.cert, for this key in the module");
+        generate.add_option(
+            "--label", options_.label,
+            "Also write unit.cert, for this key in the module; with --implicit, store a new key for it");
     }
 
     void add_partition_verbs(CLI::App& partition) {
@@ -281,6 +292,17 @@ private:
             if (!target || target->empty()) throw CLI::ValidationError(name, "needs pairs of hex digits");
         };
         return verb.add_option_function<std::string>(name, store, help)->type_name("HEX");
+    }
+
+    static void add_date(CLI::App& verb, const std::string& name, std::optional<Bytes>& target,
+                         const std::string& help) {
+        const auto store = [name, &target](const std::string& text) {
+            const bool is_date = text.size() == sizeof "2030-12-31" - 1 && text[4] == '-' && parse_iso_time(text);
+            if (!is_date && text != "none")
+                throw CLI::ValidationError(name, "needs a date, such as 2030-12-31, or none");
+            target = is_date ? to_bytes(without(text, "-")) : Bytes();
+        };
+        verb.add_option_function<std::string>(name, store, help + ", in UTC, or none")->type_name("DATE");
     }
 
     CLI::Option* add_profile(CLI::App& verb) {

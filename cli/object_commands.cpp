@@ -2,10 +2,12 @@
 #include "cli/list_filter.h"
 #include "cli/listing.h"
 #include "cli/object_session.h"
+#include "emulator/objects/dates.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/rules.h"
 #include "emulator/store/replica.h"
 #include "support/text.h"
+#include "support/utc.h"
 
 #include <openssl/evp.h>
 
@@ -26,6 +28,15 @@ std::string words_for(const Attributes& object, std::span<const UseName> names) 
     return words;
 }
 
+std::string properties_of(const Attributes& object) {
+    std::string words = words_for(object, property_names);
+    for (const auto& [name, type] : {std::pair("start=", CKA_START_DATE), {"end=", CKA_END_DATE}}) {
+        if (const std::optional<emulator::Day> day = emulator::parse_date(object.bytes_or_none(type)))
+            append_item(words, ",", name + utc_date(std::chrono::sys_seconds(*day).time_since_epoch().count()));
+    }
+    return words;
+}
+
 Attributes changes_for(const Attributes& object, const Options& options) {
     Attributes changes;
     if (!options.new_label.empty()) changes.set(CKA_LABEL, bytes_of(options.new_label));
@@ -33,6 +44,8 @@ Attributes changes_for(const Attributes& object, const Options& options) {
         if (!options.uses.empty() && object.has(use.flag))
             changes.set_flag(use.flag, std::count(options.uses.begin(), options.uses.end(), use.word) > 0);
     }
+    if (options.start_date && object.has(CKA_START_DATE)) changes.set(CKA_START_DATE, *options.start_date);
+    if (options.end_date && object.has(CKA_END_DATE)) changes.set(CKA_END_DATE, *options.end_date);
     if (options.unextractable && has_secrets(object)) changes.set_flag(CKA_EXTRACTABLE, false);
     if (options.only_trusted_wrap && has_secrets(object)) changes.set_flag(CKA_WRAP_WITH_TRUSTED, true);
     return changes;
@@ -70,7 +83,7 @@ ExitStatus object_list(const Options& options) {
         const Attributes object = objects.read(handle);
         rows.push_back({class_name_of(object), type_name_of(object), to_hex(object.bytes_or_none(CKA_ID)),
                         std::string(text_of(object.bytes(CKA_LABEL))), words_for(object, use_names),
-                        words_for(object, property_names), to_hex(object.bytes(CKA_OUID))});
+                        properties_of(object), to_hex(object.bytes(CKA_OUID))});
     }
     print_listing({"class", "type", "id", "label", "uses", "properties", "ouid"}, rows, options.json);
     return all_good;
@@ -99,7 +112,8 @@ ExitStatus object_public(const Options& options) {
 }
 
 ExitStatus object_set(const Options& options) {
-    if (options.new_label.empty() && options.uses.empty() && !options.unextractable && !options.only_trusted_wrap)
+    if (options.new_label.empty() && options.uses.empty() && !options.unextractable && !options.only_trusted_wrap &&
+        !options.start_date && !options.end_date)
         throw std::runtime_error("say what to change; see --help");
     picker(options);
     const ObjectSession objects(options);

@@ -13,14 +13,6 @@ namespace {
 
 using emulator::Attributes;
 
-template <class Thing>
-Bytes encode(int (*write)(const Thing*, unsigned char**), const Thing* thing) {
-    Bytes der(static_cast<std::size_t>(std::max(write(thing, nullptr), 0)));
-    std::uint8_t* end = der.data();
-    if (der.empty() || write(thing, &end) <= 0) throw std::runtime_error("the certificate is damaged");
-    return der;
-}
-
 Attributes from_key(host::Pkey handle, CK_OBJECT_CLASS object_class) {
     const host::Key decoded(std::move(handle));
     Attributes object;
@@ -52,11 +44,11 @@ Attributes from_certificate(const X509* certificate) {
     Attributes object;
     object.set_number(CKA_CLASS, CKO_CERTIFICATE);
     object.set_number(CKA_CERTIFICATE_TYPE, CKC_X_509);
-    object.set(CKA_VALUE, encode<X509>(i2d_X509, certificate));
-    object.set(CKA_SUBJECT, encode<X509_NAME>(i2d_X509_NAME, X509_get_subject_name(certificate)));
-    object.set(CKA_ISSUER, encode<X509_NAME>(i2d_X509_NAME, X509_get_issuer_name(certificate)));
-    object.set(CKA_SERIAL_NUMBER, encode<ASN1_INTEGER>(i2d_ASN1_INTEGER, X509_get0_serialNumber(certificate)));
-    object.set(CKA_PUBLIC_KEY_INFO, encode<X509_PUBKEY>(i2d_X509_PUBKEY, X509_get_X509_PUBKEY(certificate)));
+    object.set(CKA_VALUE, write_der(i2d_X509, certificate));
+    object.set(CKA_SUBJECT, write_der(i2d_X509_NAME, X509_get_subject_name(certificate)));
+    object.set(CKA_ISSUER, write_der(i2d_X509_NAME, X509_get_issuer_name(certificate)));
+    object.set(CKA_SERIAL_NUMBER, write_der(i2d_ASN1_INTEGER, X509_get0_serialNumber(certificate)));
+    object.set(CKA_PUBLIC_KEY_INFO, write_der(i2d_X509_PUBKEY, X509_get_X509_PUBKEY(certificate)));
     return object;
 }
 
@@ -68,22 +60,54 @@ std::optional<Attributes> object_from_der(ByteView der) {
         return from_key(std::move(key), CKO_PRIVATE_KEY);
     if (auto key = read_der<EVP_PKEY, EVP_PKEY_free>(d2i_PUBKEY, der)) return from_key(std::move(key), CKO_PUBLIC_KEY);
     if (const auto certificate = read_der<X509, X509_free>(d2i_X509, der)) return from_certificate(certificate.get());
-    if (read_der<X509_SIG, X509_SIG_free>(d2i_X509_SIG, der)) refuse_encrypted();
     return std::nullopt;
+}
+
+// False if it is nothing of the kind.
+bool add_objects(std::vector<Attributes>& objects, ByteView der, const AskPassphrase& ask) {
+    if (std::optional<Attributes> object = object_from_der(der)) {
+        objects.push_back(std::move(*object));
+        return true;
+    }
+    const std::optional<std::vector<Secret>> items = open_container(der, ask);
+    if (!items) return false;
+    for (const Secret& item : *items) {
+        std::optional<Attributes> object = object_from_der(item);
+        if (!object) throw std::runtime_error("the file's key is damaged, or of a type that is not supported");
+        objects.push_back(std::move(*object));
+    }
+    return true;
+}
+
+void put_key_and_its_certificate_first(std::vector<Attributes>& objects) {
+    const auto is_certificate = [](const Attributes& one) { return one.number(CKA_CLASS) == CKO_CERTIFICATE; };
+    const auto certificates = std::stable_partition(objects.begin(), objects.end(), std::not_fn(is_certificate));
+    if (certificates - objects.begin() != 1 || objects.front().number(CKA_CLASS) != CKO_PRIVATE_KEY)
+        throw std::runtime_error(
+            "the file has several keys or certificates; give one at a time, or one private key with its certificates");
+    const auto is_own = [&](const Attributes& one) {
+        return same_bytes(one.bytes(CKA_PUBLIC_KEY_INFO), objects.front().bytes(CKA_PUBLIC_KEY_INFO));
+    };
+    if (std::stable_partition(certificates, objects.end(), is_own) == certificates)
+        throw std::runtime_error("none of the file's certificates is for its key");
 }
 
 } // namespace
 
-Attributes parse_object_file(ByteView contents) {
-    std::optional<Attributes> object = object_from_der(contents);
-    if (object) return std::move(*object);
-    const Secret text = decode_text(contents);
-    std::vector<PemBlock> blocks = read_pem(text_of(text));
-    std::erase_if(blocks, [](const PemBlock& block) { return block.label.ends_with("PARAMETERS"); });
-    if (blocks.size() > 1) throw std::runtime_error("the file has several keys or certificates; give one at a time");
-    if (!blocks.empty()) object = object_from_der(blocks.front().der);
-    if (!object) throw std::runtime_error("this is no key or certificate in PEM or DER; for a secret key, give --type");
-    return std::move(*object);
+std::vector<Attributes> parse_object_file(ByteView contents, const AskPassphrase& ask) {
+    std::vector<Attributes> objects;
+    bool is_understood = add_objects(objects, contents, ask);
+    if (!is_understood) {
+        const Secret text = decode_text(contents);
+        std::vector<PemBlock> blocks = read_pem(text_of(text));
+        std::erase_if(blocks, [](const PemBlock& block) { return block.label.ends_with("PARAMETERS"); });
+        is_understood =
+            std::ranges::all_of(blocks, [&](const PemBlock& block) { return add_objects(objects, block.der, ask); });
+    }
+    if (!is_understood || objects.empty())
+        throw std::runtime_error("this is no key or certificate in PEM, DER or PKCS#12; for a secret key, give --type");
+    if (objects.size() > 1) put_key_and_its_certificate_first(objects);
+    return objects;
 }
 
 Secret parse_bytes_file(ByteView contents, std::optional<std::size_t> size) {

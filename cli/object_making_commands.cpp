@@ -112,6 +112,18 @@ void require_label(const Options& options) {
         throw std::runtime_error("give --hn-id for a home-network key, or --label for any other; see --help");
 }
 
+std::vector<Attributes> read_objects(const Options& options) {
+    if (options.type.empty()) {
+        return read_key_file(
+            options.file, [&](ByteView contents) { return parse_object_file(contents, key_passphrase_from(options)); });
+    }
+    Attributes key = read_type(options.type).attributes;
+    if (!key.has(CKA_VALUE_LEN)) throw std::runtime_error("--type is for secret keys; any other file shows its own");
+    const auto parse = [&](ByteView contents) { return parse_bytes_file(contents, key.number(CKA_VALUE_LEN)); };
+    key.set(CKA_VALUE, read_key_file(options.file, parse));
+    return {key};
+}
+
 // AES-KWP, or RSA-OAEP with SHA-256.
 class Wrapping {
 public:
@@ -157,19 +169,25 @@ ExitStatus object_generate(const Options& options) {
 
 ExitStatus object_import(const Options& options) {
     require_label(options);
-    Attributes object =
-        options.type.empty() ? read_key_file(options.file, parse_object_file) : read_type(options.type).attributes;
-    if (!options.type.empty()) {
-        if (!object.has(CKA_VALUE_LEN))
-            throw std::runtime_error("--type is for secret keys; any other file shows its own");
-        object.set(CKA_VALUE, read_key_file(options.file, [&](ByteView contents) {
-                       return parse_bytes_file(contents, object.number(CKA_VALUE_LEN));
-                   }));
-    }
+    std::vector<Attributes> given = read_objects(options);
     const ObjectSession objects(options);
     const AdministrationLock lock;
-    object.set(CKA_ID, id_for(object, objects));
-    report("Imported", objects.read(create_object(objects.session(), as_new(object, options, objects))));
+    const Bytes id = id_for(given.front(), objects);
+    std::vector<Attributes> wanted;
+    for (std::size_t place = 0; place < given.size(); place++) {
+        Attributes& object = given[place];
+        if (place < 2) {
+            object.set(CKA_ID, id);
+            wanted.push_back(as_new(object, options, objects));
+        } else if (objects.search(object).empty()) { // other keys may have the same issuers
+            object.set(CKA_ID, id_for(object, objects));
+            object.set(CKA_LABEL, bytes_of(options.label + " issuer " + std::to_string(place - 1)));
+            object.set_flag(CKA_TOKEN, true);
+            wanted.push_back(object);
+        }
+    }
+    for (const CK_OBJECT_HANDLE handle : create_objects(objects.session(), std::move(wanted)))
+        report("Imported", objects.read(handle));
     return all_good;
 }
 

@@ -1,10 +1,19 @@
 #include "cli/object_session.h"
 
 #include "cli/list_filter.h"
+#include "cli/pin.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/rules.h"
 
 namespace clhsm::cli {
+
+namespace {
+
+bool is_signing_key(const Attributes& key) {
+    return key.number(CKA_KEY_TYPE) == CKK_EC && (key.flag(CKA_SIGN) || key.flag(CKA_VERIFY));
+}
+
+} // namespace
 
 bool has_profile(const Attributes& object) {
     const std::string type = emulator::type_name_of(object);
@@ -19,7 +28,7 @@ std::function<bool(const Attributes&)> picker(const Options& options) {
     if (options.ouid) wanted.set(CKA_OUID, *options.ouid);
     if (wanted.empty()) throw std::runtime_error("say which key, with --label, --id, --hn-id or --ouid");
     return [wanted, &options](const Attributes& object) {
-        return matches(object, wanted) && (!options.key_id || has_profile(object)) &&
+        return matches(object, wanted) && (!options.key_id || (has_profile(object) && !is_signing_key(object))) &&
                (options.object_class.empty() || emulator::class_name_of(object) == options.object_class);
     };
 }
@@ -46,6 +55,10 @@ std::vector<CK_OBJECT_HANDLE> ObjectSession::picked() const {
     std::erase_if(handles, [&](CK_OBJECT_HANDLE handle) { return !is_picked(session_->object(handle)->attributes()); });
     if (handles.empty()) throw_none_picked();
     return handles;
+}
+
+AskPassphrase key_passphrase_from(const Options& options) {
+    return [&options] { return read_pin(key_passphrase, options.passphrase_file); };
 }
 
 void report(const char* verb, const Attributes& object) {

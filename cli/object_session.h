@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/home.h"
+#include "cli/key_container.h"
 #include "emulator/hsm.h"
 
 namespace clhsm::cli {
@@ -48,6 +49,8 @@ private:
     emulator::Hsm hsm_;
     std::shared_ptr<emulator::Session> session_;
 };
+
+AskPassphrase key_passphrase_from(const Options& options);
 
 // A line such as "Deleted secret-key aes-256 ouid=... label='...'".
 void report(const char* verb, const Attributes& object);

@@ -107,7 +107,7 @@ ExitStatus pdcp(const Options& options) {
     host::Engine engine(settings);
     InputFile input(options.file);
     const std::size_t refused = filter_list(input, [&] { return PacketLines(packets, operation, engine); },
-                                            {.needs_order = packets.increments, .longest_line = longest_packet_line});
+                                            {.needs_order = packets.increments, .form = {longest_packet_line}});
     return refused == 0 ? all_good : some_refused;
 }
 

@@ -18,6 +18,7 @@ constexpr PinSource so_pin{"security officer's PIN", "CLHSM_SO_PIN", "--so-pin-f
 constexpr PinSource auditor_pin{"auditor's PIN", "CLHSM_AUDITOR_PIN", "--pin-file"};
 constexpr PinSource new_pin{"new PIN", "CLHSM_NEW_PIN", "--new-pin-file"};
 constexpr PinSource passphrase{"backup's passphrase", "CLHSM_BACKUP_PASSPHRASE", "--passphrase-file"};
+constexpr PinSource key_passphrase{"key file's passphrase", "CLHSM_KEY_PASSPHRASE", "--passphrase-file"};
 
 enum class PinAge { existing, fresh };
 

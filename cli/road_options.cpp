@@ -1,6 +1,5 @@
 #include "cli/road_options.h"
 
-#include "cli/encodings.h"
 #include "cli/iso_time.h"
 #include "clients/rsu/times.h"
 #include "support/command_line.h"
@@ -43,9 +42,22 @@ void RoadOptions::add_to_verify(CLI::App& verb) {
     add_files(verb, "--revoked", revoked, "Ids of revoked certificates, one in hex on each line");
     add_time(verb, "The time to check at, or `capture` for each frame's own", true);
     verb.add_flag("--signature-only", is_signature_only,
-                  "Check against the signer's certificate alone: no chain, no clock");
+                  "Check against the signer's certificate alone: no chain, no clock, no replays");
     add_number(verb, "--max-age", max_age_seconds, 1, UINT32_MAX,
-               "Seconds that a message may be old, or ahead; the default is 30");
+               "Seconds that any service's messages may be old, or ahead; the default is each one's own profile");
+    const auto store = [this](const std::vector<std::string>& texts) {
+        try {
+            for (const std::string& text : texts) profiles.emplace_back(text);
+        } catch (const std::runtime_error& error) {
+            throw CLI::ValidationError("--profile", error.what());
+        }
+    };
+    verb.add_option_function<std::vector<std::string>>(
+            "--profile", store,
+            "Change a service's age and ahead, in seconds, and its undated, until-expiry and repeats, to yes or no; "
+            "may be repeated")
+        ->type_name("PSID:RULE=VALUE,...")
+        ->allow_extra_args(false);
     add_number(verb, "--signers", max_signers, 1, std::size_t{1} << 26,
                "Certificates to remember; the default is 65536");
     verb.add_flag("--why", says_why, "Say which check refused a message");
@@ -54,9 +66,9 @@ void RoadOptions::add_to_verify(CLI::App& verb) {
 void RoadOptions::add_to_sign(CLI::App& verb) {
     verb.add_option("--certificate", certificate, "The unit's own, in COER or hex")->type_name("FILE")->required();
     const auto store = [this](const std::string& text) {
-        const std::size_t number = parse_decimal_or_hex(text).value_or(SIZE_MAX);
-        if (number > UINT32_MAX) throw CLI::ValidationError("--psid", "needs a number, such as 130 or 0x82");
-        psid = static_cast<std::uint32_t>(number);
+        const std::optional<std::uint32_t> number = parse_psid(text);
+        if (!number) throw CLI::ValidationError("--psid", "needs a number, such as 130 or 0x82");
+        psid = *number;
     };
     verb.add_option_function<std::string>("--psid", store, "The application that the messages are for")
         ->type_name("N")

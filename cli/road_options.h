@@ -1,6 +1,7 @@
 // The options of `clhsm v2x`.
 #pragma once
 
+#include "cli/service_profile.h"
 #include "clients/traffic/traffic.h"
 
 #include <string>
@@ -27,6 +28,7 @@ struct RoadOptions {
     bool says_why = false;
     std::size_t max_age_seconds = 0; // these two are the library's if zero
     std::size_t max_signers = 0;
+    std::vector<ProfileChange> profiles;
 
     std::string certificate;
     std::uint32_t psid = 0;

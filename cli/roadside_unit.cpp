@@ -75,6 +75,7 @@ RoadsideUnit open_unit(const Options& options, const std::string& uri, const std
     clhsm_rsu* made = nullptr;
     call_library(clhsm_rsu_new, &chosen, &made);
     RoadsideUnit unit(made);
+    for (const ProfileChange& change : road.profiles) change.apply_to(made);
 
     for (const std::string& path : road.anchors) {
         const auto trust = [&](ByteView contents) {

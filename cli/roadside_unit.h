@@ -9,7 +9,7 @@ namespace clhsm::cli {
 
 using RoadsideUnit = Handle<clhsm_rsu, clhsm_rsu_free>;
 
-// With the options' anchors, authorities and revoked ids.
+// With the options' profiles, anchors, authorities and revoked ids.
 RoadsideUnit open_unit(const Options& options, const std::string& uri, const std::optional<Secret>& pin);
 
 // COER certificates end to end, from a file that has them as they are, in hex or in base64.

@@ -1,5 +1,7 @@
 #include "clhsm/sidf.h"
 #include "cli/connection.h"
+#include "cli/encodings.h"
+#include "cli/identifier_search.h"
 #include "cli/library_call.h"
 #include "cli/list_filter.h"
 #include "cli/token_uri.h"
@@ -12,14 +14,29 @@
 namespace clhsm::cli {
 namespace {
 
-ExitStatus filter(InputFile& input, const std::function<Transform()>& make_transform) {
-    return filter_list(input, make_transform) == 0 ? all_good : some_refused;
+constexpr std::array<std::string_view, 1> suci_columns{"SUCI"};
+constexpr std::array<std::string_view, 2> supi_columns{"SUPI", "IMSI"};
+
+ExitStatus filter(InputFile& input, const ListForm& form, const std::function<Transform()>& make_transform) {
+    return filter_list(input, make_transform, {.form = form}) == 0 ? all_good : some_refused;
 }
 
-// A mobile identity comes in hex, as a protocol analyser copies it. No SUCI in text starts with a digit.
+// A mobile identity comes in hex, as a protocol analyser copies it: perhaps with the length before it, and with the
+// IEI before that (TS 24.501 section 9.11.3.4). No SUCI in text starts with a hex digit.
+std::optional<Bytes> mobile_identity_in(std::string_view line) {
+    std::optional<Bytes> bytes = !line.empty() && hex_digit(line.front()) >= 0 ? bytes_of_line(line) : std::nullopt;
+    if (!bytes || bytes->size() < 4) return bytes;
+    const auto is_suci_at = [&](std::size_t at) { return ((*bytes)[at] & 7) == 1; };
+    const std::size_t start = bytes->front() == 0x77 ? 3 : 2;
+    const bool has_length = std::size_t{(*bytes)[start - 2]} * 256 + (*bytes)[start - 1] == bytes->size() - start;
+    // Only an NAI is long enough for a length that starts as a SUCI does.
+    if (has_length && is_suci_at(start) && (!is_suci_at(0) || text_of(*bytes).substr(start + 1).starts_with("type")))
+        bytes->erase(bytes->begin(), bytes->begin() + static_cast<std::ptrdiff_t>(start));
+    return bytes;
+}
+
 void add_line(clhsm_sidf_batch* batch, std::string_view line) {
-    std::optional<Bytes> identity;
-    if (line.size() > 2 && line[0] >= '0' && line[0] <= '3' && line[1] == '1') identity = parse_hex(line);
+    const std::optional<Bytes> identity = mobile_identity_in(line);
     const ByteView suci = identity ? ByteView(*identity) : bytes_of(line);
     if (clhsm_sidf_batch_add(batch, identity ? CLHSM_SIDF_MOBILE_IDENTITY : CLHSM_SIDF_TEXT, suci.data(),
                              suci.size()) != CLHSM_SIDF_OK)
@@ -56,7 +73,8 @@ bool means_null_scheme(const client::Module& module, const Options& options) {
     if (options.key_id.value() != 0) return false;
     const std::vector<client::Token> tokens = module.tokens();
     if (options.partition.empty() && !tokens.front().is_initialized()) return true;
-    return client::find_keys(Connection(module, options).session(), CKO_PUBLIC_KEY, 0).empty();
+    return client::find_keys(Connection(module, options).session(), CKO_PUBLIC_KEY, 0, client::SigningKeys::included)
+        .empty();
 }
 
 } // namespace
@@ -71,7 +89,7 @@ ExitStatus suci_decrypt(const Options& options) {
     const Handle<clhsm_sidf, clhsm_sidf_free> sidf(made);
     call_library(clhsm_sidf_connect, sidf.get());
     const std::future<void> warming = warm_up_for(input, sidf.get());
-    return filter(input, [&] { return deconcealing(sidf.get()); });
+    return filter(input, {.find = find_suci, .column_names = suci_columns}, [&] { return deconcealing(sidf.get()); });
 }
 
 ExitStatus suci_encrypt(const Options& options) {
@@ -89,7 +107,7 @@ ExitStatus suci_encrypt(const Options& options) {
     const auto concealing = [&](std::span<const std::string_view> lines, const Reply& reply) {
         for (const client::Answer& answer : client::conceal(how, lines)) reply(answer.is_refusal, answer.text);
     };
-    return filter(input, [&] { return concealing; });
+    return filter(input, {.find = find_supi, .column_names = supi_columns}, [&] { return concealing; });
 }
 
 } // namespace clhsm::cli

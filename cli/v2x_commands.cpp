@@ -72,7 +72,7 @@ bool verify_capture(InputFile& input, clhsm_rsu* unit, const Options& options) {
 bool verify_lines(InputFile& input, clhsm_rsu* unit, const Options& options) {
     if (options.road.is_at_capture_time)
         throw std::runtime_error("lines of hex have no times; give --at a date and time");
-    const std::string too_long = ListRules().line_is_too_long();
+    const std::string too_long = ListForm().line_is_too_long();
     Transform verifying = [&](std::span<const std::string_view> lines, const Reply& reply) {
         std::vector<std::optional<Bytes>> decoded(lines.size());
         std::vector<clhsm_rsu_message> messages(lines.size());

@@ -28,15 +28,13 @@ private:
     std::ofstream stream_;
 };
 
-Bytes certify_stored_key(const traffic::Traffic& traffic, const Options& options) {
-    const client::Module module(client::bundled_module());
-    const Connection connection(module, options);
-    connection.login();
-    const client::Session& session = connection.session();
-    const std::vector<CK_OBJECT_HANDLE> keys = session.find(client::Template()
-                                                                .number(CKA_CLASS, CKO_PRIVATE_KEY)
-                                                                .number(CKA_KEY_TYPE, CKK_EC)
-                                                                .bytes(CKA_LABEL, bytes_of(options.label)));
+client::Template private_key_named(const std::string& label) {
+    return client::Template().number(CKA_CLASS, CKO_PRIVATE_KEY).bytes(CKA_LABEL, bytes_of(label));
+}
+
+Bytes certify_stored_key(const traffic::Traffic& traffic, const client::Session& session, const Options& options) {
+    const std::vector<CK_OBJECT_HANDLE> keys =
+        session.find(private_key_named(options.label).number(CKA_KEY_TYPE, CKK_EC));
     if (keys.size() != 1)
         throw std::runtime_error("the partition needs one EC private key with the label " + in_quotes(options.label));
     const Bytes encoded = session.read(keys.front(), CKA_EC_POINT);
@@ -47,6 +45,29 @@ Bytes certify_stored_key(const traffic::Traffic& traffic, const Options& options
             return traffic.pki().certify(curve, point, traffic.validity());
     }
     throw std::runtime_error("the key must be on P-256, P-384, brainpoolP256r1 or brainpoolP384r1");
+}
+
+// An implicit certificate decides its holder's key, so none can be made for a key that is there already.
+Bytes store_implicit_key(const traffic::Traffic& traffic, const client::Session& session, const Options& options) {
+    const AdministrationLock lock;
+    client::Template key = private_key_named(options.label);
+    if (!session.find(key).empty())
+        throw std::runtime_error("an implicit certificate cannot be made for the existing key " +
+                                 in_quotes(options.label) +
+                                 "; give a new label to have a key stored under it, or leave out --implicit");
+    const traffic::Holder holder = traffic.pki().issue(true, traffic.validity());
+    key.number(CKA_KEY_TYPE, CKK_EC).bytes(CKA_EC_PARAMS, rsu::identifier_of(holder.curve));
+    key.bytes(CKA_VALUE, holder.private_key).flag(CKA_TOKEN, true).flag(CKA_SIGN, true).flag(CKA_DECRYPT, false);
+    session.create(key);
+    return holder.certificate;
+}
+
+Bytes certify_unit(const traffic::Traffic& traffic, const Options& options) {
+    const client::Module module(client::bundled_module());
+    const Connection connection(module, options);
+    connection.login();
+    const auto certify = options.road.traffic.is_implicit ? store_implicit_key : certify_stored_key;
+    return certify(traffic, connection.session(), options);
 }
 
 } // namespace
@@ -63,9 +84,9 @@ ExitStatus v2x_generate(const Options& options) {
     std::optional<CaptureWriter> capture;
     if (road.framing == CLHSM_RSU_ETHERNET) capture.emplace();
     traffic::Traffic traffic(road);
-    const Bytes unit = options.label.empty() ? Bytes() : certify_stored_key(traffic, options);
-
     create_directories(folder);
+    const Bytes unit = options.label.empty() ? Bytes() : certify_unit(traffic, options);
+
     OutputFile(folder / output_names[0]).write(text_of(traffic.pki().root().certificate));
     OutputFile(folder / output_names[1]).write(text_of(traffic.pki().authority().certificate));
     if (!unit.empty()) OutputFile(folder / output_names[2]).write(text_of(unit));
