@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(DIRECTORY ../include/clhsm DESTINATION include)
 install(DIRECTORY ../docs ../examples ../deploy DESTINATION share/doc/clhsm)
-install(FILES ../README.md ../LICENSE DESTINATION share/doc/clhsm)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/clhsm)
 
 # The host library's interface is these headers. Those that they include come along.
 set(wanted host/engine.h host/error.h host/lattice/kem_suci.h host/lattice/operation.h host/operations/authentication.h
@@ -55,7 +55,7 @@ if(TARGET clhsmd)
     install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME clhsm.conf)
 endif()
 # The programs describe themselves, which takes running them.
-if(NOT CMAKE_CROSSCOMPILING AND NOT CLHSM_CHECKING)
+if(NOT CMAKE_CROSSCOMPILING AND NOT CLHSM_CHECKING AND NOT CLHSM_RACES)
     foreach(program IN LISTS programs)
         add_custom_command(OUTPUT ${program}.1 ${program}.bash
             COMMAND ${program} --manual-page > ${program}.1

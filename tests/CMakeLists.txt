@@ -4,15 +4,9 @@ if(CLHSM_CHECKING OR CLHSM_RACES)
 endif()
 set(leaks "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt:print_suppressions=0")
 
-# It needs nothing but the module and its clients, so the build under ThreadSanitizer holds nothing else.
 add_executable(threads pkcs11/threads.cpp)
 target_link_libraries(threads PRIVATE clhsm-sidf clhsm_clients Threads::Threads)
 add_dependencies(threads clhsm_module)
-add_test(NAME threads COMMAND threads)
-set_tests_properties(threads PROPERTIES ENVIRONMENT "CLHSM_SERVER=;CLHSM_DEVICE=;TSAN_OPTIONS=halt_on_error=1;${leaks};${drivers}" TIMEOUT 600)
-if(CLHSM_RACES)
-    return()
-endif()
 
 find_package(Catch2 REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -24,12 +18,15 @@ add_executable(clhsm-tests
     cli/command_test.cpp
     cli/device_commands_test.cpp
     cli/key_file_test.cpp
+    cli/key_roles_test.cpp
+    cli/lists_test.cpp
     cli/migration_test.cpp
     cli/object_commands_test.cpp
     cli/pdcp_test.cpp
     cli/v2x_test.cpp
     clients/identifiers_test.cpp
     clients/open5gs_test.cpp
+    clients/replay_test.cpp
     clients/rsu_test.cpp
     clients/sidf_test.cpp
     emulator/configuration_test.cpp
@@ -57,6 +54,7 @@ add_executable(clhsm-tests
     pkcs11/authentication_test.cpp
     pkcs11/batch_test.cpp
     pkcs11/ciphers_test.cpp
+    pkcs11/dates_test.cpp
     pkcs11/hosts_test.cpp
     pkcs11/keyless_batch_test.cpp
     pkcs11/lifecycle_test.cpp
@@ -122,32 +120,50 @@ set(environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
     "CLHSM_TEST_VECTORS=${CLHSM_TEST_VECTORS}" CLHSM_SERVER= CLHSM_DEVICE= CLHSM_TUNING= CLHSM_LOG= "${leaks}"
     ${drivers})
 
+if(TARGET clhsmd)
+    target_sources(clhsm-tests PRIVATE network/group_test.cpp network/server_test.cpp)
+    add_dependencies(clhsm-tests clhsmd)
+endif()
+
+function(clhsm_add_test name settings)
+    if(CLHSM_RACES)
+        set(watcher "${CMAKE_CURRENT_SOURCE_DIR}/support/race-free")
+    endif()
+    add_test(NAME ${name} COMMAND ${watcher} ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};${settings}" TIMEOUT 1200
+        FAIL_REGULAR_EXPRESSION "No test cases matched")
+endfunction()
+set(cases $<TARGET_FILE:clhsm-tests>)
+
+# Those that have threads of clhsm's own, or of its callers, at work together.
+clhsm_add_test(threads "" $<TARGET_FILE:threads>)
+foreach(tag rsu sidf)
+    clhsm_add_test(${tag} "" ${cases} "[${tag}]")
+endforeach()
+if(TARGET clhsmd)
+    clhsm_add_test(network "" ${cases} "[network]")
+    clhsm_add_test(module-served CLHSM_TEST_SERVED=1 ${cases} "[module]")
+else()
+    add_test(NAME network COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: clhsmd was not built")
+    set_tests_properties(network PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endif()
+if(CLHSM_RACES)
+    return()
+endif()
+
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
 set(may_skip published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
-set(tags kernels lattice packets faults programs module rsu sidf store host text ${may_skip} linking)
+set(tags kernels lattice packets faults programs module store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
     list(REMOVE_ITEM tags linking)
 endif()
 foreach(tag IN LISTS tags)
-    add_test(NAME ${tag} COMMAND clhsm-tests "[${tag}]")
-    set_tests_properties(${tag} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200
-        FAIL_REGULAR_EXPRESSION "No test cases matched")
+    clhsm_add_test(${tag} "" ${cases} "[${tag}]")
     if(tag IN_LIST may_skip)
         set_tests_properties(${tag} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
     endif()
 endforeach()
-if(TARGET clhsmd)
-    target_sources(clhsm-tests PRIVATE network/group_test.cpp network/server_test.cpp)
-    add_dependencies(clhsm-tests clhsmd)
-    add_test(NAME network COMMAND clhsm-tests "[network]")
-    add_test(NAME module-served COMMAND clhsm-tests "[module]")
-    set_tests_properties(network PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200)
-    set_tests_properties(module-served PROPERTIES ENVIRONMENT "${environment};CLHSM_TEST_SERVED=1" TIMEOUT 1200)
-else()
-    add_test(NAME network COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: clhsmd was not built")
-    set_tests_properties(network PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
-endif()
 # They use the programs that the kernels' tests have built, and would otherwise build them at the same time.
 set_tests_properties(published published-ecqv faults two-gpus PROPERTIES DEPENDS kernels)
 set_property(TEST published-lattice APPEND PROPERTY DEPENDS lattice)
@@ -155,7 +171,7 @@ set_property(TEST published-packets faults APPEND PROPERTY DEPENDS packets)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
-    foreach(client opensc p11tool openssl-engine python-pkcs11 post-quantum pycrate go-package grpcio)
+    foreach(client opensc p11tool openssl-engine python-pkcs11 post-quantum pycrate foreign-files go-package grpcio)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
         if(TARGET clhsmd AND client MATCHES "opensc|p11tool|openssl-engine|python-pkcs11")

@@ -87,6 +87,50 @@ TEST_CASE_METHOD(KeyFiles, "What is no home-network private key is refused for w
     }
 }
 
+TEST_CASE_METHOD(KeyFiles, "A key under a passphrase is imported, with its certificates if it has a label",
+                 "[programs]") {
+    LoggedIn::prepare(home);
+    put("secret", "p\u00e4ss word\n");
+    output_of(
+        "openssl req -x509 -newkey ed25519 -nodes -keyout ca.key -subj /CN=ca -out ca.pem && "
+        "openssl pkey -in b.der -out b.pem && "
+        "openssl req -key b.pem -subj /CN=own -CA ca.pem -CAkey ca.key -out own.pem");
+    const std::string pkcs12 = "openssl pkcs12 -export -inkey b.pem -in own.pem -certfile ca.pem ";
+    const std::string own_key = output_of("openssl pkey -in b.pem -pubout");
+    int number = 0;
+    for (const std::string& command :
+         {pkcs12 + "-passout file:secret", pkcs12 + "-passout file:secret -legacy", pkcs12 + "-passout pass:",
+          pkcs12 + "-passout file:secret -nomac", pkcs12 + "-passout file:secret -keypbe NONE -certpbe NONE",
+          std::string("cat ca.pem own.pem; openssl pkey -in b.pem -aes128 -passout file:secret")}) {
+        INFO(command);
+        const std::string name = std::to_string(++number);
+        output_of("(" + command + ") >file");
+        const std::string report = output_of("clhsm key import --passphrase-file secret file --label " + name);
+        CHECK(std::count(report.begin(), report.end(), '\n') == (number == 1 ? 3 : 2)); // the issuer only once
+        CHECK(output_of("clhsm key public --class certificate --label " + name) == own_key);
+        CHECK_HAS(output_of("clhsm key import --passphrase-file secret file --hn-id " + name), "profile B");
+        CHECK(output_of("clhsm key public --hn-id " + name) == output_of("clhsm key public --hn-id 1"));
+    }
+
+    const std::string before = output_of("clhsm key list --all");
+    for (const auto& [command, reason] : std::vector<std::pair<std::string, const char*>>{
+             {pkcs12 + "-passout pass:other", "the passphrase is wrong"},
+             {pkcs12 + "-passout pass:other -nomac", "the passphrase is wrong"},
+             {pkcs12 + "-passout file:secret | head -c 900", "no key or certificate"},
+             {"cat b.pem ca.pem", "none of the file's certificates is for its key"},
+             {"cat b.pem ca.key own.pem", "several keys"}}) {
+        const Outcome outcome = run("(" + command + ") | clhsm key import --passphrase-file secret --label x -");
+        CHECK(outcome.status == 2);
+        CHECK_HAS(outcome.err, reason);
+    }
+    // Encrypted PKCS#8 that asks for 2^31 - 1 iterations.
+    put("slow", text_of(hex("302a301e060a2a864886f70d010c0103301004080000000000000000"
+                            "02047fffffff"
+                            "04080000000000000000")));
+    CHECK_HAS(run("clhsm key import --label x slow").err, "10,000,000 iterations");
+    CHECK(output_of("clhsm key list --all") == before);
+}
+
 TEST_CASE("UTF-16 decodes the same however it is cut into pieces", "[text]") {
     const Bytes encoded = hex("fffe6100fc00ac203dd800de0a00");
     for (std::size_t size = 1; size <= encoded.size(); size++) {

@@ -41,7 +41,7 @@ TEST_CASE_METHOD(SmallRoad, "Traffic in each format gets its verdicts, with no p
 TEST_CASE_METHOD(SmallRoad, "An old capture is checked at a given time or at its own, up to any damage", "[rsu]") {
     generate("--format pcap --at 2020-02-29T12:00+01:00");
     CHECK(run(verify + "--why traffic").out.starts_with("invalid: expired: its certificate has expired\n"));
-    for (const char* time : {"2020-02-29T11:00:00Z", "capture"})
+    for (const char* time : {"2020-02-29T11:00:01Z", "capture"})
         CHECK(run(verify + "traffic --at " + time).out == verdicts);
     const Outcome cut = run("head -c -10 traffic | " + verify + "--at capture");
     CHECK((cut.status == 2 && verdicts.starts_with(cut.out) && std::count(cut.out.begin(), cut.out.end(), '\n') == 49));
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(SmallRoad, "A pcapng file of radiotap frames is read, and other
 
 TEST_CASE_METHOD(SmallRoad, "Lists and certificates are read however they were saved", "[rsu]") {
     generate("--at 2020-01-01");
-    const std::string at = " --at 2020-01-01 ";
+    const std::string at = " --at 2020-01-01T00:00:01 ";
     for (const char* command : {"iconv -t UTF-16", R"(sed 's/../& /g; s/$/\r/')", R"(sed 's/.*/"0x\U&"/; G')"})
         CHECK(run(command + (" traffic | " + verify + at)).out == verdicts);
     for (const char* command : {"cat", "cat; echo", "echo '# ours'; od -An -v -tx1", "base64 | iconv -t UTF-16"})
@@ -106,11 +106,34 @@ TEST_CASE_METHOD(SmallRoad, "The unit signs with its own key in the module, and 
     check_stops("echo 00 | " + sign + "--psid 130 --label P-256 --at 2010-01-01", "not valid at that time");
 }
 
+TEST_CASE_METHOD(SmallRoad, "An implicit unit certificate comes with a new key, and never for an old one", "[rsu]") {
+    LoggedIn::prepare(home);
+    generate("--implicit --label unit");
+    CHECK(read_file(directory.path() / "pki" / "unit.cert").starts_with(text_of(hex("000301"))));
+    CHECK(output_of("echo 00 | clhsm v2x sign --label unit --certificate pki/unit.cert --trust pki/authority.cert "
+                    "--psid 32 | " +
+                    verify + "--max-age 3600") == "valid\n");
+    check_stops("clhsm v2x generate other --implicit --label unit", "cannot be made for the existing key 'unit'");
+    CHECK(!exists(directory.path() / "other" / "root.cert"));
+}
+
+TEST_CASE_METHOD(SmallRoad, "A profile that cannot be read is refused with the part that is wrong", "[rsu]") {
+    for (const auto& [profile, reason] : {std::pair("36", "needs a PSID"),
+                                          {"cam:age=1", "needs a PSID"},
+                                          {"36:age=-1", "'-1' is neither"},
+                                          {"36:age=2s", "'2s' is neither"},
+                                          {"36:age=", "'' is neither"},
+                                          {"36:age=nan", "'nan' is neither"},
+                                          {"36:repeats=1", "yes nor no"},
+                                          {"36:old=1", "'old' is none of"}})
+        check_stops(std::string("clhsm v2x verify --profile ") + profile, reason);
+}
+
 TEST_CASE_METHOD(SmallRoad, "The example of the RSU library runs", "[rsu]") {
-    generate("--format wsmp");
+    generate("--format wsmp --implicit");
     const std::string lines = read_file(directory.path() / "traffic");
     CHECK(output_of("example-rsu pki/authority.cert", text_of(hex(lines.substr(0, lines.find('\n'))))) ==
-          "standard input: valid, PSID 36, 86 bytes\n");
+          "standard input: valid, PSID 32, 86 bytes\n");
 }
 
 TEST_CASE_METHOD(Shell, "The road benchmark checks every verdict, in batches and as a stream", "[rsu]") {

@@ -21,9 +21,26 @@ TEST_CASE("The null scheme's output is already text", "[text]") {
     CHECK(supi("type1.rid678.schid0.useridfirst.last@example.com") == "nai-first.last@example.com");
 }
 
+TEST_CASE("Fillers that a core has left in a SUCI's digits are dropped", "[text]") {
+    for (const char* text :
+         {"suci-0-208-93-0fff-0-0-123456789", "suci-0-208-93-FFFF-0-0-123456789f", "suci-0-208-93F--0-0-123456789",
+          "type0.rid0fff.schid0.userid123456789@5gc.mnc093.mcc208.3gppnetwork.org"}) {
+        CHECK(parse_suci(text, 2).routing_indicator == "0");
+        CHECK(format_supi(from_null_scheme(parse_suci(text, 2))) == "imsi-20893123456789");
+    }
+    CHECK(format_suci(parse_suci("suci-1-a-b.org-678f-0-0-u-1")) == "suci-1-a-b.org-678-0-0-u-1");
+    for (const char* routing : {"0f1f", "1234f", "0ffff"})
+        CHECK_HAS(thrown_by([&] { parse_suci("suci-0-208-93-" + std::string(routing) + "-0-0-1"); }),
+                  "routing indicator");
+    CHECK_HAS(thrown_by([] { from_null_scheme(parse_suci("suci-0-208-93-0-0-0-1234f")); }), "not an MSIN");
+}
+
 TEST_CASE("The NAI form gives the same scheme output as the hyphenated one", "[text]") {
     CHECK(format_suci(parse_suci("type1.rid678.schid1.hnkey27.ecckeyAA.cipBB.macCC@example.org")) ==
           "suci-1-example.org-678-1-27-aabbcc");
+    CHECK(format_suci(parse_suci("nai-1-" + to_hex(bytes_of("type1.rid6.schid0.useridme@a.b")))) ==
+          "suci-1-a.b-6-0-0-me");
+    CHECK_HAS(thrown_by([] { parse_suci("type1.rid6.schid0.useridme@a.b,c"); }), "realm");
 }
 
 TEST_CASE("An IMSI in NAI form gets the MNC that its length or a setting gives, and is never guessed", "[text]") {
@@ -34,7 +51,12 @@ TEST_CASE("An IMSI in NAI form gets the MNC that its length or a setting gives, 
     const std::string realm = "5gc.mnc015.mcc234.3gppnetwork.org";
     CHECK(supi("0999999999", realm) == "imsi-234150999999999");
     CHECK(supi("0999999999", "5GC.nid000007ed9d5.MNC015.MCC234.3GPPNETWORK.ORG") == "imsi-234150999999999");
-    CHECK(supi("123456789", realm) == "imsi-234015123456789");
+    CHECK_HAS(thrown_by([&] { supi("123456789", realm); }), "ambiguous MNC");
+    CHECK(supi("123456789", realm, 3) == "imsi-234015123456789");
+    CHECK(supi("123456789", "5gc.mnc410.mcc310.3gppnetwork.org") == "imsi-310410123456789");
+    CHECK_HAS(
+        thrown_by([&] { from_plaintext(parse_suci("type0.rid0.schid0.userid1@" + realm).home, hex("21436587f9")); }),
+        "ambiguous MNC");
     CHECK(supi("123456789", realm, 2) == "imsi-23415123456789");
     CHECK(supi("1234", realm, 3) == "imsi-2340151234");
     CHECK(supi("1234", "5gc.mnc410.mcc310.3gppnetwork.org", 2) == "imsi-3104101234");

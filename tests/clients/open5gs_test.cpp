@@ -13,14 +13,30 @@ TEST_CASE_METHOD(Shell, "The shim gives Open5GS its SUPIs in its own memory, and
     const std::string sucis = published_suci(Scheme::profile_a, 1) + " " + published_suci(Scheme::profile_b, 2) +
                               " imsi-001010000000001 " + published_suci(Scheme::profile_a, 9) +
                               " suci-1-example.org-0-0-0-someone suci-0-001-01-0-0-0-%s%n other";
-    CHECK(output_of("pretend-udm " + published_suci(Scheme::profile_a, 1)) == "serving\nnone\n");
+    CHECK(output_of("pretend-udm " + published_suci(Scheme::profile_a, 1)) == "serving\n404\n");
     const Outcome outcome = run(shimmed_udm + sucis);
     CHECK(outcome.out ==
-          "serving\nimsi-274012001002086\nimsi-274012001002086\nimsi-001010000000001\nnone\nnone\nnone\nnone\n");
+          "serving\nimsi-274012001002086\nimsi-274012001002086\nimsi-001010000000001\n404\n404\n404\n404\n");
     CHECK_HAS(outcome.err, "level 4: clhsm: SUCIs are de-concealed in the token, by route batch");
     CHECK_HAS(outcome.err, "level 2: clhsm: SUCI refused: unknown key id 9");
     CHECK_HAS(outcome.err, "Open5GS has only IMSIs");
     for (const char* secret : {"001002086", "someone"}) CHECK(outcome.err.find(secret) == std::string::npos);
+}
+
+TEST_CASE_METHOD(Shell, "A failure that is not the subscriber's gets a status after which the phone tries again",
+                 "[sidf]") {
+    provision();
+    const std::string good = " " + published_suci(Scheme::profile_a, 1);
+    const std::string nai = " type0.rid0.schid0.userid123456789@5gc.mnc015.mcc234.3gppnetwork.org";
+    const std::string apart = " '!unset LD_PRELOAD; clhsm ";
+    const Outcome outcome = run(shimmed_udm + nai + " other" + apart + "key set --hn-id 1 --end-date 2020-01-01 >&2'" +
+                                good + apart + "key set --hn-id 1 --end-date none >&2'" + good + apart +
+                                "partition delete --yes >&2'" + good + " suci-0-001-01-0-0-0-1 suci-0-junk");
+    CHECK(outcome.out == "serving\n504\n404\n504\nimsi-274012001002086\n504\nimsi-001011\n404\n");
+    CHECK_HAS(outcome.err, "SUCI refused for now: ambiguous MNC");
+    provision();
+    CHECK(output_of("CLHSM_SIDF_URI='pkcs11:?x-mnc-digits=2' " + (shimmed_udm + nai)) ==
+          "serving\nimsi-23415123456789\n");
 }
 
 TEST_CASE_METHOD(Shell, "The quantum-safe examples open beside the others, by every route and in the shim", "[sidf]") {

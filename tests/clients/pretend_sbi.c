@@ -22,6 +22,12 @@ void pretend_free(char* text) {
 
 int ogs_sbi_server_start_all(int (*handler)(void* request, void* data)) { return handler(NULL, NULL); }
 
+bool ogs_sbi_server_send_error(void* stream, int status, void* message, const char* title, const char* detail,
+                               const char* cause) {
+    if (message == NULL || title == NULL || detail == NULL || cause != NULL) abort();
+    return fprintf(stream, "%d\n", status) > 0;
+}
+
 void ogs_log_printf(int level, int domain, int error, const char* file, int line, const char* function, int is_bare,
                     const char* format, ...) {
     if (domain < 1 || error != 0 || file == NULL || line < 1 || function == NULL || is_bare) abort();

@@ -1,61 +1,11 @@
-#include "clients/rsu/encoding.h"
+#include "tests/clients/rsu.h"
+
 #include "clients/rsu/signer_cache.h"
-#include "clients/rsu/times.h"
-#include "clients/traffic/traffic.h"
-#include "tests/support/shell.h"
 
 #include <future>
 
 namespace clhsm::test {
 namespace {
-
-using Verdicts = std::vector<clhsm_rsu_verdict>;
-using traffic::Heard;
-
-constexpr std::int64_t a_morning = 1700000000 * rsu::microseconds_per_second;
-
-class Unit {
-public:
-    explicit Unit(const traffic::TestPki& pki, clhsm_rsu_options options = {}) {
-        options.size = sizeof options;
-        clhsm_rsu* made = nullptr;
-        REQUIRE(clhsm_rsu_new(&options, &made, nullptr, 0) == CLHSM_RSU_OK);
-        handle_.reset(made);
-        const Bytes& root = pki.root().certificate;
-        const Bytes& authority = pki.authority().certificate;
-        CHECK(clhsm_rsu_add_authorities(made, authority.data(), authority.size(), nullptr, 0) == CLHSM_RSU_REFUSED);
-        REQUIRE(clhsm_rsu_trust(made, root.data(), root.size(), nullptr, 0) == CLHSM_RSU_OK);
-        REQUIRE(clhsm_rsu_add_authorities(made, authority.data(), authority.size(), nullptr, 0) == CLHSM_RSU_OK);
-    }
-
-    clhsm_rsu* get() const { return handle_.get(); }
-
-    Verdicts verify(std::span<const Heard> all, std::size_t at_once = SIZE_MAX,
-                    clhsm_rsu_framing framing = CLHSM_RSU_ANY_HEADER) const {
-        Verdicts verdicts;
-        for (std::size_t count = 0; (count = std::min(at_once, all.size())) != 0; all = all.subspan(count)) {
-            std::vector<clhsm_rsu_message> messages;
-            for (const Heard& heard : all.first(count)) messages.push_back(heard.as(framing));
-            std::vector<clhsm_rsu_result> results(count);
-            REQUIRE(clhsm_rsu_verify(get(), messages.data(), count, results.data(), nullptr, 0) == CLHSM_RSU_OK);
-            for (const clhsm_rsu_result& result : results) {
-                if ((result.payload != nullptr) != (result.verdict == CLHSM_RSU_VALID))
-                    FAIL("only a valid message has a payload");
-                verdicts.push_back(result.verdict);
-            }
-        }
-        return verdicts;
-    }
-
-private:
-    Handle<clhsm_rsu, clhsm_rsu_free> handle_;
-};
-
-Verdicts verdicts_of(std::span<const Heard> all) {
-    Verdicts verdicts;
-    for (const Heard& heard : all) verdicts.push_back(heard.verdict);
-    return verdicts;
-}
 
 Heard message_from(const traffic::Holder& holder, bool with_certificate, clhsm_rsu_verdict verdict = CLHSM_RSU_VALID) {
     clhsm_rsu_signing signing{};
@@ -170,7 +120,6 @@ TEST_CASE("A signer gives up its seat only after five silent minutes", "[rsu]") 
 
 TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[rsu]") {
     traffic::Traffic road({.vehicles = 1, .start = a_morning});
-    const Unit unit(road.pki());
     const Bytes message = road.next(1).front().frame;
     const std::string body = to_hex(message);
     const std::string length = to_hex(rsu::Writer().number(0x8000 | message.size(), 2).bytes);
@@ -188,6 +137,10 @@ TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[r
              {CLHSM_RSU_ANY_HEADER, addresses + "88dc" + wsmp, CLHSM_RSU_VALID},
              {CLHSM_RSU_ANY_HEADER, "11000501" + body, CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_ANY_HEADER, "038003616263", CLHSM_RSU_MALFORMED},
+             {CLHSM_RSU_ANY_HEADER, body + "00", CLHSM_RSU_VALID},
+             {CLHSM_RSU_ANY_HEADER, geonetworking + std::string(1400, '0'), CLHSM_RSU_VALID},
+             {CLHSM_RSU_ANY_HEADER, "03002081f4" + (body + std::string(1000, '0')).substr(0, 1000), CLHSM_RSU_VALID},
+             {CLHSM_RSU_ANY_HEADER, body + "000100", CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_BARE, geonetworking, CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_BARE, body + std::string(std::size_t{2} * CLHSM_RSU_MAX_MESSAGE, '0'), CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_ETHERNET, addresses + "810000058947" + geonetworking + "deadbeef", CLHSM_RSU_VALID},
@@ -201,7 +154,7 @@ TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[r
              {CLHSM_RSU_LINUX_COOKED, std::string(28, '0') + "8947" + geonetworking, CLHSM_RSU_VALID},
              {CLHSM_RSU_LINUX_COOKED_2, "88dc" + std::string(36, '0') + wsmp, CLHSM_RSU_VALID}}) {
         INFO(frame.substr(0, 120));
-        CHECK(unit.verify(std::array{Heard{hex(frame), a_morning}}, 1, framing).front() == verdict);
+        CHECK(Unit(road.pki()).verify(std::array{Heard{hex(frame), a_morning}}, 1, framing).front() == verdict);
     }
 }
 

@@ -84,7 +84,7 @@ std::vector<SuciCase> suci_cases() {
         {suci_with(profile_b, 255, long_output), CLHSM_SIDF_OK, supi},
         {"type0.rid678.schid1.hnkey0.ecckey" + a.substr(0, 64) + ".cip" + a.substr(64, 10) + ".mac" + a.substr(74) +
              "@5gc.mnc012.mcc274.3gppnetwork.org",
-         CLHSM_SIDF_OK, supi},
+         CLHSM_SIDF_AMBIGUOUS_MNC, "MNC"},
         {"suci-0-208-93-0-0-0-00007487", CLHSM_SIDF_OK, "imsi-2089300007487"},
         {published_suci(profile_a, 30), CLHSM_SIDF_UNKNOWN_KEY, "unknown key id 30"},
         {published_suci(profile_b, 0), CLHSM_SIDF_OTHER_PROFILE, "key id 0 is a profile A key"},

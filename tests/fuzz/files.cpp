@@ -10,6 +10,7 @@
 #include "tests/fuzz/driver.h"
 
 #include <openssl/pem.h>
+#include <openssl/pkcs12.h>
 
 namespace clhsm::fuzz {
 namespace {
@@ -47,7 +48,7 @@ std::vector<std::string> key_examples() {
         X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 0);
         X509_set_pubkey(certificate.get(), key);
         X509_sign(certificate.get(), key, nullptr);
-        for (int form = 0; form < 6; form++) {
+        for (int form = 0; form < 7; form++) {
             const Handle<BIO, BIO_vfree> out(BIO_new(BIO_s_mem()));
             if (form == 0 || form == 1) PEM_write_bio_PrivateKey(out.get(), key, nullptr, nullptr, 0, nullptr, nullptr);
             if (form == 1) EVP_PKEY_print_private(out.get(), key, 0, nullptr);
@@ -55,6 +56,11 @@ std::vector<std::string> key_examples() {
             if (form == 3) i2d_PKCS8PrivateKeyInfo_bio(out.get(), key);
             if (form == 4) i2d_PUBKEY_bio(out.get(), key);
             if (form == 5) i2d_X509_bio(out.get(), certificate.get());
+            if (form == 6) {
+                const Handle<PKCS12, PKCS12_free> file(
+                    PKCS12_create("", nullptr, key, certificate.get(), nullptr, 0, -1, 1, -1, 0));
+                i2d_PKCS12_bio(out.get(), file.get());
+            }
             char* start = nullptr;
             if (const long size = BIO_get_mem_data(out.get(), &start); size > 0)
                 examples.emplace_back(start, start + size);
@@ -77,7 +83,7 @@ void read_key(ByteView input) {
     refusing_plainly([](ByteView contents) {
         insist(cli::parse_bytes_file(contents, 32).size() == 32, "a secret key has the size that was named");
     })(input);
-    cli::parse_object_file(input).number(CKA_CLASS);
+    cli::parse_object_file(input).front().number(CKA_CLASS);
 }
 
 void read_core(ByteView input) {

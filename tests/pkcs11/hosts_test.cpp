@@ -15,7 +15,7 @@ TEST_CASE_METHOD(Shell, "The module survives a fork, a dlclose, exit handlers an
     for (const char* scenario : {"exit", "atexit", "fork", "cleanup"}) {
 #ifdef CLHSM_CHECKING
         if (scenario == std::string("fork")) {
-            WARN("SKIPPED: a fork while another thread allocates, after which ASan's own allocator may stay locked");
+            REPORT_SKIP("a fork while another thread allocates, after which ASan's own allocator may stay locked");
             continue;
         }
 #endif

@@ -59,8 +59,8 @@ class Verifying(unittest.TestCase):
                     "verdict": "valid", "psid": psid, "signer": holder.id().hex(), "ssp": ssp.hex(),
                     "generated": "2024-01-01T00:00:00.000000Z",
                     **({"payload": payload.hex()} if content[0] == "unsecuredData" else {"nested": inner.hex()})})
-        self.assertEqual(verify(messages, roots), expected)
-        cut = [messages[0][:size] for size in range(1, len(messages[0]))] + [messages[0] + b"\0"]
+        self.assertEqual(verify([message + bytes(rng.choice([0, 1, 500])) for message in messages], roots), expected)
+        cut = [messages[0][:size] for size in range(1, len(messages[0]))] + [messages[0] + b"\1"]
         self.check([("malformed", message) for message in cut], roots)
 
     def test_no_changed_bit_of_a_message_goes_unnoticed(self):
@@ -70,9 +70,9 @@ class Verifying(unittest.TestCase):
             message = pki.canonical(Dot2.Ieee1609Dot2Data, value)
             changed = [message[:bit // 8] + bytes([message[bit // 8] ^ 1 << bit % 8]) + message[bit // 8 + 1:]
                        for bit in range(8 * len(message))]
-            valid = [one for one, result in zip(changed, verify(changed, [root])) if result["verdict"] == "valid"]
+            verdicts = [result["verdict"] for result in verify([message, *changed], [root])]
             # One bit turns an x-only r into a compressed one, in the message and in an explicit certificate.
-            self.assertEqual(len(valid), 1 if implicit else 2)
+            self.assertEqual((verdicts.count("valid"), verdicts.count("replayed")), (1, 1 if implicit else 2))
 
     def test_an_unknown_extension_is_skipped(self):
         root = authority_of()
@@ -81,6 +81,27 @@ class Verifying(unittest.TestCase):
         data = b"\x40\x03\x80\x01x" + header
         signature = pki.as_sent(Dot2.SignedData._cont["signature"], holder.sign(holder.digest(data)))
         self.check([("valid", b"\x03\x81\x00" + data + b"\x81\x01\x01" + holder.encoded() + signature)], [root])
+
+    def test_what_the_standard_forbids_a_receiver_to_pass_over_is_refused(self):
+        root = authority_of()
+        holder = Holder(root)
+
+        def with_payload(payload):
+            data = payload + b"\x40\x01\x24" + (NOW * SECOND).to_bytes(8, "big")
+            signature = pki.as_sent(Dot2.SignedData._cont["signature"], holder.sign(holder.digest(data)))
+            return b"\x03\x81\x00" + data + b"\x81\x01\x01" + holder.encoded() + signature
+
+        regional = Holder(root, region=("identifiedRegion", [("countryOnly", 0x0100)])).message()
+        self.check([
+            ("valid", with_payload(b"\x20\x81\x30" + bytes(48))),
+            ("malformed", with_payload(b"\x20\x83\x30" + bytes(48))),
+            ("malformed", with_payload(b"\x80\x02\x07\x80\x00")),  # omitted
+            ("not permitted", holder.message(pduFunctionalType=2)),
+            ("malformed", Holder(root, appPermissions=[{"psid": 36}, {"psid": 36, "ssp": ("opaque", b"a")}]).message()),
+            ("valid", regional),
+            ("malformed", regional.replace(b"\x83\x01\x01\x80\x01\x00", b"\x83\x01\x01\x83\x01\x00")),
+            ("malformed", regional.replace(b"\x83\x01\x01\x80\x01\x00", b"\x84\x04\x01\x80\x01\x00")),
+        ], [root])
 
     def test_nesting_has_a_limit(self):
         root = authority_of()
@@ -100,7 +121,7 @@ class Verifying(unittest.TestCase):
             ("untrusted", vehicle.message()),
             ("unknown signer", vehicle.message(by_digest=True)),
             ("valid", vehicle.message(chain=[middle])),
-            ("valid", vehicle.message(by_digest=True)),
+            ("valid", vehicle.message(("unsecuredData", b"more"), by_digest=True)),
             ("valid", implicit.message()),
             ("untrusted", Holder(stranger).message(chain=[stranger])),
             ("untrusted", Holder().message()),
@@ -115,10 +136,6 @@ class Verifying(unittest.TestCase):
         old, young = authority_of(root, start=NOW - 7200), authority_of(root, start=NOW + 1)
         vehicle = Holder(root)
         self.check([
-            ("valid", vehicle.message(generationTime=(NOW - 30) * SECOND)),
-            ("expired", vehicle.message(generationTime=(NOW - 30) * SECOND - 1)),
-            ("valid", vehicle.message(generationTime=(NOW + 30) * SECOND)),
-            ("expired", vehicle.message(generationTime=(NOW + 30) * SECOND + 1)),
             ("expired", vehicle.message(generationTime=2**64 - 1)),
             ("expired", vehicle.message(generationTime=NOW * SECOND - 2, expiryTime=NOW * SECOND - 1)),
             ("malformed", vehicle.message(expiryTime=NOW * SECOND)),
@@ -128,7 +145,63 @@ class Verifying(unittest.TestCase):
             ("expired", Holder(old).message(chain=[old])),
             ("expired", Holder(young).message(chain=[young])),
         ], [root])
-        self.check([("valid", vehicle.message(generationTime=(NOW - 600) * SECOND))], [root], "--max-age", "600")
+
+    def test_each_service_has_its_own_limits_unless_options_set_them(self):
+        root = authority_of()
+        sender = Holder(root, appPermissions=[{"psid": psid} for psid in (0x20, 36, 37, 0x83, 9999)])
+
+        def edges(psid, age, ahead):
+            return [(verdict, sender.message(psid=psid, generationTime=NOW * SECOND + round(seconds * SECOND) + more))
+                    for verdict, seconds, more in
+                    (("valid", -age, 0), ("expired", -age, -1), ("valid", ahead, 0), ("expired", ahead, 1))]
+
+        self.check(edges(36, 2, 0.04) + edges(37, 600, 0.04) + edges(0x20, 30, 30) + edges(0x83, 600, 30) +
+                   edges(9999, 600, 0.04), [root])
+        self.check(edges(36, 90, 90) + edges(9999, 90, 90) + edges(37, 5, 90), [root], "--max-age", "90",
+                   "--profile", "37:age=5")
+        self.check(edges(36, 2, 0.22) + edges(9999, 1.5, 0) + edges(37, 600, 0.04), [root],
+                   "--profile", "0x24:ahead=0.22", "--profile", "other:age=1.5,ahead=0")
+        undated = [sender.message(psid=psid, generationTime=None) for psid in (36, 0x20, 0x20)]
+        self.check(list(zip(["expired", "valid", "replayed"], undated)), [root])
+        self.check(list(zip(["valid", "expired", "expired"], undated)), [root],
+                   "--profile", "36:undated=yes", "--profile", "32:undated=no")
+
+    def test_the_same_signed_data_is_a_replay_in_any_form(self):
+        root = authority_of()
+        for holder in Holder(root), Holder(root, implicit=True), Holder(root, "BrainpoolP384r1"):
+            signed = holder.signed()
+            signature = signed[1]["signature"][1]
+            x, s = signature["rSig"].canonical[1], int.from_bytes(signature["sSig"], "big")
+            whole = (f"uncompressedP{8 * holder.size}", {"x": x, "y": x})
+            copies = []
+            for signature["rSig"] in ("x-only", x), ("compressed-y-0", x), ("compressed-y-1", x), whole:
+                for either in s, pki.ORDERS[holder.curve] - s:
+                    signature["sSig"] = either.to_bytes(holder.size, "big")
+                    copies.append(pki.as_sent(Dot2.Ieee1609Dot2Data, {"protocolVersion": 3, "content": signed}))
+            copies += [copies[0] + b"\0", holder.message(by_digest=True), b"\x12\0\5\1" + copies[0]]
+            others = [("valid", holder.message(("unsecuredData", b"other"))), ("valid", Holder(root).message())]
+            self.check([("valid", copies[0]), *(("replayed", copy) for copy in copies), *others], [root])
+            for options in ["--signature-only"], ["--profile", "36:repeats=yes"]:
+                self.check([("valid", copy) for copy in copies], [root], *options)
+
+    def test_a_message_that_is_signed_once_lasts_until_it_expires(self):
+        root = authority_of()
+        unit = Holder(root, appPermissions=[{"psid": psid} for psid in (0x20, 36, 0x83, 0x204097, 622)])
+
+        def made(psid, seconds_ago, **more):
+            return unit.message(psid=psid, generationTime=(NOW - seconds_ago) * SECOND, **more)
+
+        later = {"expiryTime": (NOW + 3600) * SECOND}
+        lasting = [made(0x83, 3000, **later), made(0x204097, 3000, **later), made(622, 3000)]
+        self.check([
+            *(("valid", message) for message in lasting * 3),
+            ("expired", made(0x83, 3000, expiryTime=NOW * SECOND - 1)),
+            ("expired", made(0x83, -31, **later)),
+            ("expired", made(36, 3, **later)),
+            *zip(["valid", "replayed"], [made(0x20, 1, **later)] * 2),
+            *zip(["valid", "replayed"], [made(0x83, 1)] * 2),
+        ], [root])
+        self.check([("expired", lasting[0])], [root], "--profile", "0x83:until-expiry=no")
 
     def test_permissions(self):
         root = authority_of()
@@ -164,7 +237,7 @@ class Verifying(unittest.TestCase):
         ids = [middle.id(), b"\0\0" + listed.id()]
         cases = [("revoked", listed.message(by_digest=True)), ("revoked", listed.message())]
         signature = listed.certificate["signature"][1]
-        signature["sSig"] = (pki.P256_ORDER - int.from_bytes(signature["sSig"], "big")).to_bytes(32, "big")
+        signature["sSig"] = (pki.ORDERS["NistP256"] - int.from_bytes(signature["sSig"], "big")).to_bytes(32, "big")
         cases += [("revoked", listed.message()), ("revoked", Holder(middle).message(chain=[middle]))]
         self.check([*cases, ("valid", good.message())], [root], revoked=ids)
 
