@@ -87,7 +87,13 @@ bool starts_like(std::string_view text, std::string_view start) {
     return text.size() >= start.size() && std::equal(start.begin(), start.end(), text.begin(), matches);
 }
 
-// A terminal's colour ends with a letter, so only a start with no digit in it needs to begin a word.
+// A terminal's colour ends with a letter, but is no part of a word.
+char character_before(std::string_view line, std::size_t at) {
+    if (at < 2 || line[at - 1] != 'm') return at == 0 ? '\0' : line[at - 1];
+    return line.substr(0, line.find_last_not_of("0123456789;", at - 2) + 1).ends_with("\x1b[") ? '\x1b' : 'm';
+}
+
+// A start as short as nai- occurs within ordinary words, too.
 bool may_follow(const Form& form, char before) {
     return form.start.size() > sizeof "nai-" - 1 || !client::may_be_in_realm(before);
 }
@@ -95,7 +101,7 @@ bool may_follow(const Form& form, char before) {
 std::optional<ListValue> find_one(std::string_view line, std::span<const Form> forms, const char* if_two) {
     std::optional<ListValue> found;
     for (std::size_t at = 0; at < line.size(); at++) {
-        const char before = at == 0 ? '\0' : line[at - 1];
+        const char before = character_before(line, at);
         const auto form = std::ranges::find_if(
             forms, [&](const Form& one) { return starts_like(line.substr(at), one.start) && may_follow(one, before); });
         if (form == forms.end()) continue;

@@ -10,7 +10,7 @@ namespace {
 Heard message_from(const traffic::Holder& holder, bool with_certificate, clhsm_rsu_verdict verdict = CLHSM_RSU_VALID) {
     clhsm_rsu_signing signing{};
     signing.psid = traffic::usual_psids[0];
-    signing.time = a_morning;
+    signing.time = a_morning + (with_certificate ? 0 : 1); // or it would be a replay
     return {holder.sign_message(rsu::to_be_signed_data(signing), with_certificate, false), a_morning, verdict};
 }
 

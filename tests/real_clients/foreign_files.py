@@ -76,7 +76,8 @@ class Subscribers(unittest.TestCase):
             return element.to_bytes()
 
         lines, supis = [], []
-        for plmn, routing, msin in ("00101", "0", "1234567891"), ("310410", "0017", "123456789"), ("20893", "678", "7"):
+        homes = ("00101", "0000", "1234567891"), ("310410", "0017", "123456789"), ("20893", "678", "7")
+        for plmn, routing, msin in homes:
             fields = {"PLMN": plmn, "RoutingInd": routing}
             clear = identity(0, {**fields, "ProtSchemeID": 0, "Output": msin})
             lines.append(clear.hex(" "))
@@ -86,7 +87,7 @@ class Subscribers(unittest.TestCase):
             supis += [f"imsi-{plmn}{msin}"] * 3
         point, ciphertext, mac = (part.hex() for part in concealed(self.keys[2], b"user17"))
         nai = f"type1.rid678.schid2.hnkey2.ecckey{point}.cip{ciphertext}.mac{mac}@example.org"
-        lines += [nai, identity(1, nai.encode()).hex()]
+        lines += [nai, identity(1, nai).hex()]
         self.assertEqual(clhsm("suci", "decrypt", given="\n".join(lines)), supis + ["nai-user17@example.org"] * 2)
 
     def test_csv_in_each_dialect(self):
