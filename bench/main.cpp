@@ -213,7 +213,9 @@ int parse_and_run(int argc, char** argv) {
     add_number(app, "--vehicles", options.plan.vehicles, 1, 4000000,
                "For v2x; the default is --count / 64, or --rate / 10");
     app.add_flag("--implicit", options.plan.is_implicit, "Give v2x implicit certificates");
-    app.add_flag("--no-replay-check", options.plan.allows_repeats, "Run v2x without it, to see what it costs");
+    app.add_flag("--replay-cost", options.plan.weighs_replay_check,
+                 "Repeat each run of v2x without the check for replays")
+        ->excludes("--rate");
     app.add_flag("--compare", options.compare,
                  "Run v2x on the CPU alone, the GPU alone and both, with their utilisation");
     app.add_option("--bytes", options.packets.sizes,

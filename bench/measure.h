@@ -13,7 +13,7 @@ struct Plan {
     std::size_t batch_size = 1024; // in that stream
     std::size_t vehicles = 0;      // for v2x; zero is chosen to suit the count or the rate
     bool is_implicit = false;
-    bool allows_repeats = false;
+    bool weighs_replay_check = false;
     bool meters_energy = false;
     std::size_t soak_items = 0;
 };

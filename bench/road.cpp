@@ -114,12 +114,11 @@ private:
 class RoadTrial {
 public:
     RoadTrial(const std::string& uri, const Plan& plan, const Recording& recording)
-        : plan_(plan),
-          recording_(recording),
-          unit_(new_unit(uri, 4 * recording.road.vehicles)),
-          verdicts_(recording.messages.size()) {
-        ask_unit(clhsm_rsu_trust, unit_.get(), recording.trusted.data(), recording.trusted.size());
-        if (plan.allows_repeats) allow_repeats(unit_.get());
+        : plan_(plan), recording_(recording), unit_(trusting_unit(uri)), verdicts_(recording.messages.size()) {
+        if (plan.weighs_replay_check) {
+            lenient_unit_ = trusting_unit(uri);
+            allow_repeats(lenient_unit_.get());
+        }
         result_.count = recording.count;
     }
 
@@ -127,6 +126,7 @@ public:
         const std::string device = ask_unit(clhsm_rsu_warm_up, unit_.get(), recording_.count);
         std::vector<clhsm_rsu_result> results(std::max(recording_.count, recording_.untimed));
         verify(0, recording_.untimed, results);
+        if (lenient_unit_) rate_without_check(0, recording_.untimed, results);
         std::optional<BareVerifying> openssl;
         if (plan_.against_openssl) openssl.emplace();
 
@@ -148,6 +148,12 @@ public:
     }
 
 private:
+    Unit trusting_unit(const std::string& uri) const {
+        Unit unit = new_unit(uri, 4 * recording_.road.vehicles);
+        ask_unit(clhsm_rsu_trust, unit.get(), recording_.trusted.data(), recording_.trusted.size());
+        return unit;
+    }
+
     void timed(std::size_t count, const std::function<void()>& work) {
         const double before = cpu_seconds();
         const double taken = seconds_for(work);
@@ -167,11 +173,31 @@ private:
         });
     }
 
+    double rate_without_check(std::size_t begin, std::size_t count, std::vector<clhsm_rsu_result>& results) {
+        const double taken = seconds_for([&] {
+            ask_unit(clhsm_rsu_verify, lenient_unit_.get(), &recording_.messages[begin], count, results.data());
+        });
+        const auto is_right = [&](std::size_t item) {
+            return std::exchange(results[item].verdict, CLHSM_RSU_UNCHECKED) == recording_.verdicts[begin + item];
+        };
+        on_all_cores(count,
+                     [&](std::size_t first, std::size_t end) { check_all(first, end, is_right, "the library"); });
+        return static_cast<double>(count) / taken;
+    }
+
     void run_batches(std::vector<clhsm_rsu_result>& results, const std::optional<BareVerifying>& openssl) {
+        std::vector<double> replay_costs;
         for (std::size_t run = 0; run < plan_.runs; run++) {
-            verify(recording_.untimed + run * recording_.count, recording_.count, results);
+            const std::size_t begin = recording_.untimed + run * recording_.count;
+            // The two take turns to go first, since the second finds the caches warm.
+            double lenient = lenient_unit_ && run % 2 == 1 ? rate_without_check(begin, recording_.count, results) : 0;
+            verify(begin, recording_.count, results);
+            if (lenient_unit_ && run % 2 == 0) lenient = rate_without_check(begin, recording_.count, results);
+            if (lenient_unit_) replay_costs.push_back(100 * (1 - result_.rates.back() / lenient));
             if (openssl) result_.openssl_rates.push_back(openssl->rate(usable_cores()));
         }
+        std::sort(replay_costs.begin(), replay_costs.end());
+        if (lenient_unit_) result_.more.emplace_back("replay_cost_percent", median(replay_costs));
     }
 
     // Messages arrive one by one and on schedule. The time of the thread that brings them counts too.
@@ -212,6 +238,7 @@ private:
     const Plan& plan_;
     const Recording& recording_;
     Unit unit_;
+    Unit lenient_unit_; // with no check for replays
     std::vector<clhsm_rsu_verdict> verdicts_;
     std::vector<double> latencies_;
     SteadyClock::time_point start_;

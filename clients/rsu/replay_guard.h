@@ -7,7 +7,6 @@
 #include "clients/rsu/signer.h"
 
 #include <array>
-#include <deque>
 
 namespace clhsm::rsu {
 
@@ -35,6 +34,8 @@ public:
     std::uint8_t shard_of(Id signer) const { return static_cast<std::uint8_t>(hash_(signer) % shard_count); }
     // Remembers it if it is fresh.
     Finding admit(const Sighting& sighting);
+    // The same for each in turn. It is several times as fast, since it fetches their memory ahead.
+    void admit(std::span<const Sighting* const> sightings, std::span<Finding> findings);
     // How many messages its tables have room for.
     std::size_t slots() const;
 
@@ -43,28 +44,31 @@ private:
         std::uint64_t fingerprint = 0; // odd, unless the slot is empty
         Time made = 0;
     };
-    struct History {
-        std::vector<Slot> table; // open addressing
-        std::size_t used = 0;
-        Time floor = 0; // the earliest generation time that is admitted
+    struct alignas(64) History {
+        Id signer = 0;
+        std::uint32_t psid = 0;
+        std::uint32_t used = 0;
+        std::vector<Slot> table; // open addressing; empty where there is no history
+        Time floor = 0;          // the earliest generation time that is admitted
         Time latest = 0;
         Time max_age = 0;
     };
-    using Key = std::pair<Id, std::uint32_t>;
-    struct KeyHash : IdHash {
-        std::size_t operator()(const Key& key) const noexcept { return IdHash::operator()(key.first + key.second); }
-    };
     struct alignas(64) Shard {
-        std::unordered_map<Key, History, KeyHash> histories;
-        std::deque<Key> queue; // the order in which they are looked at for dropping
-        Time floor = 0;        // for a new history, which may be one that was dropped while still in use
+        std::vector<History> histories = std::vector<History>(2); // open addressing
+        std::size_t used = 0;
+        std::uint64_t hand = 0; // where the search for histories to drop goes on, as a fraction
+        Time floor = 0;         // for a new history, which may be one that was dropped while still in use
     };
 
-    History& history_for(Shard& shard, const Sighting& sighting);
-    void drop_histories(Shard& shard, Time now, bool needs_one);
-    void rebuild(History& history, Time now);
-    // Its own slot, or else the empty one where it would go.
+    // Where the search for a key starts, in a table of that size.
+    std::size_t home_of(std::uint64_t key, std::size_t size) const { return (key * hash_.factor >> 32) * size >> 32; }
+    // These two give its own place, or else the empty one where it would go.
+    History& place_for(Shard& shard, Id signer, std::uint32_t psid) const;
     Slot& slot_for(History& history, std::uint64_t fingerprint) const;
+    History& history_for(const Sighting& sighting);
+    void drop_histories(Shard& shard, Time now, bool needs_one);
+    void drop(Shard& shard, std::size_t place);
+    void rebuild(History& history, Time now);
 
     IdHash hash_;
     std::size_t most_histories_; // in a shard

@@ -192,18 +192,31 @@ private:
         if (owner_.trust_.is_revoked(waiting.id)) refuse(result, CLHSM_RSU_REVOKED, "its certificate is listed");
     }
 
+    void refuse_replays(std::span<const Sighting* const> sightings) {
+        std::vector<ReplayGuard::Finding> findings(sightings.size());
+        owner_.replays_.admit(sightings, findings);
+        for (std::size_t place = 0; place < sightings.size(); place++) {
+            if (findings[place] == ReplayGuard::Finding::fresh) continue;
+            clhsm_rsu_result& result = results_[static_cast<std::size_t>(sightings[place] - owner_.sightings_.data())];
+            refuse(result, CLHSM_RSU_REPLAYED,
+                   findings[place] == ReplayGuard::Finding::repeat
+                       ? "the same signed data has been valid before"
+                       : "it may be a repeat, since its signer's messages of that time are no longer remembered");
+            clear_payload(result);
+        }
+    }
+
     // One thread sees all of a signer's messages, in their order.
     void refuse_replays() {
         const auto check = [&](std::size_t /*share*/, std::size_t first_shard, std::size_t end_shard) {
-            for (std::size_t item = 0; item < shards_.size(); item++) {
-                if (shards_[item] - first_shard >= end_shard - first_shard) continue;
-                const ReplayGuard::Finding finding = owner_.replays_.admit(owner_.sightings_[item]);
-                if (finding == ReplayGuard::Finding::fresh) continue;
-                refuse(results_[item], CLHSM_RSU_REPLAYED,
-                       finding == ReplayGuard::Finding::repeat
-                           ? "the same signed data has been valid before"
-                           : "it may be a repeat, since its signer's messages of that time are no longer remembered");
-                clear_payload(results_[item]);
+            std::array<const Sighting*, 2048> own; // NOLINT(cppcoreguidelines-pro-type-member-init): filled as it goes
+            for (std::size_t item = 0; item < shards_.size();) {
+                std::size_t count = 0;
+                for (; item < shards_.size() && count < own.size(); item++) {
+                    own[count] = &owner_.sightings_[item]; // with no branch, which could not be predicted
+                    count += shards_[item] - first_shard < end_shard - first_shard ? 1 : 0;
+                }
+                refuse_replays(std::span(own).first(count));
             }
         };
         on_threads(threads_for(shards_.size()), ReplayGuard::shard_count, check);

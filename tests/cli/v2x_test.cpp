@@ -138,6 +138,7 @@ TEST_CASE_METHOD(SmallRoad, "The example of the RSU library runs", "[rsu]") {
 
 TEST_CASE_METHOD(Shell, "The road benchmark checks every verdict, in batches and as a stream", "[rsu]") {
     CHECK_HAS(output_of("clhsm-bench v2x --count 300 --runs 2 --implicit --json"), R"("checked":600,"calls":"batch")");
+    CHECK_HAS(output_of("clhsm-bench v2x --count 100 --runs 2 --replay-cost"), "replay_cost_percent");
     CHECK_HAS(output_of("clhsm-bench v2x --rate 200 --count 50 --runs 1 --vehicles 2 --json"), R"("p99_ms":)");
 }
 

@@ -28,7 +28,7 @@ TEST_CASE_METHOD(Shell, "A failure that is not the subscriber's gets a status af
     provision();
     const std::string good = " " + published_suci(Scheme::profile_a, 1);
     const std::string nai = " type0.rid0.schid0.userid123456789@5gc.mnc015.mcc234.3gppnetwork.org";
-    const std::string apart = " '!unset LD_PRELOAD; clhsm ";
+    const std::string apart = " '!clhsm ";
     const Outcome outcome = run(shimmed_udm + nai + " other" + apart + "key set --hn-id 1 --end-date 2020-01-01 >&2'" +
                                 good + apart + "key set --hn-id 1 --end-date none >&2'" + good + apart +
                                 "partition delete --yes >&2'" + good + " suci-0-001-01-0-0-0-1 suci-0-junk");

@@ -54,6 +54,8 @@ TEST_CASE_METHOD(Shell, "A real SCMS certificate gives its key, and a message un
     std::ifstream file(std::filesystem::path(environment("CLHSM_TEST_VECTORS")) / "scms-chain.json");
     if (!file) SKIP_TEST("CLHSM_TEST_VECTORS does not name a folder with scms-chain.json");
     const auto chain = nlohmann::json::parse(file);
+    // Some OpenCL loaders cut this list short where it lies, and a child would then see only the first driver.
+    const std::string drivers(environment("OCL_ICD_FILENAMES"));
     const auto field = [&](const char* name) { return chain.at(name).get<std::string>(); };
     // The last 33 bytes of one, and those before the other's signature. COER's tags 0x82 and 0x83 are SEC 1's 2 and 3.
     const auto point_in = [&](const char* name, std::size_t after) {
@@ -71,12 +73,14 @@ TEST_CASE_METHOD(Shell, "A real SCMS certificate gives its key, and a message un
     const std::string message = field("message");
     std::vector<std::string> devices{"openssl", "native"};
     for (const auto& device : host::cl::find_devices()) devices.emplace_back(device.kind());
+    const Setting all_drivers("OCL_ICD_FILENAMES", drivers);
     for (const std::string& device : devices) {
         INFO(device);
         const Setting forced("CLHSM_DEVICE", device);
-        CHECK(run("clhsm v2x verify --trust issuer --at " + field("at"),
-                  message + std::string(600, '0') + "\n" + message + "\n" + message + "\n" + message + "01")
-                  .out == "valid\ninvalid: replayed\ninvalid: replayed\ninvalid: malformed\n");
+        const Outcome outcome =
+            run("clhsm v2x verify --trust issuer --at " + field("at"),
+                message + std::string(600, '0') + "\n" + message + "\n" + message + "\n" + message + "01");
+        CHECK(outcome.out + outcome.err == "valid\ninvalid: replayed\ninvalid: replayed\ninvalid: malformed\n");
     }
 
     // The real private key signs, too.

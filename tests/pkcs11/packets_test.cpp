@@ -43,7 +43,12 @@ struct UserPlane : LoggedIn {
         REQUIRE((waits ? module.batch().Run(handle, &batch) : module.batch().Submit(handle, &batch, nullptr)) ==
                 CKR_OK);
         pollfd ready{-1, POLLIN, 0};
-        if (!waits) REQUIRE((module.batch().GetDescriptor(handle, &ready.fd) == CKR_OK && poll(&ready, 1, 60000) == 1));
+        if (!waits) {
+            REQUIRE((module.batch().GetDescriptor(handle, &ready.fd) == CKR_OK && poll(&ready, 1, 60000) == 1));
+            CLHSM_COMPLETION completion{};
+            CK_ULONG count = 0;
+            REQUIRE((module.batch().Complete(handle, &completion, 1, &count) == CKR_OK && count == 1));
+        }
         std::vector<std::string> results;
         for (std::size_t i = 0; i < packets.size(); i++)
             results.push_back(statuses[i] == CKR_OK ? to_hex(ByteView(all).subspan(i * data.size(), lengths[i]))
