@@ -151,8 +151,10 @@ void ReplayGuard::rebuild(History& history, Time now) {
     // No signer gets more than a quarter of the budget. Threads that race here overdraw it by no more than they ask.
     const std::size_t before = history.table.size();
     const std::size_t available = budget_ - std::min(budget_, spent_.load());
-    const bool fits = before >= slots_for_each_kept * count && before <= 2 * slots_for_each_kept * count;
-    const std::size_t wanted = fits ? before : slots_for_each_kept * count;
+    const std::size_t least = slots_for_each_kept * count;
+    // New memory is the dearest part, so while there is plenty a table grows in longer strides.
+    const std::size_t grown = available > budget_ / 4 * 3 ? 2 * least : least;
+    const std::size_t wanted = before < least ? grown : before > 2 * least ? least : before;
     const std::size_t size = std::max(smallest_table, std::min({wanted, before + available, budget_ / 4}));
     if (kept.size() > size / 2) {
         const auto newest_dropped = kept.begin() + static_cast<std::ptrdiff_t>(size / 2);
