@@ -6,6 +6,8 @@
 #include <grpc/grpc.h>
 #include <grpcpp/channel.h>
 
+#include <thread>
+
 namespace clhsm::remote {
 namespace {
 
@@ -62,9 +64,14 @@ private:
 } // namespace
 
 bool transport_has_ended() {
-    grpc_init();
-    grpc_shutdown_blocking(); // so that it is not left to one of those threads
-    return grpc_is_initialized() == 0;
+    // Later releases of gRPC let go a moment after their last channel. A host that uses gRPC itself never does.
+    for (int turn = 0; turn < 100; turn++) {
+        grpc_init();
+        grpc_shutdown_blocking(); // so that it is not left to one of those threads
+        if (grpc_is_initialized() == 0) return true;
+        std::this_thread::sleep_for(Milliseconds(5));
+    }
+    return false;
 }
 
 Failure Link::reach(Milliseconds patience) {
