@@ -13,6 +13,8 @@
 #include "support/paths.h"
 #include "support/points.h"
 
+#include <sys/prctl.h>
+
 #include <iostream>
 
 namespace clhsm::cli {
@@ -147,6 +149,7 @@ ExitStatus import_from_core(const Options& options) {
 } // namespace
 
 ExitStatus key_import(const Options& options) {
+    prctl(PR_SET_DUMPABLE, 0); // the libraries that parse key files do not wipe their copies
     if (!options.core.empty()) return import_from_core(options);
     if (!options.key_id) return object_import(options);
     const auto parse = [&](ByteView contents) {

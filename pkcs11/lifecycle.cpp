@@ -47,6 +47,7 @@ std::atomic<const Transport*> transport{nullptr};
 // sets them aside and starts uninitialised, as the standard has it.
 void after_fork_in_child() {
     emulator::Store::gate().unlock();
+    SecretMemory::start_afresh();
     auto* fresh = new (std::nothrow) Process;
     if (fresh != nullptr) fresh->inherited = current;
     current = fresh;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/secret_memory.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -27,15 +29,16 @@ struct WipingAllocator {
     template <class U>
     explicit WipingAllocator(const WipingAllocator<U>& /*other*/) {}
 
-    T* allocate(std::size_t count) { return std::allocator<T>().allocate(count); }
+    T* allocate(std::size_t count) { return static_cast<T*>(SecretMemory::take(count * sizeof(T))); }
     void deallocate(T* memory, std::size_t count) {
         wipe(memory, count * sizeof(T));
-        std::allocator<T>().deallocate(memory, count);
+        SecretMemory::give_back(memory, count * sizeof(T));
     }
     bool operator==(const WipingAllocator&) const = default;
 };
 
-// Bytes that are wiped whenever their memory is given back, also when the vector grows.
+// Bytes that stay out of core dumps and swap, and are wiped whenever their memory is given back, also when the vector
+// grows.
 using Secret = std::vector<std::uint8_t, WipingAllocator<std::uint8_t>>;
 
 inline Bytes to_bytes(ByteView view) { return {view.begin(), view.end()}; }

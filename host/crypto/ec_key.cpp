@@ -26,18 +26,18 @@ std::shared_ptr<const EcKey> weierstrass_key(Curve curve, const EC_POINT* point,
     require(static_cast<int>(EC_POINT_point2oct(group_of(curve), point, POINT_CONVERSION_UNCOMPRESSED, encoded.data(),
                                                 encoded.size(), nullptr)),
             "encode a point");
-    KeyBuilder builder;
-    builder.text(OSSL_PKEY_PARAM_GROUP_NAME, name_of(curve)).bytes(OSSL_PKEY_PARAM_PUB_KEY, encoded);
-    if (!scalar.empty()) builder.number(OSSL_PKEY_PARAM_PRIV_KEY, scalar);
-    Pkey handle = builder.build("EC");
-    return std::make_shared<EcKey>(curve, std::move(scalar), std::move(encoded), std::move(handle));
+    return std::make_shared<EcKey>(curve, std::move(scalar), std::move(encoded));
 }
 
-Pkey raw_handle(Curve curve, ByteView bytes, decltype(EVP_PKEY_new_raw_public_key_ex) make) {
+void check_raw_size(Curve curve, ByteView bytes) {
     if (bytes.size() != facts_of(curve).size) {
         throw InvalidKey(std::string("an ") + name_of(curve) + " key has " + std::to_string(facts_of(curve).size) +
                          " bytes");
     }
+}
+
+Pkey raw_handle(Curve curve, ByteView bytes, decltype(EVP_PKEY_new_raw_public_key_ex) make) {
+    check_raw_size(curve, bytes);
     return Pkey(require(make(crypto_context(), provider_name(name_of(curve)), nullptr, bytes.data(), bytes.size()),
                         "build a key"));
 }
@@ -56,10 +56,10 @@ Curve curve_of(const Key& key) {
 std::shared_ptr<const EcKey> EcKey::from_private(Curve curve, ByteView scalar) {
     std::size_t size = facts_of(curve).size;
     if (!is_weierstrass(curve)) {
-        Pkey handle = raw_handle(curve, scalar, EVP_PKEY_new_raw_private_key_ex);
+        const Pkey handle = raw_handle(curve, scalar, EVP_PKEY_new_raw_private_key_ex);
         Bytes point(size);
         require(EVP_PKEY_get_raw_public_key(handle.get(), point.data(), &size), "read a public key");
-        return std::make_shared<EcKey>(curve, to_secret(scalar), std::move(point), std::move(handle));
+        return std::make_shared<EcKey>(curve, to_secret(scalar), std::move(point));
     }
 
     const BigNumber number = secret_number(scalar);
@@ -76,8 +76,8 @@ std::shared_ptr<const EcKey> EcKey::from_private(Curve curve, ByteView scalar) {
 
 std::shared_ptr<const EcKey> EcKey::from_public(Curve curve, ByteView point) {
     if (!is_weierstrass(curve)) {
-        return std::make_shared<EcKey>(curve, Secret(), to_bytes(point),
-                                       raw_handle(curve, point, EVP_PKEY_new_raw_public_key_ex));
+        check_raw_size(curve, point);
+        return std::make_shared<EcKey>(curve, Secret(), to_bytes(point));
     }
     const CurvePoint decoded = decode_point(curve, point, nullptr);
     if (!decoded) throw InvalidKey("the public key is not a point of its curve");
@@ -116,6 +116,21 @@ std::shared_ptr<const EcKey> EcKey::generate(Curve curve) {
     }
 }
 
+EVP_PKEY* EcKey::handle() const {
+    std::call_once(has_handle_, [&] {
+        if (is_weierstrass(curve_)) {
+            KeyBuilder builder;
+            builder.text(OSSL_PKEY_PARAM_GROUP_NAME, name_of(curve_)).bytes(OSSL_PKEY_PARAM_PUB_KEY, public_);
+            if (!private_.empty()) builder.number(OSSL_PKEY_PARAM_PRIV_KEY, private_);
+            handle_ = builder.build("EC");
+        } else {
+            handle_ = private_.empty() ? raw_handle(curve_, public_, EVP_PKEY_new_raw_public_key_ex)
+                                       : raw_handle(curve_, private_, EVP_PKEY_new_raw_private_key_ex);
+        }
+    });
+    return handle_.get();
+}
+
 // RFC 5480 and RFC 8410. OpenSSL 3.0's encoder takes ten times as long as making the key.
 Bytes EcKey::public_key_info() const {
     const Bytes ec_public_key = is_weierstrass(curve_) ? hex("06072a8648ce3d0201") : Bytes();
@@ -123,12 +138,14 @@ Bytes EcKey::public_key_info() const {
                                      der::wrap(der::bit_string, {Bytes(1), public_})});
 }
 
-Agreement::Agreement(const EcKey& own) : curve_(own.curve()) {
+Agreement::Agreement(const EcKey& own)
+    : curve_(own.curve()), private_(to_secret(own.private_value())), public_(to_bytes(own.public_value())) {
     if (is_weierstrass(curve_)) {
-        scalar_ = secret_number(own.private_value());
         numbers_.reset(require(BN_CTX_secure_new_ex(crypto_context()), "allocate numbers"));
     } else {
-        montgomery_ = own.context(EVP_PKEY_derive_init);
+        maker_.reset(require(EVP_PKEY_CTX_new_from_name(crypto_context(), provider_name(name_of(curve_)), nullptr),
+                             "prepare a key"));
+        require(EVP_PKEY_fromdata_init(maker_.get()), "prepare a key");
         peer_ = raw_handle(curve_, own.public_value(), EVP_PKEY_new_raw_public_key_ex);
     }
 }
@@ -143,8 +160,15 @@ std::optional<Secret> Agreement::with_montgomery(ByteView peer) {
     std::size_t size = secret.size();
     if (peer.size() != size) return std::nullopt;
     require(EVP_PKEY_set1_encoded_public_key(peer_.get(), peer.data(), peer.size()), "read a peer's key");
-    require(EVP_PKEY_derive_set_peer_ex(montgomery_.get(), peer_.get(), 0), "set a peer's key");
-    if (EVP_PKEY_derive(montgomery_.get(), secret.data(), &size) != 1) return std::nullopt; // the secret is all zero
+    // With the public half given, OpenSSL does not compute it.
+    std::array parts{OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PRIV_KEY, private_.data(), private_.size()),
+                     OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PUB_KEY, public_.data(), public_.size()),
+                     OSSL_PARAM_construct_end()};
+    EVP_PKEY* made = nullptr;
+    require(EVP_PKEY_fromdata(maker_.get(), &made, EVP_PKEY_KEYPAIR, parts.data()), "build a key");
+    const PkeyContext context = Key(Pkey(made)).context(EVP_PKEY_derive_init);
+    require(EVP_PKEY_derive_set_peer_ex(context.get(), peer_.get(), 0), "set a peer's key");
+    if (EVP_PKEY_derive(context.get(), secret.data(), &size) != 1) return std::nullopt; // the secret is all zero
     return secret;
 }
 
@@ -156,7 +180,7 @@ std::optional<Secret> Agreement::with_weierstrass(ByteView peer) {
     const CurvePoint product = new_point(curve_);
     const BigNumber x = secret_number({});
     Secret secret(facts_of(curve_).size);
-    require(EC_POINT_mul(group, product.get(), nullptr, point.get(), scalar_.get(), numbers_.get()),
+    require(EC_POINT_mul(group, product.get(), nullptr, point.get(), secret_number(private_).get(), numbers_.get()),
             "multiply a point");
     require(EC_POINT_get_affine_coordinates(group, product.get(), x.get(), nullptr, numbers_.get()), "read a point");
     require(BN_bn2binpad(x.get(), secret.data(), static_cast<int>(secret.size())), "write a secret");

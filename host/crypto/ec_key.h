@@ -21,17 +21,21 @@ public:
     ByteView private_value() const { return private_; } // empty, or of the curve's size
     ByteView public_value() const { return public_; }   // uncompressed
     Bytes public_key_info() const override;
+    // OpenSSL's memory goes into core dumps, so it gets a lasting copy only of a key that needs one.
+    EVP_PKEY* handle() const override;
 
-    EcKey(Curve curve, Secret private_value, Bytes public_value, Pkey handle)
-        : Key(std::move(handle)), curve_(curve), private_(std::move(private_value)), public_(std::move(public_value)) {}
+    EcKey(Curve curve, Secret private_value, Bytes public_value)
+        : Key(nullptr), curve_(curve), private_(std::move(private_value)), public_(std::move(public_value)) {}
 
 private:
     Curve curve_;
     Secret private_;
     Bytes public_;
+    mutable std::once_flag has_handle_;
+    mutable Pkey handle_;
 };
 
-// Diffie-Hellman between one private key and many peers, on one thread.
+// Diffie-Hellman between one private key and many peers, on one thread. OpenSSL has the key only during a call.
 class Agreement {
 public:
     explicit Agreement(const EcKey& own);
@@ -43,9 +47,10 @@ private:
     std::optional<Secret> with_weierstrass(ByteView peer);
 
     Curve curve_;
-    PkeyContext montgomery_;
+    Secret private_;
+    Bytes public_;
+    PkeyContext maker_;
     Pkey peer_;
-    BigNumber scalar_;
     BigNumberContext numbers_;
 };
 

@@ -16,7 +16,7 @@ public:
     Key& operator=(const Key&) = delete;
     virtual ~Key() = default;
 
-    EVP_PKEY* handle() const { return handle_.get(); }
+    virtual EVP_PKEY* handle() const { return handle_.get(); }
     // For OpenSSL contexts on this key. Setting them up for each call would add a fifth to a lone one, and take
     // OpenSSL's global locks.
     Spares& spares() const { return spares_; }
