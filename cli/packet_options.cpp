@@ -67,6 +67,8 @@ void PacketOptions::add_to(CLI::App& verb) {
         ->type_name("0|1");
     add_field(verb, "--bits", parameters.bits, 1, 8 * host::max_packet_size, "LENGTH; the default is all of a line");
     verb.add_flag("--increment", increments, "Add one to COUNT for each line");
+    verb.add_flag("--same-count", repeats_count, "Cipher every line with the same key stream, as for test data")
+        ->excludes("--increment");
     add_field(verb, "--header-bytes", parameters.header_size, 0, 255, "Leave so many at the start unciphered");
 
     const auto store_integrity = [this](const std::string& text) {

@@ -24,6 +24,7 @@ struct PacketOptions {
     host::PacketParameters parameters;
     bool decrypts = false;
     bool increments = false;
+    bool repeats_count = false;
     CLI::App* given = nullptr;
 };
 

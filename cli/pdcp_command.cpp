@@ -32,6 +32,13 @@ std::string why_refused(const PacketOptions& options, host::Status status, std::
                                                        : "the packet is shorter than its header";
 }
 
+// Two packets under one key stream give each other away.
+bool takes_one_packet(const PacketOptions& options) {
+    const bool has_key_stream = !is_mac(options.algorithm) && !is_null(options.algorithm) && !is_ecb(options.algorithm);
+    return has_key_stream && options.use() != host::PacketUse::unprotect && !options.increments &&
+           !options.repeats_count;
+}
+
 // A page of lines as one batch, in place.
 class PacketLines {
 public:
@@ -47,9 +54,12 @@ public:
         for (const std::string_view line : lines) {
             const std::optional<Bytes> packet = bytes_of_line(line);
             const std::uint64_t count = options_.increments ? next_count_++ : next_count_;
-            complaints.push_back(!packet || packet->empty() ? "the line is not pairs of hex digits"
-                                 : count > UINT32_MAX       ? "COUNT has run out"
-                                                            : nullptr);
+            complaints.push_back(
+                !packet || packet->empty() ? "the line is not pairs of hex digits"
+                : count > UINT32_MAX       ? "COUNT has run out"
+                : takes_one_packet(options_) && std::exchange(has_had_packet_, true)
+                    ? "this would reuse the first packet's key stream; give --increment, or --same-count for test data"
+                    : nullptr);
             if (complaints.back() != nullptr || !packet) continue;
             parameters.push_back(options_.parameters);
             parameters.back().count = static_cast<std::uint32_t>(count);
@@ -85,6 +95,7 @@ private:
     const host::PacketOperation& operation_;
     host::Engine& engine_;
     std::uint64_t next_count_;
+    bool has_had_packet_ = false;
 };
 
 } // namespace
@@ -106,8 +117,9 @@ ExitStatus pdcp(const Options& options) {
     settings.limits = emulator::read_configuration(clhsm_home()).limits;
     host::Engine engine(settings);
     InputFile input(options.file);
-    const std::size_t refused = filter_list(input, [&] { return PacketLines(packets, operation, engine); },
-                                            {.needs_order = packets.increments, .form = {longest_packet_line}});
+    const std::size_t refused =
+        filter_list(input, [&] { return PacketLines(packets, operation, engine); },
+                    {.needs_order = packets.increments || takes_one_packet(packets), .form = {longest_packet_line}});
     return refused == 0 ? all_good : some_refused;
 }
 

@@ -21,7 +21,8 @@ TEST_CASE_METHOD(PacketShell, "pdcp ciphers lines however they were saved, with 
     CHECK(output_of(pdcp + "--alg nea3 --bits 193", text) == ciphered + "\n");
     put("key", "\xef\xbb\xbf\"0x173D14BA5003731D7A60049470F00A29\"\r\n");
     put("list", "\xef\xbb\xbf \"0x" + text + "\" \r\n\r\n6C F6 53 40 " + text.substr(8, 40) + "7f");
-    CHECK(output_of(pdcp + "--alg 128-EEA3 --bits 193 list") == ciphered + "\n" + ciphered + "\n");
+    CHECK(output_of(pdcp + "--alg 128-EEA3 --bits 193 --same-count list") == ciphered + "\n" + ciphered + "\n");
+    CHECK_HAS(run(pdcp + "--alg nea3 --bits 193 list").out, ciphered + "\nerror: this would reuse");
     put("key", text_of(hex(key)));
     const Bytes jumbo(9000, 0x42);
     CHECK(output_of(pdcp + "--alg nea3", to_hex(jumbo)) ==
@@ -52,7 +53,8 @@ TEST_CASE_METHOD(PacketShell, "pdcp gives MACs, SIMON's blocks, and both halves 
 }
 
 TEST_CASE_METHOD(PacketShell, "pdcp refuses a bad line alone, and bad options before it starts", "[programs]") {
-    const Outcome outcome = run(pdcp + "--alg nea3 --bits 193", "abc\n00\n" + std::string(70000, '0') + "\n" + text);
+    const Outcome outcome =
+        run(pdcp + "--alg nea3 --bits 193 --same-count", "abc\n00\n" + std::string(70000, '0') + "\n" + text);
     CHECK(outcome.status == 1);
     CHECK(outcome.out ==
           "error: the line is not pairs of hex digits\nerror: the line has 8 bits, fewer than --bits\n"
