@@ -44,9 +44,11 @@ add_executable(clhsm
     pin.cpp
     pin_commands.cpp
     progress.cpp
+    restore_command.cpp
     road_options.cpp
     roadside_unit.cpp
     service_profile.cpp
+    server_files.cpp
     suci_commands.cpp
     token_uri.cpp
     v2x_commands.cpp

@@ -35,6 +35,7 @@ struct Options {
     bool uncompressed = false;
     bool json = false;
     bool yes = false;
+    bool only_lists = false;
 
     // With `label` and `key_id`, these pick objects or describe a new one.
     std::optional<Bytes> id;
@@ -52,6 +53,7 @@ struct Options {
     bool only_trusted_wrap = false;
 
     std::string strict;
+    std::string open;
     std::string pace;
     std::size_t attempts = 0;
 

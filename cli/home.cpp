@@ -32,6 +32,13 @@ std::vector<StoredPartition> Home::partitions() {
     return found;
 }
 
+StoredPartition Home::partition() {
+    StoredPartition found = partition_even_if_damaged();
+    if (found.record.is_damaged) // this throws, with the next step
+        emulator::Store::Transaction(store_, emulator::Store::Access::read).partition(found.slot);
+    return found;
+}
+
 StoredPartition Home::partition_named(const std::string& label) {
     const std::vector<StoredPartition> all = partitions();
     std::vector<client::Token> tokens;

@@ -22,7 +22,8 @@ public:
     // Without the deleted ones.
     std::vector<StoredPartition> partitions();
     // The one that the options name.
-    StoredPartition partition() { return partition_named(options_.partition); }
+    StoredPartition partition();
+    StoredPartition partition_even_if_damaged() { return partition_named(options_.partition); }
     StoredPartition partition_named(const std::string& label);
     // The same or, failing that, the last deleted one of that name, whose audit log is still there.
     StoredPartition partition_or_deleted();

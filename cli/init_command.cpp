@@ -19,9 +19,10 @@ std::optional<CK_SLOT_ID> unfinished_partition(const client::Module& module, con
 
 Secret read_new_pin(const PinSource& source, const std::string& file, const CK_TOKEN_INFO& limits) {
     Secret pin = read_pin(source, file, PinAge::fresh);
-    if (pin.size() < limits.ulMinPinLen || pin.size() > limits.ulMaxPinLen) {
-        throw std::runtime_error(std::string("the ") + source.what + " needs " + std::to_string(limits.ulMinPinLen) +
-                                 " to " + std::to_string(limits.ulMaxPinLen) + " bytes");
+    if (characters_in(text_of(pin)) < limits.ulMinPinLen || pin.size() > limits.ulMaxPinLen) {
+        throw std::runtime_error(std::string("the ") + source.what + " needs at least " +
+                                 std::to_string(limits.ulMinPinLen) + " characters, and at most " +
+                                 std::to_string(limits.ulMaxPinLen) + " bytes");
     }
     return pin;
 }

@@ -168,7 +168,10 @@ private:
             ->required();
 
         CLI::App& policy = add_so(add(partition, "policy", "Show or change a partition's policy", partition_policy));
-        policy.add_option("--strict", options_.strict, "Keep wrapping keys from ever decrypting")
+        policy
+            .add_option("--strict", options_.strict, "Also refuse templates that both wrap and decrypt, and new uses")
+            ->check(CLI::IsMember({"on", "off"}));
+        policy.add_option("--open", options_.open, "Allow the calls by which a sensitive key can come out")
             ->check(CLI::IsMember({"on", "off"}));
         policy.add_option("--pace", options_.pace, "Slow SUCIs to a Luna 5G's published rates")
             ->check(CLI::IsMember({"luna-5g", "off"}));
@@ -203,8 +206,11 @@ private:
     void add_backup_verbs() {
         CLI::App& bring_back =
             add_pin_file(add(app_, "restore", "Bring back what a backup has and the store lacks", restore));
+        add_picking(bring_back).add_flag("--list", options_.only_lists, "Show what it has, and change nothing");
+        bring_back.add_flag("--yes", options_.yes, "Also bring back what was destroyed or deleted here");
         for (CLI::App* verb :
-             {&add(app_, "backup", "Write the partitions to an encrypted file", backup), &bring_back}) {
+             {&add(app_, "backup", "Write the partitions and the server's files to an encrypted file", backup),
+              &bring_back}) {
             verb->add_option("FILE", options_.file, "The backup")->required();
             verb->add_option("--partition", options_.partition, "Only this one")->type_name("LABEL");
             add_file(*verb, "--passphrase-file", options_.passphrase_file, "the passphrase");

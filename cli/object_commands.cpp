@@ -28,8 +28,14 @@ std::string words_for(const Attributes& object, std::span<const UseName> names) 
     return words;
 }
 
-std::string properties_of(const Attributes& object) {
+std::string properties_of(const emulator::Object& whole, emulator::Partition& partition) {
+    const Attributes& object = whole.attributes();
     std::string words = words_for(object, property_names);
+    const bool shows_duty = object.flag(CKA_TRUSTED) || object.flag(CKA_CLHSM_WRAP_ONLY);
+    const emulator::Duties duties = has_secrets(object) ? partition.duties_of(whole) : 0;
+    if (const std::string names = emulator::names_of(duties & ~(shows_duty ? emulator::Duty::wrapping : 0U));
+        !names.empty())
+        append_item(words, ",", names);
     for (const auto& [name, type] : {std::pair("start=", CKA_START_DATE), {"end=", CKA_END_DATE}}) {
         if (const std::optional<emulator::Day> day = emulator::parse_date(object.bytes_or_none(type)))
             append_item(words, ",", name + utc_date(std::chrono::sys_seconds(*day).time_since_epoch().count()));
@@ -61,8 +67,9 @@ ExitStatus set_trust(const Options& options, bool is_trusted) {
         all = emulator::Replica(login).catch_up(
             transaction, transaction.partition(login.slot).value_or(emulator::PartitionRecord()));
     }
-    std::erase_if(all.objects,
-                  [&](const auto& stored) { return !is_picked(stored.second) || !stored.second.has(CKA_TRUSTED); });
+    std::erase_if(all.objects, [&](const auto& stored) {
+        return !is_picked(stored.second) || !stored.second.has(CKA_TRUSTED) || is_duty_record(stored.second);
+    });
     if (all.objects.empty()) throw_none_picked();
     // Otherwise a crypto officer could slip in a key of their own under the same label.
     if (is_trusted && all.objects.size() > 1)
@@ -83,7 +90,8 @@ ExitStatus object_list(const Options& options) {
         const Attributes object = objects.read(handle);
         rows.push_back({class_name_of(object), type_name_of(object), to_hex(object.bytes_or_none(CKA_ID)),
                         std::string(text_of(object.bytes(CKA_LABEL))), words_for(object, use_names),
-                        properties_of(object), to_hex(object.bytes(CKA_OUID))});
+                        properties_of(*objects.session().object(handle), objects.session().partition()),
+                        to_hex(object.bytes(CKA_OUID))});
     }
     print_listing({"class", "type", "id", "label", "uses", "properties", "ouid"}, rows, options.json);
     return all_good;

@@ -99,7 +99,8 @@ Bytes id_for(const Attributes& object, const ObjectSession& objects) {
     if (const auto info = object.find(CKA_PUBLIC_KEY_INFO)) {
         same_key.set(CKA_PUBLIC_KEY_INFO, *info);
         for (const CK_OBJECT_HANDLE handle : objects.search(same_key)) {
-            if (Bytes id = to_bytes(objects.read(handle).bytes(CKA_ID)); !id.empty()) return id;
+            if (const Attributes other = objects.read(handle); !other.bytes(CKA_ID).empty())
+                return to_bytes(other.bytes(CKA_ID));
         }
     }
     Bytes id(8);

@@ -8,6 +8,7 @@ namespace clhsm::cli {
 namespace {
 
 std::string state_of(const emulator::PartitionRecord& record, CK_USER_TYPE role) {
+    if (record.is_damaged) return "damaged";
     if (!record.roles.contains(role)) return "no PIN";
     if (record.is_locked(role)) return "locked out";
     const std::uint64_t failures = record.roles.at(role).failures;
@@ -20,13 +21,15 @@ void describe(const StoredPartition& partition, std::vector<std::string>& headin
     row = {partition.slot,
            partition.label(),
            std::string(text_of(record.serial)),
-           record.policy.strict ? "on" : "off",
+           record.policy.keys == emulator::KeyPolicy::strict ? "on" : "off",
            record.policy.pace == emulator::Pace::off ? "off" : "luna-5g",
            record.policy.login_attempts};
     for (const emulator::RoleName& role : emulator::all_roles) {
         headings.emplace_back(role.word);
         row.emplace_back(state_of(record, role.type));
     }
+    headings.emplace_back("open");
+    row.emplace_back(record.policy.keys == emulator::KeyPolicy::open ? "on" : "off");
 }
 
 constexpr auto counted_uses = std::to_array<std::pair<CK_FLAGS, const char*>>({
@@ -92,9 +95,15 @@ ExitStatus partition_policy(const Options& options) {
     Home home(options);
     const StoredPartition partition = home.partition();
     emulator::Policy now = partition.record.policy;
-    if (!options.strict.empty() || !options.pace.empty() || options.attempts != 0) {
+    if (options.strict == "on" && options.open == "on")
+        throw std::runtime_error("a partition cannot be both strict and open");
+    if (!options.strict.empty() || !options.open.empty() || !options.pace.empty() || options.attempts != 0) {
         change_policy(home.store(), home.login(partition, CKU_SO), [&](emulator::Policy& policy) {
-            if (!options.strict.empty()) policy.strict = options.strict == "on";
+            for (const auto& [word, keys] :
+                 {std::pair(options.strict, emulator::KeyPolicy::strict), {options.open, emulator::KeyPolicy::open}}) {
+                if (word == "on") policy.keys = keys;
+                if (word == "off" && policy.keys == keys) policy.keys = emulator::KeyPolicy::usual;
+            }
             if (!options.pace.empty())
                 policy.pace = options.pace == "off" ? emulator::Pace::off : emulator::Pace::luna_5g;
             if (options.attempts != 0) policy.login_attempts = options.attempts;
@@ -110,13 +119,17 @@ ExitStatus partition_policy(const Options& options) {
 
 ExitStatus partition_delete(const Options& options) {
     Home home(options);
-    const StoredPartition partition = home.partition();
+    const StoredPartition partition = home.partition_even_if_damaged();
     if (!options.yes)
         throw std::runtime_error("this would destroy every key in partition " + in_quotes(partition.label()) +
                                  "; give --yes to do it");
-    const bool has_officer = !partition.record.is_locked(CKU_SO);
-    delete_partition(home.store(), has_officer ? home.login(partition, CKU_SO)
-                                               : emulator::Login{partition.slot, partition.record.serial});
+    if (partition.record.is_damaged) {
+        delete_damaged_partition(home.store(), partition.slot);
+    } else if (partition.record.is_locked(CKU_SO)) {
+        delete_partition(home.store(), {partition.slot, partition.record.serial});
+    } else {
+        delete_partition(home.store(), home.login(partition, CKU_SO));
+    }
     print("Deleted partition " + in_quotes(partition.label()) + ".\n");
     return all_good;
 }

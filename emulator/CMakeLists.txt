@@ -38,13 +38,17 @@ add_library(clhsm_emulator STATIC
     origin.cpp
     outbox.cpp
     partition_access.cpp
+    partition_duties.cpp
     partition_failover.cpp
     partition_objects.cpp
     partition_store.cpp
+    secrecy/duties.cpp
+    secrecy/rules.cpp
     session.cpp
     store/backup_file.cpp
     store/change.cpp
     store/database.cpp
+    store/file_watch.cpp
     store/login.cpp
     store/object_codec.cpp
     store/records.cpp

@@ -1,7 +1,10 @@
 #include "emulator/administration.h"
 
-#include "emulator/objects/rules.h"
+#include "emulator/audit/log.h"
+#include "emulator/objects/strict.h"
 #include "support/text.h"
+
+#include <ctime>
 
 namespace clhsm::emulator {
 namespace {
@@ -28,6 +31,7 @@ RoleRecord& existing_role(Change& change, CK_USER_TYPE role) {
 
 void initialize_partition(Store& store, CK_SLOT_ID slot, const std::optional<Login>& replaced, ByteView so_pin,
                           ByteView label) {
+    check_pin_size(so_pin);
     Bytes serial(8);
     Secret key(sealing_key_size);
     host::fill_random(serial);
@@ -45,6 +49,7 @@ void initialize_partition(Store& store, CK_SLOT_ID slot, const std::optional<Log
 
 void set_pin(Store& store, const Login& login, CK_USER_TYPE role, ByteView pin) {
     const std::string word = require_authority_over(login, role);
+    check_pin_size(pin);
     const Credential credential = login.credential_for(role, pin);
     Change change(store, login);
     change.record().roles[role] = {credential};
@@ -71,6 +76,7 @@ void remove_role(Store& store, const Login& login, CK_USER_TYPE role) {
 
 void change_own_pin(Store& store, const Login& login, ByteView pin) {
     const CK_USER_TYPE role = login.role.value();
+    check_pin_size(pin);
     const Credential credential = login.credential_for(role, pin);
     Change change(store, login);
     existing_role(change, role) = {credential};
@@ -79,9 +85,10 @@ void change_own_pin(Store& store, const Login& login, ByteView pin) {
 }
 
 std::string describe_policy(const Policy& policy) {
-    return std::string("strict=") + (policy.strict ? "on" : "off") +
+    return std::string("strict=") + (policy.keys == KeyPolicy::strict ? "on" : "off") +
            " pace=" + (policy.pace == Pace::luna_5g ? "luna-5g" : "off") +
-           " attempts=" + std::to_string(policy.login_attempts);
+           " attempts=" + std::to_string(policy.login_attempts) +
+           " open=" + (policy.keys == KeyPolicy::open ? "on" : "off");
 }
 
 void change_policy(Store& store, const Login& login, const std::function<void(Policy&)>& edit) {
@@ -109,7 +116,9 @@ void rename_partition(Store& store, const Login& login, ByteView label) {
 }
 
 void delete_partition(Store& store, const Login& login) {
-    Change change(store, login);
+    Login keyless = login; // so that a broken seal does not stand in the way
+    keyless.partition_key.clear();
+    Change change(store, keyless);
     PartitionRecord& record = change.record();
     if (!record.is_locked(CKU_SO)) require_so(login);
     change.remove_all();
@@ -119,6 +128,30 @@ void delete_partition(Store& store, const Login& login) {
     change.commit();
 }
 
+void delete_damaged_partition(Store& store, CK_SLOT_ID slot) {
+    Store::Transaction transaction(store, Store::Access::write);
+    const std::optional<PartitionRecord> found = transaction.partition_as_found(slot);
+    require(found && found->is_damaged, CKR_USER_NOT_LOGGED_IN, "the security officer must be logged in");
+    PartitionRecord record;
+    record.label = found->label;
+    record.is_deleted = true;
+    transaction.each_entry_after(slot, 0, [&](const AuditEntry& entry) {
+        record.audit_end.count = entry.sequence;
+        std::copy_n(entry.hash.begin(), std::min(entry.hash.size(), sizeof(Digest)), record.audit_end.hash.begin());
+    });
+    AuditEntry entry{0,
+                     static_cast<std::uint64_t>(std::time(nullptr)),
+                     "-",
+                     "partition-deleted",
+                     in_quotes(text_of(record.label)) + " damaged",
+                     {},
+                     {}};
+    append_entry(transaction, slot, record, entry);
+    transaction.remove_objects(slot);
+    transaction.put_partition(slot, record);
+    transaction.commit();
+}
+
 void set_trust(Store& store, const Login& login, std::uint64_t object_id, const Attributes& as_last_seen,
                bool is_trusted) {
     require_so(login);
@@ -126,7 +159,11 @@ void set_trust(Store& store, const Login& login, std::uint64_t object_id, const 
     Attributes object = change.read(object_id, as_last_seen);
     require(object.has(CKA_TRUSTED), CKR_ATTRIBUTE_TYPE_INVALID,
             "only a public key, a secret key or a certificate can be trusted");
+    require(!is_trusted || !is_readable(object), CKR_ACTION_PROHIBITED,
+            "a key whose value can be read cannot be trusted");
     object.set_flag(CKA_TRUSTED, is_trusted);
+    // This reaches its copies, and the private half of a pair.
+    if (is_trusted && wraps(object)) change.add_duties(object, Duty::wrapping);
     change.replace(object_id, object);
     change.log(is_trusted ? "object-trusted" : "object-distrusted", object);
     change.commit();

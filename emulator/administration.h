@@ -19,6 +19,8 @@ void remove_role(Store& store, const Login& login, CK_USER_TYPE role);
 void change_policy(Store& store, const Login& login, const std::function<void(Policy&)>& edit);
 void rename_partition(Store& store, const Login& login, ByteView label);
 void delete_partition(Store& store, const Login& login);
+// It has no PIN left to ask for.
+void delete_damaged_partition(Store& store, CK_SLOT_ID slot);
 // This reaches private objects too, which the security officer cannot see through PKCS#11.
 void set_trust(Store& store, const Login& login, std::uint64_t object_id, const Attributes& as_last_seen,
                bool is_trusted);

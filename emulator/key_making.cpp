@@ -6,6 +6,7 @@
 #include "emulator/objects/post_quantum_keys.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
+#include "emulator/secrecy/rules.h"
 #include "host/error.h"
 #include "support/text.h"
 
@@ -48,7 +49,7 @@ CK_OBJECT_HANDLE add_one(Session& session, Attributes object, std::string_view e
 }
 
 Attributes imported(Session& session, Attributes requested) {
-    if (session.partition().is_strict()) prepare_strict_templates({&requested});
+    if (session.partition().is_strict()) prepare_wrapping_templates({&requested});
     return import_object(requested);
 }
 
@@ -58,15 +59,6 @@ std::size_t zero_padded_block(const Mechanism& mechanism) {
     return mechanism.type == CKM_DES3_ECB || mechanism.type == CKM_DES3_CBC ? 8 : 1;
 }
 
-// The others let a wrapped key be altered, cut short or probed through its padding.
-bool wraps_strictly(const Request& request) {
-    if (!request.key->attributes().flag(CKA_CLHSM_WRAP_ONLY) && !request.partition.is_strict()) return false;
-    const CK_MECHANISM_TYPE type = request.mechanism.type;
-    require(type == CKM_AES_KEY_WRAP || type == CKM_AES_KEY_WRAP_KWP || type == CKM_RSA_PKCS_OAEP,
-            CKR_MECHANISM_INVALID, "under the strict policy, keys are wrapped only with AES-KW, AES-KWP and RSA-OAEP");
-    return true;
-}
-
 // The key that a derivation or a KEM makes from `parent`.
 Attributes start_secret(Session& session, Attributes requested, const Attributes& parent, CK_ATTRIBUTE_TYPE imposed) {
     apply_template(requested, parent, imposed);
@@ -74,17 +66,18 @@ Attributes start_secret(Session& session, Attributes requested, const Attributes
     if (!requested.has(CKA_KEY_TYPE)) requested.set_number(CKA_KEY_TYPE, CKK_GENERIC_SECRET);
     // Most callers derive a secret in order to read it, and the standard makes a KEM's extractable.
     set_default(requested, CKA_EXTRACTABLE, imposed != CKA_DERIVE_TEMPLATE || !requested.flag(CKA_SENSITIVE));
-    if (session.partition().is_strict()) prepare_strict_templates({&requested});
+    if (session.partition().is_strict()) prepare_wrapping_templates({&requested});
     return start_object(session, requested);
 }
 
-CK_OBJECT_HANDLE add_shared_secret(Session& session, Attributes key, ByteView secret, Use use) {
+CK_OBJECT_HANDLE add_shared_secret(Session& session, const Request& request, Attributes key, ByteView secret) {
     const std::size_t size = take_size(key).value_or(secret.size());
     require(size <= secret.size(), CKR_KEY_SIZE_RANGE, "a shared secret has 32 bytes");
     Secret value = to_secret(secret.first(size));
     set_parity(key.number(CKA_KEY_TYPE), value);
     write_secret_key(key, value);
-    return add_one(session, std::move(key), "key-derived", use);
+    admit_derived(request, key);
+    return add_one(session, std::move(key), "key-derived", request.use);
 }
 
 Secret run_whole(Session& session, const Request& request, ByteView input) {
@@ -132,6 +125,7 @@ CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const 
     // What becomes of a session object is not logged, so its making must be.
     if (source->attributes().flag(CKA_TOKEN) && has_secrets(copy))
         partition.log("key-copied", source->attributes(), "to=" + to_hex(copy.bytes(CKA_OUID)));
+    if (source->attributes().flag(CKA_TOKEN) != copy.flag(CKA_TOKEN)) note_twin(partition, *source);
     return add_one(session, std::move(copy), "object-created", std::nullopt);
 }
 
@@ -152,8 +146,7 @@ std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& giv
                                  is_generic_secret(wanted.number(CKA_KEY_TYPE));
         if (!is_for_hmac) wanted.agree_on(CKA_KEY_TYPE, bytes_of_value(family.key_types[0]));
     }
-    const bool is_strict = session.partition().is_strict();
-    if (is_strict) prepare_strict_templates({&templates.front(), &templates.back()});
+    prepare_to_generate(session.partition(), templates);
 
     std::vector<Attributes> objects;
     objects.reserve(templates.size());
@@ -170,7 +163,7 @@ std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& giv
         object.set_flag(CKA_ALWAYS_SENSITIVE, object.flag(CKA_SENSITIVE));
         object.set_flag(CKA_NEVER_EXTRACTABLE, !object.flag(CKA_EXTRACTABLE));
     }
-    if (is_strict) mark_wrapping_keys(objects);
+    mark_wrapping_keys(session.partition(), objects);
     auto handles = session.partition().add(session.caller(), std::move(objects), "key-generated");
     session.partition().count(flag_of(use), 1);
     return handles;
@@ -186,6 +179,7 @@ CK_OBJECT_HANDLE derive_key(Session& session, const CK_MECHANISM& given, CK_OBJE
     write_secret_key(key, value);
     key.set_flag(CKA_ALWAYS_SENSITIVE, parent.flag(CKA_ALWAYS_SENSITIVE) && key.flag(CKA_SENSITIVE));
     key.set_flag(CKA_NEVER_EXTRACTABLE, parent.flag(CKA_NEVER_EXTRACTABLE) && !key.flag(CKA_EXTRACTABLE));
+    admit_derived(request, key);
     return add_one(session, std::move(key), "key-derived", Use::derive);
 }
 
@@ -196,7 +190,7 @@ Encapsulated encapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJ
     const std::size_t size = parameter_set_of(request.key->attributes()).result_size;
     if (size > ciphertext.size()) return {size};
     const Secret both = run_whole(session, request, {});
-    const CK_OBJECT_HANDLE made = add_shared_secret(session, std::move(key), ByteView(both).subspan(size), request.use);
+    const CK_OBJECT_HANDLE made = add_shared_secret(session, request, std::move(key), ByteView(both).subspan(size));
     std::copy_n(both.begin(), size, ciphertext.begin());
     return {size, made};
 }
@@ -206,7 +200,7 @@ CK_OBJECT_HANDLE decapsulate_key(Session& session, const CK_MECHANISM& given, CK
     const Request request = make_request(session.partition(), Use::decapsulate, given, private_key);
     require_no_second_login(request);
     Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_DECAPSULATE_TEMPLATE);
-    return add_shared_secret(session, std::move(key), run_whole(session, request, ciphertext), request.use);
+    return add_shared_secret(session, request, std::move(key), run_whole(session, request, ciphertext));
 }
 
 CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE unwrapping_key,
@@ -215,12 +209,7 @@ CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJE
     require_no_second_login(request);
     apply_template(requested, request.key->attributes(), CKA_UNWRAP_TEMPLATE);
     require(has_secrets(requested), CKR_TEMPLATE_INCONSISTENT, "only a private or secret key can be unwrapped");
-    if (wraps_strictly(request)) {
-        set_default(requested, CKA_SENSITIVE, true);
-        require(requested.flag(CKA_SENSITIVE), CKR_TEMPLATE_INCONSISTENT,
-                "under the strict policy, an unwrapped key is sensitive");
-        prepare_strict_templates({&requested});
-    }
+    const bool is_repeatable = admit_unwrapping(request, requested);
     // The standard makes it extractable by default, which must not also make it readable.
     if (!requested.has(CKA_EXTRACTABLE)) set_default(requested, CKA_SENSITIVE, true);
     set_default(requested, CKA_EXTRACTABLE, true);
@@ -239,6 +228,8 @@ CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJE
     } catch (const host::InvalidKey& error) {
         throw Error(CKR_WRAPPED_KEY_INVALID, error.what());
     }
+    if (is_repeatable && shape_of(key) == secret_key) key.set_flag(repeatable_attribute, true);
+    note_twin(session.partition(), Object(key));
     return add_one(session, std::move(key), "key-unwrapped", Use::unwrap);
 }
 
@@ -258,10 +249,7 @@ std::size_t wrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HAND
             "the key does not match the wrapping key's CKA_WRAP_TEMPLATE");
     require(wrapper.flag(CKA_TRUSTED) || !target.flag(CKA_WRAP_WITH_TRUSTED), CKR_KEY_NOT_WRAPPABLE,
             "the key may be wrapped only with a trusted one");
-    require(!wraps_strictly(request) || !target.flag(CKA_SENSITIVE) || wrapper.flag(CKA_TRUSTED) ||
-                wrapper.flag(CKA_CLHSM_WRAP_ONLY),
-            CKR_KEY_NOT_WRAPPABLE,
-            "under the strict policy, a sensitive key is wrapped only with a trusted key or one generated to wrap");
+    admit_wrapping(request, target);
 
     Secret value;
     try {
@@ -276,7 +264,11 @@ std::size_t wrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HAND
     const Secret wrapped = run_whole(session, request, value);
     if (wrapped.size() > output.size()) return wrapped.size();
 
-    if (target.flag(CKA_TOKEN)) partition.log("key-wrapped", target, "under=" + to_hex(wrapper.bytes(CKA_OUID)));
+    note_twin(partition, *object);
+    if (target.flag(CKA_TOKEN)) {
+        partition.log("key-wrapped", target,
+                      "under=" + to_hex(wrapper.bytes(CKA_OUID)) + (is_readable(target) ? " readable=yes" : ""));
+    }
     partition.count(CKF_WRAP, 1);
     std::copy(wrapped.begin(), wrapped.end(), output.begin());
     return wrapped.size();

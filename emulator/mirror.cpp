@@ -14,9 +14,9 @@ constexpr std::string_view mirrored_event = "partition-synchronised";
 
 // The states that a log says its partition has been in, in order. Each is named by the entry that brought it about.
 std::vector<std::string> states_in(const std::vector<AuditEntry>& log) {
-    constexpr auto members_own =
-        std::to_array<std::string_view>({"login-failed", "locked-out", "login-recovered", "unlocked", "key-wrapped",
-                                         "backed-up", "partition-cloned", "partition-restored", broken_log_event});
+    constexpr auto members_own = std::to_array<std::string_view>(
+        {"login-failed", "locked-out", "login-recovered", "unlocked", "key-wrapped", "backed-up", "partition-cloned",
+         "partition-restored", "key-bound", broken_log_event, strengthened_event});
     std::vector<std::string> states;
     for (const AuditEntry& entry : log) {
         if (std::find(members_own.begin(), members_own.end(), entry.event) == members_own.end())

@@ -2,6 +2,7 @@
 
 #include "emulator/appliance.h"
 #include "emulator/objects/object_table.h"
+#include "emulator/secrecy/duties.h"
 #include "emulator/store/replica.h"
 
 namespace clhsm::emulator {
@@ -24,7 +25,7 @@ Digest version_of(const Object& object);
 class Partition {
 public:
     struct Summary {
-        std::optional<PartitionRecord> record; // none if it is not initialised
+        std::optional<PartitionRecord> record; // none if it is not initialised; it may be damaged
         std::size_t sessions = 0;
         std::size_t writing_sessions = 0;
     };
@@ -34,7 +35,8 @@ public:
     CK_SLOT_ID slot() const { return slot_; }
     Summary summary();
     Role role() const;
-    bool is_strict();
+    KeyPolicy key_policy();
+    bool is_strict() { return key_policy() == KeyPolicy::strict; }
     Meter& meter() { return meter_; }
 
     // partition_access.cpp
@@ -63,6 +65,11 @@ public:
     std::vector<CK_OBJECT_HANDLE> add(const Caller& caller, std::vector<Attributes> objects, std::string_view event);
     void edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes);
     void destroy(const Caller& caller, CK_OBJECT_HANDLE handle);
+
+    // partition_duties.cpp
+    // Those that bind under the partition's policy. In a hurry, another process's latest may take a moment to show.
+    Duties duties_of(const Object& key, bool is_in_a_hurry = false);
+    void bind(const Object& key, Duties duties);
 
     // partition_failover.cpp
     Bytes ticket();
@@ -94,6 +101,11 @@ private:
     // Runs `write` as one change to the store, and then catches up.
     void change_store(const std::function<void(Change&)>& write);
 
+    void store_duties(const Attributes& key, Duties duties);
+    void bind_earlier_wrappers();
+    // This needs table_mutex_.
+    void tidy_notes();
+
     // Catches up if the store has changed, unless that would mean waiting.
     void glance_at_store();
     ObjectTable::Entry entry(CK_OBJECT_HANDLE handle) const;
@@ -114,9 +126,12 @@ private:
     mutable ReadMostlyMutex table_mutex_;
     KeyRings rings_;
     ObjectTable objects_;
+    DutyRegister duties_;
     std::atomic<CK_USER_TYPE> role_{CK_UNAVAILABLE_INFORMATION};
-    std::atomic<bool> is_strict_{false};
-    std::atomic<std::uint32_t> seen_stamp_{0};
+    std::atomic<KeyPolicy> key_policy_{KeyPolicy::usual};
+    std::atomic<std::uint64_t> seen_stamp_{0};
+    std::atomic<host::Clock::time_point> next_look_{};
+    std::atomic<host::Clock::time_point> next_try_{}; // at storing a duty, after a failure
 };
 
 } // namespace clhsm::emulator

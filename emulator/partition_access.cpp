@@ -17,6 +17,9 @@ Partition::Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<Partit
 Partition::Summary Partition::summary() {
     const std::lock_guard lock(mutex_);
     Store::Transaction transaction(store_, Store::Access::read);
+    // Many programs give up on all slots if one has no answer.
+    if (auto found = transaction.partition_as_found(slot_); found && found->is_damaged)
+        return {std::move(found), sessions_, writing_sessions_};
     read_record(transaction);
     require(!record_ || !record_->is_deleted, CKR_SLOT_ID_INVALID, "the slot's partition has been deleted");
     return {record_, sessions_, writing_sessions_};
@@ -70,6 +73,7 @@ void Partition::take_role(Login login) {
     login_ = std::move(login);
     const std::lock_guard lock(table_mutex_);
     role_ = login_.role.value_or(CK_UNAVAILABLE_INFORMATION);
+    duties_.unlock(login_);
     if (!login_.role) objects_.lock();
 }
 
@@ -94,6 +98,7 @@ void Partition::begin_login(Login login) {
     try {
         catch_up();
         require(login_.role.has_value(), CKR_DEVICE_ERROR, "another process has just initialised the token again");
+        bind_earlier_wrappers();
     } catch (...) {
         take_role({slot_, login_.serial});
         throw;

@@ -77,7 +77,7 @@ std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<A
         lock.lock();
         check(false);
         change_store([&](Change& change) {
-            check(change.record().policy.strict);
+            check(change.record().policy.keys == KeyPolicy::strict);
             for (std::size_t i = 0; i < objects.size(); i++) {
                 if (!objects[i].flag(CKA_TOKEN)) continue;
                 ids[i] = change.add(objects[i]);
@@ -88,7 +88,7 @@ std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<A
 
     std::vector<CK_OBJECT_HANDLE> handles;
     const std::lock_guard table_lock(table_mutex_);
-    if (!lock) check(is_strict_); // here, so that no logout can come between
+    if (!lock) check(key_policy_ == KeyPolicy::strict); // here, so that no logout can come between
     for (std::size_t i = 0; i < objects.size(); i++) {
         handles.push_back(ids[i] != 0
                               ? objects_.handle_of(ids[i])
@@ -113,7 +113,8 @@ void Partition::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attrib
     const ObjectTable::Entry found = entry(handle);
     check_may_change(caller, visible(found));
     change_store([&](Change& change) {
-        const Attributes after = edited(change.read(found.stored_id, visible(found)), change.record().policy.strict);
+        const Attributes after =
+            edited(change.read(found.stored_id, visible(found)), change.record().policy.keys == KeyPolicy::strict);
         change.replace(found.stored_id, after);
         change.log("object-changed", after, describe_changes(changes));
     });

@@ -7,7 +7,7 @@
 namespace clhsm::emulator {
 
 void Partition::take_policy(const Policy& policy) {
-    if (is_strict_.exchange(policy.strict) != policy.strict) rings_.forget_all();
+    if (key_policy_.exchange(policy.keys) != policy.keys) rings_.forget_all();
     meter_.set_pace(policy.pace);
 }
 
@@ -20,6 +20,7 @@ void Partition::read_record(Store::Transaction& transaction) {
         take_role({slot_, record_->serial});
         const std::lock_guard lock(table_mutex_);
         objects_.remove_if([](const ObjectTable::Entry& /*entry*/) { return true; });
+        duties_ = {};
     }
     // With a login, the policy counts only once its seal has been checked.
     if (login_.role) return;
@@ -28,17 +29,24 @@ void Partition::read_record(Store::Transaction& transaction) {
 
 void Partition::catch_up(Store::Patience patience) {
     Replica::Update update;
-    std::uint32_t stamp = 0;
+    const std::uint64_t stamp = store_.stamp(); // first, so that a change meanwhile is still to be seen
     {
         Store::Transaction transaction(store_, Store::Access::read, patience);
         read_record(transaction);
-        stamp = store_.stamp();
         if (!replica_) replica_.emplace(login_);
         update = replica_->catch_up(transaction, record());
     }
     take_policy(record().policy);
 
     if (update.is_whole || !update.objects.empty() || !update.removed.empty()) {
+        const auto records = std::stable_partition(update.objects.begin(), update.objects.end(),
+                                                   [](const auto& stored) { return !is_duty_record(stored.second); });
+        if (records != update.objects.end()) {
+            const std::lock_guard lock(table_mutex_);
+            for (auto at = records; at != update.objects.end(); ++at) duties_.take_record(at->second);
+            update.objects.erase(records, update.objects.end());
+            rings_.forget_all();
+        }
         // The security officer holds the key only to seal with it.
         if (!uses_keys(login_.role)) {
             std::erase_if(update.objects, [](const auto& stored) { return stored.second.flag(CKA_PRIVATE); });
@@ -69,9 +77,9 @@ void Partition::glance_at_store() {
     }
 }
 
-bool Partition::is_strict() {
+KeyPolicy Partition::key_policy() {
     glance_at_store();
-    return is_strict_;
+    return key_policy_;
 }
 
 void Partition::change_store(const std::function<void(Change&)>& write) {

@@ -2,6 +2,7 @@
 
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/objects/rules.h"
+#include "emulator/secrecy/rules.h"
 
 namespace clhsm::emulator {
 
@@ -46,6 +47,8 @@ void Session::start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_
         const Attributes& attributes = request.key->attributes();
         started.holds_secret = attributes.flag(CKA_PRIVATE) || (attributes.flag(CKA_TOKEN) && has_secrets(attributes));
         started.awaits_login = attributes.flag(CKA_ALWAYS_AUTHENTICATE);
+        started.forbidding = duties_that_forbid(request);
+        if (started.forbidding != 0) started.key = request.key;
     }
     running(use) = std::move(started);
 }
@@ -57,6 +60,7 @@ void Session::advance(Use use, const std::function<bool(Running&)>& step) {
     require(taken.call != nullptr, CKR_OPERATION_NOT_INITIALIZED, "the operation has not been started, or has ended");
     require(!taken.awaits_login, CKR_USER_NOT_LOGGED_IN,
             "the key needs a C_Login with CKU_CONTEXT_SPECIFIC after the Init");
+    if (taken.key) require_none_of(taken.forbidding, partition_, *taken.key);
     if (step(taken)) running(use) = std::move(taken);
 }
 

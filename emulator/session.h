@@ -19,6 +19,9 @@ public:
         std::shared_ptr<PendingCall> pending{};
         std::string_view pending_in{};
         ByteSpan pending_output{};
+        // Its key may get one of these duties while it runs.
+        Duties forbidding = 0;
+        ObjectPointer key{};
 
         // These throw if parts and a one-part call are mixed. The second takes that call's data, or ends the parts.
         ByteView next_part(ByteView part) const;

@@ -1,5 +1,6 @@
 // Encrypting, decrypting, digesting, signing and verifying, one item at a time.
 #include "emulator/objects/rules.h"
+#include "emulator/secrecy/rules.h"
 #include "pkcs11/entry.h"
 
 namespace clhsm::pkcs11::embedded {
@@ -217,9 +218,7 @@ CK_RV C_DigestKey(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE key) {
                           "only a secret key can be digested");
         emulator::require(!emulator::is_locked(attributes), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
         const ByteView secret = attributes.bytes(CKA_VALUE);
-        // HMAC replaces a key that is longer than the hash's block with its digest, and the least block has 64 bytes.
-        emulator::require(secret.size() <= 64 || !emulator::is_hidden(attributes, CKA_VALUE), CKR_KEY_INDIGESTIBLE,
-                          "the digest of a hidden key of over 64 bytes would serve as that key in an HMAC");
+        admit_digest(session.partition(), *found);
         running.call->update(next_part(running, {secret.data(), secret.size()}), {});
         return running.has_parts = running.holds_secret = true;
     });

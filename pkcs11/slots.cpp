@@ -17,6 +17,7 @@ CK_FLAGS pin_flags(const emulator::PartitionRecord& record, CK_USER_TYPE role, C
 }
 
 CK_FLAGS token_flags(const emulator::PartitionRecord& record) {
+    if (record.is_damaged) return CKF_TOKEN_INITIALIZED | CKF_USER_PIN_INITIALIZED | CKF_ERROR_STATE;
     return CKF_TOKEN_INITIALIZED | (record.roles.contains(CKU_USER) ? CKF_USER_PIN_INITIALIZED : 0) |
            pin_flags(record, CKU_USER, CKF_USER_PIN_COUNT_LOW, CKF_USER_PIN_FINAL_TRY, CKF_USER_PIN_LOCKED) |
            pin_flags(record, CKU_SO, CKF_SO_PIN_COUNT_LOW, CKF_SO_PIN_FINAL_TRY, CKF_SO_PIN_LOCKED);

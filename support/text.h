@@ -133,6 +133,11 @@ inline std::string percent_encoded(std::string_view text) {
 
 inline std::string in_quotes(std::string_view text) { return "'" + printable(text) + "'"; }
 
+// In UTF-8.
+inline std::size_t characters_in(std::string_view text) {
+    return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
+}
+
 // Empty if the variable is unset, or if the process gained privileges and must not trust its environment.
 inline std::string_view environment(const char* name) {
     const char* text = secure_getenv(name);

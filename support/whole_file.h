@@ -31,21 +31,24 @@ inline Secret read_text_file(const std::filesystem::path& path, std::size_t most
     throw std::runtime_error(in_quotes(path.string()) + " exists already, and is left as it is");
 }
 
-enum class IfPresent { refuse, replace };
+enum class IfPresent { refuse, replace, keep };
 
-// For its owner alone. The file gets its name only once it is whole and on the disk.
+// For its owner alone. The file gets its name only once it is whole and on the disk. Until then it has none, where the
+// file system allows that, so a process that is killed leaves nothing behind.
 inline void write_whole_file(const std::filesystem::path& path, ByteView contents, IfPresent if_present) {
     const auto require_done = [&](bool is_done) {
-        if (!is_done && errno == EEXIST) refuse_existing(path);
-        if (!is_done)
-            throw std::system_error(errno, std::generic_category(), "cannot write " + in_quotes(path.string()));
+        if (is_done || (errno == EEXIST && if_present == IfPresent::keep)) return;
+        if (errno == EEXIST) refuse_existing(path);
+        throw std::system_error(errno, std::generic_category(), "cannot write " + in_quotes(path.string()));
     };
-    std::string temporary = path.string() + ".XXXXXX";
-    const int file = mkostemp(temporary.data(), O_CLOEXEC);
+    const std::filesystem::path parent = std::filesystem::absolute(path).parent_path();
+    std::string temporary;
+    int file = access("/proc/self/fd", X_OK) == 0 ? open(parent.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+    if (file < 0) file = mkostemp((temporary = path.string() + ".XXXXXX").data(), O_CLOEXEC);
     require_done(file >= 0);
     const ScopeExit clean_up([&] {
         close(file);
-        unlink(temporary.c_str());
+        if (!temporary.empty()) unlink(temporary.c_str());
     });
     while (!contents.empty()) {
         const ssize_t written = write(file, contents.data(), contents.size());
@@ -53,12 +56,24 @@ inline void write_whole_file(const std::filesystem::path& path, ByteView content
         contents = contents.subspan(static_cast<std::size_t>(written));
     }
     require_done(fsync(file) == 0);
-    // Network file systems lack RENAME_NOREPLACE, and FAT lacks links.
-    require_done(if_present == IfPresent::replace
-                     ? rename(temporary.c_str(), path.c_str()) == 0
-                     : renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0 ||
-                           (errno != EEXIST && link(temporary.c_str(), path.c_str()) == 0));
-    const int folder = open(std::filesystem::absolute(path).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    const auto name_it = [&](const std::string& name) {
+        return linkat(AT_FDCWD, ("/proc/self/fd/" + std::to_string(file)).c_str(), AT_FDCWD, name.c_str(),
+                      AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (if_present == IfPresent::replace) {
+        if (temporary.empty()) { // only a file with a name can replace another
+            unlink((temporary = path.string() + "." + std::to_string(gettid())).c_str());
+            require_done(name_it(temporary));
+        }
+        require_done(rename(temporary.c_str(), path.c_str()) == 0);
+    } else if (temporary.empty()) {
+        require_done(name_it(path));
+    } else { // network file systems lack RENAME_NOREPLACE, and FAT lacks links
+        require_done(renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0 ||
+                     (errno != EEXIST && link(temporary.c_str(), path.c_str()) == 0));
+    }
+    const int folder = open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) return; // one that cannot be read cannot be synced
     fsync(folder);
     close(folder);

@@ -23,6 +23,7 @@ add_executable(clhsm-tests
     cli/migration_test.cpp
     cli/object_commands_test.cpp
     cli/pdcp_test.cpp
+    cli/recovery_test.cpp
     cli/v2x_test.cpp
     clients/identifiers_test.cpp
     clients/open5gs_test.cpp
@@ -64,6 +65,8 @@ add_executable(clhsm-tests
     pkcs11/post_quantum_test.cpp
     pkcs11/public_key_test.cpp
     pkcs11/roles_test.cpp
+    pkcs11/secrecy_model_test.cpp
+    pkcs11/secrecy_test.cpp
     pkcs11/wrapping_test.cpp
     release/formats_test.cpp
     support/backends.cpp)
@@ -153,11 +156,12 @@ if(CLHSM_RACES)
 endif()
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
-set(tags kernels lattice packets faults programs module store host text ${may_skip} linking)
+set(may_skip core-dump published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
+set(tags kernels lattice packets faults programs module secrecy store host text ${may_skip} linking)
 if(CLHSM_CHECKING)
-    # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors.
-    list(REMOVE_ITEM tags linking)
+    # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors. Its keys are in the
+    # sanitizer's own heap.
+    list(REMOVE_ITEM tags linking core-dump)
 endif()
 foreach(tag IN LISTS tags)
     clhsm_add_test(${tag} "" ${cases} "[${tag}]")

@@ -132,8 +132,8 @@ bool grants(ByteView issue_permissions, const Permission& permission, std::int64
 ByteView take_app_permissions(Reader& reader) {
     const ByteView start = reader.rest();
     // With two entries, the SSP that the caller acts on would be a guess.
-    std::array<std::uint32_t, max_permissions>
-        psids; // NOLINT(cppcoreguidelines-pro-type-member-init): filled as it goes
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): filled as it goes
+    std::array<std::uint32_t, max_permissions> psids;
     auto* end = psids.begin();
     each_permission(reader, [&](const Permission& permission) {
         reader.require(std::find(psids.begin(), end, permission.psid) == end, "a certificate names a PSID twice");

@@ -1,6 +1,7 @@
 #include "emulator/audit/log.h"
 
 #include "host/crypto/mac.h"
+#include "support/text.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -70,6 +71,14 @@ std::string find_log_fault(Store::Transaction& transaction, CK_SLOT_ID slot, con
     if (position != record.audit_end || !passed_signed) return "the log has been rewritten";
     if (!audit_key.empty() && !is_signed(record, audit_key))
         return "the log has been rewritten: its signature is wrong";
+    return {};
+}
+
+std::string_view value_in(const AuditEntry& entry, std::string_view name) {
+    for (std::string_view rest = entry.detail; !rest.empty() && !rest.starts_with("label=");) {
+        std::string_view word = take_until(rest, ' ');
+        if (take_until(word, '=') == name) return word;
+    }
     return {};
 }
 

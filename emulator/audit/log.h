@@ -19,6 +19,9 @@ bool has_sound_tail(Store::Transaction& transaction, CK_SLOT_ID slot, const Part
 std::string find_log_fault(Store::Transaction& transaction, CK_SLOT_ID slot, const PartitionRecord& record,
                            ByteView audit_key);
 
+// What follows `name=` in an entry on an object, before the label. Empty if it has no such word.
+std::string_view value_in(const AuditEntry& entry, std::string_view name);
+
 Bytes seal_detail(ByteView audit_key, std::string_view detail);
 // An entry's detail, with its sealed part if the key opens that.
 std::string read_detail(const AuditEntry& entry, ByteView audit_key);

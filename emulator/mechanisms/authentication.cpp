@@ -3,6 +3,9 @@
 
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
+#include "emulator/objects/rules.h"
+#include "emulator/partition.h"
+#include "support/text.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -45,7 +48,7 @@ Secret read_operator_key(const Request& request, const CK_MILENAGE_SIGN_PARAMS& 
                          const host::AkaScheme& scheme) {
     const std::size_t size = scheme.operator_key_size();
     if ((parameters.ulMilenageFlags & LUNA_5G_OP_OBJECT) != 0)
-        return secondary_secret(request, parameters.hSecondaryKey, size);
+        return to_secret(secondary_secret(request, parameters.hSecondaryKey, size)->attributes().bytes(CKA_VALUE));
     const ByteView given = read_bytes(parameters.pEncOPc, parameters.ulEncOPcLen);
     if (!scheme.items_are_wrapped || given.empty()) {
         require_parameter(given.empty() || given.size() == size, "OP has 16 bytes, and TOP has 32");
@@ -55,6 +58,30 @@ Secret read_operator_key(const Request& request, const CK_MILENAGE_SIGN_PARAMS& 
     std::optional<Secret> unwrapped = host::unwrap_exactly(storage, given, size);
     if (!unwrapped) throw Error(CKR_WRAPPED_KEY_INVALID, "the operator key is not wrapped under this storage key");
     return std::move(*unwrapped);
+}
+
+// TS 35.206 section 4.1.
+bool are_standard_constants(ByteView constants) {
+    Bytes standard(host::milenage_constants_size);
+    for (std::size_t i = 1; i < 5; i++) standard[16 * i + 15] = static_cast<std::uint8_t>(1U << (i - 1));
+    std::ranges::copy(hex("4000204060"), standard.end() - 5);
+    return host::same_secrets(constants, standard);
+}
+
+// Whoever knows both a Ki and its OPc can work the constants out from one result, and callers may bring a Ki of their
+// own. So constants that are secret run only with an OP that no caller can have chosen. Returns whether they are.
+bool read_constants(const Request& request, const CK_MILENAGE_SIGN_PARAMS& parameters, host::AkaScheme& scheme) {
+    const ObjectPointer constants = secondary_secret(request, parameters.hRCKey, host::milenage_constants_size);
+    scheme.milenage_constants = to_secret(constants->attributes().bytes(CKA_VALUE));
+    if (is_readable(constants->attributes()) || are_standard_constants(scheme.milenage_constants) ||
+        request.partition.key_policy() == KeyPolicy::open)
+        return false;
+    const ObjectPointer op = (parameters.ulMilenageFlags & LUNA_5G_OP_OBJECT) != 0
+                                 ? secondary_secret(request, parameters.hSecondaryKey, scheme.operator_key_size())
+                                 : nullptr;
+    require(op && op->attributes().flag(CKA_TRUSTED) && !is_readable(op->attributes()), CKR_KEY_FUNCTION_NOT_PERMITTED,
+            "constants that cannot be read need LUNA_5G_OP_OBJECT, with an OP that the security officer trusts");
+    return true;
 }
 
 Task prepare(const Request& request) {
@@ -73,11 +100,15 @@ Task prepare(const Request& request) {
     scheme.is_tagged = (flags & LUNA_5G_USE_TLV) != 0;
     scheme.operator_key = read_operator_key(request, parameters, scheme);
     std::copy_n(parameters.amf, scheme.amf.size(), scheme.amf.begin());
-    if ((flags & LUNA_5G_USER_DEFINED_RC) != 0)
-        scheme.milenage_constants = secondary_secret(request, parameters.hRCKey, host::milenage_constants_size);
+    const bool has_secret_constants =
+        (flags & LUNA_5G_USER_DEFINED_RC) != 0 && read_constants(request, parameters, scheme);
+    require(!is_readable(request.key->attributes()) || request.partition.key_policy() == KeyPolicy::open,
+            CKR_KEY_FUNCTION_NOT_PERMITTED,
+            "a storage key that can be read gives every Ki away; set its CKA_SENSITIVE");
+    request.partition.bind(*request.key, Duty::storage);
 
     Task task;
-    task.inputs = {{CLHSM_COLUMN_OPERATOR_KEY, Secret()},
+    task.inputs = {has_secret_constants ? TaskInput::fixed({}) : TaskInput{CLHSM_COLUMN_OPERATOR_KEY, Secret()},
                    {CLHSM_COLUMN_WRAPPED_KEY, to_secret(read_bytes(parameters.pEncKi, parameters.ulEncKiLen))},
                    {CLHSM_COLUMN_SEQUENCE, to_secret(parameters.sqn)},
                    {CLHSM_COLUMN_DATA, {}, scheme.result == host::AkaResult::vector ? host::rand_size : 0}};

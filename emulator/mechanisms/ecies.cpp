@@ -1,6 +1,8 @@
 // Luna's CKM_ECIES, and CKM_CLHSM_SUCI, which on a curve is one choice of its parameters.
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
+#include "emulator/partition.h"
+#include "emulator/secrecy/rules.h"
 #include "host/lattice/kem_suci.h"
 #include "host/operations/suci.h"
 
@@ -28,7 +30,10 @@ void read_encryption(const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
     const CK_ULONG kind = extended.eciesParams.encScheme;
     const CK_ULONG bits = extended.eciesParams.ulEncKeyLenInBits;
     require_parameter(kind >= CKES_XOR && kind <= CKES_AES_KWP, "encScheme must be one of the CKES_ values");
-    if (kind == CKES_XOR) return scheme.cipher.reset();
+    if (kind == CKES_XOR) {
+        if (bits % 8 == 0 && bits != 0) scheme.only_size = bits / 8;
+        return scheme.cipher.reset();
+    }
 
     constexpr std::array types{CKM_DES3_CBC_PAD, CKM_AES_CBC_PAD, CKM_DES3_CBC,     CKM_AES_CBC,
                                CKM_AES_CTR,      CKM_AES_GCM,     CKM_AES_KEY_WRAP, CKM_AES_KEY_WRAP_KWP};
@@ -87,7 +92,17 @@ bool has_profile(const host::EcKey& key) {
 }
 
 Task prepare_ecies(const Request& request) {
-    const EciesScheme scheme = read_scheme(request.given);
+    EciesScheme scheme = read_scheme(request.given);
+    // The XOR form's MAC key follows the key stream. Whoever knows a plaintext knows the MAC key of a shorter one.
+    if (!scheme.cipher && request.partition.key_policy() == KeyPolicy::open) {
+        scheme.only_size.reset();
+    } else {
+        require_parameter(scheme.cipher || scheme.only_size,
+                          "with CKES_XOR, ulEncKeyLenInBits must give the one length that the data may have");
+    }
+    // Guessing a short MAC would give the KDF's output, which may be a derived key.
+    if (request.use == Use::decrypt && scheme.tag_size < EciesScheme().tag_size)
+        require_none_of(Duty::deriving, request.partition, *request.key);
     auto key = request.key->ec_key();
     Task task;
     if (request.use == Use::encrypt) {

@@ -5,6 +5,7 @@
 #include "emulator/objects/strict.h"
 #include "emulator/origin.h"
 #include "emulator/partition.h"
+#include "emulator/secrecy/rules.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -81,7 +82,9 @@ Request make_request(Partition& partition, Use use, const CK_MECHANISM& given, s
     require(!key || request.key || (use != Use::decrypt && use != Use::sign && use != Use::decapsulate) ||
                 uses_keys(partition.role()) || !partition.was_issued(*key),
             CKR_USER_NOT_LOGGED_IN, "a private key needs a login");
-    if (key) check_key(partition, request.mechanism, use, request.key.get());
+    if (!key) return request;
+    check_key(partition, request.mechanism, use, request.key.get());
+    require_none_of(duties_that_forbid(request), partition, *request.key);
     return request;
 }
 
@@ -90,8 +93,8 @@ void require_no_second_login(const Request& request) {
             "a key with CKA_ALWAYS_AUTHENTICATE works only in single calls that sign or decrypt");
 }
 
-Secret secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::size_t size) {
-    const ObjectPointer object = request.partition.find(handle);
+ObjectPointer secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::size_t size) {
+    ObjectPointer object = request.partition.find(handle);
     require(object != nullptr, CKR_KEY_HANDLE_INVALID, "the parameters name an object that is not there");
     const Attributes& key = object->attributes();
     require(key.number(CKA_CLASS) == CKO_SECRET_KEY && key.number(CKA_KEY_TYPE) == CKK_GENERIC_SECRET,
@@ -101,7 +104,7 @@ Secret secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::si
             "the secret that the parameters name has the wrong length");
     require_allowed(key, request.mechanism);
     require_within_dates(key);
-    return to_secret(key.bytes(CKA_VALUE));
+    return object;
 }
 
 } // namespace clhsm::emulator

@@ -11,7 +11,7 @@ Request make_request(Partition& partition, Use use, const CK_MECHANISM& given, s
 // For a use that has no step at which to ask for the PIN again.
 void require_no_second_login(const Request& request);
 
-// The value of a generic secret that the mechanism's parameters name.
-Secret secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::size_t size);
+// A generic secret that the mechanism's parameters name.
+ObjectPointer secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::size_t size);
 
 } // namespace clhsm::emulator

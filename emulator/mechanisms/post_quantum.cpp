@@ -1,6 +1,7 @@
 // ML-KEM, ML-DSA and SLH-DSA, as PKCS#11 3.2 has them.
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
+#include "emulator/secrecy/rules.h"
 #include "host/lattice/operation.h"
 #include "host/operations/slh_dsa.h"
 #include "support/text.h"
@@ -19,6 +20,7 @@ Task prepare_ml_kem(const Request& request) {
     require(!request.is_batch ||
                 !(imposed.flag(CKA_SENSITIVE) || (imposed.has(CKA_EXTRACTABLE) && !imposed.flag(CKA_EXTRACTABLE))),
             CKR_KEY_FUNCTION_NOT_PERMITTED, "a batch gives its secrets out, which the key's template forbids");
+    if (request.is_batch && !encapsulates) require_none_of(Duty::deriving, request.partition, *request.key);
     Task task{std::make_unique<LatticeOperation>(encapsulates ? LatticeJob::encapsulate : LatticeJob::decapsulate,
                                                  request.key->post_quantum_key())};
     if (encapsulates) task.inputs = {TaskInput::drawn(32)};

@@ -10,6 +10,11 @@ namespace clhsm::emulator {
 constexpr std::size_t max_attribute_size = 65536;
 constexpr std::size_t max_value_size = std::size_t{1} << 20; // CKA_VALUE's
 
+// The module's own, which no template can name.
+// True of a hidden key that was derived or unwrapped, so that a caller can make another of the same value.
+constexpr CK_ATTRIBUTE_TYPE repeatable_attribute = 0x80434C02;
+constexpr CK_ATTRIBUTE_TYPE duties_attribute = 0x80434C03;
+
 // A template, or all that an object holds. Values are as PKCS#11 passes them, but a template within one is encoded.
 //
 // They lie in one buffer, just as they are stored, so that reading a large store allocates little. Any change makes

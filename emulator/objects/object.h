@@ -27,6 +27,9 @@ public:
     // For a secret key's contexts.
     Spares& spares() const { return *made().spares; }
 
+    // DutyRegister's last answer for it.
+    mutable std::atomic<std::uint64_t> known_duties{0};
+
 private:
     struct Made {
         host::KeyPointer key;

@@ -47,6 +47,10 @@ public:
     // In the order of their handles.
     std::vector<CK_OBJECT_HANDLE> search(const Attributes& wanted) const;
 
+    void each(const std::function<void(const Attributes&)>& visit) const {
+        for (const auto& entry : entries_) visit(entry.second.object->attributes());
+    }
+
     std::size_t session_bytes() const { return session_bytes_; }
 
     CK_OBJECT_HANDLE add(Entry entry);

@@ -32,6 +32,10 @@ const Rule& checked_rule(unsigned shapes, CK_ATTRIBUTE_TYPE type, ByteView value
         throw Error(CKR_ATTRIBUTE_TYPE_INVALID, "this kind of object has no " + describe_attribute(type));
     if (rule->change == Rule::Change::by_module)
         throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " is set by the module");
+    if (value.size() > (type == CKA_VALUE ? max_value_size : max_attribute_size))
+        throw Error(CKR_ATTRIBUTE_VALUE_INVALID,
+                    describe_attribute(type) +
+                        " is too long: a label or any other attribute has at most 65,536 bytes, and a value 1 MiB");
     if (!has_right_size(rule->kind, value.size()))
         throw Error(CKR_ATTRIBUTE_VALUE_INVALID, describe_attribute(type) + " has the wrong length");
     if (rule->kind == Kind::date && !is_date_or_blank(value))
@@ -186,9 +190,10 @@ bool is_fit_for_the_clear(const Attributes& object) {
     }
 }
 
+bool is_readable(const Attributes& object) { return object.flag(CKA_EXTRACTABLE) && !object.flag(CKA_SENSITIVE); }
+
 bool is_hidden(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
-    return is_secret(object, type) &&
-           (object.flag(CKA_SENSITIVE) || !object.flag(CKA_EXTRACTABLE) || is_locked(object));
+    return is_secret(object, type) && (!is_readable(object) || is_locked(object));
 }
 
 bool matches(const Attributes& object, const Attributes& wanted) {

@@ -31,6 +31,8 @@ Attributes without_secrets(const Attributes& object);
 // Whether these could be the part of an object that is stored with no seal.
 bool is_fit_for_the_clear(const Attributes& object);
 
+// True of a private or secret key whose value a caller may ask for.
+bool is_readable(const Attributes& object);
 // Whether it is key material that must not leave the module.
 bool is_hidden(const Attributes& object, CK_ATTRIBUTE_TYPE type);
 

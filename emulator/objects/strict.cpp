@@ -5,8 +5,6 @@
 namespace clhsm::emulator {
 namespace {
 
-bool wraps(const Attributes& key) { return key.flag(CKA_WRAP) || key.flag(CKA_UNWRAP); }
-
 // Signing with no padding is decrypting.
 std::vector<CK_ATTRIBUTE_TYPE> decrypting_uses(const Attributes& key) {
     if (shape_of(key) == rsa_private) return {CKA_DECRYPT, CKA_SIGN, CKA_SIGN_RECOVER};
@@ -15,6 +13,8 @@ std::vector<CK_ATTRIBUTE_TYPE> decrypting_uses(const Attributes& key) {
 
 } // namespace
 
+bool wraps(const Attributes& key) { return key.flag(CKA_WRAP) || key.flag(CKA_UNWRAP); }
+
 bool decrypts(const Attributes& key) {
     const auto uses = decrypting_uses(key);
     return std::any_of(uses.begin(), uses.end(), [&](CK_ATTRIBUTE_TYPE use) { return key.flag(use); });
@@ -22,7 +22,7 @@ bool decrypts(const Attributes& key) {
 
 bool wraps_and_decrypts(const Attributes& key) { return wraps(key) && decrypts(key); }
 
-void prepare_strict_templates(std::initializer_list<Attributes*> templates) {
+void prepare_wrapping_templates(std::initializer_list<Attributes*> templates) {
     if (std::none_of(templates.begin(), templates.end(), [](const Attributes* key) { return wraps(*key); })) return;
     for (Attributes* key : templates) {
         for (const CK_ATTRIBUTE_TYPE use : decrypting_uses(*key)) {
@@ -34,12 +34,6 @@ void prepare_strict_templates(std::initializer_list<Attributes*> templates) {
 void require_separate_uses(std::span<const Attributes> keys) {
     require(std::none_of(keys.begin(), keys.end(), wraps) || std::none_of(keys.begin(), keys.end(), decrypts),
             CKR_TEMPLATE_INCONSISTENT, "under the strict policy, a key that wraps or unwraps cannot also decrypt");
-}
-
-void mark_wrapping_keys(std::span<Attributes> keys) {
-    const auto can_leave = [](const Attributes& key) { return key.flag(CKA_EXTRACTABLE); };
-    if (std::none_of(keys.begin(), keys.end(), wraps) || std::any_of(keys.begin(), keys.end(), can_leave)) return;
-    for (Attributes& key : keys) key.set_flag(CKA_CLHSM_WRAP_ONLY, true);
 }
 
 // The security officer trusted a key for the uses that it had then, whatever the policy.

@@ -3,16 +3,30 @@
 
 #include "support/bytes.h"
 
+#include <map>
+#include <string>
+
 namespace clhsm::emulator {
 
-constexpr std::uint64_t backup_format_version = 1;
+constexpr std::uint64_t backup_format_version = 2;
 constexpr std::size_t max_backup_size = std::size_t{1} << 30;
+constexpr std::size_t backup_header_size = 32;
+
+struct Backup {
+    using Files = std::map<std::string, Secret>;
+
+    Secret partitions;
+    Files files; // those beside the store, by name
+};
 
 // These throw std::runtime_error, which tells a file that is cut short from one that is changed, and both from a
 // wrong passphrase.
-Bytes seal_backup(ByteView contents, ByteView passphrase);
+void check_new_passphrase(ByteView passphrase);
+Bytes seal_backup(ByteView partitions, const Backup::Files& files, ByteView passphrase);
+// The size that a file with this header must have.
+std::size_t size_of_backup(ByteView header);
 // All that can be checked without the passphrase.
 void check_backup(ByteView file);
-Secret open_backup(ByteView file, ByteView passphrase);
+Backup open_backup(ByteView file, ByteView passphrase);
 
 } // namespace clhsm::emulator

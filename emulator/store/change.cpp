@@ -76,8 +76,18 @@ void Change::put(std::uint64_t id, const Attributes& object) {
 }
 
 std::uint64_t Change::add(const Attributes& object) {
+    if (record_.last_object_id >= max_token_objects && !is_duty_record(object)) {
+        if (!object_count_) object_count_ = transaction_.count_objects(login_.slot);
+        require((*object_count_)++ < max_token_objects, CKR_DEVICE_MEMORY,
+                "a partition holds at most 1,000,000 token objects");
+    }
     put(++record_.last_object_id, object);
     return record_.last_object_id;
+}
+
+void Change::add_duties(const Attributes& key, Duties duties) {
+    add(duty_record(login_, identity_of(key), duties));
+    log("key-bound", key, "duty=" + names_of(duties));
 }
 
 void Change::replace(std::uint64_t id, const Attributes& object) {
@@ -115,9 +125,8 @@ void Change::log(std::string_view event, const Attributes& object, std::string_v
 
 void Change::commit() {
     codec_.write_sums(record_, sums_);
-    std::error_code ignored;
-    require(record_.shared_state() == state_before_ || !std::filesystem::exists(store_.follower_mark(), ignored),
-            CKR_TOKEN_WRITE_PROTECTED, "this member follows a primary, and keys, PINs and policies are changed there");
+    require(record_.shared_state() == state_before_ || !store_.is_follower(), CKR_TOKEN_WRITE_PROTECTED,
+            "this member follows a primary, and keys, PINs and policies are changed there");
     if (!login_.audit_key.empty()) sign_log(record_, login_.audit_key);
     transaction_.put_partition(login_.slot, record_);
     transaction_.commit();

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "emulator/secrecy/duties.h"
 #include "emulator/store/object_codec.h"
 
 namespace clhsm::emulator {
+
+constexpr std::uint64_t max_token_objects = 1000000;
 
 // One write to one partition. It keeps the sums, the seal and the audit log in step, and does nothing unless it is
 // committed. Who may do what is the caller's to check.
@@ -21,7 +24,10 @@ public:
     Attributes read(std::uint64_t id, const Attributes& as_last_seen);
     void replace(std::uint64_t id, const Attributes& object);
     void remove(std::uint64_t id);
+    // Throws CKR_DEVICE_MEMORY if the partition is full.
     std::uint64_t add(const Attributes& object);
+    // This logs itself.
+    void add_duties(const Attributes& key, Duties duties);
     void remove_all();
 
     void log(std::string_view event, std::string detail = {}, std::string_view private_detail = {});
@@ -41,6 +47,7 @@ private:
     PartitionRecord record_;
     ObjectSums sums_;
     Digest state_before_{};
+    std::optional<std::uint64_t> object_count_; // once that could be near the limit
 };
 
 } // namespace clhsm::emulator

@@ -4,7 +4,9 @@
 #include "support/handles.h"
 #include "support/text.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace clhsm::emulator {
@@ -42,6 +44,17 @@ Database::Database(std::filesystem::path path) : path_(std::move(path)), connect
         "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;"
         "PRAGMA cell_size_check = ON");
 }
+
+Bytes Database::image_of(const char* sql) {
+    Database empty(":memory:");
+    empty.script(sql);
+    sqlite3_int64 size = 0;
+    const Handle<std::uint8_t, sqlite3_free> image(sqlite3_serialize(empty.connection_.get(), "main", &size, 0));
+    if (!image) throw std::bad_alloc();
+    return {image.get(), image.get() + size};
+}
+
+void Database::forget_pages() { sqlite3_db_release_memory(connection_.get()); }
 
 void Database::set_patience(bool waits) {
     waits_ = waits;
@@ -91,8 +104,23 @@ void Database::roll_back() noexcept {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-void Database::throw_damaged(const std::string& how) const {
-    throw Error(CKR_DEVICE_ERROR, "the store " + in_quotes(path_.string()) + " is damaged: " + how);
+void Database::throw_damaged(const std::string& how, const char* remedy) const {
+    throw Error(CKR_DEVICE_ERROR, "the store " + in_quotes(path_.string()) + " is damaged: " + how + "; " + remedy);
+}
+
+// SQLite's roll-back loses the cause of a failed write, so this tries one.
+bool Database::has_no_room() const {
+    const int probe = ::open(path_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (probe < 0) return errno == ENOSPC || errno == EDQUOT;
+    const ScopeExit close_probe([&] { close(probe); });
+    constexpr off_t some_pages = 65536;
+    std::error_code ignored;
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        limit.rlim_cur < std::filesystem::file_size(path_, ignored) + some_pages)
+        return true;
+    const int cause = posix_fallocate(probe, 0, some_pages);
+    return cause == ENOSPC || cause == EDQUOT;
 }
 
 void Database::check(int code) const {
@@ -103,10 +131,10 @@ void Database::check(int code) const {
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
         throw_damaged(reason);
     const int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection_.get()) : 0;
-    const bool is_full = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    const CK_RV result = is_full                   ? CKR_DEVICE_MEMORY
-                         : code == SQLITE_READONLY ? CKR_TOKEN_WRITE_PROTECTED
-                                                   : CKR_DEVICE_ERROR;
+    const bool is_full = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG ||
+                         (code == SQLITE_IOERR && has_no_room());
+    const bool is_read_only = code == SQLITE_READONLY || cause == EROFS;
+    const CK_RV result = is_full ? CKR_DEVICE_MEMORY : is_read_only ? CKR_TOKEN_WRITE_PROTECTED : CKR_DEVICE_ERROR;
     throw Error(result, "the store " + in_quotes(path_.string()) +
                             " cannot be used: " + (is_full ? "the disk is full" : reason));
 }

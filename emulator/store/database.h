@@ -39,6 +39,10 @@ public:
     // The file must exist.
     explicit Database(std::filesystem::path path);
 
+    // The file that these statements would make of an empty one.
+    static Bytes image_of(const char* sql);
+
+    void forget_pages();
     void set_patience(bool waits);
     // Statements with no values.
     void script(const char* sql);
@@ -49,10 +53,12 @@ public:
     std::uint64_t number(const char* sql, std::initializer_list<Value> values = {});
     void roll_back() noexcept;
 
-    [[noreturn]] void throw_damaged(const std::string& how) const;
+    [[noreturn]] void throw_damaged(const std::string& how,
+                                    const char* remedy = "move it aside, and run `clhsm restore`") const;
 
 private:
     void check(int code) const;
+    bool has_no_room() const;
 
     std::filesystem::path path_;
     bool waits_ = true;

@@ -2,6 +2,10 @@
 
 #include "emulator/store/change.h"
 #include "host/crypto/mac.h"
+#include "host/settings.h"
+#include "support/text.h"
+
+#include <thread>
 
 namespace clhsm::emulator {
 namespace {
@@ -23,6 +27,8 @@ void require_usable(const PartitionRecord& record, CK_USER_TYPE role) {
 PartitionRecord read_usable(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role) {
     std::optional<PartitionRecord> record = Store::Transaction(store, Store::Access::read).partition(slot);
     if (!record || record->is_deleted) throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the token is not initialised");
+    if (const auto found = record->roles.find(role); found != record->roles.end())
+        found->second.failures += store.unsaved_failures(slot, role, record->generation, 0);
     require_usable(*record, role);
     return std::move(*record);
 }
@@ -49,14 +55,54 @@ bool is_unwritable(const Error& error) {
     return error.code() == CKR_DEVICE_MEMORY || error.code() == CKR_TOKEN_WRITE_PROTECTED;
 }
 
+// Where the store cannot count it, this process does. Another process would start again from the store's count, so the
+// answer is slow too.
+[[noreturn]] void refuse_wrong_pin(Store& store, CK_SLOT_ID slot, const PartitionRecord& record, CK_USER_TYPE role) {
+    std::uint64_t left = 0;
+    try {
+        left = record_attempt(store, Login{slot, record.serial}, role);
+    } catch (const Error& error) {
+        if (error.code() == CKR_PIN_LOCKED) throw;
+        store.unsaved_failures(slot, role, record.generation, 1);
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        if (!is_unwritable(error)) throw;
+        left = record.policy.login_attempts - record.roles.at(role).failures - 1;
+    }
+    throw Error(
+        CKR_PIN_INCORRECT,
+        "the PIN is wrong" + (left == 0 ? ", and the " + std::string(name_of_role(role).title) + " is now locked out"
+                                        : "; tries left: " + std::to_string(left)));
+}
+
+// A member of a group gets it from the primary. Wherever it cannot be written, the next login tries again.
+void strengthen(Store& store, const Login& login, const Credential& weak, ByteView pin) try {
+    if (weak.cost != Credential::format_1_pin_cost || store.is_follower()) return;
+    const CK_USER_TYPE role = login.role.value();
+    Credential strong = login.credential_for(role, pin);
+    strong.ticket_key = to_bytes(ticket_key_of(weak));
+    Change change(store, login);
+    const auto found = change.record().roles.find(role);
+    if (found == change.record().roles.end() || found->second.credential != weak) return;
+    found->second.credential = std::move(strong);
+    change.log(strengthened_event);
+    change.commit();
+} catch (const Error& error) {
+    host::log_if_enabled(error.what());
+}
+
 } // namespace
 
 void check_pin_size(ByteView pin) {
-    require(pin.size() >= min_pin_size && pin.size() <= max_pin_size, CKR_PIN_LEN_RANGE, "a PIN has 4 to 255 bytes");
+    require(characters_in(text_of(pin)) >= min_pin_size && pin.size() <= max_pin_size, CKR_PIN_LEN_RANGE,
+            "a new PIN has at least 8 characters, and at most 255 bytes");
 }
 
 Secret subkey(ByteView key, std::string_view purpose) {
     return host::Mac(host::Hash::sha256, key).update(bytes_of(purpose)).finish();
+}
+
+Secret ticket_key_of(const Credential& credential) {
+    return credential.ticket_key.empty() ? subkey(credential.sealed_key, "ticket") : to_secret(credential.ticket_key);
 }
 
 Login Login::holding(CK_SLOT_ID slot, ByteView serial, CK_USER_TYPE role, ByteView key) {
@@ -65,14 +111,13 @@ Login Login::holding(CK_SLOT_ID slot, ByteView serial, CK_USER_TYPE role, ByteVi
 }
 
 Credential Login::credential_for(CK_USER_TYPE holder, ByteView pin, std::uint64_t cost) const {
-    check_pin_size(pin);
     return Credential::create(pin, credential_context(serial, holder), holder == CKU_AUDIT ? audit_key : partition_key,
                               cost);
 }
 
 std::optional<Login> try_pin(CK_SLOT_ID slot, const PartitionRecord& record, CK_USER_TYPE role, ByteView pin) {
     const auto found = record.roles.find(role);
-    if (found == record.roles.end() || pin.size() < min_pin_size) return std::nullopt;
+    if (found == record.roles.end() || pin.empty()) return std::nullopt;
     const std::optional<Secret> key = found->second.credential.open(pin, credential_context(record.serial, role));
     if (!key) return std::nullopt;
     return Login::holding(slot, record.serial, role, *key);
@@ -87,17 +132,15 @@ Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pi
         tried = record.roles.at(role).credential;
         login = try_pin(slot, record, role, pin);
     }
-    if (login && record.roles.at(role).failures == 0) return std::move(*login);
+    if (!login) refuse_wrong_pin(store, slot, record, role);
 
-    std::string outcome;
     try {
-        const std::uint64_t left = record_attempt(store, login.value_or(Login{slot, record.serial}), role);
-        outcome = left == 0 ? ", and the " + std::string(name_of_role(role).title) + " is now locked out"
-                            : "; tries left: " + std::to_string(left);
+        if (record.roles.at(role).failures != 0) record_attempt(store, *login, role);
     } catch (const Error& error) {
         if (!is_unwritable(error)) throw; // a full disk must not keep the keys from those who know the PIN
     }
-    if (!login) throw Error(CKR_PIN_INCORRECT, "the PIN is wrong" + outcome);
+    store.forget_unsaved_failures(slot, role);
+    strengthen(store, *login, record.roles.at(role).credential, pin);
     return std::move(*login);
 }
 

@@ -5,10 +5,12 @@
 
 namespace clhsm::emulator {
 
-constexpr std::size_t min_pin_size = 4;
+constexpr std::size_t min_pin_size = 8;
 constexpr std::size_t max_pin_size = Credential::max_pin_size;
 
-// Throws CKR_PIN_LEN_RANGE.
+constexpr std::string_view strengthened_event = "pin-strengthened";
+
+// For a new PIN. Throws CKR_PIN_LEN_RANGE.
 void check_pin_size(ByteView pin);
 
 // Who is acting on a partition. With no role it has no keys, and the auditor has only the audit key.
@@ -22,17 +24,20 @@ struct Login {
     // `key` is what the role's credential holds.
     static Login holding(CK_SLOT_ID slot, ByteView serial, CK_USER_TYPE role, ByteView key);
 
-    // A credential for a role whose key this login has. Throws CKR_PIN_LEN_RANGE.
+    // A credential for a role whose key this login has.
     Credential credential_for(CK_USER_TYPE holder, ByteView pin, std::uint64_t cost = Credential::pin_cost) const;
 };
 
 // The HMAC-SHA-256 of a word: one key for each purpose.
 Secret subkey(ByteView key, std::string_view purpose);
 
+Secret ticket_key_of(const Credential& credential);
+
 // Tries a PIN on a record, such as a backup's, and counts nothing.
 std::optional<Login> try_pin(CK_SLOT_ID slot, const PartitionRecord& record, CK_USER_TYPE role, ByteView pin);
 
 // Checks a PIN, and keeps the role's count of failures in the store. Throws the code for C_Login.
+// A right PIN from format 1 gets a credential of today's cost.
 Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin);
 
 } // namespace clhsm::emulator

@@ -7,7 +7,10 @@ namespace {
 
 Bytes partition_context(const PartitionRecord& record) {
     FieldWriter fields;
-    fields.text("clhsm seal").bytes(record.serial).bytes(record.label).number(record.policy.strict ? 1 : 0);
+    fields.text("clhsm seal")
+        .bytes(record.serial)
+        .bytes(record.label)
+        .number(static_cast<std::uint64_t>(record.policy.keys));
     return fields.number(static_cast<std::uint64_t>(record.policy.pace)).number(record.policy.login_attempts).result();
 }
 

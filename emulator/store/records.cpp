@@ -15,19 +15,25 @@ Digest digest_of(std::initializer_list<ByteView> parts) {
 Digest PartitionRecord::shared_state() const {
     FieldWriter fields;
     fields.bytes(label).bytes(serial).number(is_deleted ? 1 : 0).number(last_object_id).bytes(object_sum);
-    fields.number(policy.strict ? 1 : 0).number(static_cast<std::uint64_t>(policy.pace)).number(policy.login_attempts);
+    fields.number(static_cast<std::uint64_t>(policy.keys))
+        .number(static_cast<std::uint64_t>(policy.pace))
+        .number(policy.login_attempts);
     for (const auto& [type, role] : roles) fields.number(type).bytes(role.credential.sealed_key);
     return digest_of({fields.result()});
 }
 
 void PartitionRecord::write(FieldWriter& fields) const {
     fields.bytes(label).bytes(serial).number(is_deleted ? 1 : 0);
-    fields.number(policy.strict ? 1 : 0).number(static_cast<std::uint64_t>(policy.pace)).number(policy.login_attempts);
+    fields.number(static_cast<std::uint64_t>(policy.keys))
+        .number(static_cast<std::uint64_t>(policy.pace))
+        .number(policy.login_attempts);
     fields.number(roles.size());
     for (const auto& [type, role] : roles) {
         const Credential& credential = role.credential;
         fields.number(type).number(role.failures);
-        fields.bytes(credential.salt).number(credential.cost).bytes(credential.sealed_key);
+        fields.bytes(credential.salt)
+            .number(credential.cost)
+            .bytes(join({credential.sealed_key, credential.ticket_key}));
     }
 
     fields.number(generation).number(last_object_id).number(lately_removed.size());
@@ -46,12 +52,17 @@ PartitionRecord PartitionRecord::read(FieldReader& fields) {
     record.label = fields.bytes();
     record.serial = fields.bytes();
     record.is_deleted = fields.number_up_to(1) == 1;
-    record.policy = {fields.number_up_to(1) == 1, static_cast<Pace>(fields.number_up_to(1)),
+    record.policy = {static_cast<KeyPolicy>(fields.number_up_to(2)), static_cast<Pace>(fields.number_up_to(1)),
                      fields.number_up_to(most_login_attempts)};
     for (std::uint64_t left = fields.number_up_to(all_roles.size()); left > 0; left--) {
         RoleRecord& role = record.roles[fields.number()];
         role.failures = fields.number_up_to(most);
         role.credential = {fields.bytes(), fields.number(), fields.bytes()};
+        Bytes& sealed = role.credential.sealed_key;
+        if (sealed.size() == Credential::sealed_size + sealing_key_size) {
+            role.credential.ticket_key = to_bytes(ByteView(sealed).last(sealing_key_size));
+            sealed.resize(Credential::sealed_size);
+        }
         fields.require(role.credential.is_well_formed());
     }
 

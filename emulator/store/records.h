@@ -23,8 +23,11 @@ enum class Pace { off, luna_5g };
 
 constexpr std::uint64_t most_login_attempts = 100;
 
+// docs/objects.md has their rules.
+enum class KeyPolicy { usual, strict, open };
+
 struct Policy {
-    bool strict = false;
+    KeyPolicy keys = KeyPolicy::usual;
     Pace pace = Pace::off;
     std::uint64_t login_attempts = 10;
 };
@@ -49,6 +52,7 @@ struct PartitionRecord {
     Bytes label;
     Bytes serial;            // new each time the partition is initialised, and so is its key
     bool is_deleted = false; // only the slot and the audit log are left
+    bool is_damaged = false; // never stored: nothing of the record can be believed, and its label is a guess
     Policy policy;
     std::map<CK_USER_TYPE, RoleRecord> roles;
 

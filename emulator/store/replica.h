@@ -15,17 +15,17 @@ public:
         std::vector<std::uint64_t> removed;
     };
 
-    explicit Replica(const Login& login) : slot_(login.slot), codec_(login) {}
+    explicit Replica(const Login& login) : login_(login) {}
 
     // What has changed since the last call. Throws if the store is damaged.
     Update catch_up(Store::Transaction& transaction, const PartitionRecord& record);
 
 private:
-    Update read(Store::Transaction& transaction, const PartitionRecord& record, std::optional<std::uint64_t> since);
-    void forget(std::uint64_t id);
+    Update read(Store::Transaction& transaction, ObjectCodec& codec, const PartitionRecord& record,
+                std::optional<std::uint64_t> since);
+    void forget(ObjectCodec& codec, std::uint64_t id);
 
-    CK_SLOT_ID slot_;
-    ObjectCodec codec_;
+    Login login_; // and no codec, whose keys would lie in OpenSSL's memory for as long as the login lasts
     std::optional<std::uint64_t> generation_;
     std::unordered_map<std::uint64_t, Footprint> footprints_;
     ObjectSums sums_;

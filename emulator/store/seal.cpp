@@ -87,8 +87,7 @@ std::optional<Secret> Credential::open(ByteView pin, ByteView context) const {
 }
 
 bool Credential::is_well_formed() const {
-    return salt.size() == salt_size && cost >= 1 && cost <= max_cost &&
-           sealed_key.size() == nonce_size + sealing_key_size + tag_size;
+    return salt.size() == salt_size && cost >= 1 && cost <= max_cost && sealed_key.size() == sealed_size;
 }
 
 } // namespace clhsm::emulator

@@ -28,9 +28,12 @@ struct Credential {
     Bytes salt;
     std::uint64_t cost = 0; // log2 of scrypt's N
     Bytes sealed_key;
+    Bytes ticket_key{}; // of the weaker credential that this one replaced, so that its tickets still hold
 
-    // 32 MiB. A PIN is short, so guessing must cost memory, which a GPU has little of for each core.
-    static constexpr std::uint64_t pin_cost = 15;
+    // 128 MiB, which is OWASP's minimum. Guessing must cost memory, which a GPU has little of for each core.
+    static constexpr std::uint64_t pin_cost = 17;
+    static constexpr std::uint64_t format_1_pin_cost = 15;
+    static constexpr std::size_t sealed_size = 12 + sealing_key_size + 16;
     static constexpr std::size_t max_pin_size = 255;
 
     static Credential create(ByteView pin, ByteView context, ByteView key, std::uint64_t cost = pin_cost);

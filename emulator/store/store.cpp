@@ -2,8 +2,7 @@
 
 #include "support/handles.h"
 #include "support/paths.h"
-
-#include <fcntl.h>
+#include "support/whole_file.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -32,6 +31,29 @@ std::function<void(const Database::Row&)> as_objects(const Store::Transaction::O
     };
 }
 
+std::function<void(const Database::Row&)> as_entries(const std::function<void(const AuditEntry&)>& visit) {
+    return [&](const Database::Row& row) {
+        visit({row.number(0), row.number(1), row.text(2), row.text(3), row.text(4), to_bytes(row.bytes(5)),
+               to_bytes(row.bytes(6))});
+    };
+}
+
+PartitionRecord damaged_record(CK_SLOT_ID slot, std::string_view label) {
+    PartitionRecord record;
+    const bool is_label = !label.empty() && label.size() <= sizeof CK_TOKEN_INFO::label && is_printable_utf8(label);
+    record.label = to_bytes(bytes_of(is_label ? std::string(label) : "damaged-" + std::to_string(slot)));
+    record.is_damaged = true;
+    return record;
+}
+
+PartitionRecord read_partition(const Database::Row& row) {
+    FieldReader fields(row.bytes(1));
+    PartitionRecord record = PartitionRecord::read(fields);
+    const bool is_whole =
+        fields.was_whole() && same_bytes(row.bytes(2), partition_checksum(row.number(0), row.bytes(1)));
+    return is_whole ? record : damaged_record(row.number(0), text_of(record.label));
+}
+
 [[noreturn]] void throw_unusable(const std::filesystem::path& path, const std::error_code& error) {
     throw Error(error == std::errc::no_space_on_device ? CKR_DEVICE_MEMORY : CKR_DEVICE_ERROR,
                 "the store " + in_quotes(path.string()) + " cannot be used: " + error.message());
@@ -41,9 +63,9 @@ void check_format(Database& database, const std::filesystem::path& path) {
     if (database.number("PRAGMA application_id") != application_id)
         database.throw_damaged("it is empty, or no clhsm store");
     const std::uint64_t version = database.number("PRAGMA user_version");
-    if (version != store_format_version) {
+    if (version == 0 || version > store_format_version) {
         throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the store " + in_quotes(path.string()) + " has format version " +
-                                                  std::to_string(version) + ", and this clhsm reads version " +
+                                                  std::to_string(version) + ", and this clhsm reads up to version " +
                                                   std::to_string(store_format_version));
     }
 }
@@ -53,11 +75,10 @@ void check_format(Database& database, const std::filesystem::path& path) {
 // The path is made absolute now, because a daemon changes its directory later.
 Store::Store(const std::filesystem::path& home) : path_(std::filesystem::absolute(home) / "store.db") {}
 
-// Closing any descriptor of a file drops all of the process's locks on it, so none may be held meanwhile.
 Store::~Store() {
     const std::lock_guard lock(gate());
     database_.reset();
-    if (watched_ >= 0) close(watched_);
+    watch_.close();
 }
 
 std::mutex& Store::gate() {
@@ -65,10 +86,22 @@ std::mutex& Store::gate() {
     return *mutex;
 }
 
-// SQLite's file change counter.
-std::uint32_t Store::stamp() const {
-    std::uint32_t counter = 0;
-    return pread(watched_, &counter, sizeof counter, 24) == sizeof counter ? counter : 0;
+bool Store::is_follower() const {
+    std::error_code ignored;
+    return std::filesystem::exists(follower_mark(), ignored);
+}
+
+std::uint64_t Store::unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role, std::uint64_t generation,
+                                      std::uint64_t more) {
+    const std::lock_guard lock(gate());
+    auto& [since, count] = unsaved_failures_[{slot, role}];
+    if (std::exchange(since, generation) != generation) count = 0;
+    return count += more;
+}
+
+void Store::forget_unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role) {
+    const std::lock_guard lock(gate());
+    unsaved_failures_.erase({slot, role});
 }
 
 Database* Store::open(Access access) {
@@ -82,43 +115,31 @@ Database* Store::open(Access access) {
     }
     // An operator may have moved another file into its place.
     const std::pair<std::uint64_t, std::uint64_t> identity{file.st_dev, file.st_ino};
-    if (database_ && identity == identity_) return &*database_;
-
-    Database database(path_);
-    check_format(database, path_);
-    watch_file();
-    identity_ = identity;
-    return &database_.emplace(std::move(database));
-}
-
-// Other threads may be reading the descriptor, so it keeps its number.
-void Store::watch_file() {
-    const int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) throw_unusable(path_, {errno, std::generic_category()});
-    if (watched_ < 0) {
-        watched_ = descriptor;
-        return;
+    const timespec before = std::exchange(last_change_, file.st_ctim);
+    if (!database_ || identity != identity_) {
+        Database database(path_);
+        check_format(database, path_);
+        if (!watch_.open()) throw_unusable(path_, {errno, std::generic_category()});
+        identity_ = identity;
+        database_.emplace(std::move(database));
+    } else if (before.tv_sec != last_change_.tv_sec || before.tv_nsec != last_change_.tv_nsec) {
+        // One that was copied over it may have the same change counter, by which SQLite trusts its cache.
+        database_->forget_pages();
     }
-    dup3(descriptor, watched_, O_CLOEXEC);
-    close(descriptor);
+    watch_.read_mode();
+    return &*database_;
 }
 
-// The file gets its name only once it is whole, so an empty or short store always means damage. A link, unlike a
-// rename, leaves alone a store that another process has made in the meantime.
+// The file gets its name only once it is whole, so an empty or short store always means damage.
 void Store::create_file() const {
-    const auto fail = [&] { throw_unusable(path_, {errno, std::generic_category()}); };
     if (const std::error_code error = make_private_directory(path_.parent_path())) throw_unusable(path_, error);
-    std::string temporary = path_.string() + ".XXXXXX";
-    const int descriptor = mkostemp(temporary.data(), O_CLOEXEC);
-    if (descriptor < 0) fail();
-    close(descriptor);
-    const ScopeExit remove([&] { unlink(temporary.c_str()); });
-
-    const std::string script = "BEGIN; PRAGMA application_id = " + std::to_string(application_id) +
-                               "; PRAGMA user_version = " + std::to_string(store_format_version) + ";" + schema +
-                               "COMMIT";
-    Database(temporary).script(script.c_str());
-    if (link(temporary.c_str(), path_.c_str()) != 0 && errno != EEXIST) fail();
+    const std::string script = "PRAGMA application_id = " + std::to_string(application_id) +
+                               "; PRAGMA user_version = " + std::to_string(store_format_version) + ";" + schema;
+    try {
+        write_whole_file(path_, Database::image_of(script.c_str()), IfPresent::keep);
+    } catch (const std::system_error& error) {
+        throw_unusable(path_, error.code());
+    }
 }
 
 Store::Transaction::Transaction(Store& store, Access access, Patience patience) : lock_(gate(), std::defer_lock) {
@@ -139,16 +160,16 @@ Store::Transaction::~Transaction() {
 }
 
 void Store::Transaction::commit() {
+    // Format 2 only adds to format 1, so this is all that a migration takes.
+    if (database_->number("PRAGMA user_version") < store_format_version)
+        database_->script(("PRAGMA user_version = " + std::to_string(store_format_version)).c_str());
     database_->run("COMMIT", {});
     is_open_ = false;
 }
 
-PartitionRecord Store::Transaction::read_partition(const Database::Row& row) const {
-    FieldReader fields(row.bytes(1));
-    PartitionRecord record = PartitionRecord::read(fields);
-    if (!fields.was_whole() || !same_bytes(row.bytes(2), partition_checksum(row.number(0), row.bytes(1))))
-        throw_damaged("the record of slot " + std::to_string(row.number(0)) + " has been changed");
-    return record;
+void Store::Transaction::throw_damaged(const std::string& how) const {
+    database_->throw_damaged(
+        how, "other partitions go on working; run `clhsm partition delete` on this one, and then `clhsm restore`");
 }
 
 std::map<CK_SLOT_ID, PartitionRecord> Store::Transaction::partitions() {
@@ -163,20 +184,28 @@ std::map<CK_SLOT_ID, PartitionRecord> Store::Transaction::partitions() {
         database_->run("SELECT slot FROM audit WHERE slot >= ? ORDER BY slot LIMIT 1", {least},
                        [&](const Database::Row& row) {
                            const CK_SLOT_ID slot = row.number(0);
-                           if (slot < least) throw_damaged("the audit log is out of order");
-                           if (!found.contains(slot))
-                               throw_damaged("the record of slot " + std::to_string(slot) + " is missing");
+                           if (slot < least) database_->throw_damaged("the audit log is out of order");
+                           if (!found.contains(slot)) found.emplace(slot, damaged_record(slot, {}));
                            from = slot + 1;
                        });
     }
     return found;
 }
 
-std::optional<PartitionRecord> Store::Transaction::partition(CK_SLOT_ID slot) {
+std::optional<PartitionRecord> Store::Transaction::partition_as_found(CK_SLOT_ID slot) {
     std::optional<PartitionRecord> found;
     if (database_ == nullptr) return found;
     database_->run("SELECT slot, record, checksum FROM partitions WHERE slot = ?", {slot},
                    [&](const Database::Row& row) { found = read_partition(row); });
+    if (!found && database_->number("SELECT 1 FROM audit WHERE slot = ? LIMIT 1", {slot}) == 1)
+        return damaged_record(slot, {});
+    return found;
+}
+
+std::optional<PartitionRecord> Store::Transaction::partition(CK_SLOT_ID slot) {
+    std::optional<PartitionRecord> found = partition_as_found(slot);
+    if (found && found->is_damaged)
+        throw_damaged("the record of slot " + std::to_string(slot) + " has been changed or removed");
     return found;
 }
 
@@ -204,6 +233,10 @@ void Store::Transaction::visit_object(CK_SLOT_ID slot, std::uint64_t id, const O
                    as_objects(visit));
 }
 
+std::uint64_t Store::Transaction::count_objects(CK_SLOT_ID slot) {
+    return database_->number("SELECT count(*) FROM objects INDEXED BY changes WHERE slot = ?", {slot});
+}
+
 void Store::Transaction::put_object(CK_SLOT_ID slot, const ObjectRecord& record) {
     database_->run("REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?)",
                    {slot, record.id, record.generation, record.clear, record.sealed, record.checksum});
@@ -222,10 +255,15 @@ void Store::Transaction::each_entry_after(CK_SLOT_ID slot, std::uint64_t sequenc
     database_->run(
         "SELECT sequence, time, role, event, detail, sealed_detail, hash FROM audit "
         "WHERE slot = ? AND sequence > ? ORDER BY sequence",
-        {slot, sequence}, [&](const Database::Row& row) {
-            visit({row.number(0), row.number(1), row.text(2), row.text(3), row.text(4), to_bytes(row.bytes(5)),
-                   to_bytes(row.bytes(6))});
-        });
+        {slot, sequence}, as_entries(visit));
+}
+
+void Store::Transaction::each_event(CK_SLOT_ID slot, std::string_view event,
+                                    const std::function<void(const AuditEntry&)>& visit) {
+    database_->run(
+        "SELECT sequence, time, role, event, detail, sealed_detail, hash FROM audit "
+        "WHERE slot = ? AND event = ? ORDER BY sequence",
+        {slot, event}, as_entries(visit));
 }
 
 // A forged entry past the log's end must not be able to block a write, so it is replaced.

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "emulator/store/database.h"
+#include "emulator/store/file_watch.h"
 #include "emulator/store/records.h"
 
-#include <atomic>
 #include <mutex>
 
 namespace clhsm::emulator {
 
-constexpr std::uint64_t store_format_version = 1;
+constexpr std::uint64_t store_format_version = 2;
 
 class Store {
 public:
@@ -27,8 +27,10 @@ public:
 
         void commit();
 
-        // Deleted ones too.
+        // Deleted and damaged ones too.
         std::map<CK_SLOT_ID, PartitionRecord> partitions();
+        std::optional<PartitionRecord> partition_as_found(CK_SLOT_ID slot);
+        // Throws if it is damaged.
         std::optional<PartitionRecord> partition(CK_SLOT_ID slot);
         void put_partition(CK_SLOT_ID slot, const PartitionRecord& record);
 
@@ -37,19 +39,20 @@ public:
         void each_object(CK_SLOT_ID slot, const ObjectVisitor& visit);
         void each_object_after(CK_SLOT_ID slot, std::uint64_t generation, const ObjectVisitor& visit);
         void visit_object(CK_SLOT_ID slot, std::uint64_t id, const ObjectVisitor& visit);
+        std::uint64_t count_objects(CK_SLOT_ID slot);
         void put_object(CK_SLOT_ID slot, const ObjectRecord& record);
         void remove_object(CK_SLOT_ID slot, std::uint64_t id);
         void remove_objects(CK_SLOT_ID slot);
 
         void each_entry_after(CK_SLOT_ID slot, std::uint64_t sequence,
                               const std::function<void(const AuditEntry&)>& visit);
+        void each_event(CK_SLOT_ID slot, std::string_view event, const std::function<void(const AuditEntry&)>& visit);
         void put_entry(CK_SLOT_ID slot, const AuditEntry& entry);
 
-        [[noreturn]] void throw_damaged(const std::string& how) const { database_->throw_damaged(how); }
+        // For damage that is confined to one partition.
+        [[noreturn]] void throw_damaged(const std::string& how) const;
 
     private:
-        PartitionRecord read_partition(const Database::Row& row) const;
-
         std::unique_lock<std::mutex> lock_;
         Database* database_ = nullptr;
         bool is_open_ = false;
@@ -60,11 +63,16 @@ public:
     Store& operator=(const Store&) = delete;
     ~Store();
 
-    // A number that every write by any process changes. It takes no lock.
-    std::uint32_t stamp() const;
+    // A number that changes with the file, whoever writes or replaces it. It may also change by itself.
+    std::uint64_t stamp() const { return watch_.stamp(); }
+
+    // Adds to a role's wrong PINs that could not be written, and returns them. A later generation has none.
+    std::uint64_t unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role, std::uint64_t generation, std::uint64_t more);
+    void forget_unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role);
 
     // While this file is there, the store is a copy of a primary's, and takes no change of keys, PINs or policy.
     std::filesystem::path follower_mark() const { return path_.parent_path() / "following"; }
+    bool is_follower() const;
 
     // Held for every transaction in the process. Whoever forks takes it first, so that no child inherits SQLite's
     // record of a file lock that only the parent holds.
@@ -73,12 +81,13 @@ public:
 private:
     Database* open(Access access);
     void create_file() const;
-    void watch_file();
 
     std::filesystem::path path_;
     std::optional<Database> database_;
     std::pair<std::uint64_t, std::uint64_t> identity_; // the open file's device and inode
-    std::atomic<int> watched_{-1};
+    timespec last_change_{};
+    FileWatch watch_{path_};
+    std::map<std::pair<CK_SLOT_ID, CK_USER_TYPE>, std::pair<std::uint64_t, std::uint64_t>> unsaved_failures_;
 };
 
 } // namespace clhsm::emulator

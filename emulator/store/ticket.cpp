@@ -3,7 +3,7 @@
 namespace clhsm::emulator {
 namespace {
 
-Sealer ticket_sealer(const Credential& credential) { return Sealer(subkey(credential.sealed_key, "ticket")); }
+Sealer ticket_sealer(const Credential& credential) { return Sealer(ticket_key_of(credential)); }
 
 Bytes ticket_context(const PartitionRecord& record, CK_USER_TYPE role) {
     return join({record.serial, bytes_of_value(role)});

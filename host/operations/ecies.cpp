@@ -119,7 +119,8 @@ private:
 
 Admission EciesEncrypt::admit(const Inputs& inputs) const {
     const auto size = ciphered_size(scheme(), Direction::encrypt, inputs[0].size());
-    if (inputs[0].size() > scheme().max_plaintext || !size) return {Status::bad_length};
+    if (inputs[0].size() > scheme().max_plaintext || !size || scheme().only_size.value_or(*size) != *size)
+        return {Status::bad_length};
     return {Status::ok, ephemeral_encoding(scheme(), key()).size() + *size + scheme().tag_size};
 }
 
@@ -138,7 +139,7 @@ Admission EciesDecrypt::admit(const Inputs& inputs) const {
     const std::size_t overhead = *point_size + scheme().tag_size;
     if (item.size() < overhead) return {Status::bad_length};
     const auto size = ciphered_size(scheme(), Direction::decrypt, item.size() - overhead);
-    if (!size ||
+    if (!size || scheme().only_size.value_or(*size) != *size ||
         (*size > scheme().max_plaintext && (has_exact_size() || *size - scheme().max_plaintext > aes_block_size)))
         return {Status::bad_length};
     return {Status::ok, *size};

@@ -25,6 +25,7 @@ struct EciesScheme {
     std::size_t tag_size = 8;
     Bytes mac_info{};
     std::size_t max_plaintext = max_suci_plaintext;
+    std::optional<std::size_t> only_size{}; // of the plaintext
 
     bool operator==(const EciesScheme&) const = default;
 };

@@ -39,7 +39,8 @@ extern "C" {
  * uncompressed point. It has no parameters, and works in single calls too. */
 #define CKM_CLHSM_ECQV 0x80434C02UL
 
-/* True of a key that was generated under the strict policy, to wrap or unwrap. It can never decrypt. */
+/* True of a key that was generated to wrap or unwrap, and neither to decrypt nor to be extracted. It may wrap
+ * sensitive keys, and can never decrypt. */
 #define CKA_CLHSM_WRAP_ONLY 0x80434C01UL
 
 /* From Submit: the queue is full and nothing was started. Try again once Complete has returned something. */

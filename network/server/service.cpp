@@ -2,6 +2,7 @@
 
 #include "clhsm.grpc.pb.cc" // NOLINT(bugprone-suspicious-include): it must see rpc.h
 #include "emulator/backup.h"
+#include "network/server/log.h"
 #include "network/trust/credentials.h"
 
 #include <grpc/grpc_security_constants.h>
@@ -114,11 +115,11 @@ grpc::Status Service::Follow(grpc::ServerContext* context, const v1::FollowReque
             return grpc::Status(grpc::PERMISSION_DENIED, reason);
         }
         v1::StatePiece last;
-        for (std::optional<std::uint32_t> seen;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+        for (std::optional<std::uint64_t> seen;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
             if (account->is_revoked()) return refuse_revoked(*account);
             if (is_draining_ || context->IsCancelled())
                 return grpc::Status(grpc::UNAVAILABLE, "the primary is stopping");
-            const std::uint32_t stamp = store_.stamp();
+            const std::uint64_t stamp = store_.stamp();
             std::string registry = accounts_.registry_text();
             if (std::exchange(seen, stamp) == stamp && registry == last.clients()) continue;
             last.set_state(state_of(store_, registry));
@@ -126,7 +127,9 @@ grpc::Status Service::Follow(grpc::ServerContext* context, const v1::FollowReque
             if (last.state() != request->state()) break;
         }
         // If the store changes now, the member gets more than its state names, and simply asks again.
-        const Bytes contents = save_partitions(store_, std::nullopt);
+        const Bytes contents = save_partitions(store_, std::nullopt, [](CK_SLOT_ID slot, const emulator::Error& error) {
+            log(Level::error, "partition-damaged", {{"slot", std::to_string(slot)}, {"reason", error.what()}});
+        });
         for (std::size_t start = 0; start < contents.size(); start += piece_size) {
             v1::StatePiece piece;
             piece.set_partitions(&contents[start], std::min(piece_size, contents.size() - start));

@@ -23,7 +23,7 @@ std::optional<SharedViews::View> SharedViews::find(CK_SLOT_ID slot, const v1::Lo
         return found;
     }();
     const emulator::Digest ticket = emulator::digest_of({bytes_of(login.ticket())});
-    const std::uint32_t stamp = appliance_->store().stamp();
+    const std::uint64_t stamp = appliance_->store().stamp();
 
     const std::lock_guard lock(kept->mutex);
     View& view = kept->view;

@@ -27,7 +27,7 @@ private:
     struct Kept {
         std::mutex mutex;
         View view;
-        std::uint32_t stamp = 0;            // of the store, when these were checked
+        std::uint64_t stamp = 0;            // of the store, when these were checked
         std::set<emulator::Digest> tickets; // by their digests, so that finding one shows nothing of the others
         std::atomic<host::Clock::time_point> last_used;
     };

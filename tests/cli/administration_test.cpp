@@ -46,22 +46,23 @@ struct Administration : Shell {
 TEST_CASE_METHOD(Administration, "PINs are changed, locked out, unlocked and removed, and the keys stay",
                  "[programs]") {
     output_of("clhsm partition policy --attempts 2");
-    CHECK(output_of("CLHSM_NEW_PIN=second clhsm pin change") == "Changed the crypto officer's PIN.\n");
+    CHECK(output_of("CLHSM_NEW_PIN=second-pin clhsm pin change") == "Changed the crypto officer's PIN.\n");
     CHECK_HAS(complaint("clhsm key list"), "tries left: 1");
     CHECK_HAS(complaint("clhsm key list"), "is now locked out");
-    CHECK_HAS(complaint("CLHSM_PIN=second clhsm key list"), "clhsm pin unlock");
+    CHECK_HAS(complaint("CLHSM_PIN=second-pin clhsm key list"), "clhsm pin unlock");
     CHECK_HAS(output_of("clhsm partition list --json"), R"("officer": "locked out")");
     output_of("clhsm pin unlock --role officer");
 
-    put("new", "\xef\xbb\xbfreader \r\n");
-    output_of("CLHSM_PIN=second clhsm pin set --role user --as officer --new-pin-file new");
-    CHECK(output_of("CLHSM_PIN=reader clhsm suci decrypt --role user", example_suci) == "imsi-274012001002086\n");
-    CHECK_HAS(complaint("CLHSM_PIN=reader clhsm key delete --role user --hn-id 1 --yes"), "only the crypto officer");
-    CHECK_HAS(complaint("CLHSM_PIN=second clhsm pin remove --role auditor --as officer"),
+    put("new", "\xef\xbb\xbfreader-pin \r\n");
+    output_of("CLHSM_PIN=second-pin clhsm pin set --role user --as officer --new-pin-file new");
+    CHECK(output_of("CLHSM_PIN=reader-pin clhsm suci decrypt --role user", example_suci) == "imsi-274012001002086\n");
+    CHECK_HAS(complaint("CLHSM_PIN=reader-pin clhsm key delete --role user --hn-id 1 --yes"),
+              "only the crypto officer");
+    CHECK_HAS(complaint("CLHSM_PIN=second-pin clhsm pin remove --role auditor --as officer"),
               "security officer must be logged in");
-    CHECK_HAS(complaint("CLHSM_NEW_PIN=abc clhsm pin set --role user"), "4 to 255 bytes");
+    CHECK_HAS(complaint("CLHSM_NEW_PIN=abc clhsm pin set --role user"), "at least 8 characters");
     output_of("clhsm pin remove --role user");
-    CHECK_HAS(complaint("CLHSM_PIN=reader clhsm key list --role user"), "crypto user's PIN has not been set");
+    CHECK_HAS(complaint("CLHSM_PIN=reader-pin clhsm key list --role user"), "crypto user's PIN has not been set");
 }
 
 TEST_CASE_METHOD(Administration, "Partitions are renamed and deleted, and the others keep their slots", "[programs]") {
@@ -137,7 +138,7 @@ TEST_CASE_METHOD(Administration, "A backup brings back partitions, PINs, policy 
     CHECK_HAS(complaint("clhsm restore saved", 1), "name it with --partition");
     CHECK_HAS(complaint(on_test("restore saved"), 1), "another key has its id");
     output_of(on_test("key delete --hn-id 1 --yes") + " && " + on_test("key generate --hn-id 9 --profile B"));
-    CHECK_HAS(output_of(on_test("restore saved")), "Objects added to it: 2.");
+    CHECK_HAS(output_of(on_test("restore saved --yes")), "Objects added to it: 2.");
     CHECK(output_of(on_test("key list") + " | cut -c1") == "h\n1\n9\n");
 }
 

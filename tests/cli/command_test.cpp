@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Provisioned, "A terminal gets a progress bar and a prompt that 
 TEST_CASE_METHOD(Provisioned, "What cannot run says why, exits with 2 and leaves the store alone", "[programs]") {
     put("a.key", host::suci_a_examples.private_key);
     check_cannot_run("clhsm init --label core", "exists already");
-    check_cannot_run("CLHSM_PIN=1 clhsm init --label other", "the PIN needs 4 to 255 bytes");
+    check_cannot_run("CLHSM_PIN=1 clhsm init --label other", "the PIN needs at least 8 characters");
     check_cannot_run("clhsm init --label " + std::string(33, 'x'), "1 to 32 bytes");
     check_cannot_run("clhsm key import --hn-id 3 a.key", "give --profile");
     check_cannot_run("clhsm key import --hn-id 2 --profile A a.key", "already holds another key");

@@ -89,7 +89,7 @@ TEST_CASE("The replay guard admits nothing twice, whatever its room, and with ro
             refused_fresh += !is_admitted && !is_copy ? 1 : 0;
         }
         CHECK((refused_fresh == 0) == (room == 4096));
-        CHECK(guard.slots() <= 80 * room + 64 * rsu::ReplayGuard::shard_count);
+        CHECK(guard.slots() <= std::size_t{80} * room + 64 * rsu::ReplayGuard::shard_count);
     }
 }
 

@@ -110,9 +110,9 @@ TEST_CASE_METHOD(FilledStore, "No key or PIN is on disk in the clear, and only t
 }
 
 TEST_CASE_METHOD(FilledStore, "A store of a later format is refused by name, and left alone", "[store]") {
-    Database(store).script("PRAGMA user_version = 2");
+    Database(store).script("PRAGMA user_version = 99");
     const std::string before = read_file(store);
-    CHECK_HAS(failure_to_open(), "format version 2");
+    CHECK_HAS(failure_to_open(), "format version 99");
     CHECK(read_file(store) == before);
 }
 
@@ -163,8 +163,9 @@ TEST_CASE_METHOD(FilledStore, "Rows that are edited or removed by hand are named
          {std::pair("DELETE FROM objects WHERE id = 2", "has been removed"),
           std::pair("UPDATE objects SET id = 9 WHERE id = 3", "object 9 has been changed"),
           std::pair("UPDATE partitions SET record = record || x'00'", "slot 0 has been changed"),
-          std::pair("UPDATE partitions SET slot = 1", "slot 1 has been changed"),
-          std::pair("DELETE FROM partitions", "slot 0 is missing"), std::pair("DROP TABLE objects", "no such table")}) {
+          std::pair("UPDATE partitions SET slot = 1", "slot 0 has been changed"),
+          std::pair("DELETE FROM partitions", "slot 0 has been changed or removed"),
+          std::pair("DROP TABLE objects", "no such table")}) {
         Database(store).script(edit);
         CHECK_HAS(failure_to_open(), complaint);
         write_file(store, whole);

@@ -205,7 +205,7 @@ TEST_CASE_METHOD(Provisioned, "A clone follows every change, and is never made t
     const auto on_copy = [&](const std::string& command) { return output_of("CLHSM_HOME=copy clhsm " + command); };
     CHECK_HAS(clone().out, "Cloned partition 'test' to 'copy'");
     CHECK_HAS(clone().out, "Nothing is new");
-    output_of("CLHSM_BACKUP_PASSPHRASE=passphrase clhsm backup older");
+    output_of("CLHSM_BACKUP_PASSPHRASE=a-long-passphrase clhsm backup older");
     output_of("clhsm key delete --hn-id 2 --yes && clhsm key generate --hn-id 5 --profile B");
     run("CLHSM_HOME=copy CLHSM_PIN=wrong clhsm key list");
     CHECK(clone().status == 0);
@@ -214,7 +214,7 @@ TEST_CASE_METHOD(Provisioned, "A clone follows every change, and is never made t
     CHECK_HAS(on_copy("audit verify --role officer"), "is whole");
 
     // From a store that has been put back.
-    output_of("CLHSM_HOME=back CLHSM_BACKUP_PASSPHRASE=passphrase clhsm restore older");
+    output_of("CLHSM_HOME=back CLHSM_BACKUP_PASSPHRASE=a-long-passphrase clhsm restore older");
     CHECK_HAS(run("CLHSM_HOME=back clhsm partition clone --to copy").err, "changes that the source has never had");
     CHECK(run("clhsm partition clone --to back").status == 0);
 

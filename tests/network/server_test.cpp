@@ -96,11 +96,11 @@ TEST_CASE_METHOD(Provisioned, "Sessions, logins and handles come back after the 
 
     // A new PIN ends the ticket, and no wrong PIN is counted for that.
     daemon.stop();
-    output_of("CLHSM_SERVER= CLHSM_HOME=home CLHSM_NEW_PIN=another clhsm pin set --role officer");
+    output_of("CLHSM_SERVER= CLHSM_HOME=home CLHSM_NEW_PIN=another-pin clhsm pin set --role officer");
     daemon.start();
     CHECK(Client::decrypt(client.session, stored) == "CKR_USER_NOT_LOGGED_IN");
     CHECK((client.module.tokens().at(0).info.flags & CKF_USER_PIN_COUNT_LOW) == 0);
-    client.session.login(CKU_USER, bytes_of("another"));
+    client.session.login(CKU_USER, bytes_of("another-pin"));
     CHECK(Client::decrypt(client.session, client.key(1)) == Client::msin);
 }
 

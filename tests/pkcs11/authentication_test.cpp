@@ -134,7 +134,8 @@ TEST_CASE_METHOD(Authentication, "Tags and an operator's own constants are taken
     CHECK(sign(mechanism, storage_key, rand) == "CKR_KEY_HANDLE_INVALID");
     Bytes constants;
     for (const std::uint8_t last : Bytes{0, 1, 4, 2, 8}) append(constants, join({Bytes(15), Bytes{last}}));
-    milenage.hRCKey = session.create(secret_template(CKK_GENERIC_SECRET, join({constants, Bytes{64, 0, 64, 32, 96}})));
+    milenage.hRCKey = session.create(
+        secret_template(CKK_GENERIC_SECRET, join({constants, Bytes{64, 0, 64, 32, 96}})).flag(CKA_EXTRACTABLE, true));
     CHECK(sign(mechanism, storage_key, rand).substr(48, 64) == text("f4") + text("f3"));
     milenage.hRCKey = milenage.hSecondaryKey;
     CHECK(sign(mechanism, storage_key, rand) == "CKR_KEY_SIZE_RANGE");

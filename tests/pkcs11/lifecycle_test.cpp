@@ -72,10 +72,10 @@ TEST_CASE_METHOD(LoadedModule, "An empty home shows one uninitialised token, and
     CK_SESSION_HANDLE handle = 0;
     CHECK(module->C_OpenSession(0, CKF_SERIAL_SESSION, nullptr, nullptr, &handle) == CKR_TOKEN_NOT_RECOGNIZED);
     CHECK(module->C_OpenSession(1, CKF_SERIAL_SESSION, nullptr, nullptr, &handle) == CKR_SLOT_ID_INVALID);
-    CHECK(module->C_InitToken(0, text("abc"), 3, text("short pin")) == CKR_PIN_LEN_RANGE);
+    CHECK(module->C_InitToken(0, text("1234567"), 7, text("short pin")) == CKR_PIN_LEN_RANGE);
     CHECK(!std::filesystem::exists(home));
 
-    CHECK(module->C_InitToken(0, text("1234"), 4, text("first")) == CKR_OK);
+    CHECK(module->C_InitToken(0, text("12345678"), 8, text("first")) == CKR_OK);
     CHECK(client::initialize_token(module, "it's; DROP TABLE objects", bytes_of(so_pin)) == 1);
     const std::vector<client::Token> tokens = module.tokens();
     REQUIRE(tokens.size() == 3);
@@ -132,18 +132,19 @@ TEST_CASE_METHOD(LoggedIn, "Login belongs to the token, and ends with its last s
 TEST_CASE_METHOD(LoggedIn, "Keys survive a change of PIN and the officer's reset, and the officer cannot see them",
                  "[module]") {
     session.create(private_template(Scheme::profile_a).flag(CKA_TOKEN, true));
-    CHECK(module->C_SetPIN(handle, text("wrong"), 5, text("second"), 6) == CKR_PIN_INCORRECT);
-    CHECK(module->C_SetPIN(handle, input_pointer(bytes_of(user_pin)), user_pin.size(), text("second"), 6) == CKR_OK);
+    CHECK(module->C_SetPIN(handle, text("wrong"), 5, text("the second"), 10) == CKR_PIN_INCORRECT);
+    CHECK(module->C_SetPIN(handle, input_pointer(bytes_of(user_pin)), user_pin.size(), text("the second"), 10) ==
+          CKR_OK);
     module->C_Logout(handle);
     CHECK(login(CKU_USER, user_pin) == CKR_PIN_INCORRECT);
-    CHECK(login(CKU_USER, "second") == CKR_OK);
+    CHECK(login(CKU_USER, "the second") == CKR_OK);
 
     module->C_Logout(handle);
     REQUIRE(login(CKU_SO, so_pin) == CKR_OK);
     CHECK(session.find({}).empty());
-    CHECK(module->C_InitPIN(handle, text("third"), 5) == CKR_OK);
+    CHECK(module->C_InitPIN(handle, text("the third"), 9) == CKR_OK);
     module->C_Logout(handle);
-    REQUIRE(login(CKU_USER, "third") == CKR_OK);
+    REQUIRE(login(CKU_USER, "the third") == CKR_OK);
     CHECK(decrypt(plain(CKM_CLHSM_SUCI), session.find({}).at(0), hex(host::suci_a_examples.scheme_outputs[0])) ==
           "00012080f6");
 }
@@ -163,7 +164,7 @@ TEST_CASE_METHOD(LoggedIn, "Null pointers are refused, and change nothing", "[mo
           module->C_GetMechanismList(0, nullptr, nullptr),
           module->C_GetMechanismInfo(0, CKM_ECDSA, nullptr),
           module->C_InitToken(1, nullptr, 4, text("x")),
-          module->C_InitToken(1, text("1234"), 4, nullptr),
+          module->C_InitToken(1, text("12345678"), 8, nullptr),
           module->C_SetPIN(handle, nullptr, 4, nullptr, 4),
           module->C_OpenSession(0, CKF_SERIAL_SESSION, nullptr, nullptr, nullptr),
           module->C_GetSessionInfo(handle, nullptr),

@@ -179,8 +179,10 @@ TEST_CASE_METHOD(PostQuantumToken, "A seed is as secret as its key, in the store
     CHECK(session.find(Template().bytes(CKA_SEED, seed)).empty());
     CHECK((read_file(store) + read_file(store.string() + "-wal")).find(text_of(seed)) == std::string::npos);
 
-    const CK_OBJECT_HANDLE wrapper =
-        session.generate(CKM_AES_KEY_GEN, aes_template().flag(CKA_WRAP, true).flag(CKA_UNWRAP, true));
+    // Only there can the test see what has arrived.
+    change_policy([](emulator::Policy& policy) { policy.keys = emulator::KeyPolicy::open; });
+    const CK_OBJECT_HANDLE wrapper = session.generate(
+        CKM_AES_KEY_GEN, aes_template().flag(CKA_WRAP, true).flag(CKA_UNWRAP, true).flag(CKA_DECRYPT, true));
     const Bytes wrapped = hex(wrap(plain(CKM_AES_KEY_WRAP_KWP), wrapper, stored));
     const auto unwrap_as = [&](CK_KEY_TYPE type) {
         return unwrap(plain(CKM_AES_KEY_WRAP_KWP), wrapper, wrapped,

@@ -76,7 +76,8 @@ TEST_CASE_METHOD(LoggedIn, "Wrong PINs count down in the token's flags, and lock
 
     // C_SetPIN is no way around the count.
     const auto change = [&](std::string_view old) {
-        return module->C_SetPIN(handle, input_pointer(bytes_of(old)), old.size(), input_pointer(bytes_of("next")), 4);
+        return module->C_SetPIN(handle, input_pointer(bytes_of(old)), old.size(), input_pointer(bytes_of("the next")),
+                                8);
     };
     CHECK(change("wrong") == CKR_PIN_INCORRECT);
     CHECK(change("") == CKR_PIN_INCORRECT);
@@ -90,8 +91,8 @@ TEST_CASE_METHOD(LoggedIn, "Wrong PINs count down in the token's flags, and lock
     CHECK(login(CKU_CRYPTO_USER, crypto_user_pin) == CKR_OK);
 
     become(CKU_SO, so_pin);
-    REQUIRE(module->C_InitPIN(handle, input_pointer(bytes_of("fresh")), 5) == CKR_OK);
-    become(CKU_USER, "fresh");
+    REQUIRE(module->C_InitPIN(handle, input_pointer(bytes_of("a fresh one")), 11) == CKR_OK);
+    become(CKU_USER, "a fresh one");
     CHECK(session.find({}).size() == 1);
 }
 
@@ -99,11 +100,11 @@ TEST_CASE_METHOD(LoggedIn, "The crypto officer sets the crypto user's PIN, and n
     CHECK(set_role_pin(handle, CKU_AUDIT, "mine now") == CKR_USER_NOT_LOGGED_IN);
     CHECK(set_role_pin(handle, CKU_SO, "mine now") == CKR_USER_TYPE_INVALID);
     CHECK(set_role_pin(handle, CKU_CRYPTO_USER, "abc") == CKR_PIN_LEN_RANGE);
-    CHECK(set_role_pin(handle, CKU_CRYPTO_USER, "another") == CKR_OK);
+    CHECK(set_role_pin(handle, CKU_CRYPTO_USER, "another one") == CKR_OK);
     module->C_Logout(handle);
     CHECK(login(CKU_CRYPTO_USER, crypto_user_pin) == CKR_PIN_INCORRECT);
-    CHECK(login(0x80000003, "another") == CKR_USER_TYPE_INVALID);
-    CHECK(login(CKU_CRYPTO_USER, "another") == CKR_OK);
+    CHECK(login(0x80000003, "another one") == CKR_USER_TYPE_INVALID);
+    CHECK(login(CKU_CRYPTO_USER, "another one") == CKR_OK);
 }
 
 TEST_CASE_METHOD(LoggedIn, "Partitions have their own logins and objects", "[module]") {

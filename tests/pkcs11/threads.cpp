@@ -18,7 +18,7 @@ using namespace clhsm;
 using namespace clhsm::client;
 
 constexpr std::size_t thread_count = 64;
-constexpr std::string_view pin = "threads";
+constexpr std::string_view pin = "many threads";
 
 struct Keys {
     CK_OBJECT_HANDLE aes, hmac, public_key, private_key;

@@ -20,6 +20,7 @@ ByteView as_value(const std::vector<CK_ATTRIBUTE>& list) {
 } // namespace
 
 TEST_CASE_METHOD(LoggedIn, "Every kind of key comes back whole from every cipher that wraps it", "[module]") {
+    change_policy([](emulator::Policy& policy) { policy.keys = emulator::KeyPolicy::open; });
     const CK_OBJECT_HANDLE kek = session.generate(CKM_AES_KEY_GEN, wrapper());
     Bytes iv(16, 3);
     CK_GCM_PARAMS gcm{iv.data(), 12, 96, nullptr, 0, 128};
@@ -53,18 +54,19 @@ TEST_CASE_METHOD(LoggedIn, "Every kind of key comes back whole from every cipher
 }
 
 TEST_CASE_METHOD(LoggedIn, "A wrapped key that is changed, cut or misdescribed makes no object", "[module]") {
+    const Template aes = typed(CKO_SECRET_KEY, CKK_AES);
     const CK_OBJECT_HANDLE kek = session.generate(CKM_AES_KEY_GEN, wrapper());
     const CK_OBJECT_HANDLE key = session.generate(CKM_AES_KEY_GEN, exportable());
     Bytes wrapped = hex(wrap(kwp, kek, key));
-    CHECK(unwrap(kwp, kek, ByteView(wrapped).first(39), readable(CKK_AES)).code == CKR_WRAPPED_KEY_LEN_RANGE);
-    CHECK(unwrap(kwp, kek, wrapped, readable(CKK_GENERIC_SECRET).number(CKA_VALUE_LEN, 1)).code ==
+    CHECK(unwrap(kwp, kek, ByteView(wrapped).first(39), aes).code == CKR_WRAPPED_KEY_LEN_RANGE);
+    CHECK(unwrap(kwp, kek, wrapped, typed(CKO_SECRET_KEY, CKK_GENERIC_SECRET).number(CKA_VALUE_LEN, 1)).code ==
           CKR_TEMPLATE_INCONSISTENT);
     CHECK(unwrap(kwp, kek, wrapped, typed(CKO_PRIVATE_KEY, CKK_RSA)).code == CKR_WRAPPED_KEY_INVALID);
     CHECK(unwrap(kwp, kek, wrapped, Template().number(CKA_CLASS, CKO_DATA)).code == CKR_TEMPLATE_INCONSISTENT);
     CHECK(unwrap(kwp, key, wrapped, readable(CKK_AES)).code == CKR_KEY_FUNCTION_NOT_PERMITTED);
     CHECK(wrap(kwp, kek, kek) == "CKR_KEY_UNEXTRACTABLE");
     wrapped[20] ^= 1;
-    CHECK(unwrap(kwp, kek, wrapped, readable(CKK_AES)).code == CKR_WRAPPED_KEY_INVALID);
+    CHECK(unwrap(kwp, kek, wrapped, aes).code == CKR_WRAPPED_KEY_INVALID);
     CHECK(session.find({}).size() == 2);
 }
 
@@ -125,13 +127,15 @@ TEST_CASE_METHOD(LoggedIn, "Only the security officer trusts a key, and it then 
     CHECK(set(guarded(), Template().flag(CKA_WRAP_WITH_TRUSTED, false)) == CKR_ATTRIBUTE_READ_ONLY);
 }
 
-TEST_CASE_METHOD(LoggedIn, "By default a key may both wrap and decrypt, and the strict policy stops even an old one",
+TEST_CASE_METHOD(LoggedIn,
+                 "In an open partition a key may both wrap and decrypt, and the strict policy stops even an old one",
                  "[module]") {
+    change_policy([](emulator::Policy& policy) { policy.keys = emulator::KeyPolicy::open; });
     const CK_OBJECT_HANDLE kek = session.generate(CKM_AES_KEY_GEN, wrapper());
     const Bytes wrapped = hex(wrap(kwp, kek, session.generate(CKM_AES_KEY_GEN, exportable())));
     CHECK(decrypt(kwp, kek, wrapped).size() == 64);
 
-    change_policy([](emulator::Policy& policy) { policy.strict = true; });
+    change_policy([](emulator::Policy& policy) { policy.keys = emulator::KeyPolicy::strict; });
     const Template stops_wrapping = Template().flag(CKA_WRAP, false).flag(CKA_UNWRAP, false);
     CHECK(decrypt(kwp, kek, wrapped) == "CKR_KEY_FUNCTION_NOT_PERMITTED");
     CHECK(set(kek, stops_wrapping) == CKR_ATTRIBUTE_READ_ONLY);
@@ -140,7 +144,7 @@ TEST_CASE_METHOD(LoggedIn, "By default a key may both wrap and decrypt, and the 
 }
 
 TEST_CASE_METHOD(LoggedIn, "Under the strict policy no wrapping key ever comes to decrypt", "[module]") {
-    change_policy([](emulator::Policy& policy) { policy.strict = true; });
+    change_policy([](emulator::Policy& policy) { policy.keys = emulator::KeyPolicy::strict; });
     const CK_OBJECT_HANDLE target = session.generate(CKM_AES_KEY_GEN, exportable());
     CHECK_HAS(thrown_by([&] { session.generate(CKM_AES_KEY_GEN, wrapper().flag(CKA_DECRYPT, true)); }),
               "CKR_TEMPLATE_INCONSISTENT");
@@ -162,8 +166,8 @@ TEST_CASE_METHOD(LoggedIn, "Under the strict policy no wrapping key ever comes t
 
     const CK_OBJECT_HANDLE kek = session.generate(CKM_AES_KEY_GEN, wrapper());
     const Bytes wrapped = hex(wrap(kwp, kek, target));
-    for (const bool is_strict : {true, false}) {
-        change_policy([&](emulator::Policy& policy) { policy.strict = is_strict; });
+    for (const auto keys : {emulator::KeyPolicy::strict, emulator::KeyPolicy::usual, emulator::KeyPolicy::open}) {
+        change_policy([&](emulator::Policy& policy) { policy.keys = keys; });
         const Template turned = Template().flag(CKA_WRAP, false).flag(CKA_UNWRAP, false).flag(CKA_DECRYPT, true);
         CHECK(decrypt(kwp, kek, wrapped) == "CKR_KEY_FUNCTION_NOT_PERMITTED");
         CHECK(set(kek, turned) == CKR_ATTRIBUTE_READ_ONLY);

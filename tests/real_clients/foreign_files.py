@@ -83,7 +83,8 @@ class Subscribers(unittest.TestCase):
             lines.append(clear.hex(" "))
             for number, key in self.keys.items():
                 parts = dict(zip(("ECCEphemPK", "CipherText", "MAC"), concealed(key, clear[8:])))
-                lines.append(identity(0, {**fields, "ProtSchemeID": number, "HNPKID": number, "Output": parts}).hex(":"))
+                value = {**fields, "ProtSchemeID": number, "HNPKID": number, "Output": parts}
+                lines.append(identity(0, value).hex(":"))
             supis += [f"imsi-{plmn}{msin}"] * 3
         point, ciphertext, mac = (part.hex() for part in concealed(self.keys[2], b"user17"))
         nai = f"type1.rid678.schid2.hnkey2.ecckey{point}.cip{ciphertext}.mac{mac}@example.org"

@@ -73,6 +73,7 @@ class Module(unittest.TestCase):
     def test_keys_come_in_and_go_out_as_openssl_has_them(self):
         wrapping_key = self.random.randbytes(32)
         clhsm("key import --label wrapper --type aes-256 --use wrap -", wrapping_key.hex().encode())
+        clhsm("key trust --label wrapper")
         for kind in mlkem.MLKEM768PrivateKey, mldsa.MLDSA44PrivateKey, mldsa.MLDSA87PrivateKey:
             key, label = kind.generate(), kind.__name__
             public = key.public_key().public_bytes(serialization.Encoding.PEM, SPKI)
