@@ -138,8 +138,18 @@ Bytes EcKey::public_key_info() const {
                                      der::wrap(der::bit_string, {Bytes(1), public_})});
 }
 
+std::shared_ptr<Spares> EcKey::Overlap::join() {
+    const std::lock_guard lock(mutex);
+    std::shared_ptr<Spares> shared = contexts.lock();
+    if (!shared) contexts = shared = std::make_shared<Spares>();
+    return shared;
+}
+
 Agreement::Agreement(const EcKey& own)
-    : curve_(own.curve()), private_(to_secret(own.private_value())), public_(to_bytes(own.public_value())) {
+    : curve_(own.curve()),
+      private_(to_secret(own.private_value())),
+      public_(to_bytes(own.public_value())),
+      overlap_(own.overlap_) {
     if (is_weierstrass(curve_)) {
         numbers_.reset(require(BN_CTX_secure_new_ex(crypto_context()), "allocate numbers"));
     } else {
@@ -154,21 +164,27 @@ std::optional<Secret> Agreement::with(ByteView peer) {
     return is_weierstrass(curve_) ? with_weierstrass(peer) : with_montgomery(peer);
 }
 
-// One key object takes each peer's point in turn, since making one takes OpenSSL's global locks.
-std::optional<Secret> Agreement::with_montgomery(ByteView peer) {
-    Secret secret(facts_of(curve_).size);
-    std::size_t size = secret.size();
-    if (peer.size() != size) return std::nullopt;
-    require(EVP_PKEY_set1_encoded_public_key(peer_.get(), peer.data(), peer.size()), "read a peer's key");
+PkeyContext Agreement::new_montgomery_context() {
     // With the public half given, OpenSSL does not compute it.
     std::array parts{OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PRIV_KEY, private_.data(), private_.size()),
                      OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PUB_KEY, public_.data(), public_.size()),
                      OSSL_PARAM_construct_end()};
     EVP_PKEY* made = nullptr;
     require(EVP_PKEY_fromdata(maker_.get(), &made, EVP_PKEY_KEYPAIR, parts.data()), "build a key");
-    const PkeyContext context = Key(Pkey(made)).context(EVP_PKEY_derive_init);
-    require(EVP_PKEY_derive_set_peer_ex(context.get(), peer_.get(), 0), "set a peer's key");
-    if (EVP_PKEY_derive(context.get(), secret.data(), &size) != 1) return std::nullopt; // the secret is all zero
+    return Key(Pkey(made)).context(EVP_PKEY_derive_init);
+}
+
+// One key object takes each peer's point in turn, since making one takes OpenSSL's global locks.
+std::optional<Secret> Agreement::with_montgomery(ByteView peer) {
+    Secret secret(facts_of(curve_).size);
+    std::size_t size = secret.size();
+    if (peer.size() != size) return std::nullopt;
+    require(EVP_PKEY_set1_encoded_public_key(peer_.get(), peer.data(), peer.size()), "read a peer's key");
+    const std::shared_ptr<Spares> contexts = overlap_->join();
+    const auto context =
+        contexts->borrow<PkeyContext>([&] { return std::make_shared<PkeyContext>(new_montgomery_context()); });
+    require(EVP_PKEY_derive_set_peer_ex(context->get(), peer_.get(), 0), "set a peer's key");
+    if (EVP_PKEY_derive(context->get(), secret.data(), &size) != 1) return std::nullopt; // the secret is all zero
     return secret;
 }
 

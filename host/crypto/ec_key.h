@@ -28,14 +28,26 @@ public:
         : Key(nullptr), curve_(curve), private_(std::move(private_value)), public_(std::move(public_value)) {}
 
 private:
+    friend class Agreement;
+
+    // OpenSSL's contexts on the key last while calls overlap. Making them takes its global locks, and it has the key
+    // at such a time anyway.
+    struct Overlap {
+        std::shared_ptr<Spares> join();
+
+        std::mutex mutex;
+        std::weak_ptr<Spares> contexts;
+    };
+
     Curve curve_;
     Secret private_;
     Bytes public_;
+    std::shared_ptr<Overlap> overlap_ = private_.empty() ? nullptr : std::make_shared<Overlap>();
     mutable std::once_flag has_handle_;
     mutable Pkey handle_;
 };
 
-// Diffie-Hellman between one private key and many peers, on one thread. OpenSSL has the key only during a call.
+// Diffie-Hellman between one private key and many peers, on one thread. OpenSSL has the key only while some call runs.
 class Agreement {
 public:
     explicit Agreement(const EcKey& own);
@@ -43,12 +55,14 @@ public:
     std::optional<Secret> with(ByteView peer);
 
 private:
+    PkeyContext new_montgomery_context();
     std::optional<Secret> with_montgomery(ByteView peer);
     std::optional<Secret> with_weierstrass(ByteView peer);
 
     Curve curve_;
     Secret private_;
     Bytes public_;
+    std::shared_ptr<EcKey::Overlap> overlap_;
     PkeyContext maker_;
     Pkey peer_;
     BigNumberContext numbers_;
