@@ -91,6 +91,15 @@ TEST_CASE_METHOD(Recovery, "A restore names what it adds, and revives nothing un
     CHECK(output_of("clhsm partition list --json") == "[]\n");
 }
 
+TEST_CASE_METHOD(Recovery, "A key that is restored into another partition keeps its duty, and loses its trust",
+                 "[store]") {
+    output_of("clhsm key generate --label kek --type aes-256 --use wrap,decrypt && clhsm key trust --label kek");
+    CHECK_HAS(
+        output_of("clhsm backup saved && export CLHSM_HOME=other && clhsm init --label test && clhsm restore saved && "
+                  "clhsm key list --all"),
+        " sensitive,wrapping ");
+}
+
 TEST_CASE_METHOD(Recovery, "A backup has the server's files, and each client keeps its own partition", "[store]") {
     output_of("clhsm client issue udm && clhsm client issue gone && clhsm client revoke gone");
     CHECK_HAS(run("CLHSM_BACKUP_PASSPHRASE='eleven char' clhsm backup saved").err, "at least 12 characters");

@@ -120,6 +120,25 @@ TEST_CASE_METHOD(PostQuantumToken, "ML-KEM runs in batches, unless the key's tem
     CHECK(decapsulate(private_key, ciphertexts.at(0), open_to_reading()).code == CKR_TEMPLATE_INCONSISTENT);
 }
 
+TEST_CASE_METHOD(PostQuantumToken, "A sensitive key that was encapsulated cannot be decapsulated into the open",
+                 "[module]") {
+    const auto [public_key, private_key] = session.generate_pair(CKM_ML_KEM_KEY_PAIR_GEN, of_set(CKP_ML_KEM_768), {});
+    const Template hidden = Template().flag(CKA_SENSITIVE, true);
+    std::vector<CK_ATTRIBUTE> list = hidden.attributes();
+    Bytes ciphertext(1088);
+    CK_ULONG size = ciphertext.size();
+    CK_OBJECT_HANDLE sent = CK_INVALID_HANDLE;
+    REQUIRE(module.version_3_2().C_EncapsulateKey(handle, &kem, public_key, list.data(), list.size(), ciphertext.data(),
+                                                  &size, &sent) == CKR_OK);
+    CHECK(decapsulate(private_key, ciphertext).code == CKR_KEY_FUNCTION_NOT_PERMITTED);
+    client::PackedColumn items;
+    items.add(ciphertext);
+    CHECK_HAS(thrown_by([&, key = private_key] { client::Results(session, CKF_DECAPSULATE, kem, key, items, 0); }),
+              "has been derived from this key");
+    CHECK(session.read(decapsulate(private_key, ciphertext, hidden).key, CKA_CHECK_VALUE) ==
+          session.read(sent, CKA_CHECK_VALUE));
+}
+
 TEST_CASE_METHOD(PostQuantumToken, "ML-DSA signs hedged or not, with a context, on a message or its digest",
                  "[module]") {
     const auto pair = session.generate_pair(CKM_ML_DSA_KEY_PAIR_GEN, of_set(CKP_ML_DSA_65), {});
