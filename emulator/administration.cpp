@@ -4,8 +4,6 @@
 #include "emulator/objects/strict.h"
 #include "support/text.h"
 
-#include <ctime>
-
 namespace clhsm::emulator {
 namespace {
 
@@ -139,14 +137,7 @@ void delete_damaged_partition(Store& store, CK_SLOT_ID slot) {
         record.audit_end.count = entry.sequence;
         std::copy_n(entry.hash.begin(), std::min(entry.hash.size(), sizeof(Digest)), record.audit_end.hash.begin());
     });
-    AuditEntry entry{0,
-                     static_cast<std::uint64_t>(std::time(nullptr)),
-                     "-",
-                     "partition-deleted",
-                     in_quotes(text_of(record.label)) + " damaged",
-                     {},
-                     {}};
-    append_entry(transaction, slot, record, entry);
+    append_event(transaction, slot, record, "partition-deleted", in_quotes(text_of(record.label)) + " damaged");
     transaction.remove_objects(slot);
     transaction.put_partition(slot, record);
     transaction.commit();

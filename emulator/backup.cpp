@@ -7,8 +7,6 @@
 #include "emulator/store/replica.h"
 #include "support/text.h"
 
-#include <ctime>
-
 namespace clhsm::emulator {
 namespace {
 
@@ -125,8 +123,7 @@ std::vector<CK_SLOT_ID> restore_partitions(Store& store, const std::vector<const
         PartitionRecord& record = present[slot] = saved->record;
         for (const ObjectRecord& object : saved->objects) transaction.put_object(slot, object);
         for (const AuditEntry& entry : saved->log) transaction.put_entry(slot, entry);
-        AuditEntry restored{0, static_cast<std::uint64_t>(std::time(nullptr)), "-", "partition-restored", {}, {}, {}};
-        append_entry(transaction, slot, record, restored);
+        append_event(transaction, slot, record, "partition-restored", {});
         transaction.put_partition(slot, record);
         Replica(Login{slot, record.serial}).catch_up(transaction, record);
         slots.push_back(slot);

@@ -4,7 +4,6 @@
 #include "emulator/store/replica.h"
 #include "support/text.h"
 
-#include <ctime>
 #include <set>
 
 namespace clhsm::emulator {
@@ -85,9 +84,7 @@ bool mirror_partition(Store& store, const SavedPartition& source) {
     }
     take_objects(transaction, source, record);
 
-    AuditEntry entry{
-        0, static_cast<std::uint64_t>(std::time(nullptr)), "-", std::string(mirrored_event), history.back(), {}, {}};
-    append_entry(transaction, source.slot, record, entry);
+    append_event(transaction, source.slot, record, mirrored_event, history.back());
     transaction.put_partition(source.slot, record);
     Replica(Login{source.slot, record.serial}).catch_up(transaction, record);
     transaction.commit();

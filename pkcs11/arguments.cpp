@@ -65,8 +65,7 @@ std::span<const CK_ATTRIBUTE> checked_template(const CK_ATTRIBUTE* attributes, C
             throw Error(CKR_ATTRIBUTE_VALUE_INVALID, emulator::describe_attribute(attribute.type) + why);
         };
         if (attribute.pValue == nullptr && attribute.ulValueLen != 0) refuse(" has a length but no pointer");
-        if (attribute.ulValueLen >
-            (attribute.type == CKA_VALUE ? emulator::max_value_size : emulator::max_attribute_size))
+        if (attribute.ulValueLen > emulator::max_size_of(attribute.type))
             refuse(" is too long: CKA_VALUE has at most 1 MiB, and others 65,536 bytes");
         if (emulator::holds_template(attribute.type) &&
             (is_nested || attribute.ulValueLen % sizeof attribute != 0 ||

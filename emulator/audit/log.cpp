@@ -3,6 +3,8 @@
 #include "host/crypto/mac.h"
 #include "support/text.h"
 
+#include <ctime>
+
 namespace clhsm::emulator {
 namespace {
 
@@ -32,6 +34,13 @@ void append_entry(Store::Transaction& transaction, CK_SLOT_ID slot, PartitionRec
     record.audit_end = after(record.audit_end, entry);
     entry.hash = to_bytes(record.audit_end.hash);
     transaction.put_entry(slot, entry);
+}
+
+void append_event(Store::Transaction& transaction, CK_SLOT_ID slot, PartitionRecord& record, std::string_view event,
+                  std::string detail) {
+    AuditEntry entry{0, static_cast<std::uint64_t>(std::time(nullptr)), "-", std::string(event), std::move(detail), {},
+                     {}};
+    append_entry(transaction, slot, record, entry);
 }
 
 void sign_log(PartitionRecord& record, ByteView audit_key) {

@@ -9,6 +9,9 @@ constexpr std::string_view broken_log_event = "log-found-broken";
 
 // Gives the entry its sequence number and hash.
 void append_entry(Store::Transaction& transaction, CK_SLOT_ID slot, PartitionRecord& record, AuditEntry& entry);
+// Appends what has just happened without a role.
+void append_event(Store::Transaction& transaction, CK_SLOT_ID slot, PartitionRecord& record, std::string_view event,
+                  std::string detail);
 void sign_log(PartitionRecord& record, ByteView audit_key);
 
 // Whether the signature is right, and the entries after it lead to the log's end.

@@ -10,6 +10,10 @@ namespace clhsm::emulator {
 constexpr std::size_t max_attribute_size = 65536;
 constexpr std::size_t max_value_size = std::size_t{1} << 20; // CKA_VALUE's
 
+constexpr std::size_t max_size_of(CK_ATTRIBUTE_TYPE type) {
+    return type == CKA_VALUE ? max_value_size : max_attribute_size;
+}
+
 // The module's own, which no template can name.
 // True of a hidden key that was derived or unwrapped, so that a caller can make another of the same value.
 constexpr CK_ATTRIBUTE_TYPE repeatable_attribute = 0x80434C02;

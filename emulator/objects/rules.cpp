@@ -32,7 +32,7 @@ const Rule& checked_rule(unsigned shapes, CK_ATTRIBUTE_TYPE type, ByteView value
         throw Error(CKR_ATTRIBUTE_TYPE_INVALID, "this kind of object has no " + describe_attribute(type));
     if (rule->change == Rule::Change::by_module)
         throw Error(CKR_ATTRIBUTE_READ_ONLY, describe_attribute(type) + " is set by the module");
-    if (value.size() > (type == CKA_VALUE ? max_value_size : max_attribute_size))
+    if (value.size() > max_size_of(type))
         throw Error(CKR_ATTRIBUTE_VALUE_INVALID,
                     describe_attribute(type) +
                         " is too long: a label or any other attribute has at most 65,536 bytes, and a value 1 MiB");

@@ -1,4 +1,4 @@
-// What keeps a sensitive key, and a subscriber's, from coming out. docs/objects.md has the rules and their reasons.
+// What keeps a sensitive key, and a subscriber's, from coming out. docs/secrecy.md has the rules and their reasons.
 // Each function throws where a rule forbids the call.
 #pragma once
 

@@ -23,7 +23,7 @@ enum class Pace { off, luna_5g };
 
 constexpr std::uint64_t most_login_attempts = 100;
 
-// docs/objects.md has their rules.
+// docs/secrecy.md has their rules.
 enum class KeyPolicy { usual, strict, open };
 
 struct Policy {
