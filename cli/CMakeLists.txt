@@ -35,6 +35,7 @@ add_executable(clhsm
     list_filter.cpp
     listing.cpp
     main.cpp
+    member_commands.cpp
     object_commands.cpp
     object_making_commands.cpp
     object_session.cpp

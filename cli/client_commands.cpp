@@ -3,8 +3,10 @@
 #include "cli/home.h"
 #include "cli/list_filter.h"
 #include "cli/listing.h"
+#include "cli/server_files.h"
 #include "network/trust/authority.h"
-#include "network/trust/registry.h"
+#include "network/trust/group_record.h"
+#include "network/trust/wrong_pins.h"
 #include "support/text.h"
 #include "support/whole_file.h"
 
@@ -16,18 +18,32 @@ using network::Registration;
 
 constexpr std::size_t member_days = 3650;
 
-// Changes the list under the lock, and saves it.
-void change_registry(Home& home, const std::function<void(std::vector<Registration>&)>& edit) {
-    if (std::filesystem::exists(home.store().follower_mark()))
-        throw std::runtime_error("this member follows a primary, and certificates are issued and revoked there");
-    const AdministrationLock lock;
-    std::vector<Registration> registrations = network::parse_registry(network::read_registry(home.path()));
-    edit(registrations);
-    network::write_registry(home.path(), registrations);
+// With what the group has revoked beyond the file, as after a restore.
+network::Registry current_registry(const std::filesystem::path& home) {
+    network::Registry registry = network::parse_registry(network::read_registry(home));
+    const network::Revocations beyond = network::read_group_record(home).value_or(network::GroupRecord()).revoked;
+    registry.revoked.clients.insert(beyond.clients.begin(), beyond.clients.end());
+    registry.revoked.members.insert(beyond.members.begin(), beyond.members.end());
+    for (Registration& one : registry.clients) one.is_revoked = registry.revoked.contains(one.fingerprint);
+    return registry;
 }
 
-Registration& registration_named(std::vector<Registration>& registrations, const std::string& name) {
-    for (Registration& one : registrations) {
+// Changes the list under the lock, and saves it. A primary that a member holds back must be able to revoke that one.
+void change_registry(Home& home, const std::function<void(network::Registry&)>& edit, bool revokes = false) {
+    const std::optional<network::GroupRecord> group = network::read_group_record(home.path());
+    const bool is_held_back = group && group->is_primary && home.store().is_follower();
+    if (!revokes || !is_held_back) home.store().refuse_if_follower();
+    const AdministrationLock lock;
+    network::Registry registry = current_registry(home.path());
+    edit(registry);
+    // A revocation reaches the others in any case, and must not keep this list from taking a newer one's place.
+    if (!is_held_back)
+        host::fill_random({reinterpret_cast<std::uint8_t*>(&registry.changes.emplace_back()), sizeof(std::uint64_t)});
+    network::write_registry(home.path(), registry);
+}
+
+Registration& registration_named(network::Registry& registry, const std::string& name) {
+    for (Registration& one : registry.clients) {
         if (one.name == name) return one;
     }
     throw std::runtime_error("there is no client " + in_quotes(name) + "; `clhsm client list` shows them");
@@ -40,29 +56,41 @@ std::set<std::uint64_t> assigned_slots(Home& home, const Options& options) {
     return slots;
 }
 
+// It adds the certificate to the list, and returns it as listed.
 Registration issue_to(const std::filesystem::path& file, const Credentials& authority, Registration wanted,
-                      std::size_t days) {
-    const Credentials made = network::issue_credentials(authority, wanted.name, wanted.is_member, days);
-    write_whole_file(file, bytes_of(made.text()), IfPresent::refuse);
+                      std::size_t days, network::Registry& registry, IfPresent if_present = IfPresent::refuse) {
+    Credentials made = network::issue_credentials(authority, wanted.name, wanted.is_member, days);
+    made.revoked_members = registry.revoked.members;
+    write_whole_file(file, bytes_of(made.text()), if_present);
     wanted.fingerprint = network::fingerprint_of(made.certificate);
     wanted.expires = network::last_day_of(made.certificate);
-    return wanted;
+    std::erase_if(registry.clients, [&](const Registration& other) { return other.name == wanted.name; });
+    return registry.clients.emplace_back(wanted);
+}
+
+void issue_own(const std::filesystem::path& home, const Credentials& authority, network::Registry& registry) {
+    std::string name;
+    for (std::size_t number = registry.clients.size() + 1;
+         name.empty() || std::ranges::count(registry.clients, name, &Registration::name) != 0; number++)
+        name = "primary-" + std::to_string(number);
+    issue_to(network::member_file(home), authority, {name, {}, {}, {}, true}, member_days, registry,
+             IfPresent::replace);
 }
 
 // The first certificate brings the authority about, and this server's own certificate with it.
-Credentials open_authority(const std::filesystem::path& home, std::vector<Registration>& registrations) {
+Credentials open_authority(const std::filesystem::path& home, network::Registry& registry) {
     const std::filesystem::path file = network::authority_file(home);
     const bool is_member = std::filesystem::exists(network::member_file(home));
     if (!std::filesystem::exists(file)) {
         if (is_member)
-            throw std::runtime_error("this member has no authority.pem; copy it from the one that has, or issue there");
+            throw std::runtime_error("this member has no authority.pem; copy it from one that has, or issue there");
         write_whole_file(file, bytes_of(network::create_authority().text()), IfPresent::refuse);
+        registry.revoked = {};
     }
     Credentials authority = Credentials::read(file);
     if (!is_member) {
-        const std::string name = "primary-" + std::to_string(registrations.size() + 1);
-        registrations.push_back(issue_to(network::member_file(home), authority, {name, {}, {}, {}, true}, member_days));
-        network::write_registry(home, registrations);
+        issue_own(home, authority, registry);
+        network::write_registry(home, registry);
     }
     return authority;
 }
@@ -84,17 +112,15 @@ ExitStatus client_issue(const Options& options) {
     Registration wanted{options.label, {}, {}, {}, options.is_member};
     if (!options.is_member) wanted.slots = assigned_slots(home, options);
     const std::string file = options.file.empty() ? options.label + ".pem" : options.file;
-    change_registry(home, [&](std::vector<Registration>& registrations) {
-        const Credentials authority = open_authority(home.path(), registrations);
-        for (const Registration& other : registrations) {
+    change_registry(home, [&](network::Registry& registry) {
+        const Credentials authority = open_authority(home.path(), registry);
+        for (const Registration& other : registry.clients) {
             if (other.name == wanted.name && !other.is_revoked)
                 throw std::runtime_error(in_quotes(wanted.name) +
                                          " has a certificate; revoke it, or take another name");
         }
-        std::erase_if(registrations, [&](const Registration& other) { return other.name == wanted.name; });
         const std::size_t usual_days = options.is_member ? member_days : 730;
-        wanted = issue_to(file, authority, wanted, options.days != 0 ? options.days : usual_days);
-        registrations.push_back(wanted);
+        wanted = issue_to(file, authority, wanted, options.days != 0 ? options.days : usual_days, registry);
     });
     print("Wrote the key and certificate of " + in_quotes(wanted.name) + " to " + in_quotes(file) +
           ". They are good until " + wanted.expires + ".\n");
@@ -104,8 +130,8 @@ ExitStatus client_issue(const Options& options) {
 ExitStatus client_assign(const Options& options) {
     Home home(options);
     const std::set<std::uint64_t> slots = assigned_slots(home, options);
-    change_registry(home, [&](std::vector<Registration>& registrations) {
-        Registration& found = registration_named(registrations, options.label);
+    change_registry(home, [&](network::Registry& registry) {
+        Registration& found = registration_named(registry, options.label);
         if (found.is_member || found.is_revoked)
             throw std::runtime_error(in_quotes(found.name) + (found.is_revoked ? " is revoked" : " is a member"));
         found.slots = slots;
@@ -116,10 +142,31 @@ ExitStatus client_assign(const Options& options) {
 
 ExitStatus client_revoke(const Options& options) {
     Home home(options);
-    change_registry(home, [&](std::vector<Registration>& registrations) {
-        registration_named(registrations, options.label).is_revoked = true;
-    });
-    print("Revoked the certificate of " + in_quotes(options.label) + ".\n");
+    std::string advice;
+    const auto revoke = [&](network::Registry& registry) {
+        Registration& found = registration_named(registry, options.label);
+        found.is_revoked = true;
+        (found.is_member ? registry.revoked.members : registry.revoked.clients).insert(found.fingerprint);
+        if (!found.is_member) return;
+        advice = "If that member's authority.pem was taken too, the group needs a new authority.\n";
+        const std::string own = read_text_if_present(network::member_file(home.path()), std::size_t{1} << 18);
+        if (network::fingerprint_of(own) != found.fingerprint) return;
+        issue_own(home.path(), open_authority(home.path(), registry), registry);
+        advice = "It was this server's own, so member.pem is new. Restart clhsmd.\n" + advice;
+    };
+    change_registry(home, revoke, true);
+    print("Revoked the certificate of " + in_quotes(options.label) + ".\n" + advice);
+    return all_good;
+}
+
+ExitStatus client_unlock(const Options& options) {
+    Home home(options);
+    network::Registry registry = current_registry(home.path());
+    const std::string fingerprint = registration_named(registry, options.label).fingerprint;
+    const bool had_any = forget_wrong_pins(
+        home.path(), [&](const network::WrongPins::Key& key) { return key.fingerprint == fingerprint; });
+    print(had_any ? "Unlocked " + in_quotes(options.label) + ".\n"
+                  : in_quotes(options.label) + " has no wrong PINs.\n");
     return all_good;
 }
 
@@ -127,12 +174,16 @@ ExitStatus client_list(const Options& options) {
     Home home(options);
     const std::vector<StoredPartition> partitions = home.partitions();
     std::vector<std::vector<Cell>> rows;
-    for (const Registration& one : network::parse_registry(network::read_registry(home.path()))) {
+    const std::set<std::string> locked = network::WrongPins::read(home.path()).locked_certificates();
+    for (const Registration& one : current_registry(home.path()).clients) {
         std::string labels;
         for (const StoredPartition& partition : partitions) {
             if (one.slots.contains(partition.slot)) append_item(labels, ", ", partition.label());
         }
-        rows.push_back({one.name, one.is_member ? "member" : "client", one.is_revoked ? "revoked" : "issued",
+        rows.push_back({one.name, one.is_member ? "member" : "client",
+                        one.is_revoked                     ? "revoked"
+                        : locked.contains(one.fingerprint) ? "locked out"
+                                                           : "issued",
                         one.expires, labels, one.fingerprint});
     }
     print_listing({"name", "kind", "state", "expires", "partitions", "fingerprint"}, rows, options.json);

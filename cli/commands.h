@@ -36,6 +36,7 @@ struct Options {
     bool json = false;
     bool yes = false;
     bool only_lists = false;
+    bool keeps_old_pin = false;
 
     // With `label` and `key_id`, these pick objects or describe a new one.
     std::optional<Bytes> id;
@@ -92,10 +93,13 @@ ExitStatus partition_clone(const Options& options);
 ExitStatus client_issue(const Options& options);
 ExitStatus client_assign(const Options& options);
 ExitStatus client_revoke(const Options& options);
+ExitStatus client_unlock(const Options& options);
+ExitStatus member_promote(const Options& options);
 ExitStatus client_list(const Options& options);
 ExitStatus pin_change(const Options& options);
 ExitStatus pin_set(const Options& options);
 ExitStatus pin_unlock(const Options& options);
+ExitStatus pin_retire(const Options& options);
 ExitStatus pin_remove(const Options& options);
 ExitStatus audit_show(const Options& options);
 ExitStatus audit_verify(const Options& options);

@@ -1,10 +1,6 @@
 #include "cli/connection.h"
 
 #include "cli/pin.h"
-#include "support/paths.h"
-
-#include <fcntl.h>
-#include <sys/file.h>
 
 namespace clhsm::cli {
 
@@ -38,16 +34,5 @@ client::HomeNetworkKey Connection::public_key() const {
     if (keys.size() > 1) throw std::runtime_error("the partition has several keys with id " + id);
     return keys.front();
 }
-
-AdministrationLock::AdministrationLock() {
-    const std::filesystem::path home = clhsm_home();
-    std::error_code error = make_private_directory(home);
-    if (!error) directory_ = open(home.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!error && directory_ < 0) error.assign(errno, std::generic_category());
-    if (error) throw std::system_error(error, "cannot use " + in_quotes(home.string()));
-    flock(directory_, LOCK_EX); // where a file system has no such locks, the store itself is still safe
-}
-
-AdministrationLock::~AdministrationLock() { close(directory_); }
 
 } // namespace clhsm::cli

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "clients/suci/home_network_keys.h"
+#include "support/folder_lock.h"
 
 namespace clhsm::cli {
 
@@ -23,15 +24,8 @@ private:
 };
 
 // PKCS#11 cannot check that a label or an id is free and take it in one step, so commands that do both take turns.
-class AdministrationLock {
-public:
-    AdministrationLock();
-    AdministrationLock(const AdministrationLock&) = delete;
-    AdministrationLock& operator=(const AdministrationLock&) = delete;
-    ~AdministrationLock();
-
-private:
-    int directory_ = -1;
+struct AdministrationLock : FolderLock {
+    AdministrationLock() : FolderLock(clhsm_home()) {}
 };
 
 } // namespace clhsm::cli

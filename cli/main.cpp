@@ -37,6 +37,8 @@ public:
         add_audit_verbs(group("audit", "Read and check a partition's audit log"));
         add_backup_verbs();
         add_client_verbs(group("client", "Issue and revoke the certificates of clhsmd's clients and members"));
+        add(group("member", "Direct the clhsmd that runs on this home"), "promote", "Make it the primary of its group",
+            member_promote);
     }
 
     int run(int argc, char** argv) {
@@ -182,8 +184,11 @@ private:
     void add_pin_verbs(CLI::App& pin) {
         CLI::App& change =
             add_pin_file(add_so(add(pin, "change", "Change a role's PIN, with the old one", pin_change)));
-        add_role(change, "--role", options_.role, {"so", "officer", "user", "auditor"},
-                 "Whose; the default is officer");
+        CLI::App& retire = add_pin_file(add_so(add(pin, "retire", "End an old PIN that was kept", pin_retire)));
+        for (CLI::App* verb : {&change, &retire})
+            add_role(*verb, "--role", options_.role, {"so", "officer", "user", "auditor"},
+                     "Whose; the default is officer");
+        add_role(retire, "--as", options_.acting_role, {"so", "officer"}, "Who acts; the default is the role itself");
         CLI::App& set = add(pin, "set", "Give a role a new PIN, and unlock it", pin_set);
         for (CLI::App* verb : {&set, &add(pin, "unlock", "Let a role that is locked out try again", pin_unlock),
                                &add(pin, "remove", "Take a role's PIN away", pin_remove)}) {
@@ -192,7 +197,11 @@ private:
             add_role(*verb, "--as", options_.acting_role, {"so", "officer"},
                      "Who acts; the default is so, and officer may act on user");
         }
-        for (CLI::App* verb : {&change, &set}) add_file(*verb, "--new-pin-file", options_.new_pin_file, "the new PIN");
+        for (CLI::App* verb : {&change, &set}) {
+            add_file(*verb, "--new-pin-file", options_.new_pin_file, "the new PIN")
+                .add_flag("--keep-old", options_.keeps_old_pin,
+                          "Let the old PIN work too, until `pin retire`, so that no client stops");
+        }
     }
 
     void add_audit_verbs(CLI::App& audit) {
@@ -221,7 +230,8 @@ private:
         CLI::App& issue = add(client, "issue", "Write a new key and certificate to a file", client_issue);
         CLI::App& assign = add(client, "assign", "Change the partitions that a client may use", client_assign);
         for (CLI::App* verb :
-             {&issue, &assign, &add(client, "revoke", "Refuse a certificate from now on", client_revoke)})
+             {&issue, &assign, &add(client, "revoke", "Refuse a certificate from now on", client_revoke),
+              &add(client, "unlock", "Let a client that is locked out try again", client_unlock)})
             verb->add_option("NAME", options_.label, "The client's name")->required();
         for (CLI::App* verb : {&issue, &assign}) {
             verb->add_option("--partition", options_.assigned, "Once for each; needed if there are several")

@@ -12,7 +12,8 @@ std::string state_of(const emulator::PartitionRecord& record, CK_USER_TYPE role)
     if (!record.roles.contains(role)) return "no PIN";
     if (record.is_locked(role)) return "locked out";
     const std::uint64_t failures = record.roles.at(role).failures;
-    return failures == 0 ? "ready" : "tries left: " + std::to_string(record.policy.login_attempts - failures);
+    const char* ready = record.roles.at(role).old_credential ? "ready, with two PINs" : "ready";
+    return failures == 0 ? ready : "tries left: " + std::to_string(record.policy.login_attempts - failures);
 }
 
 void describe(const StoredPartition& partition, std::vector<std::string>& headings, std::vector<Cell>& row) {

@@ -2,27 +2,38 @@
 
 #include "cli/list_filter.h"
 #include "network/trust/authority.h"
-#include "network/trust/registry.h"
+#include "network/trust/group_record.h"
+#include "support/folder_lock.h"
 #include "support/whole_file.h"
 
 namespace clhsm::cli {
 namespace {
 
-std::array<std::filesystem::path, 4> server_files_in(const std::filesystem::path& home) {
+std::array<std::filesystem::path, 5> server_files_in(const std::filesystem::path& home) {
     return {network::authority_file(home), network::member_file(home), network::registry_file(home),
-            home / "clhsm.toml"};
+            network::group_file(home), home / "clhsm.toml"};
 }
 
 // A client must not get another partition that now has the number of its own.
 void write_clients(const std::filesystem::path& home, ByteView text,
                    const std::map<std::uint64_t, std::uint64_t>& slots) {
-    std::vector<network::Registration> clients = network::parse_registry(std::string(text_of(text)));
-    for (network::Registration& client : clients) {
+    network::Registry registry = network::parse_registry(std::string(text_of(text)));
+    for (network::Registration& client : registry.clients) {
         for (const std::uint64_t slot : std::exchange(client.slots, {})) {
             if (const auto found = slots.find(slot); found != slots.end()) client.slots.insert(found->second);
         }
     }
-    network::write_registry(home, clients);
+    network::write_registry(home, registry);
+}
+
+// This is another home than the one that was backed up, so it must ask the members before it serves.
+void write_group(const std::filesystem::path& home, ByteView text) {
+    network::GroupRecord record = network::parse_group_record(text_of(text));
+    record.id.clear();
+    record.lease_end = 0;
+    record.was_told_to_promote = false;
+    for (auto& entry : record.members) entry.second.is_excused = false;
+    network::write_group_record(home, record);
 }
 
 } // namespace
@@ -51,12 +62,22 @@ void restore_server_files(const std::filesystem::path& home, const emulator::Bac
             write_clients(home, saved->second, slots);
             print("Restored " + saved->first + ". It lacks any revocation since; see `clhsm client list`.\n");
         } else {
-            write_whole_file(path, saved->second, IfPresent::refuse);
+            if (path == network::group_file(home)) write_group(home, saved->second);
+            if (path != network::group_file(home)) write_whole_file(path, saved->second, IfPresent::refuse);
             print("Restored " + saved->first + ".\n");
         }
     }
 }
 
 bool has_clients(const std::filesystem::path& home) { return std::filesystem::exists(network::registry_file(home)); }
+
+bool forget_wrong_pins(const std::filesystem::path& home,
+                       const std::function<bool(const network::WrongPins::Key&)>& is_chosen) {
+    const FolderLock turn(home);
+    network::WrongPins counts = network::WrongPins::read(home);
+    const bool has_cleared = counts.clear(is_chosen);
+    if (has_cleared) counts.write(home);
+    return has_cleared;
+}
 
 } // namespace clhsm::cli

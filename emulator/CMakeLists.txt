@@ -7,6 +7,7 @@ add_library(clhsm_emulator STATIC
     calls/submission.cpp
     calls/task.cpp
     configuration.cpp
+    history.cpp
     hsm.cpp
     key_making.cpp
     mechanisms/authentication.cpp

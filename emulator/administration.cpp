@@ -25,6 +25,20 @@ RoleRecord& existing_role(Change& change, CK_USER_TYPE role) {
     return found->second;
 }
 
+// Returns what the audit log adds.
+std::string replace_credential(Change& change, CK_USER_TYPE role, Credential credential, OldPin old) {
+    if (old == OldPin::ends) {
+        change.record().roles[role] = {std::move(credential)};
+        return {};
+    }
+    RoleRecord& present = existing_role(change, role);
+    require(!present.old_credential, CKR_FUNCTION_REJECTED,
+            "the role still has an old PIN; run `clhsm pin retire` first");
+    credential.ticket_key = to_bytes(ticket_key_of(present.credential));
+    present = {std::move(credential), 0, present.credential};
+    return " old=kept";
+}
+
 } // namespace
 
 void initialize_partition(Store& store, CK_SLOT_ID slot, const std::optional<Login>& replaced, ByteView so_pin,
@@ -45,13 +59,12 @@ void initialize_partition(Store& store, CK_SLOT_ID slot, const std::optional<Log
     change.commit();
 }
 
-void set_pin(Store& store, const Login& login, CK_USER_TYPE role, ByteView pin) {
+void set_pin(Store& store, const Login& login, CK_USER_TYPE role, ByteView pin, OldPin old) {
     const std::string word = require_authority_over(login, role);
     check_pin_size(pin);
     const Credential credential = login.credential_for(role, pin);
     Change change(store, login);
-    change.record().roles[role] = {credential};
-    change.log("pin-set", word);
+    change.log("pin-set", word + replace_credential(change, role, credential, old));
     change.commit();
 }
 
@@ -72,13 +85,22 @@ void remove_role(Store& store, const Login& login, CK_USER_TYPE role) {
     change.commit();
 }
 
-void change_own_pin(Store& store, const Login& login, ByteView pin) {
+void change_own_pin(Store& store, const Login& login, ByteView pin, OldPin old) {
     const CK_USER_TYPE role = login.role.value();
     check_pin_size(pin);
     const Credential credential = login.credential_for(role, pin);
     Change change(store, login);
-    existing_role(change, role) = {credential};
-    change.log("pin-changed");
+    existing_role(change, role);
+    change.log("pin-changed", std::string(trim(replace_credential(change, role, credential, old))));
+    change.commit();
+}
+
+void retire_old_pin(Store& store, const Login& login, CK_USER_TYPE role) {
+    if (login.role != role) require_authority_over(login, role);
+    Change change(store, login);
+    require(std::exchange(existing_role(change, role).old_credential, std::nullopt).has_value(), CKR_FUNCTION_REJECTED,
+            "the role has no old PIN");
+    change.log("pin-retired", std::string(name_of_role(role).word));
     change.commit();
 }
 

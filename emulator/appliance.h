@@ -10,8 +10,8 @@ namespace clhsm::emulator {
 class Appliance {
 public:
     // Throws if a forced device is absent.
-    Appliance(const std::filesystem::path& home, host::Settings settings)
-        : engine_(std::move(settings)), store_(home) {}
+    Appliance(const std::filesystem::path& home, host::Settings settings, Store::Mode mode = Store::Mode::embedded)
+        : engine_(std::move(settings)), store_(home, mode) {}
 
     host::Engine& engine() { return engine_; }
     Store& store() { return store_; }

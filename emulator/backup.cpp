@@ -117,6 +117,7 @@ Losses::Losses(Store::Transaction& transaction, const SavedPartition& saved) {
 std::vector<CK_SLOT_ID> restore_partitions(Store& store, const std::vector<const SavedPartition*>& partitions) {
     Store::Transaction transaction(store, Store::Access::write);
     std::map<CK_SLOT_ID, PartitionRecord> present = transaction.partitions();
+    if (!present.empty()) store.refuse_if_follower();
     std::vector<CK_SLOT_ID> slots;
     for (const SavedPartition* saved : partitions) {
         const CK_SLOT_ID slot = present.contains(saved->slot) ? present.rbegin()->first + 1 : saved->slot;

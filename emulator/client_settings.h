@@ -12,6 +12,7 @@ struct ClientSettings {
     std::vector<std::string> servers{}; // with none, the module is an HSM itself
     std::string primary{};              // if empty, the first server
     std::filesystem::path certificate{};
+    std::filesystem::path home{}; // where it keeps what it learns of the group
     std::chrono::milliseconds failover{1200};
     std::chrono::milliseconds timeout{10000};
     std::size_t queue_items = 0;

@@ -165,6 +165,7 @@ Configuration parse_configuration(std::string_view text) try {
 Configuration read_configuration(const std::filesystem::path& home) {
     Configuration configuration = read_configuration_file(home);
     ClientSettings& client = configuration.client;
+    if (!home.empty()) client.home = std::filesystem::absolute(home);
     if (!client.certificate.empty()) client.certificate = home / client.certificate;
     if (const std::string_view file = environment("CLHSM_CLIENT_CERT"); !file.empty()) client.certificate = file;
     if (const std::string_view list = environment("CLHSM_SERVER"); !list.empty()) {

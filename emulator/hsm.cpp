@@ -7,8 +7,11 @@ namespace clhsm::emulator {
 Hsm::Hsm(const std::filesystem::path& home, host::Settings settings)
     : Hsm(std::make_shared<Appliance>(home, std::move(settings)), 1) {}
 
-Hsm::Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle)
-    : appliance_(std::move(appliance)), object_handles_(first_handle), session_handles_(first_handle) {
+Hsm::Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::unique_ptr<PinCounter> pin_counter)
+    : appliance_(std::move(appliance)),
+      pin_counter_(std::move(pin_counter)),
+      object_handles_(first_handle),
+      session_handles_(first_handle) {
     slots();
 }
 
@@ -25,6 +28,13 @@ void Hsm::offer_counts() {
     for (const auto& entry : partitions_) entry.second->save_counts(Store::Patience::give_up);
 }
 
+std::vector<Partition*> Hsm::known_partitions() {
+    std::vector<Partition*> known;
+    const std::lock_guard lock(mutex_);
+    for (const auto& entry : partitions_) known.push_back(entry.second.get());
+    return known;
+}
+
 std::filesystem::path Hsm::home_from_environment() {
     std::filesystem::path home = clhsm_home();
     require(!home.empty(), CKR_GENERAL_ERROR, "this user has no home directory, so CLHSM_HOME must be set");
@@ -38,7 +48,8 @@ std::vector<CK_SLOT_ID> Hsm::slots() {
         found.push_back(slot);
         const std::lock_guard lock(mutex_);
         if (!partitions_.contains(slot))
-            partitions_.emplace(slot, std::make_unique<Partition>(*appliance_, slot, record, object_handles_));
+            partitions_.emplace(
+                slot, std::make_unique<Partition>(*appliance_, slot, record, object_handles_, pin_counter_.get()));
     };
     for (const auto& [slot, record] : stored) {
         if (!record.is_deleted) list(slot, record);

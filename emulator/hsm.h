@@ -11,7 +11,7 @@ public:
     // Throws if the store is damaged or a forced device is absent. Nothing is written until a token is initialised.
     Hsm(const std::filesystem::path& home, host::Settings settings);
     // One of several. It issues no handle below `first_handle`, which leaves those for it to adopt.
-    Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle);
+    Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::unique_ptr<PinCounter> pin_counter = nullptr);
 
     Hsm(const Hsm&) = delete;
     Hsm& operator=(const Hsm&) = delete;
@@ -19,6 +19,9 @@ public:
 
     // Saves the counts of operations, unless that would mean waiting.
     void offer_counts();
+
+    // Those that have been listed, with no look at the store.
+    std::vector<Partition*> known_partitions();
 
     // CLHSM_HOME, or its default.
     static std::filesystem::path home_from_environment();
@@ -56,6 +59,7 @@ private:
     bool try_close(CK_SESSION_HANDLE handle);
 
     std::shared_ptr<Appliance> appliance_;
+    std::unique_ptr<PinCounter> pin_counter_;
     HandleSource object_handles_;
     HandleSource session_handles_;
 

@@ -40,10 +40,12 @@ std::optional<std::size_t> take_size(Attributes& key) {
     return size != 0 ? size : fixed_size_of(key.number(CKA_KEY_TYPE));
 }
 
-CK_OBJECT_HANDLE add_one(Session& session, Attributes object, std::string_view event, std::optional<Use> counted) {
+CK_OBJECT_HANDLE add_one(Session& session, Attributes object, std::string_view event, std::optional<Use> counted,
+                         std::uint64_t original = 0) {
     std::vector<Attributes> objects;
     objects.push_back(std::move(object));
-    const CK_OBJECT_HANDLE handle = session.partition().add(session.caller(), std::move(objects), event).front();
+    const CK_OBJECT_HANDLE handle =
+        session.partition().add(session.caller(), std::move(objects), event, original).front();
     if (counted) session.partition().count(flag_of(*counted), 1);
     return handle;
 }
@@ -118,6 +120,7 @@ std::vector<CK_OBJECT_HANDLE> create_objects(Session& session, std::vector<Attri
 CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const Attributes& changes) {
     Partition& partition = session.partition();
     const ObjectPointer source = session.object(original);
+    const std::uint64_t stored_original = partition.original_of(original);
     require(!is_locked(source->attributes()), CKR_USER_NOT_LOGGED_IN, "copying a stored key needs a login");
     Attributes copy =
         edit_attributes(source->attributes(), changes, {true, partition.role() == CKU_SO, partition.is_strict()});
@@ -126,7 +129,7 @@ CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const 
     if (source->attributes().flag(CKA_TOKEN) && has_secrets(copy))
         partition.log("key-copied", source->attributes(), "to=" + to_hex(copy.bytes(CKA_OUID)));
     if (source->attributes().flag(CKA_TOKEN) != copy.flag(CKA_TOKEN)) note_twin(partition, *source);
-    return add_one(session, std::move(copy), "object-created", std::nullopt);
+    return add_one(session, std::move(copy), "object-created", std::nullopt, stored_original);
 }
 
 std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& given, std::vector<Attributes> templates) {

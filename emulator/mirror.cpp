@@ -1,6 +1,7 @@
 #include "emulator/mirror.h"
 
 #include "emulator/audit/log.h"
+#include "emulator/history.h"
 #include "emulator/store/replica.h"
 #include "support/text.h"
 
@@ -9,19 +10,19 @@
 namespace clhsm::emulator {
 namespace {
 
-constexpr std::string_view mirrored_event = "partition-synchronised";
-
-// The states that a log says its partition has been in, in order. Each is named by the entry that brought it about.
 std::vector<std::string> states_in(const std::vector<AuditEntry>& log) {
-    constexpr auto members_own = std::to_array<std::string_view>(
-        {"login-failed", "locked-out", "login-recovered", "unlocked", "key-wrapped", "backed-up", "partition-cloned",
-         "partition-restored", "key-bound", broken_log_event, strengthened_event});
     std::vector<std::string> states;
     for (const AuditEntry& entry : log) {
-        if (std::find(members_own.begin(), members_own.end(), entry.event) == members_own.end())
-            states.push_back(entry.event == mirrored_event ? entry.detail : to_hex(entry.hash));
+        if (std::string name = state_named_by(entry); !name.empty()) states.push_back(std::move(name));
     }
     return states;
+}
+
+// Whether the log knows the last of these states.
+bool has_been_in(const std::vector<AuditEntry>& log, const std::vector<std::string>& states) {
+    return !states.empty() && std::any_of(log.rbegin(), log.rend(), [&](const AuditEntry& entry) {
+        return (entry.event == mirrored_event ? entry.detail : to_hex(entry.hash)) == states.back();
+    });
 }
 
 // An erased partition has a new audit key, which has signed only the source's log. The member's entries follow that.
@@ -54,13 +55,13 @@ void take_objects(Store::Transaction& transaction, const SavedPartition& source,
 bool mirror_partition(Store& store, const SavedPartition& source) {
     Store::Transaction transaction(store, Store::Access::write);
     const std::optional<PartitionRecord> present = transaction.partition(source.slot);
-    if (present && present->shared_state() == source.record.shared_state()) return false;
-
     std::vector<AuditEntry> own_log;
     transaction.each_entry_after(source.slot, 0, [&](const AuditEntry& entry) { own_log.push_back(entry); });
     const std::vector<std::string> own = states_in(own_log);
     const std::vector<std::string> history = states_in(source.log);
-    if (history.empty() || (present && (own.empty() || std::count(history.begin(), history.end(), own.back()) == 0))) {
+    const bool is_same = present && present->shared_state() == source.record.shared_state();
+    if (is_same && has_been_in(own_log, history)) return false;
+    if (history.empty() || (present && !is_same && !has_been_in(source.log, own))) {
         throw std::runtime_error("slot " + std::to_string(source.slot) +
                                  " holds another partition there, or changes that the source has never had, and is "
                                  "left as it is");
@@ -79,6 +80,12 @@ bool mirror_partition(Store& store, const SavedPartition& source) {
         record.audit_end = before.audit_end;
         record.audit_signed = before.audit_signed;
         record.audit_signature = before.audit_signature;
+        // Once it is promoted, it must know the states that it has skipped, since another member may hold one.
+        std::set<std::string> known(own.begin(), own.end());
+        known.insert(history.back());
+        for (const std::string& state : history) {
+            if (known.insert(state).second) append_event(transaction, source.slot, record, mirrored_event, state);
+        }
     } else {
         take_log(transaction, source, std::move(own_log), record);
     }

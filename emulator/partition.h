@@ -30,7 +30,8 @@ public:
         std::size_t writing_sessions = 0;
     };
 
-    Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles);
+    Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles,
+              PinCounter* pin_counter);
 
     CK_SLOT_ID slot() const { return slot_; }
     Summary summary();
@@ -61,8 +62,13 @@ public:
     std::vector<CK_OBJECT_HANDLE> search(const Attributes& wanted);
     // Throws if the caller may not make, change or destroy such an object.
     void check_may_change(const Caller& caller, const Attributes& object) const;
-    // Adds all of them or none. `event` is what the audit log says of token objects.
-    std::vector<CK_OBJECT_HANDLE> add(const Caller& caller, std::vector<Attributes> objects, std::string_view event);
+    // Adds all of them or none. `event` is what the audit log says of token objects. A session object ends with the
+    // token key whose id is `original`.
+    std::vector<CK_OBJECT_HANDLE> add(const Caller& caller, std::vector<Attributes> objects, std::string_view event,
+                                      std::uint64_t original = 0);
+    // The id of the token key whose end a copy of this, or an operation with it, must not outlast. It is 0 unless the
+    // partition is served, since the embedded module's caller has the keys in its memory anyway.
+    std::uint64_t original_of(CK_OBJECT_HANDLE handle) const;
     void edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes);
     void destroy(const Caller& caller, CK_OBJECT_HANDLE handle);
 
@@ -72,27 +78,34 @@ public:
     void bind(const Object& key, Duties duties);
 
     // partition_failover.cpp
-    Bytes ticket();
+    Bytes ticket() const;
+    // Changes whenever a ticket may have ended.
+    std::uint64_t credentials_version();
     // Logs in by a ticket or, with a login, checks that the ticket would give the same one. False if it would not.
     bool resume(CK_USER_TYPE role, ByteView ticket);
     std::uint64_t last_stored_id();
     std::size_t session_bytes() const;
     // Empty without a login that uses keys. Only the same `owner` can bring it back.
-    Bytes seal_session_object(const Object& object, ByteView owner);
+    Bytes seal_session_object(const ObjectTable::Entry& entry, ByteView owner) const;
     // These give an object the handle that it had on another member, or do nothing if they cannot.
     void adopt_session_object(const Caller& caller, CK_OBJECT_HANDLE handle, ByteView sealed, ByteView owner);
     // False if another object has that id here.
     bool adopt_stored_object(CK_OBJECT_HANDLE handle, std::uint64_t stored_id, ByteView ouid);
 
     // partition_store.cpp
+    // For a server to call often, so that a client finds it up to date if the store gets stuck. It waits for nothing,
+    // and returns false if it should be called again soon.
+    bool keep_fresh();
     void log(std::string_view event, const Attributes& object, std::string_view more = {});
     void count(CK_FLAGS use, std::uint64_t items);
     // Counts that cannot be written are kept for the next time.
     void save_counts(Store::Patience patience) noexcept;
 
 private:
-    // These need mutex_.
+    // This needs either mutex.
     const PartitionRecord& record() const;
+    // These need mutex_.
+    void catch_up_after_change();
     void read_record(Store::Transaction& transaction);
     void catch_up(Store::Patience patience = Store::Patience::wait);
     void take_role(Login login);
@@ -106,14 +119,19 @@ private:
     // This needs table_mutex_.
     void tidy_notes();
 
-    // Catches up if the store has changed, unless that would mean waiting.
+    // Catches up if the store has changed, unless that would mean waiting for a writer. False if it would.
+    bool try_catch_up();
+    // The same, but a served partition that is far behind does wait.
     void glance_at_store();
     ObjectTable::Entry entry(CK_OBJECT_HANDLE handle) const;
 
     Store& store_;
     CK_SLOT_ID slot_;
     Meter& meter_;
+    PinCounter* pin_counter_;
 
+    // Taken before mutex_, by the one thread that tries to catch up.
+    std::mutex glance_mutex_;
     // Held for the store's reads and writes, and so never on the way of a single call.
     std::mutex mutex_;
     std::optional<PartitionRecord> record_;
@@ -122,7 +140,7 @@ private:
     std::size_t sessions_ = 0;
     std::size_t writing_sessions_ = 0;
 
-    // Taken after mutex_, and only for a moment. The role changes under both.
+    // Taken after mutex_, and only for a moment. The record and the login change under both.
     mutable ReadMostlyMutex table_mutex_;
     KeyRings rings_;
     ObjectTable objects_;
@@ -130,6 +148,10 @@ private:
     std::atomic<CK_USER_TYPE> role_{CK_UNAVAILABLE_INFORMATION};
     std::atomic<KeyPolicy> key_policy_{KeyPolicy::usual};
     std::atomic<std::uint64_t> seen_stamp_{0};
+    std::atomic<std::uint64_t> seen_duties_{0};
+    std::atomic<host::Clock::time_point> seen_at_{};
+    std::atomic<std::uint64_t> credentials_version_{0};
+    std::atomic<host::Clock::time_point> next_glance_{};
     std::atomic<host::Clock::time_point> next_look_{};
     std::atomic<host::Clock::time_point> next_try_{}; // at storing a duty, after a failure
 };

@@ -14,12 +14,15 @@ constexpr std::chrono::seconds time_between_tries{10};
 
 } // namespace
 
-// A caller could keep the store busy, so this waits where a glance would give up.
+// A caller could keep the store busy, so this waits where a glance would give up. A server's clients can bind a duty
+// only through this process, so there it waits only just after one has.
 Duties Partition::duties_of(const Object& key, bool is_in_a_hurry) {
     if (!is_in_a_hurry || host::Clock::now() >= next_look_.load()) {
-        if (store_.stamp() != seen_stamp_) {
+        if (store_.is_served() && store_.own_duties == seen_duties_) {
+            glance_at_store();
+        } else if (store_.stamp() != seen_stamp_ || store_.own_duties != seen_duties_) {
             const std::lock_guard lock(mutex_);
-            if (store_.stamp() != seen_stamp_) catch_up();
+            catch_up();
         }
         if (is_in_a_hurry) next_look_ = host::Clock::now() + time_between_looks;
     }
@@ -75,6 +78,7 @@ void Partition::store_duties(const Attributes& key, Duties duties) {
         catch_up();
         if (!is_stored()) change_store([&](Change& change) { change.add_duties(key, duties); });
     } catch (const Error& error) {
+        if (error.code() == CKR_CLHSM_BUSY) throw; // or a client could skip the record by keeping the store busy
         host::log_if_enabled(error.what());
         next_try_ = host::Clock::now() + time_between_tries;
     }

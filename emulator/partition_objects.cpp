@@ -27,7 +27,7 @@ ObjectTable::Entry Partition::entry(CK_OBJECT_HANDLE handle) const {
 
 ObjectTable::Entry Partition::find_entry(CK_OBJECT_HANDLE handle) {
     ObjectTable::Entry found = entry(handle);
-    if (found.stored_id == 0 || store_.stamp() == seen_stamp_) return found;
+    if ((found.stored_id == 0 && found.original == 0) || store_.stamp() == seen_stamp_) return found;
     glance_at_store();
     return entry(handle);
 }
@@ -41,12 +41,26 @@ KeyRings& Partition::key_rings() {
 }
 
 std::vector<CK_OBJECT_HANDLE> Partition::search(const Attributes& wanted) {
-    {
-        const std::lock_guard lock(mutex_);
-        catch_up();
+    const auto look = [&] {
+        const std::shared_lock lock(table_mutex_);
+        return objects_.search(wanted);
+    };
+    // What a stuck store last held is good enough to find a key, but not to say that there is none.
+    if (store_.is_stuck()) {
+        glance_at_store();
+        if (std::vector<CK_OBJECT_HANDLE> found = look(); !found.empty()) return found;
     }
-    const std::shared_lock lock(table_mutex_);
-    return objects_.search(wanted);
+    const std::lock_guard lock(mutex_);
+    catch_up();
+    return look();
+}
+
+std::uint64_t Partition::original_of(CK_OBJECT_HANDLE handle) const {
+    if (!store_.is_served()) return 0;
+    const ObjectTable::Entry found = entry(handle);
+    require(found.object != nullptr, CKR_KEY_HANDLE_INVALID, "the key has just been destroyed");
+    if (!has_secrets(found.object->attributes())) return 0;
+    return found.stored_id != 0 ? found.stored_id : found.original;
 }
 
 void Partition::check_may_change(const Caller& caller, const Attributes& object) const {
@@ -62,7 +76,7 @@ void Partition::check_may_change(const Caller& caller, const Attributes& object)
 }
 
 std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<Attributes> objects,
-                                             std::string_view event) {
+                                             std::string_view event, std::uint64_t original) {
     const auto check = [&](bool is_strict) {
         for (const Attributes& object : objects) {
             check_may_change(caller, object);
@@ -89,10 +103,12 @@ std::vector<CK_OBJECT_HANDLE> Partition::add(const Caller& caller, std::vector<A
     std::vector<CK_OBJECT_HANDLE> handles;
     const std::lock_guard table_lock(table_mutex_);
     if (!lock) check(key_policy_ == KeyPolicy::strict); // here, so that no logout can come between
+    require(lock.owns_lock() || original == 0 || objects_.handle_of(original) != CK_INVALID_HANDLE,
+            CKR_OBJECT_HANDLE_INVALID, "the key has just been destroyed");
     for (std::size_t i = 0; i < objects.size(); i++) {
-        handles.push_back(ids[i] != 0
-                              ? objects_.handle_of(ids[i])
-                              : objects_.add({std::make_shared<Object>(std::move(objects[i])), 0, caller.session}));
+        handles.push_back(
+            ids[i] != 0 ? objects_.handle_of(ids[i])
+                        : objects_.add({std::make_shared<Object>(std::move(objects[i])), 0, caller.session, original}));
     }
     return handles;
 }

@@ -3,8 +3,18 @@
 #include "emulator/partition.h"
 #include "emulator/store/change.h"
 #include "host/settings.h"
+#include "support/patience.h"
 
 namespace clhsm::emulator {
+namespace {
+
+bool have_same_credentials(const PartitionRecord& one, const PartitionRecord& other) {
+    return std::ranges::equal(one.roles, other.roles, [](const auto& left, const auto& right) {
+        return left.first == right.first && left.second.credential == right.second.credential;
+    });
+}
+
+} // namespace
 
 void Partition::take_policy(const Policy& policy) {
     if (key_policy_.exchange(policy.keys) != policy.keys) rings_.forget_all();
@@ -14,8 +24,12 @@ void Partition::take_policy(const Policy& policy) {
 void Partition::read_record(Store::Transaction& transaction) {
     std::optional<PartitionRecord> current = transaction.partition(slot_);
     if (record_ && !current) transaction.throw_damaged("the record of slot " + std::to_string(slot_) + " is missing");
-    record_ = std::move(current);
-    if (!record_) return;
+    if (!current) return;
+    {
+        const std::lock_guard lock(table_mutex_);
+        if (!record_ || !have_same_credentials(*record_, *current)) credentials_version_++;
+        record_ = std::move(current);
+    }
     if (record_->is_deleted || record_->serial != login_.serial) { // its key is gone
         take_role({slot_, record_->serial});
         const std::lock_guard lock(table_mutex_);
@@ -29,7 +43,10 @@ void Partition::read_record(Store::Transaction& transaction) {
 
 void Partition::catch_up(Store::Patience patience) {
     Replica::Update update;
-    const std::uint64_t stamp = store_.stamp(); // first, so that a change meanwhile is still to be seen
+    // These come first, so that a change meanwhile is still to be seen.
+    const host::Clock::time_point start = host::Clock::now();
+    const std::uint64_t stamp = store_.stamp();
+    const std::uint64_t duties = store_.own_duties;
     {
         Store::Transaction transaction(store_, Store::Access::read, patience);
         read_record(transaction);
@@ -65,16 +82,56 @@ void Partition::catch_up(Store::Patience patience) {
         for (auto& [id, object] : update.objects) objects_.put_stored(id, std::move(object));
     }
     seen_stamp_ = stamp;
+    seen_duties_ = duties;
+    seen_at_ = start;
+}
+
+// CKR_CLHSM_BUSY would have the client make the change again.
+void Partition::catch_up_after_change() try { catch_up(); } catch (const StoreIsBusy& busy) {
+    throw Error(CKR_DEVICE_ERROR, std::string("the change has been made, but now ") + busy.what());
+}
+
+bool Partition::try_catch_up() {
+    using namespace std::chrono_literals;
+    const auto is_fresh = [&] { return store_.stamp() == seen_stamp_; };
+    const auto give_up_for = [&](std::chrono::microseconds pause) {
+        next_glance_ = host::Clock::now() + pause;
+        return false;
+    };
+    if (is_fresh()) return true;
+    // A thread that is catching up is waited for, since it may be learning that the key has gone.
+    std::unique_lock turn(glance_mutex_, std::defer_lock);
+    if (!keep_trying(2ms, 20us, [&] { return host::Clock::now() < next_glance_.load() || turn.try_lock(); }))
+        return give_up_for(20ms);
+    if (!turn) return false;
+    if (is_fresh()) return true;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return false;
+    const host::Clock::time_point start = host::Clock::now();
+    try {
+        catch_up(Store::Patience::give_up);
+        return true;
+    } catch (const StoreIsBusy&) { // so that a writer which never pauses costs the keys' users little
+        return give_up_for(
+            std::min(20 * std::chrono::ceil<std::chrono::microseconds>(host::Clock::now() - start), 20000us));
+    }
 }
 
 void Partition::glance_at_store() {
-    if (store_.stamp() == seen_stamp_) return;
-    const std::unique_lock lock(mutex_, std::try_to_lock);
-    try {
-        if (lock) catch_up(Store::Patience::give_up);
-    } catch (const StoreIsBusy&) {
-        return; // the next call looks again
+    if (try_catch_up() || !store_.is_served() || store_.last_readable() - seen_at_.load() < std::chrono::seconds(1))
+        return;
+    const std::lock_guard lock(mutex_);
+    catch_up();
+}
+
+bool Partition::keep_fresh() {
+    const host::Clock::time_point start = host::Clock::now();
+    if (store_.stamp() == seen_stamp_) {
+        seen_at_ = start;
+        return true;
     }
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && (sessions_ == 0 || !replica_)) return true;
+    return try_catch_up();
 }
 
 KeyPolicy Partition::key_policy() {
@@ -91,7 +148,7 @@ void Partition::change_store(const std::function<void(Change&)>& write) {
         if (error.code() == CKR_DEVICE_REMOVED || error.code() == CKR_OBJECT_HANDLE_INVALID) catch_up();
         throw;
     }
-    catch_up();
+    catch_up_after_change();
 }
 
 void Partition::log(std::string_view event, const Attributes& object, std::string_view more) {

@@ -43,6 +43,8 @@ void Session::start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_
     require(!running(use).call, CKR_OPERATION_ACTIVE, "the session is running such an operation already");
     const Request request = make_request(partition_, use, given, key);
     Running started{make_call(request)};
+    // One with no session lasts for a single request.
+    if (key && caller_.session != CK_INVALID_HANDLE && partition_.original_of(*key) != 0) started.ends_with = *key;
     if (request.key) {
         const Attributes& attributes = request.key->attributes();
         started.holds_secret = attributes.flag(CKA_PRIVATE) || (attributes.flag(CKA_TOKEN) && has_secrets(attributes));
@@ -60,6 +62,8 @@ void Session::advance(Use use, const std::function<bool(Running&)>& step) {
     require(taken.call != nullptr, CKR_OPERATION_NOT_INITIALIZED, "the operation has not been started, or has ended");
     require(!taken.awaits_login, CKR_USER_NOT_LOGGED_IN,
             "the key needs a C_Login with CKU_CONTEXT_SPECIFIC after the Init");
+    require(taken.ends_with == CK_INVALID_HANDLE || partition_.find(taken.ends_with), CKR_KEY_HANDLE_INVALID,
+            "the operation's key has been destroyed");
     if (taken.key) require_none_of(taken.forbidding, partition_, *taken.key);
     if (step(taken)) running(use) = std::move(taken);
 }

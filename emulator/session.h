@@ -22,6 +22,8 @@ public:
         // Its key may get one of these duties while it runs.
         Duties forbidding = 0;
         ObjectPointer key{};
+        // On a server it ends with this key, if that is a token key or a copy of one.
+        CK_OBJECT_HANDLE ends_with = CK_INVALID_HANDLE;
 
         // These throw if parts and a one-part call are mixed. The second takes that call's data, or ends the parts.
         ByteView next_part(ByteView part) const;

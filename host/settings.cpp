@@ -4,6 +4,7 @@
 #include "support/paths.h"
 #include "support/text.h"
 
+#include <atomic>
 #include <cstdio>
 
 namespace clhsm::host {
@@ -48,7 +49,11 @@ bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
     return false;
 }
 
+std::atomic<void (*)(std::string_view) noexcept> log_sink{nullptr};
+
 } // namespace
+
+void redirect_log(void (*sink)(std::string_view) noexcept) { log_sink = sink; }
 
 std::filesystem::path default_cache_directory() { return user_directory("CLHSM_CACHE", "XDG_CACHE_HOME", ".cache"); }
 
@@ -58,6 +63,7 @@ void log_if_enabled(std::string_view message) noexcept {
 
 void log_warning(std::string_view message) noexcept {
     if (environment("CLHSM_LOG") == "0") return;
+    if (const auto sink = log_sink.load()) return sink(message);
     static_cast<void>(std::fprintf(stderr, "clhsm: %.*s\n", static_cast<int>(message.size()), message.data()));
 }
 

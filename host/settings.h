@@ -50,6 +50,8 @@ std::filesystem::path default_cache_directory();
 void log_if_enabled(std::string_view message) noexcept;
 // The same, unless CLHSM_LOG is 0. It is for what no caller is told, such as a device's fault.
 void log_warning(std::string_view message) noexcept;
+// For a server, which must never wait for standard error.
+void redirect_log(void (*sink)(std::string_view) noexcept);
 
 // `clhsm devices` lists openssl and native first.
 constexpr std::size_t first_opencl_index = 2;

@@ -1,4 +1,5 @@
-add_library(clhsm_trust STATIC trust/authority.cpp trust/credentials.cpp trust/registry.cpp)
+add_library(clhsm_trust STATIC trust/authority.cpp trust/credentials.cpp trust/group_record.cpp trust/registry.cpp
+    trust/wrong_pins.cpp)
 target_link_libraries(clhsm_trust PUBLIC clhsm_support OpenSSL::Crypto PRIVATE clhsm_host nlohmann_json::nlohmann_json)
 
 find_package(PkgConfig REQUIRED)
@@ -37,9 +38,11 @@ add_library(clhsm-grpc MODULE
     client/ledger.cpp
     client/link.cpp
     client/mechanism.cpp
+    client/notices.cpp
     client/object_functions.cpp
     client/operation_functions.cpp
     client/sent_batch.cpp
+    client/tls.cpp
     client/token_functions.cpp
     trust/credentials.cpp
     ../emulator/objects/attributes.cpp
@@ -55,6 +58,7 @@ add_library(clhsm_dispatcher OBJECT
     server/arguments.cpp
     server/batch_functions.cpp
     server/dispatcher.cpp
+    server/lockouts.cpp
     server/log.cpp
     server/metrics.cpp
     server/object_functions.cpp
@@ -65,7 +69,19 @@ target_include_directories(clhsm_dispatcher SYSTEM PRIVATE "${PROMETHEUS_INCLUDE
 target_link_libraries(clhsm_dispatcher PUBLIC clhsm_embedded clhsm_protocol clhsm_trust prometheus-cpp-pull prometheus-cpp-core
     PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(clhsmd server/daemon.cpp server/follower.cpp server/grpc_log.cpp server/main.cpp server/service.cpp)
+add_executable(clhsmd
+    server/daemon.cpp
+    server/group/follower.cpp
+    server/group/greeter.cpp
+    server/group/group.cpp
+    server/group/holdings.cpp
+    server/group/membership.cpp
+    server/group/membership_lease.cpp
+    server/group/peers.cpp
+    server/grpc_log.cpp
+    server/main.cpp
+    server/service.cpp
+    server/store_monitor.cpp)
 target_link_libraries(clhsmd PRIVATE clhsm_dispatcher CLI11::CLI11)
 target_compile_definitions(clhsmd PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsmd clhsm-grpc)

@@ -4,6 +4,7 @@
 #include "network/trust/credentials.h"
 
 #include <absl/synchronization/mutex.h>
+#include <grpc/support/time.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
@@ -14,8 +15,9 @@ namespace clhsm::network {
 // Debian builds Abseil with its search for deadlocks on, which puts all of gRPC's locks behind one more.
 inline void speed_up_locks() { absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore); }
 
-inline std::shared_ptr<grpc::ChannelCredentials> channel_credentials(const Credentials& own) {
-    return grpc::SslCredentials({own.authority, own.key, own.certificate});
+// By a clock that no one can set.
+inline gpr_timespec deadline_in(std::chrono::nanoseconds patience) {
+    return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_nanos(patience.count(), GPR_TIMESPAN));
 }
 
 // A member that is silent for `silence` counts as gone. A balanced channel uses all of its target's healthy members.

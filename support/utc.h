@@ -1,11 +1,17 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <string>
 
 namespace clhsm {
+
+inline std::uint64_t microseconds_since_1970() {
+    return static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() /
+                                      std::chrono::microseconds(1));
+}
 
 // As 2019-11-21T13:27:55. Empty for a time too far off to have a year.
 inline std::string utc_seconds(std::time_t seconds) {

@@ -1,4 +1,4 @@
-// Small files that are read and written in one piece. Both throw std::runtime_error.
+// Small files that are read and written in one piece. Reading and writing throw std::runtime_error.
 #pragma once
 
 #include "support/handles.h"
@@ -6,8 +6,10 @@
 #include "support/text_decoder.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
@@ -25,6 +27,18 @@ inline Secret read_text_file(const std::filesystem::path& path, std::size_t most
     if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
         refuse(" cannot be read");
     return decode_text(bytes);
+}
+
+// Empty if there is no such file.
+inline std::string read_text_if_present(const std::filesystem::path& path, std::size_t most) {
+    return std::filesystem::exists(path) ? std::string(text_of(read_text_file(path, most))) : "";
+}
+
+// Changes whenever the file is written, replaced or removed.
+inline std::array<std::int64_t, 4> stamp_of_file(const std::filesystem::path& path) {
+    struct stat file {};
+    stat(path.c_str(), &file);
+    return {static_cast<std::int64_t>(file.st_ino), file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
 }
 
 [[noreturn]] inline void refuse_existing(const std::filesystem::path& path) {

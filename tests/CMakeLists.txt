@@ -124,7 +124,8 @@ set(environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
     ${drivers})
 
 if(TARGET clhsmd)
-    target_sources(clhsm-tests PRIVATE network/group_test.cpp network/server_test.cpp)
+    target_sources(clhsm-tests PRIVATE network/access_test.cpp network/group_test.cpp network/outage_test.cpp
+        network/promotion_test.cpp network/server_test.cpp)
     add_dependencies(clhsm-tests clhsmd)
 endif()
 
@@ -146,6 +147,7 @@ endforeach()
 if(TARGET clhsmd)
     set(beside_grpc "TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/grpc_races.txt")
     clhsm_add_test(network "${beside_grpc}" ${cases} "[network]")
+    clhsm_add_test(group "${beside_grpc}" ${cases} "[group]")
     clhsm_add_test(module-served "${beside_grpc};CLHSM_TEST_SERVED=1" ${cases} "[module]")
 else()
     add_test(NAME network COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: clhsmd was not built")
@@ -185,6 +187,11 @@ if(NOT CLHSM_CHECKING)
                 SKIP_RETURN_CODE 77)
         endif()
     endforeach()
+endif()
+
+if(TARGET clhsmd AND NOT CLHSM_CHECKING)
+    add_test(NAME chaos COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/network/chaos/trial.py" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(chaos PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200 PROCESSORS 2)
 endif()
 
 if(NOT CLHSM_CHECKING)

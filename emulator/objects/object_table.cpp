@@ -72,6 +72,7 @@ void ObjectTable::put(CK_OBJECT_HANDLE handle, Entry entry) {
         by_stored_id_.emplace(added.stored_id, handle);
     } else {
         by_session_.emplace(added.session, handle);
+        if (added.original != 0) by_original_.emplace(added.original, handle);
     }
 }
 
@@ -96,14 +97,24 @@ void ObjectTable::put_stored(std::uint64_t stored_id, Attributes attributes) {
     add({std::make_shared<Object>(std::move(attributes)), stored_id});
 }
 
-void ObjectTable::remove(CK_OBJECT_HANDLE handle) {
+ObjectTable::Entry ObjectTable::take(CK_OBJECT_HANDLE handle) {
     const auto node = entries_.extract(handle);
-    if (!node) return;
+    if (!node) return {};
     session_bytes_ -= session_size(node.mapped());
     rings_.forget(handle);
     index_names(handle, node.mapped().object->attributes(), false);
     by_stored_id_.erase(node.mapped().stored_id);
     by_session_.erase({node.mapped().session, handle});
+    by_original_.erase({node.mapped().original, handle});
+    return std::move(node.mapped());
+}
+
+void ObjectTable::move(CK_OBJECT_HANDLE from, CK_OBJECT_HANDLE to) { put(to, take(from)); }
+
+void ObjectTable::remove(CK_OBJECT_HANDLE handle) {
+    const std::uint64_t id = take(handle).stored_id;
+    for (auto at = by_original_.lower_bound({id, 0}); at != by_original_.end() && at->first == id;)
+        take((at++)->second);
 }
 
 void ObjectTable::remove_session(CK_SESSION_HANDLE session) {
@@ -112,10 +123,11 @@ void ObjectTable::remove_session(CK_SESSION_HANDLE session) {
 }
 
 void ObjectTable::remove_if(const std::function<bool(const Entry&)>& condition) {
-    for (auto at = entries_.begin(); at != entries_.end();) {
-        const auto& [handle, entry] = *at++;
-        if (condition(entry)) remove(CK_OBJECT_HANDLE{handle});
+    std::vector<CK_OBJECT_HANDLE> chosen; // first, since one may take others with it
+    for (const auto& [handle, entry] : entries_) {
+        if (condition(entry)) chosen.push_back(handle);
     }
+    for (const CK_OBJECT_HANDLE handle : chosen) remove(handle);
 }
 
 void ObjectTable::lock() {

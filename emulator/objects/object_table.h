@@ -35,6 +35,7 @@ public:
         ObjectPointer object{};
         std::uint64_t stored_id = 0;                   // for a token object
         CK_SESSION_HANDLE session = CK_INVALID_HANDLE; // for a session object
+        std::uint64_t original = 0;                    // the id of a token key, with which this session copy of it ends
     };
 
     ObjectTable(HandleSource& handles, KeyRings& rings) : handles_(handles), rings_(rings) {}
@@ -57,6 +58,7 @@ public:
     // For a handle that the caller names.
     bool is_free(CK_OBJECT_HANDLE handle) const { return handles_.is_inherited(handle) && !entries_.contains(handle); }
     void put(CK_OBJECT_HANDLE handle, Entry entry);
+    void move(CK_OBJECT_HANDLE from, CK_OBJECT_HANDLE to);
     void replace(CK_OBJECT_HANDLE handle, Attributes attributes);
     // A token object that is here already keeps its handle.
     void put_stored(std::uint64_t stored_id, Attributes attributes);
@@ -68,9 +70,10 @@ public:
     void lock();
 
 private:
-    // A hash or a session, and a handle.
+    // A hash, a session or an id, and a handle.
     using Index = std::set<std::pair<std::size_t, CK_OBJECT_HANDLE>>;
 
+    Entry take(CK_OBJECT_HANDLE handle);
     void index_names(CK_OBJECT_HANDLE handle, const Attributes& object, bool is_present);
 
     HandleSource& handles_;
@@ -79,6 +82,7 @@ private:
     std::unordered_map<std::uint64_t, CK_OBJECT_HANDLE> by_stored_id_;
     Index by_name_;
     Index by_session_;
+    Index by_original_;
     std::size_t session_bytes_ = 0;
 };
 

@@ -87,6 +87,7 @@ std::uint64_t Change::add(const Attributes& object) {
 
 void Change::add_duties(const Attributes& key, Duties duties) {
     add(duty_record(login_, identity_of(key), duties));
+    has_duties_ = true;
     log("key-bound", key, "duty=" + names_of(duties));
 }
 
@@ -125,11 +126,11 @@ void Change::log(std::string_view event, const Attributes& object, std::string_v
 
 void Change::commit() {
     codec_.write_sums(record_, sums_);
-    require(record_.shared_state() == state_before_ || !store_.is_follower(), CKR_TOKEN_WRITE_PROTECTED,
-            "this member follows a primary, and keys, PINs and policies are changed there");
+    if (record_.shared_state() != state_before_) store_.refuse_if_follower();
     if (!login_.audit_key.empty()) sign_log(record_, login_.audit_key);
     transaction_.put_partition(login_.slot, record_);
     transaction_.commit();
+    if (has_duties_) store_.own_duties++;
 }
 
 } // namespace clhsm::emulator

@@ -47,6 +47,7 @@ private:
     PartitionRecord record_;
     ObjectSums sums_;
     Digest state_before_{};
+    bool has_duties_ = false;
     std::optional<std::uint64_t> object_count_; // once that could be near the limit
 };
 

@@ -1,6 +1,5 @@
 #include "emulator/store/database.h"
 
-#include "emulator/error.h"
 #include "support/handles.h"
 #include "support/text.h"
 
@@ -10,18 +9,6 @@
 #include <unistd.h>
 
 namespace clhsm::emulator {
-namespace {
-
-// Other processes hold the store for a few milliseconds at a time. SQLite's own handler backs off to 100 ms, and
-// then loses every turn to those that have waited less.
-int wait_a_moment(void* /*context*/, int times_called) {
-    constexpr int patience_ms = 60000;
-    if (times_called >= patience_ms) return 0;
-    usleep(1000);
-    return 1;
-}
-
-} // namespace
 
 std::uint64_t Database::Row::number(int column) const {
     return static_cast<std::uint64_t>(sqlite3_column_int64(statement_, column));
@@ -32,12 +19,12 @@ ByteView Database::Row::bytes(int column) const {
     return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
-Database::Database(std::filesystem::path path) : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
+Database::Database(std::filesystem::path path, CK_RV busy_code)
+    : path_(std::move(path)), busy_code_(busy_code), connection_(nullptr, sqlite3_close) {
     sqlite3* connection = nullptr;
     const int code = sqlite3_open_v2(path_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     connection_.reset(connection);
     check(code);
-    set_patience(true);
     // A rollback journal holds no lock between transactions, which makes a fork safe. EXTRA also syncs the
     // directory, so an acknowledged key survives a power cut.
     script(
@@ -56,9 +43,8 @@ Bytes Database::image_of(const char* sql) {
 
 void Database::forget_pages() { sqlite3_db_release_memory(connection_.get()); }
 
-void Database::set_patience(bool waits) {
-    waits_ = waits;
-    check(sqlite3_busy_handler(connection_.get(), waits ? wait_a_moment : nullptr, nullptr));
+void Database::set_patience(std::chrono::milliseconds patience) {
+    check(sqlite3_busy_timeout(connection_.get(), static_cast<int>(patience.count())));
 }
 
 void Database::script(const char* sql) { check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr)); }
@@ -126,7 +112,7 @@ bool Database::has_no_room() const {
 void Database::check(int code) const {
     if (code == SQLITE_OK || code == SQLITE_DONE) return;
     if (code == SQLITE_NOMEM) throw std::bad_alloc();
-    if (code == SQLITE_BUSY && !waits_) throw StoreIsBusy();
+    if (code == SQLITE_BUSY) throw StoreIsBusy(busy_code_);
     const std::string reason = printable(sqlite3_errmsg(connection_.get()));
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
         throw_damaged(reason);

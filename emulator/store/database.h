@@ -1,12 +1,13 @@
 // As much of SQLite as the store needs, with owned handles and errors as exceptions.
 #pragma once
 
+#include "emulator/error.h"
 #include "support/bytes.h"
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <stdexcept>
 #include <string>
 #include <variant>
 
@@ -15,9 +16,9 @@ struct sqlite3_stmt;
 
 namespace clhsm::emulator {
 
-// Thrown in place of waiting for another thread or process, where the caller has asked not to wait.
-struct StoreIsBusy : std::runtime_error {
-    StoreIsBusy() : std::runtime_error("the store is busy") {}
+// Thrown in place of waiting any longer for another thread or process.
+struct StoreIsBusy : Error {
+    explicit StoreIsBusy(CK_RV code) : Error(code, "the store is locked by another process") {}
 };
 
 class Database {
@@ -36,14 +37,15 @@ public:
         sqlite3_stmt* statement_;
     };
 
-    // The file must exist.
-    explicit Database(std::filesystem::path path);
+    // The file must exist. `busy_code` is that of each StoreIsBusy.
+    explicit Database(std::filesystem::path path, CK_RV busy_code = CKR_DEVICE_ERROR);
 
     // The file that these statements would make of an empty one.
     static Bytes image_of(const char* sql);
 
     void forget_pages();
-    void set_patience(bool waits);
+    // How long a statement waits for a lock. At first it does not.
+    void set_patience(std::chrono::milliseconds patience);
     // Statements with no values.
     void script(const char* sql);
     // One statement, which must be a literal. Values are only ever bound, never written into it.
@@ -61,7 +63,7 @@ private:
     bool has_no_room() const;
 
     std::filesystem::path path_;
-    bool waits_ = true;
+    CK_RV busy_code_;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
     std::map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
 };

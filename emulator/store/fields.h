@@ -50,6 +50,7 @@ public:
     std::uint64_t count() { return number_up_to(rest_.size() / 8); }
     ByteView view() { return take(number()); }
     Bytes bytes() { return to_bytes(view()); }
+    ByteView rest() { return take(rest_.size()); }
     std::string text() { return std::string(text_of(view())); }
 
     template <std::size_t size>

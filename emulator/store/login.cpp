@@ -14,23 +14,34 @@ Bytes credential_context(ByteView serial, CK_USER_TYPE role) {
     return join({bytes_of("clhsm credential"), serial, bytes_of_value(role)});
 }
 
-void require_usable(const PartitionRecord& record, CK_USER_TYPE role) {
+void require_usable(const PartitionRecord& record, CK_USER_TYPE role, bool is_for_client = false) {
     const std::string title(name_of_role(role).title);
     if (!record.roles.contains(role))
         throw Error(CKR_USER_PIN_NOT_INITIALIZED, "the " + title + "'s PIN has not been set");
-    if (record.is_locked(role)) {
-        throw Error(CKR_PIN_LOCKED, "the " + title + " is locked out after too many wrong PINs" +
-                                        (role == CKU_SO ? "" : "; the security officer can run `clhsm pin unlock`"));
-    }
+    if (!record.is_locked(role)) return;
+    const char* remedy = is_for_client    ? " for this client; run `clhsm client unlock` on a member"
+                         : role == CKU_SO ? ""
+                                          : "; the security officer can run `clhsm pin unlock`";
+    throw Error(CKR_PIN_LOCKED, "the " + title + " is locked out after too many wrong PINs" + remedy);
 }
 
-PartitionRecord read_usable(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role) {
+PartitionRecord read_usable(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, PinCounter* counter) {
     std::optional<PartitionRecord> record = Store::Transaction(store, Store::Access::read).partition(slot);
     if (!record || record->is_deleted) throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the token is not initialised");
-    if (const auto found = record->roles.find(role); found != record->roles.end())
-        found->second.failures += store.unsaved_failures(slot, role, record->generation, 0);
-    require_usable(*record, role);
+    if (const auto found = record->roles.find(role); found != record->roles.end()) {
+        std::uint64_t& failures = found->second.failures;
+        failures = counter != nullptr ? counter->failures(*record, role)
+                                      : failures + store.unsaved_failures(slot, role, record->generation, 0);
+    }
+    require_usable(*record, role, counter != nullptr);
     return std::move(*record);
+}
+
+[[noreturn]] void throw_wrong_pin(CK_USER_TYPE role, std::uint64_t left) {
+    throw Error(
+        CKR_PIN_INCORRECT,
+        "the PIN is wrong" + (left == 0 ? ", and the " + std::string(name_of_role(role).title) + " is now locked out"
+                                        : "; tries left: " + std::to_string(left)));
 }
 
 // The lock is checked again within the write, so that guesses made at the same time get no more answers than
@@ -52,7 +63,8 @@ std::uint64_t record_attempt(Store& store, const Login& actor, CK_USER_TYPE role
 }
 
 bool is_unwritable(const Error& error) {
-    return error.code() == CKR_DEVICE_MEMORY || error.code() == CKR_TOKEN_WRITE_PROTECTED;
+    return error.code() == CKR_DEVICE_MEMORY || error.code() == CKR_TOKEN_WRITE_PROTECTED ||
+           error.code() == CKR_CLHSM_BUSY;
 }
 
 // Where the store cannot count it, this process does. Another process would start again from the store's count, so the
@@ -68,15 +80,47 @@ bool is_unwritable(const Error& error) {
         if (!is_unwritable(error)) throw;
         left = record.policy.login_attempts - record.roles.at(role).failures - 1;
     }
-    throw Error(
-        CKR_PIN_INCORRECT,
-        "the PIN is wrong" + (left == 0 ? ", and the " + std::string(name_of_role(role).title) + " is now locked out"
-                                        : "; tries left: " + std::to_string(left)));
+    throw_wrong_pin(role, left);
+}
+
+Login settle_in_store(Store& store, CK_SLOT_ID slot, const PartitionRecord& record, CK_USER_TYPE role,
+                      std::optional<Login> login) {
+    if (!login) refuse_wrong_pin(store, slot, record, role);
+    try {
+        if (record.roles.at(role).failures != 0) record_attempt(store, *login, role);
+    } catch (const Error& error) {
+        if (!is_unwritable(error)) throw; // a full disk must not keep the keys from those who know the PIN
+    }
+    store.forget_unsaved_failures(slot, role);
+    return std::move(*login);
+}
+
+Login settle_with(PinCounter& counter, Store& store, CK_SLOT_ID slot, PartitionRecord record, CK_USER_TYPE role,
+                  std::optional<Login> login) {
+    const std::uint64_t before = record.roles.at(role).failures = counter.count(record, role, login);
+    require_usable(record, role, true);
+    if (login && before == 0) return std::move(*login);
+
+    const std::uint64_t left = record.policy.login_attempts - before - 1;
+    const std::string what =
+        login ? "after " + std::to_string(before) + " wrong PINs" : std::string(name_of_role(role).word);
+    try {
+        Change change(store, login.value_or(Login{slot, record.serial}));
+        change.log(login       ? "login-recovered"
+                   : left == 0 ? "locked-out"
+                               : "login-failed",
+                   what + " client=" + counter.client());
+        change.commit();
+    } catch (const Error& error) {
+        if (!is_unwritable(error)) throw;
+    }
+    if (!login) throw_wrong_pin(role, left);
+    return std::move(*login);
 }
 
 // A member of a group gets it from the primary. Wherever it cannot be written, the next login tries again.
 void strengthen(Store& store, const Login& login, const Credential& weak, ByteView pin) try {
-    if (weak.cost != Credential::format_1_pin_cost || store.is_follower()) return;
+    if (weak.cost != Credential::format_1_pin_cost || login.is_by_old_pin || store.is_follower()) return;
     const CK_USER_TYPE role = login.role.value();
     Credential strong = login.credential_for(role, pin);
     strong.ticket_key = to_bytes(ticket_key_of(weak));
@@ -118,30 +162,33 @@ Credential Login::credential_for(CK_USER_TYPE holder, ByteView pin, std::uint64_
 std::optional<Login> try_pin(CK_SLOT_ID slot, const PartitionRecord& record, CK_USER_TYPE role, ByteView pin) {
     const auto found = record.roles.find(role);
     if (found == record.roles.end() || pin.empty()) return std::nullopt;
-    const std::optional<Secret> key = found->second.credential.open(pin, credential_context(record.serial, role));
+    const RoleRecord& holder = found->second;
+    const Bytes context = credential_context(record.serial, role);
+    std::optional<Secret> key = holder.credential.open(pin, context);
+    const bool is_old = !key && holder.old_credential;
+    if (is_old) key = holder.old_credential->open(pin, context);
     if (!key) return std::nullopt;
-    return Login::holding(slot, record.serial, role, *key);
+    Login login = Login::holding(slot, record.serial, role, *key);
+    login.is_by_old_pin = is_old;
+    return login;
 }
 
 // An attempt is counted after it is judged and before it is answered. Counting it first would let a process that is
 // killed while it logs in, with the right PIN, lock its role out.
-Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin) {
-    PartitionRecord record = read_usable(store, slot, role);
-    std::optional<Login> login;
-    for (Credential tried; tried != record.roles.at(role).credential; record = read_usable(store, slot, role)) {
-        tried = record.roles.at(role).credential;
-        login = try_pin(slot, record, role, pin);
+Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin, PinCounter* counter) {
+    PartitionRecord record = read_usable(store, slot, role, counter);
+    std::optional<Login> judged;
+    const auto credentials = [&] {
+        return std::pair(record.roles.at(role).credential, record.roles.at(role).old_credential);
+    };
+    for (decltype(credentials()) tried; tried != credentials(); record = read_usable(store, slot, role, counter)) {
+        tried = credentials();
+        judged = try_pin(slot, record, role, pin);
     }
-    if (!login) refuse_wrong_pin(store, slot, record, role);
-
-    try {
-        if (record.roles.at(role).failures != 0) record_attempt(store, *login, role);
-    } catch (const Error& error) {
-        if (!is_unwritable(error)) throw; // a full disk must not keep the keys from those who know the PIN
-    }
-    store.forget_unsaved_failures(slot, role);
-    strengthen(store, *login, record.roles.at(role).credential, pin);
-    return std::move(*login);
+    Login login = counter != nullptr ? settle_with(*counter, store, slot, record, role, std::move(judged))
+                                     : settle_in_store(store, slot, record, role, std::move(judged));
+    strengthen(store, login, record.roles.at(role).credential, pin);
+    return login;
 }
 
 } // namespace clhsm::emulator

@@ -20,6 +20,7 @@ struct Login {
     Role role{};
     Secret partition_key{};
     Secret audit_key{};
+    bool is_by_old_pin = false;
 
     // `key` is what the role's credential holds.
     static Login holding(CK_SLOT_ID slot, ByteView serial, CK_USER_TYPE role, ByteView key);
@@ -36,8 +37,22 @@ Secret ticket_key_of(const Credential& credential);
 // Tries a PIN on a record, such as a backup's, and counts nothing.
 std::optional<Login> try_pin(CK_SLOT_ID slot, const PartitionRecord& record, CK_USER_TYPE role, ByteView pin);
 
-// Checks a PIN, and keeps the role's count of failures in the store. Throws the code for C_Login.
+// Counts the wrong PINs of one client of clhsmd, in place of the store, so that they lock no one else out.
+class PinCounter {
+public:
+    virtual ~PinCounter() = default;
+
+    virtual const std::string& client() const = 0;
+    // In a row. It is the policy's limit if the client is locked out.
+    virtual std::uint64_t failures(const PartitionRecord& record, CK_USER_TYPE role) = 0;
+    // For an attempt that has been judged, and gave `login`. Returns the failures that came before it.
+    virtual std::uint64_t count(const PartitionRecord& record, CK_USER_TYPE role,
+                                const std::optional<Login>& login) = 0;
+    virtual void unlock_all_clients(const PartitionRecord& record, CK_USER_TYPE role) = 0;
+};
+
+// Checks a PIN, and keeps the count of failures: with no counter, the role's in the store. Throws the code for C_Login.
 // A right PIN from format 1 gets a credential of today's cost.
-Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin);
+Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin, PinCounter* counter = nullptr);
 
 } // namespace clhsm::emulator

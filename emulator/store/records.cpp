@@ -3,6 +3,27 @@
 #include "host/crypto/hash.h"
 
 namespace clhsm::emulator {
+namespace {
+
+// Added to a role's number, for the entry that holds its old credential.
+constexpr std::uint64_t old_credential_mark = std::uint64_t{1} << 62;
+
+void write_credential(FieldWriter& fields, const Credential& credential) {
+    fields.bytes(credential.salt).number(credential.cost).bytes(join({credential.sealed_key, credential.ticket_key}));
+}
+
+Credential read_credential(FieldReader& fields) {
+    Credential credential{fields.bytes(), fields.number(), fields.bytes()};
+    Bytes& sealed = credential.sealed_key;
+    if (sealed.size() == Credential::sealed_size + sealing_key_size) {
+        credential.ticket_key = to_bytes(ByteView(sealed).last(sealing_key_size));
+        sealed.resize(Credential::sealed_size);
+    }
+    fields.require(credential.is_well_formed());
+    return credential;
+}
+
+} // namespace
 
 Digest digest_of(std::initializer_list<ByteView> parts) {
     host::Hasher hasher(host::Hash::sha256);
@@ -18,7 +39,10 @@ Digest PartitionRecord::shared_state() const {
     fields.number(static_cast<std::uint64_t>(policy.keys))
         .number(static_cast<std::uint64_t>(policy.pace))
         .number(policy.login_attempts);
-    for (const auto& [type, role] : roles) fields.number(type).bytes(role.credential.sealed_key);
+    for (const auto& [type, role] : roles) {
+        fields.number(type).bytes(role.credential.sealed_key);
+        if (role.old_credential) fields.number(type + old_credential_mark).bytes(role.old_credential->sealed_key);
+    }
     return digest_of({fields.result()});
 }
 
@@ -27,13 +51,13 @@ void PartitionRecord::write(FieldWriter& fields) const {
     fields.number(static_cast<std::uint64_t>(policy.keys))
         .number(static_cast<std::uint64_t>(policy.pace))
         .number(policy.login_attempts);
-    fields.number(roles.size());
+    std::size_t entries = 0;
+    for (const auto& entry : roles) entries += entry.second.old_credential ? 2U : 1U;
+    fields.number(entries);
     for (const auto& [type, role] : roles) {
-        const Credential& credential = role.credential;
-        fields.number(type).number(role.failures);
-        fields.bytes(credential.salt)
-            .number(credential.cost)
-            .bytes(join({credential.sealed_key, credential.ticket_key}));
+        write_credential(fields.number(type).number(role.failures), role.credential);
+        if (role.old_credential)
+            write_credential(fields.number(type + old_credential_mark).number(0), *role.old_credential);
     }
 
     fields.number(generation).number(last_object_id).number(lately_removed.size());
@@ -54,16 +78,15 @@ PartitionRecord PartitionRecord::read(FieldReader& fields) {
     record.is_deleted = fields.number_up_to(1) == 1;
     record.policy = {static_cast<KeyPolicy>(fields.number_up_to(2)), static_cast<Pace>(fields.number_up_to(1)),
                      fields.number_up_to(most_login_attempts)};
-    for (std::uint64_t left = fields.number_up_to(all_roles.size()); left > 0; left--) {
-        RoleRecord& role = record.roles[fields.number()];
-        role.failures = fields.number_up_to(most);
-        role.credential = {fields.bytes(), fields.number(), fields.bytes()};
-        Bytes& sealed = role.credential.sealed_key;
-        if (sealed.size() == Credential::sealed_size + sealing_key_size) {
-            role.credential.ticket_key = to_bytes(ByteView(sealed).last(sealing_key_size));
-            sealed.resize(Credential::sealed_size);
+    for (std::uint64_t left = fields.number_up_to(2 * all_roles.size()); left > 0; left--) {
+        const std::uint64_t type = fields.number();
+        RoleRecord read{.credential = {}, .failures = fields.number_up_to(most)};
+        read.credential = read_credential(fields);
+        if (const auto role = record.roles.find(type - old_credential_mark); role != record.roles.end()) {
+            role->second.old_credential = std::move(read.credential);
+        } else {
+            record.roles[type] = std::move(read);
         }
-        fields.require(role.credential.is_well_formed());
     }
 
     record.generation = fields.number_up_to(most);

@@ -34,7 +34,8 @@ struct Policy {
 
 struct RoleRecord {
     Credential credential;
-    std::uint64_t failures = 0; // in a row
+    std::uint64_t failures = 0;                 // in a row
+    std::optional<Credential> old_credential{}; // which holds too, until it is retired
 };
 
 // Where a partition's audit log has got to.

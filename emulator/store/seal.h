@@ -28,7 +28,7 @@ struct Credential {
     Bytes salt;
     std::uint64_t cost = 0; // log2 of scrypt's N
     Bytes sealed_key;
-    Bytes ticket_key{}; // of the weaker credential that this one replaced, so that its tickets still hold
+    Bytes ticket_key{}; // of a credential that this one replaced, if its tickets are still to hold
 
     // 128 MiB, which is OWASP's minimum. Guessing must cost memory, which a GPU has little of for each core.
     static constexpr std::uint64_t pin_cost = 17;

@@ -2,12 +2,16 @@
 
 #include "support/handles.h"
 #include "support/paths.h"
+#include "support/patience.h"
 #include "support/whole_file.h"
 
 namespace clhsm::emulator {
 namespace {
 
 constexpr std::uint64_t application_id = 0x636c6873; // "clhs"
+
+// Whether the thread that last took the gate writes, and so waits for the disk.
+std::atomic<bool> gate_is_for_write{false};
 
 constexpr const char* schema = R"sql(
     CREATE TABLE partitions (slot INTEGER PRIMARY KEY, record BLOB NOT NULL, checksum BLOB NOT NULL);
@@ -73,7 +77,8 @@ void check_format(Database& database, const std::filesystem::path& path) {
 } // namespace
 
 // The path is made absolute now, because a daemon changes its directory later.
-Store::Store(const std::filesystem::path& home) : path_(std::filesystem::absolute(home) / "store.db") {}
+Store::Store(const std::filesystem::path& home, Mode mode)
+    : path_(std::filesystem::absolute(home) / "store.db"), mode_(mode) {}
 
 Store::~Store() {
     const std::lock_guard lock(gate());
@@ -89,6 +94,21 @@ std::mutex& Store::gate() {
 bool Store::is_follower() const {
     std::error_code ignored;
     return std::filesystem::exists(follower_mark(), ignored);
+}
+
+void Store::refuse_if_follower() const {
+    require(!is_follower(), CKR_TOKEN_WRITE_PROTECTED,
+            "this member follows a primary, or is behind its group; keys, PINs, policies and clients are changed on "
+            "the primary");
+}
+
+void Store::note_health(bool is_stuck, host::Clock::time_point last_readable) {
+    is_stuck_ = is_stuck;
+    last_readable_ = last_readable;
+}
+
+std::chrono::milliseconds Store::longest_wait() const {
+    return std::chrono::seconds(is_stuck_ ? 0 : is_served() ? 1 : 60);
 }
 
 std::uint64_t Store::unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role, std::uint64_t generation,
@@ -117,7 +137,7 @@ Database* Store::open(Access access) {
     const std::pair<std::uint64_t, std::uint64_t> identity{file.st_dev, file.st_ino};
     const timespec before = std::exchange(last_change_, file.st_ctim);
     if (!database_ || identity != identity_) {
-        Database database(path_);
+        Database database(path_, busy_code());
         check_format(database, path_);
         if (!watch_.open()) throw_unusable(path_, {errno, std::generic_category()});
         identity_ = identity;
@@ -142,17 +162,41 @@ void Store::create_file() const {
     }
 }
 
-Store::Transaction::Transaction(Store& store, Access access, Patience patience) : lock_(gate(), std::defer_lock) {
-    if (patience == Patience::wait) {
+bool Store::Transaction::take_gate(Patience patience) {
+    if (patience != Patience::give_up) {
         lock_.lock();
-    } else if (!lock_.try_lock()) {
-        throw StoreIsBusy();
+    } else { // a reader will soon be done
+        keep_trying(std::chrono::milliseconds(2), std::chrono::microseconds(20),
+                    [&] { return lock_.try_lock() || gate_is_for_write; });
     }
+    return lock_.owns_lock();
+}
+
+bool Store::Transaction::try_begin(Store& store, Access access) try {
+    gate_is_for_write = access == Access::write;
+    database_ = nullptr;
     database_ = store.open(access);
-    if (database_ == nullptr) return;
-    database_->set_patience(patience == Patience::wait);
+    if (database_ == nullptr) return true;
+    database_->set_patience({});
     database_->run(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN", {});
-    is_open_ = true;
+    const ScopeExit undo([&] {
+        if (!is_open_) database_->roll_back();
+    });
+    database_->run("PRAGMA schema_version", {}); // a reader gets its lock only with its first read
+    return is_open_ = true;
+} catch (const StoreIsBusy&) {
+    lock_.unlock();
+    return false;
+}
+
+// It waits for other processes outside the gate, so that it holds up no other thread. SQLite's own handler would also
+// back off to 100 ms, and then lose every turn to those that have waited less.
+Store::Transaction::Transaction(Store& store, Access access, Patience patience) : lock_(gate(), std::defer_lock) {
+    const auto longest = patience == Patience::wait ? store.longest_wait() : std::chrono::milliseconds();
+    if (!keep_trying(longest, std::chrono::milliseconds(1),
+                     [&] { return take_gate(patience) && try_begin(store, access); }))
+        throw StoreIsBusy(store.busy_code());
+    if (database_ != nullptr) database_->set_patience(longest); // a commit waits for readers
 }
 
 Store::Transaction::~Transaction() {

@@ -4,6 +4,7 @@
 #include "emulator/store/database.h"
 #include "emulator/store/file_watch.h"
 #include "emulator/store/records.h"
+#include "host/clock.h"
 
 #include <mutex>
 
@@ -14,7 +15,11 @@ constexpr std::uint64_t store_format_version = 2;
 class Store {
 public:
     enum class Access { read, write };
-    enum class Patience { wait, give_up }; // giving up throws StoreIsBusy
+    // Each throws StoreIsBusy in the end. The second waits for this process's threads, but not for another process.
+    enum class Patience { wait, try_once, give_up };
+    // The clients of a served store can go elsewhere, so it waits for a second and not a minute, and then gives
+    // CKR_CLHSM_BUSY. Its server must keep the partitions fresh, and call note_health.
+    enum class Mode { embedded, served };
 
     // Everything done through one of these happens at once, or not at all.
     class Transaction {
@@ -53,12 +58,15 @@ public:
         [[noreturn]] void throw_damaged(const std::string& how) const;
 
     private:
+        bool take_gate(Patience patience);
+        bool try_begin(Store& store, Access access);
+
         std::unique_lock<std::mutex> lock_;
         Database* database_ = nullptr;
         bool is_open_ = false;
     };
 
-    explicit Store(const std::filesystem::path& home);
+    explicit Store(const std::filesystem::path& home, Mode mode = Mode::embedded);
     Store(const Store&) = delete;
     Store& operator=(const Store&) = delete;
     ~Store();
@@ -66,13 +74,25 @@ public:
     // A number that changes with the file, whoever writes or replaces it. It may also change by itself.
     std::uint64_t stamp() const { return watch_.stamp(); }
 
+    std::filesystem::path home() const { return path_.parent_path(); }
+    bool is_served() const { return mode_ == Mode::served; }
+    // While another process has it stuck, no one waits for it.
+    void note_health(bool is_stuck, host::Clock::time_point last_readable);
+    bool is_stuck() const { return is_stuck_; }
+    host::Clock::time_point last_readable() const { return last_readable_; }
+
+    // Counts the changes with which this process has stored a duty.
+    std::atomic<std::uint64_t> own_duties{0};
+
     // Adds to a role's wrong PINs that could not be written, and returns them. A later generation has none.
     std::uint64_t unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role, std::uint64_t generation, std::uint64_t more);
     void forget_unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role);
 
-    // While this file is there, the store is a copy of a primary's, and takes no change of keys, PINs or policy.
-    std::filesystem::path follower_mark() const { return path_.parent_path() / "following"; }
+    // While this file is there, the store is not its group's newest, and takes no change of keys, PINs or policy.
+    std::filesystem::path follower_mark() const { return home() / "following"; }
     bool is_follower() const;
+    // Throws CKR_TOKEN_WRITE_PROTECTED.
+    void refuse_if_follower() const;
 
     // Held for every transaction in the process. Whoever forks takes it first, so that no child inherits SQLite's
     // record of a file lock that only the parent holds.
@@ -81,8 +101,13 @@ public:
 private:
     Database* open(Access access);
     void create_file() const;
+    CK_RV busy_code() const { return is_served() ? CKR_CLHSM_BUSY : CKR_DEVICE_ERROR; }
+    std::chrono::milliseconds longest_wait() const;
 
     std::filesystem::path path_;
+    Mode mode_;
+    std::atomic<bool> is_stuck_{false};
+    std::atomic<host::Clock::time_point> last_readable_{};
     std::optional<Database> database_;
     std::pair<std::uint64_t, std::uint64_t> identity_; // the open file's device and inode
     timespec last_change_{};

@@ -21,35 +21,70 @@ Failure busy_if_told(Failure failure, const Reply& reply) {
     return !failure && reply.code() == CKR_CLHSM_BUSY ? Failure{Failure::busy, reply.reason()} : std::move(failure);
 }
 
+// Building kernels and searching for primes take as long as they take.
+bool is_slow_by_nature(const Request& request) {
+    const bool generates = request.function() == v1::GENERATE_KEY || request.function() == v1::GENERATE_KEY_PAIR;
+    return request.function() == v1::WARM_UP ||
+           (generates && std::ranges::any_of(request.attributes(), [](const v1::Attribute& one) {
+                return one.type() == CKA_MODULUS_BITS || one.type() == CKA_PRIME_BITS;
+            }));
+}
+
+// Of two reasons for having no home, the one that tells more.
+bool tells_more(const Failure& one, const Failure& other) {
+    const auto is_silence = [](const Failure& failure) {
+        return failure.kind == Failure::broken || failure.kind == Failure::unsent;
+    };
+    return !other || (!is_silence(one) && is_silence(other));
+}
+
+// By the system's clock, since ThreadSanitizer does not know the other kind of wait.
+template <class Lock>
+bool lock_by(Lock& lock, Deadline deadline) {
+    return lock.try_lock() || lock.try_lock_until(std::chrono::system_clock::now() + (deadline - Clock::now()));
+}
+
+thread_local Clock::time_point call_start;
+
 } // namespace
+
+CallTimer::CallTimer() : outer_start_(std::exchange(call_start, Clock::now())) {}
+CallTimer::~CallTimer() { call_start = outer_start_; }
 
 // The waits between the tries of one request.
 class Client::Patience {
 public:
-    explicit Patience(Client& client) : client_(client) {}
+    Patience(Client& client, Deadline deadline) : client_(client), deadline_(deadline) {}
 
     void wait_or_throw(const Failure& failure) {
-        if (pause_ == Milliseconds()) end_ = Clock::now() + client_.settings_.timeout;
-        if (failure.kind == Failure::refused || Clock::now() >= end_)
-            throw Error(failure.kind == Failure::busy ? CKR_CLHSM_BUSY : CKR_DEVICE_ERROR,
-                        client_.group_.describe(failure));
+        // The last try may have had too little time to learn the reason.
+        if (tells_more(failure, reason_) || Clock::now() < deadline_) reason_ = failure;
+        if (failure.kind == Failure::refused || Clock::now() + pause_ >= deadline_)
+            throw Error(
+                reason_.kind == Failure::busy && failure.kind != Failure::broken ? CKR_CLHSM_BUSY : CKR_DEVICE_ERROR,
+                client_.group_.describe(reason_));
         std::this_thread::sleep_for(pause_);
         pause_ = std::min(2 * pause_ + Milliseconds(1), Milliseconds(50));
     }
 
 private:
     Client& client_;
-    Clock::time_point end_;
+    Deadline deadline_;
     Milliseconds pause_{};
+    Failure reason_;
 };
 
 Client::Client(emulator::ClientSettings settings) : settings_(std::move(settings)), group_(settings_) {
-    if (const Failure failure = find_home()) throw std::runtime_error(group_.describe(failure));
+    const Deadline end = deadline();
+    // Before any PIN is sent, since one of them may be revoked.
+    group_.survey(Clock::now() + std::min(settings_.failover, settings_.timeout / 3), true);
+    if (const Failure failure = find_home(end)) throw std::runtime_error(group_.describe(failure));
     tender_ = std::thread([this] { tend(); });
 }
 
 Client::~Client() {
     for (const std::shared_ptr<Session>& session : ledger_.sessions()) session->outbox.close();
+    const Deadline end = deadline();
     workers_.reset();
     {
         const std::lock_guard lock(tender_mutex_);
@@ -57,24 +92,42 @@ Client::~Client() {
     }
     ending_.notify_all();
     tender_.join();
-    if (!home_->is_lost) home_->anchor->close();
+    if (!home_->is_lost) home_->anchor->close(end);
+}
+
+// A little early, so that the call has returned by its time.
+Deadline Client::deadline() const {
+    const Milliseconds margin = std::min(settings_.timeout / 10, Milliseconds(50));
+    return (call_start != Clock::time_point() ? call_start : Clock::now()) + settings_.timeout - margin;
+}
+
+void Client::label(Request& request) {
+    request.set_is_luna_client(settings_.is_luna_client);
+    request.set_promotion(group_.promotion());
 }
 
 void Client::tend() {
-    std::unique_lock lock(tender_mutex_);
     const Milliseconds pause = std::clamp(group_.silence() / 12, Milliseconds(50), Milliseconds(5000));
-    while (!ending_.wait_for(lock, pause, [&] { return is_ending_; })) {
-        group_.any().tend();
+    Clock::time_point last_survey = Clock::now();
+    for (std::unique_lock lock(tender_mutex_); !ending_.wait_for(lock, pause, [&] { return is_ending_.load(); });
+         lock.lock()) {
+        lock.unlock();
+        group_.any()->tend();
         if (const std::shared_lock home_lock(home_mutex_, std::try_to_lock); home_lock) home_->link->tend();
+        if (Clock::now() - last_survey < group_.silence()) continue;
+        last_survey = Clock::now();
+        group_.survey(last_survey + settings_.failover, false, [&] { return is_ending_.load(); });
+        group_.look_up_names();
     }
 }
 
-Failure Client::attach(Home& home, Milliseconds patience) {
-    if (Failure failure = home.link->reach(patience)) return failure;
+Failure Client::attach(Home& home, Deadline reached_by, Deadline deadline) {
+    if (Failure failure = home.link->reach(std::min(reached_by, deadline))) return failure;
     home.anchor = home.link->open();
     Reply reply;
-    const auto send = [&](const Request& request) {
-        Failure failure = busy_if_told(home.anchor->exchange(request, reply), reply);
+    const auto send = [&](Request& request) {
+        label(request);
+        Failure failure = busy_if_told(home.anchor->exchange(request, reply, deadline), reply);
         return failure || reply.code() == CKR_OK ? failure : Failure{Failure::unknown, reply.reason()};
     };
     Request request;
@@ -93,58 +146,63 @@ Failure Client::attach(Home& home, Milliseconds patience) {
     return {};
 }
 
-// The primary if it answers, and otherwise the first member from the balancer that lacks nothing.
-Failure Client::find_home() {
-    const Milliseconds patience = !group_.has_several() ? settings_.timeout
-                                  : home_               ? settings_.failover / 4
-                                                        : std::min(settings_.timeout, Milliseconds(3000));
-    auto found = std::make_unique<Home>();
-    found->link = group_.link_to_primary();
-    found->is_primary = true;
-    Failure failure = attach(*found, patience);
-
-    if (failure && failure.kind != Failure::refused && group_.has_several()) {
-        found.reset();
-        Request request;
-        request.set_function(v1::DESCRIBE);
-        std::set<std::string> tried;
-        for (std::size_t turn = 0; turn < 2 * group_.members().size(); turn++) {
-            Reply reply;
-            std::string member;
-            if (const Failure none_left = group_.any().call(request, reply, settings_.failover, &member)) {
-                if (!found) failure = none_left;
-                break;
-            }
-            if (!tried.insert(member).second) continue;
-            auto candidate = std::make_unique<Home>();
-            candidate->link = group_.link_to(member);
-            if (attach(*candidate, settings_.failover)) continue;
-            found = std::move(candidate);
-            failure = {};
-            if (!found->is_behind && !ledger_.lacks_logins(found->restored)) break;
+// The primary if it serves, and otherwise the first member that lacks nothing.
+Failure Client::find_home(Deadline deadline) {
+    const Milliseconds patience = !group_.has_several()             ? settings_.timeout
+                                  : home_ || group_.has_heard_any() ? settings_.failover / 4
+                                                                    : Milliseconds(3000);
+    std::unique_ptr<Home> found;
+    Failure failure;
+    for (const std::shared_ptr<Group::Member>& member : group_.candidates(wants_primary_.exchange(false))) {
+        auto candidate = std::make_unique<Home>();
+        candidate->member = member;
+        candidate->link = std::make_unique<Link>(member->channel, false);
+        candidate->is_primary = member == group_.primary();
+        if (Failure own = attach(*candidate, Clock::now() + patience, deadline)) {
+            // A member may not have heard of this client yet, where the primary has.
+            if (own.kind == Failure::refused && candidate->is_primary && !found) return own;
+            if (tells_more(own, failure)) failure = std::move(own);
+            continue;
         }
+        const bool lacks_nothing = !candidate->is_behind && !ledger_.lacks_logins(candidate->restored);
+        const bool is_final = lacks_nothing || candidate->is_primary;
+        if (is_final || !found || (found->is_behind && !candidate->is_behind)) found = std::move(candidate);
+        if (is_final) break;
     }
-    if (failure) return failure;
+    if (!found) return failure;
     ledger_.note_restored(found->restored, found->is_primary);
+    found->member->is_to_be_left = false;
     home_ = std::move(found);
     return {};
 }
 
-Failure Client::exchange_at_home(Request& request, Reply& reply, bool needs_primary, bool& has_looked_further) {
-    std::shared_lock lock(home_mutex_);
+// It holds the lock unless it fails.
+Failure Client::enter_home(std::shared_lock<std::shared_timed_mutex>& lock, bool needs_primary, Deadline deadline) {
+    const auto too_late = [] { return Failure{Failure::unsent, "no member answers within timeout_ms"}; };
+    if (!lock_by(lock, deadline)) return too_late();
+    if (home_->member->is_withdrawn || (home_->member->is_to_be_left && !needs_primary)) home_->is_lost = true;
     if (home_->is_lost) {
         lock.unlock();
-        if (const std::lock_guard alone(home_mutex_); home_->is_lost) {
-            if (Failure failure = find_home())
-                return {failure.kind == Failure::broken ? Failure::unknown : failure.kind, failure.text};
-        }
-        lock.lock();
+        std::unique_lock alone(home_mutex_, std::defer_lock);
+        if (!lock_by(alone, deadline)) return too_late();
+        if (Failure failure = home_->is_lost ? find_home(deadline) : Failure())
+            return {failure.kind == Failure::broken ? Failure::unsent : failure.kind, failure.text};
+        alone.unlock();
+        if (!lock_by(lock, deadline)) return too_late();
     }
-    if (needs_primary && !home_->is_primary) return {Failure::unknown, "the primary has just failed"};
+    return Clock::now() < deadline ? Failure() : too_late();
+}
+
+Failure Client::exchange_at_home(Request& request, Reply& reply, bool needs_primary, bool& has_looked_further,
+                                 Deadline deadline) {
+    std::shared_lock lock(home_mutex_, std::defer_lock);
+    if (Failure failure = enter_home(lock, needs_primary, deadline)) return failure;
+    if (needs_primary && !home_->is_primary) return {Failure::unsent, "the primary has just failed"};
 
     request.set_application(home_->application);
-    request.set_is_luna_client(settings_.is_luna_client);
-    Failure failure = busy_if_told(home_->link->exchange(request, reply), reply);
+    label(request);
+    if (is_slow_by_nature(request)) deadline += std::chrono::minutes(10);
+    Failure failure = busy_if_told(home_->link->exchange(request, reply, deadline), reply);
     if (failure.kind == Failure::broken || failure.kind == Failure::unknown) home_->is_lost = true;
     if (failure) return failure;
     if (home_->is_behind && says_absent(request, reply)) {
@@ -157,63 +215,88 @@ Failure Client::exchange_at_home(Request& request, Reply& reply, bool needs_prim
     return {};
 }
 
-Reply Client::ask(Request& request) {
+Reply Client::ask(Request& request) { return ask(request, deadline()); }
+
+Reply Client::ask(Request& request, Deadline deadline) {
     Reply reply;
-    Patience patience(*this);
+    Patience patience(*this, deadline);
     bool has_looked_further = false;
-    while (const Failure failure = exchange_at_home(request, reply, false, has_looked_further))
+    while (const Failure failure = exchange_at_home(request, reply, false, has_looked_further, deadline))
         patience.wait_or_throw(failure);
     return reply;
+}
+
+// It finds out about a primary that has gone while it is still safe to try again, and gives up no home in vain.
+Failure Client::go_to_primary(Deadline deadline) {
+    Request probe;
+    Reply reply;
+    probe.set_function(v1::DESCRIBE);
+    label(probe);
+    const std::shared_ptr<Group::Member> primary = group_.primary();
+    std::shared_lock lock(home_mutex_, std::defer_lock);
+    if (Failure failure = enter_home(lock, true, deadline)) return failure;
+    if (home_->is_primary && home_->member == primary) {
+        probe.set_application(home_->application);
+        Failure failure = busy_if_told(home_->link->exchange(probe, reply, deadline), reply);
+        if (failure.kind == Failure::broken || failure.kind == Failure::unknown) home_->is_lost = true;
+        return failure;
+    }
+    lock.unlock();
+    if (Failure failure = busy_if_told(
+            Link(primary->channel, false).call(probe, reply, std::min(deadline, Clock::now() + settings_.failover)),
+            reply))
+        return {failure.kind, "keys and PINs are changed only on the primary, and " + failure.text};
+    wants_primary_ = true;
+    if (lock_by(lock, deadline)) home_->is_lost = true;
+    return {};
 }
 
 Reply Client::change_store(Request& request) {
     Reply reply;
-    Patience patience(*this);
-    for (bool has_looked_further = false;;) {
-        // This finds out about a home that has gone, while it is still safe to try again.
-        Request probe;
-        probe.set_function(v1::DESCRIBE);
-        ask(probe);
-        Failure failure;
-        if (const std::shared_lock lock(home_mutex_); !home_->is_primary) {
-            failure = group_.link_to_primary()->reach(settings_.failover);
-            if (!failure) home_->is_lost = true;
-        }
-        if (failure) {
-            failure.text = "keys and PINs are changed only on the primary, and " + failure.text;
-        } else {
-            failure = exchange_at_home(request, reply, true, has_looked_further);
-            if (!failure) return reply;
+    const Deadline end = deadline();
+    Patience patience(*this, end);
+    bool has_looked_further = false;
+    for (bool has_surveyed = !group_.has_several();;) {
+        Failure failure = go_to_primary(end);
+        if (!failure) {
+            failure = exchange_at_home(request, reply, true, has_looked_further, end);
             if (failure.kind == Failure::broken)
                 throw Error(CKR_DEVICE_ERROR,
                             "the primary failed during a change, and may have made it: " + failure.text);
         }
-        patience.wait_or_throw(failure);
+        if (failure) {
+            patience.wait_or_throw(failure);
+        } else if (reply.code() == CKR_TOKEN_WRITE_PROTECTED && !std::exchange(has_surveyed, true)) {
+            group_.survey(std::min(end, Clock::now() + settings_.failover), true); // it may just have stepped down
+        } else if (reply.code() == CKR_TOKEN_WRITE_PROTECTED && group_.doubts_primary()) {
+            patience.wait_or_throw(
+                {Failure::unsent, "keys and PINs are changed only on the primary, which does not answer"});
+        } else {
+            return reply;
+        }
     }
 }
 
-Reply Client::ask_any(Request& request) {
-    request.set_is_luna_client(settings_.is_luna_client);
+std::optional<Reply> Client::ask_any(Request& request, Deadline deadline) {
+    label(request);
     Reply reply;
-    Patience patience(*this);
-    Link& any = group_.any();
-    Failure failure = busy_if_told(any.exchange(request, reply), reply);
-    while (failure) {
-        patience.wait_or_throw(failure);
-        failure = any.reach(settings_.failover);
-        if (!failure) failure = busy_if_told(any.call(request, reply), reply);
+    Patience patience(*this, deadline);
+    Failure failure = busy_if_told(group_.any()->exchange(request, reply, deadline), reply);
+    // The home knows more ways to a member, and why none serves.
+    for (int faults = 0; failure; failure = busy_if_told(group_.any()->call(request, reply, deadline), reply)) {
+        if (failure.kind != Failure::busy && ++faults > 2 && Clock::now() < deadline) return std::nullopt;
+        patience.wait_or_throw(failure.kind == Failure::refused ? Failure{Failure::unknown, failure.text} : failure);
+        if (group_.any()->reach(std::min(deadline, Clock::now() + settings_.failover / 4))) return std::nullopt;
     }
-    return reply;
+    return reply.is_for_home() ? std::nullopt : std::optional(std::move(reply));
 }
 
 Reply Client::operate(const Session* session, const Purpose& purpose, Request& request) {
+    const Deadline end = deadline();
     const bool is_portable = ledger_.address_to_any(session, purpose, request);
-    if (is_portable) {
-        Reply reply = ask_any(request);
-        if (!reply.is_for_home()) return reply;
-    }
+    if (std::optional<Reply> reply = is_portable ? ask_any(request, end) : std::nullopt) return std::move(*reply);
     ledger_.address_to_home(session, purpose, request, is_portable);
-    return ask(request);
+    return ask(request, end);
 }
 
 Reply Client::check(const Session* session, const Purpose& purpose, Request& request) {

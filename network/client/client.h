@@ -8,8 +8,21 @@
 
 namespace clhsm::remote {
 
+// While one lives, this thread's requests share one timeout, which began with it.
+class CallTimer {
+public:
+    CallTimer();
+    CallTimer(const CallTimer&) = delete;
+    CallTimer& operator=(const CallTimer&) = delete;
+    ~CallTimer();
+
+private:
+    Clock::time_point outer_start_;
+};
+
 // Sends each request where it belongs, and again if a member fails. clhsm.proto explains homes and portable requests.
-// What gets no answer throws CKR_DEVICE_ERROR or CKR_CLHSM_BUSY. Any number of threads may call it at once.
+// What gets no answer within the timeout throws CKR_DEVICE_ERROR or CKR_CLHSM_BUSY. Any number of threads may call it
+// at once.
 class Client {
 public:
     // Throws if no server can be reached now.
@@ -36,6 +49,7 @@ public:
 
 private:
     struct Home {
+        std::shared_ptr<Group::Member> member;
         std::unique_ptr<Link> link;
         std::unique_ptr<Line> anchor; // the application ends with it
         std::string application;
@@ -46,10 +60,17 @@ private:
     };
     class Patience;
 
-    Failure attach(Home& home, Milliseconds patience);
-    Failure find_home();
-    Failure exchange_at_home(Request& request, Reply& reply, bool needs_primary, bool& has_looked_further);
-    Reply ask_any(Request& request);
+    Deadline deadline() const;
+    void label(Request& request);
+    Failure attach(Home& home, Deadline reached_by, Deadline deadline);
+    Failure find_home(Deadline deadline);
+    Failure enter_home(std::shared_lock<std::shared_timed_mutex>& lock, bool needs_primary, Deadline deadline);
+    Failure exchange_at_home(Request& request, Reply& reply, bool needs_primary, bool& has_looked_further,
+                             Deadline deadline);
+    Reply ask(Request& request, Deadline deadline);
+    Failure go_to_primary(Deadline deadline);
+    // Nothing if the home should be asked.
+    std::optional<Reply> ask_any(Request& request, Deadline deadline);
     void tend();
 
     emulator::ClientSettings settings_;
@@ -58,13 +79,14 @@ private:
     std::atomic<std::size_t> most_data_{0};
 
     // Shared from a request until the ledger has its reply, so that a new home misses nothing.
-    std::shared_mutex home_mutex_;
+    std::shared_timed_mutex home_mutex_;
     std::unique_ptr<Home> home_;
+    std::atomic<bool> wants_primary_{false}; // for the next home, even if it is out of the rotation
 
     std::optional<Workers> workers_{std::in_place};
     std::mutex tender_mutex_;
     std::condition_variable ending_;
-    bool is_ending_ = false;
+    std::atomic<bool> is_ending_{false};
     std::thread tender_;
 };
 

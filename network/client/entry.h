@@ -23,6 +23,7 @@ CK_RV code_of(const std::exception_ptr& failure) noexcept;
 template <class Body>
 CK_RV with_client(const Body& body) noexcept {
     try {
+        const CallTimer timer;
         return body(*current_client());
     } catch (...) {
         return code_of(std::current_exception());

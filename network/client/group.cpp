@@ -4,6 +4,8 @@
 #include "network/channel.h"
 #include "support/text.h"
 
+#include <random>
+
 namespace clhsm::remote {
 
 using network::Address;
@@ -12,8 +14,8 @@ Group::Group(const emulator::ClientSettings& settings) {
     network::speed_up_locks();
     if (settings.servers.size() > CK_HA_MAX_MEMBERS) throw std::runtime_error("a group has at most 32 servers");
     for (const std::string& server : settings.servers) servers_.push_back(Address::parse(server));
-    primary_ = settings.primary.empty() ? servers_.front() : Address::parse(settings.primary);
-    const bool is_local = primary_.is_local();
+    named_primary_ = settings.primary.empty() ? servers_.front() : Address::parse(settings.primary);
+    const bool is_local = named_primary_.is_local();
     if (std::any_of(servers_.begin(), servers_.end(), [&](const Address& one) { return one.is_local() != is_local; }))
         throw std::runtime_error("the servers must all be on Unix sockets, or all on TCP");
     if (!is_local && settings.certificate.empty()) {
@@ -21,20 +23,45 @@ Group::Group(const emulator::ClientSettings& settings) {
             "TCP needs a certificate from `clhsm client issue`; name its file in "
             "CLHSM_CLIENT_CERT, or as certificate under [client] in clhsm.toml");
     }
-    credentials_ = is_local ? grpc::InsecureChannelCredentials()
-                            : network::channel_credentials(network::Credentials::read(settings.certificate));
+    if (!is_local) own_ = network::Credentials::read(settings.certificate);
+    notices_ = std::make_shared<Notices>(own_, settings.home);
 
-    has_several_ = servers_.size() > 1 || primary_.text() != servers_.front().text() || primary_.resolved().size() > 1;
+    addresses_ = addresses();
+    has_several_ = addresses_.size() > 1 || named_primary_.text() != servers_.front().text();
     // With nowhere else to go, nothing is gained by giving a member up early. A crowd that did would swamp a busy
     // server with pings, and then with handshakes.
     silence_ = has_several_ ? settings.failover : std::max(settings.failover, 6 * settings.timeout);
-    to_primary_ = network::make_channel(primary_.target(), credentials_, silence_, false);
-    any_ = has_several_ ? std::make_unique<Link>(
-                              network::make_channel(group_target(servers_), credentials_, silence_, true), true)
-                        : link_to_primary();
+    target_of_all_ = group_target(servers_);
+    connect();
 }
 
-std::vector<Address> Group::members() const {
+// With new credentials gRPC shares no connection that the old ones made.
+void Group::connect() {
+    credentials_ = own_ ? credentials_for(*own_, notices_) : grpc::InsecureChannelCredentials();
+    for (const std::shared_ptr<Member>& member : std::exchange(members_, {})) member->is_withdrawn = true;
+    list_members(addresses_);
+    primary_ = members_.front();
+    any_ = std::make_shared<Link>(
+        has_several_ ? network::make_channel(target_of_all_, credentials_, silence_, true) : primary_->channel,
+        has_several_);
+}
+
+void Group::list_members(const std::vector<Address>& addresses) {
+    const Members before = std::exchange(members_, {});
+    const auto add = [&](const std::string& target) {
+        const auto is_it = [&](const std::shared_ptr<Member>& member) { return member->target == target; };
+        if (std::ranges::any_of(members_, is_it)) return;
+        if (const auto known = std::ranges::find_if(before, is_it); known != before.end())
+            return members_.push_back(*known);
+        members_.push_back(std::make_shared<Member>());
+        members_.back()->target = target;
+        members_.back()->channel = network::make_channel(target, credentials_, silence_, false);
+    };
+    add(named_primary_.target());
+    for (const Address& address : addresses) add(address.target());
+}
+
+std::vector<Address> Group::addresses() const {
     std::vector<Address> all;
     for (const Address& server : servers_) {
         const std::vector<Address> found = server.resolved();
@@ -44,17 +71,112 @@ std::vector<Address> Group::members() const {
     return all;
 }
 
-std::string Group::describe(const Failure& failure) const {
-    const std::string who = has_several_ ? "the group of " + in_quotes(primary_.text()) : in_quotes(primary_.text());
-    if (failure.kind == Failure::refused) return who + " refuses this client: " + failure.text;
-    if (failure.kind == Failure::busy) return who + " is busy: " + failure.text;
-    return who + " cannot be reached" + (primary_.is_local() ? "" : ", or the certificate is not from there") + ": " +
-           failure.text;
+void Group::look_up_names() {
+    std::unique_lock lock(mutex_);
+    if (!has_several_ || Clock::now() < next_look_up_ || std::ranges::none_of(members_, &Member::is_silent)) return;
+    lock.unlock();
+    std::vector<Address> found = addresses();
+    next_look_up_ = Clock::now() + std::chrono::seconds(5);
+    lock.lock();
+    list_members(addresses_ = std::move(found));
 }
 
-std::unique_ptr<Link> Group::link_to_primary() const { return std::make_unique<Link>(to_primary_, false); }
+std::string Group::describe(const Failure& failure) const {
+    const std::string name = in_quotes(named_primary_.text());
+    const std::string who = has_several_ ? "the group of " + name : name;
+    if (failure.kind == Failure::refused) return who + " refuses this client: " + failure.text;
+    if (failure.kind == Failure::busy) return who + " is busy: " + failure.text;
+    if (failure.kind == Failure::unknown) return who + " does not serve: " + failure.text;
+    return who + " cannot be reached" + (named_primary_.is_local() ? "" : ", or the certificate is not from there") +
+           ": " + failure.text;
+}
 
-std::unique_ptr<Link> Group::link_to(const std::string& target) const {
+void Group::survey(Deadline deadline, bool is_in_a_hurry, const std::function<bool()>& is_ending) {
+    if (!has_several_ && !own_) return;
+    std::unique_lock lock(mutex_);
+    const Members asked = members_;
+    std::vector<std::pair<std::shared_ptr<grpc::Channel>, v1::Greeting>> greetings;
+    for (const std::shared_ptr<Member>& member : asked) {
+        v1::Greeting& greeting = greetings.emplace_back(member->channel, v1::Greeting()).second;
+        // An old primary may hear of its successor in no other way.
+        if (member->promotion < promotion()) *greeting.mutable_notice() = notices_->latest();
+    }
+    lock.unlock();
+
+    std::size_t answers = 0;
+    Deadline enough = Deadline::max();
+    bool has_reconnected = false;
+    const auto take = [&](std::size_t place, const v1::Greeting* answer) {
+        const std::uint64_t its_promotion = answer != nullptr ? notices_->take(answer->notice()) : 0;
+        if (answer != nullptr && ++answers == asked.size() / 2 + 1 && is_in_a_hurry)
+            enough = Clock::now() + Milliseconds(100);
+        const std::lock_guard taking(mutex_);
+        Member& member = *asked[place];
+        member.is_silent = answer == nullptr;
+        if (answer != nullptr) std::tie(member.last_answer, member.promotion) = std::tie(*answer, its_promotion);
+        if (notices_->must_reconnect()) {
+            connect();
+            has_reconnected = true;
+        }
+        draw_conclusions();
+    };
+    greet_all(greetings, deadline, take, [&] { return Clock::now() >= enough || is_ending(); });
+    if (has_reconnected) survey(deadline, is_in_a_hurry, is_ending);
+}
+
+bool Group::is_unfit(const Member& member) const {
+    return member.last_answer && (!member.last_answer->is_serving() || member.promotion < promotion());
+}
+
+void Group::draw_conclusions() {
+    const auto claim_of = [&](const Member& member) {
+        const bool claims = member.last_answer && member.last_answer->is_primary() && member.promotion == promotion();
+        return std::pair(claims, claims && !member.is_silent && !is_unfit(member));
+    };
+    const bool has_fit =
+        std::ranges::any_of(members_, [&](const auto& member) { return !member->is_silent && !is_unfit(*member); });
+    for (const std::shared_ptr<Member>& member : members_) {
+        if (claim_of(*member) > claim_of(*primary_)) primary_ = member;
+        member->is_to_be_left = has_fit && !member->is_silent && is_unfit(*member);
+    }
+}
+
+std::shared_ptr<Group::Member> Group::primary() {
+    const std::lock_guard lock(mutex_);
+    return primary_;
+}
+
+bool Group::doubts_primary() {
+    const std::lock_guard lock(mutex_);
+    return primary_->last_answer && !primary_->last_answer->is_primary() &&
+           std::ranges::any_of(members_, &Member::is_silent);
+}
+
+Group::Members Group::candidates(bool wants_primary) {
+    const std::lock_guard lock(mutex_);
+    Members all = members_;
+    // So that the clients of a member that has gone spread over the rest.
+    if (has_several_) std::shuffle(all.begin(), all.end(), std::random_device());
+    std::ranges::stable_sort(all, {}, [&](const std::shared_ptr<Member>& member) {
+        const bool is_other = member != primary_;
+        return std::tuple(is_other || !wants_primary, is_unfit(*member) && !member->is_silent, is_other,
+                          member->is_silent);
+    });
+    return all;
+}
+
+bool Group::has_heard_any() {
+    const std::lock_guard lock(mutex_);
+    return !std::ranges::all_of(members_, &Member::is_silent);
+}
+
+std::shared_ptr<Link> Group::any() {
+    const std::lock_guard lock(mutex_);
+    return any_;
+}
+
+std::unique_ptr<Link> Group::link_to(const std::string& target) {
+    const std::lock_guard lock(mutex_);
     return std::make_unique<Link>(network::make_channel(target, credentials_, silence_, false), false);
 }
 

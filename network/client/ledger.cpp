@@ -249,6 +249,7 @@ std::vector<Request> Ledger::restore_requests() {
     for (const auto& [slot, token] : tokens_) {
         v1::Login login = token.login.value_or(v1::Login());
         login.set_slot(slot);
+        login.set_last_stored_id(token.last_stored_id);
         *piece_for(login).add_logins() = login;
     }
     for (const auto& entry : objects_) *piece_for(entry.second.binding).add_bindings() = entry.second.binding;

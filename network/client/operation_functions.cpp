@@ -82,6 +82,8 @@ CK_RV update(Use use, CK_SESSION_HANDLE handle, Input part) {
         move_home_or_throw(client, session, held);
         Reply reply;
         do {
+            std::optional<CallTimer> later_piece;
+            if (rest.size() != part.size) later_piece.emplace();
             Request request = request_for(v1::UPDATE, &session);
             request.set_flags(flag_of(use));
             request.set_data(sendable(client, rest.first(std::min(rest.size(), client.most_data()))));

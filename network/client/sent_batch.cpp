@@ -129,6 +129,7 @@ void SentBatch::unpack(const Part& part, const Reply& reply) const {
 
 void SentBatch::send_parts() noexcept try {
     for (Part part; cut(part);) {
+        const CallTimer timer;
         Request request = pack(part);
         unpack(part, client_.operate(session_.get(), purpose_, request));
     }

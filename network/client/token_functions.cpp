@@ -102,16 +102,20 @@ CK_RV CA_GetFirmwareVersion(CK_SLOT_ID slot, CK_ULONG* major_version, CK_ULONG* 
 CK_RV CA_GetHAState(CK_SLOT_ID slot, CK_HA_STATUS* output) {
     return with_client([&](Client& client) {
         Request request = about_slot(v1::DESCRIBE, slot);
+        request.set_promotion(client.group().promotion());
         const Request for_members = request;
         const Reply token = client.ask(request);
         CK_HA_STATUS& state = required(output);
         emulator::require(!token.data().empty(), CKR_TOKEN_NOT_PRESENT, "the slot holds no partition for this client");
 
-        std::vector<network::Address> members = client.group().members();
+        std::vector<network::Address> members = client.group().addresses();
         members.resize(std::min<std::size_t>(members.size(), CK_HA_MAX_MEMBERS));
         const auto has_token = [&](const network::Address& member) {
             Reply reply;
-            return !client.group().link_to(member.target())->call(for_members, reply, client.settings().failover) &&
+            return !client.group()
+                        .link_to(member.target())
+                        ->call(for_members, reply,
+                               Clock::now() + std::min(client.settings().failover, client.settings().timeout / 2)) &&
                    reply.data() == token.data();
         };
         std::vector<std::future<bool>> answers(members.size());
@@ -236,6 +240,7 @@ CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {
 CK_RV C_GenerateRandom(CK_SESSION_HANDLE handle, CK_BYTE* output, CK_ULONG size) {
     return with_session(handle, [&](Client& client, Session& session) {
         for (ByteSpan rest = array_of(output, size); !rest.empty();) {
+            const CallTimer piece;
             const std::size_t wanted = std::min(rest.size(), client.most_data());
             Request request = request_for(v1::GENERATE_RANDOM, &session);
             request.set_room(wanted);

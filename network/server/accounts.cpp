@@ -1,9 +1,7 @@
 #include "network/server/accounts.h"
 
 #include "support/cores.h"
-#include "support/handles.h"
-
-#include <sys/stat.h>
+#include "support/whole_file.h"
 
 namespace clhsm::server {
 
@@ -18,7 +16,7 @@ void Account::require_slot(CK_SLOT_ID slot) {
 }
 
 void Account::update(const network::Registration* registration) {
-    is_revoked_ = registration == nullptr || registration->is_revoked;
+    is_revoked_ = registration == nullptr;
     const std::lock_guard lock(mutex_);
     if (registration != nullptr) registration_.slots = registration->slots;
 }
@@ -51,29 +49,35 @@ CK_RV Account::try_pin(const Limits& limits, const std::function<CK_RV()>& attem
 }
 
 void Accounts::reload() {
-    struct stat file {};
-    stat(network::registry_file(home_).c_str(), &file);
-    const std::array<std::int64_t, 4> state{static_cast<std::int64_t>(file.st_ino), file.st_size, file.st_ctim.tv_sec,
-                                            file.st_ctim.tv_nsec};
     const std::lock_guard lock(mutex_);
+    const auto state = stamp_of_file(network::registry_file(home_));
     if (std::exchange(file_state_, state) == state) return;
-    std::string text = network::read_registry(home_);
-    const std::vector<network::Registration> listed = network::parse_registry(text);
-    text_ = std::move(text);
+    const std::string text = network::read_registry(home_);
+    list_ = std::make_shared<List>(List{text, network::parse_registry(text)});
+    update_accounts();
+}
 
+void Accounts::revoke(const network::Revocations& revoked) {
+    const std::lock_guard lock(mutex_);
+    if (revoked_ == revoked) return;
+    revoked_ = revoked;
+    update_accounts();
+}
+
+void Accounts::update_accounts() {
     auto gone = std::exchange(by_fingerprint_, {});
-    for (const network::Registration& one : listed) {
+    for (const network::Registration& one : list_->registry.clients) {
         auto known = gone.extract(one.fingerprint);
         std::shared_ptr<Account>& account = by_fingerprint_[one.fingerprint];
         account = known ? known.mapped() : std::make_shared<Account>(one);
-        account->update(&one);
+        account->update(one.is_revoked || revoked_.contains(one.fingerprint) ? nullptr : &one);
     }
     for (const auto& entry : gone) entry.second->update(nullptr);
 }
 
-std::string Accounts::registry_text() {
+std::shared_ptr<const Accounts::List> Accounts::list() {
     const std::lock_guard lock(mutex_);
-    return text_;
+    return list_;
 }
 
 std::shared_ptr<Account> Accounts::find(const std::string& fingerprint) {

@@ -52,12 +52,13 @@ public:
 
     const std::string& name() const { return registration_.name; }
     const std::string& fingerprint() const { return registration_.fingerprint; }
+    bool is_local() const { return is_local_; }
     bool is_member() const { return registration_.is_member; }
     bool is_revoked() const { return is_revoked_; }
     bool may_use(CK_SLOT_ID slot);
     // Throws CKR_SLOT_ID_INVALID, as for a slot that is not there.
     void require_slot(CK_SLOT_ID slot);
-    // Null if it is no longer listed.
+    // Null if it is no longer listed, or has been revoked.
     void update(const network::Registration* registration);
 
     // Runs what checks or sets a PIN, which takes much time and memory, when it is this client's turn.
@@ -86,7 +87,14 @@ public:
 
     // Reads clients.json again if it has changed. If that throws, the accounts stay as they were.
     void reload();
-    std::string registry_text();
+    // The file's text, and what it says.
+    struct List {
+        std::string text;
+        network::Registry registry;
+    };
+    std::shared_ptr<const List> list();
+    // For those that the group has revoked, whatever the file says.
+    void revoke(const network::Revocations& revoked);
 
     const std::shared_ptr<Account>& local() const { return local_; }
     // Null for a certificate that is not listed.
@@ -94,11 +102,14 @@ public:
     void add_usage(Gauges& gauges);
 
 private:
+    void update_accounts();
+
     std::filesystem::path home_;
     std::shared_ptr<Account> local_ = std::make_shared<Account>();
     std::mutex mutex_;
     std::array<std::int64_t, 4> file_state_{};
-    std::string text_;
+    std::shared_ptr<const List> list_ = std::make_shared<List>();
+    network::Revocations revoked_;
     std::map<std::string, std::shared_ptr<Account>> by_fingerprint_;
 };
 

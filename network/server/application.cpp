@@ -64,7 +64,7 @@ void Application::describe(emulator::Partition& partition, CK_OBJECT_HANDLE hand
     if (found.stored_id == 0) {
         binding.set_session(found.session);
         binding.mutable_sealed()->assign(
-            text_of(partition.seal_session_object(*found.object, bytes_of(account_->fingerprint()))));
+            text_of(partition.seal_session_object(found, bytes_of(account_->fingerprint()))));
         return;
     }
     binding.set_stored_id(found.stored_id);

@@ -9,8 +9,8 @@ namespace clhsm::server {
 class Application {
 public:
     Application(const std::shared_ptr<emulator::Appliance>& appliance, std::shared_ptr<Account> account,
-                CK_ULONG first_handle)
-        : hsm_(std::make_shared<emulator::Hsm>(appliance, first_handle)),
+                CK_ULONG first_handle, std::unique_ptr<emulator::PinCounter> pin_counter)
+        : hsm_(std::make_shared<emulator::Hsm>(appliance, first_handle, std::move(pin_counter))),
           account_(std::move(account)),
           first_handle_(first_handle) {}
     Application(const Application&) = delete;

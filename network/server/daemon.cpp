@@ -2,11 +2,9 @@
 
 #include "emulator/configuration.h"
 #include "network/channel.h"
-#include "network/server/follower.h"
 #include "network/server/grpc_log.h"
 #include "network/server/log.h"
 #include "network/server/service.h"
-#include "network/trust/authority.h"
 #include "support/text.h"
 
 #include <grpcpp/health_check_service_interface.h>
@@ -35,6 +33,7 @@ sigset_t prepare_process() {
     const rlimit no_core{}; // which would hold the keys
     setrlimit(RLIMIT_CORE, &no_core);
     take_over_grpc_log();
+    host::redirect_log([](std::string_view message) noexcept { log(Level::info, "detail", {{"reason", message}}); });
 
     sigset_t stops;
     sigemptyset(&stops);
@@ -57,27 +56,20 @@ void refuse_socket_in_use(const std::string& path) {
         throw std::runtime_error(in_quotes(path) + " is no socket, and is left as it is");
 }
 
-std::shared_ptr<grpc::ServerCredentials> mutual_tls(const std::filesystem::path& home) {
-    const std::filesystem::path file = network::member_file(home);
-    if (!std::filesystem::exists(file)) {
-        throw std::runtime_error("TCP needs " + in_quotes(file.string()) +
-                                 "; the first `clhsm client issue` makes it, and with --member one for another member");
-    }
-    const network::Credentials own = network::Credentials::read(file);
-    if (!network::is_for_member(own.certificate))
-        throw std::runtime_error(in_quotes(file.string()) + " is a client's; issue one with --member");
+std::shared_ptr<grpc::ServerCredentials> mutual_tls(const network::Credentials& own) {
     grpc::SslServerCredentialsOptions options(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
     options.pem_root_certs = own.authority;
     options.pem_key_cert_pairs.push_back({own.key, own.certificate});
     return grpc::SslServerCredentials(options);
 }
 
-std::unique_ptr<grpc::Server> listen(const Settings& settings, Service& service) {
+std::unique_ptr<grpc::Server> listen(const Settings& settings, const std::optional<network::Credentials>& own,
+                                     Service& service) {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::ServerBuilder builder;
     for (const network::Address& address : settings.listen) {
         builder.AddListeningPort(address.is_local() ? address.text() : address.host + ":" + address.port,
-                                 address.is_local() ? grpc::InsecureServerCredentials() : mutual_tls(settings.home));
+                                 address.is_local() ? grpc::InsecureServerCredentials() : mutual_tls(own.value()));
     }
     builder.RegisterService(&service);
     builder.SetMaxReceiveMessageSize(static_cast<int>(settings.limits.message_size()));
@@ -99,23 +91,25 @@ std::unique_ptr<grpc::Server> listen(const Settings& settings, Service& service)
     if (!server) throw std::runtime_error("cannot listen there; the address may be in use, or its folder missing");
     for (const network::Address& address : settings.listen) {
         if (address.is_local()) chmod(address.path.c_str(), settings.is_socket_for_group ? 0660 : 0600);
-        log(Level::info, "listening", {{"address", address.text()}});
     }
+    server->GetHealthCheckService()->SetServingStatus(false);
     return server;
 }
 
-void settle_role(const Settings& settings, const std::filesystem::path& mark, bool promotes) {
-    if (settings.primary || !std::filesystem::exists(mark)) return;
-    if (!promotes)
-        throw std::runtime_error(
-            "this home has followed a primary; give --primary, or --promote to make it the primary");
-    std::filesystem::remove(mark);
-    log(Level::info, "promoted");
+// Tells the log and the balancers of each change.
+void announce(const Condition& now, State before, grpc::Server& server) {
+    if (now.state == before) return;
+    server.GetHealthCheckService()->SetServingStatus(now.is_serving());
+    if (!now.is_serving()) {
+        log(now.state == State::empty ? Level::warning : Level::error, "not-serving",
+            {{"state", now.name()}, {"reason", now.reason}});
+    } else if (before != State::starting) {
+        log(Level::info, "serving");
+    }
 }
 
 // Balancers see the health first, and then each stream ends after its request.
 void drain(grpc::Server& server, Service& service, std::chrono::seconds patience) {
-    log(Level::info, "draining");
     server.GetHealthCheckService()->Shutdown();
     std::this_thread::sleep_for(100ms);
     service.drain();
@@ -125,55 +119,78 @@ void drain(grpc::Server& server, Service& service, std::chrono::seconds patience
         service.end_idle_streams();
         if (std::chrono::system_clock::now() < deadline + 1s) continue;
         log(Level::error, "stopped", {{"reason", "requests were still running"}});
+        flush_log();
         std::_Exit(1);
     }
 }
 
 } // namespace
 
-void serve(const Settings& settings, bool promotes) {
+void serve(const Settings& settings) {
     const sigset_t stops = prepare_process();
+    const ScopeExit last_lines(flush_log);
     for (const network::Address& address : settings.listen) {
         if (address.is_local()) refuse_socket_in_use(address.path);
     }
     host::Settings computing = host::Settings::from_environment();
     computing.limits = emulator::read_configuration(settings.home).limits;
     computing.log = [](std::string_view message) { log(Level::warning, "device", {{"reason", message}}); };
-    const auto appliance = std::make_shared<emulator::Appliance>(settings.home, std::move(computing));
-    settle_role(settings, appliance->store().follower_mark(), promotes);
+    const auto appliance =
+        std::make_shared<emulator::Appliance>(settings.home, std::move(computing), emulator::Store::Mode::served);
 
-    std::optional<Follower> follower;
-    if (settings.primary) follower.emplace(settings, appliance->store());
     Metrics metrics;
     Accounts accounts(settings.home);
     accounts.reload();
-    Dispatcher dispatcher(appliance, settings.limits, metrics);
-    Service service(dispatcher, accounts, appliance->store(), settings.limits);
-    const auto report = [&](bool is_serving) {
+    Lockouts lockouts(settings.home);
+    Dispatcher dispatcher(appliance, settings.limits, metrics, lockouts);
+    Group group(settings, appliance->store(), accounts, lockouts, metrics);
+    const StoreMonitor monitor(appliance->store(), dispatcher);
+    Service service(dispatcher, accounts, group, monitor, settings.limits);
+    const auto report = [&](State state) {
         Gauges gauges{.applications = dispatcher.application_count(),
-                      .is_serving = is_serving,
-                      .is_in_step = !follower || follower->is_in_step(),
+                      .state = state,
+                      .holds_authority = group.greeter().holds_authority(),
                       .engine = appliance->engine().status()};
+        for (const std::string& fingerprint : lockouts.locked_certificates()) {
+            const std::shared_ptr<Account> account = accounts.find(fingerprint);
+            if (account && !account->is_revoked()) gauges.locked_clients++;
+        }
         accounts.add_usage(gauges);
+        group.membership().report(gauges);
         metrics.set(gauges);
     };
+    dispatcher.has_all_keys = [&] { return group.membership().is_primary(); };
     if (settings.metrics) metrics.expose(settings.metrics->text());
-    report(true);
-    const std::unique_ptr<grpc::Server> server = listen(settings, service);
+    State state = State::starting;
+    report(state);
+    const std::unique_ptr<grpc::Server> server = listen(settings, group.credentials(), service);
+    try {
+        group.join();
+    } catch (const std::runtime_error&) {
+        drain(*server, service, 1s);
+        throw;
+    }
 
-    const timespec tick{0, 100000000};
-    while (sigtimedwait(&stops, nullptr, &tick) < 0) {
+    const auto tell = [&] {
+        const Condition now = service.condition();
+        report(now.state);
+        announce(now, std::exchange(state, now.state), *server);
+    };
+    tell();
+    for (const network::Address& address : settings.listen)
+        log(Level::info, "listening", {{"address", address.text()}});
+    for (const timespec tick{0, 100000000}; sigtimedwait(&stops, nullptr, &tick) < 0; tell()) {
         try {
             accounts.reload();
         } catch (const std::runtime_error& error) {
             log(Level::error, "clients-not-read", {{"reason", error.what()}});
         }
         service.end_idle_streams();
-        dispatcher.drop_idle();
-        report(true);
     }
-    report(false);
+    report(State::draining);
+    log(Level::info, "draining");
     drain(*server, service, std::chrono::seconds(settings.drain_seconds));
+    lockouts.keep_file();
     log(Level::info, "stopped");
 }
 

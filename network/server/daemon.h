@@ -5,6 +5,6 @@
 namespace clhsm::server {
 
 // Serves until SIGTERM or SIGINT, and then drains. Throws if it cannot start. No thread may have been started yet.
-void serve(const Settings& settings, bool promotes);
+void serve(const Settings& settings);
 
 } // namespace clhsm::server

@@ -40,6 +40,13 @@ std::size_t Dispatcher::application_count() {
     return applications_.size();
 }
 
+std::vector<std::shared_ptr<emulator::Hsm>> Dispatcher::views() {
+    std::vector<std::shared_ptr<emulator::Hsm>> all = views_.all();
+    const std::lock_guard lock(mutex_);
+    for (const auto& entry : applications_) all.push_back(entry.second->hsm());
+    return all;
+}
+
 std::shared_ptr<Application> Dispatcher::application_of(const Account& account, const std::string& id) {
     const std::lock_guard lock(mutex_);
     const auto found = applications_.find(id);
@@ -53,7 +60,8 @@ CK_RV Dispatcher::attach(const std::shared_ptr<Account>& account, const Request&
     Bytes random(16);
     host::fill_random(random);
     const std::string id(text_of(random));
-    const auto application = std::make_shared<Application>(appliance_, account, request.object());
+    const auto application =
+        std::make_shared<Application>(appliance_, account, request.object(), lockouts_.counter_for(account));
     *anchor = Anchor(nullptr, [this, id, account](void* /*nothing*/) {
         std::unique_lock lock(mutex_);
         const auto ended = applications_.extract(id);
@@ -74,6 +82,21 @@ CK_RV Dispatcher::describe(Account& account, CK_SLOT_ID slot, Reply& reply) {
     const auto record = Store::Transaction(appliance_->store(), Store::Access::read).partition(slot);
     if (record && !record->is_deleted) reply.mutable_data()->assign(text_of(record->serial));
     return CKR_OK;
+}
+
+// Where the store that held a key has gone too, only its clients can tell.
+void Dispatcher::look_for_losses(const Account& account, const Request& request, const Reply& reply) {
+    bool is_lost = !reply.numbers().empty();
+    for (const v1::Login& here : reply.logins()) {
+        for (const v1::Login& seen : request.logins()) {
+            is_lost |= seen.slot() == here.slot() && here.role() != CK_UNAVAILABLE_INFORMATION &&
+                       seen.last_stored_id() > here.last_stored_id();
+        }
+    }
+    if (!is_lost || !has_all_keys()) return;
+    metrics_.count_loss();
+    log(Level::error, "changes-lost",
+        {{"client", account.name()}, {"reason", "it has seen keys that this store has never had"}});
 }
 
 CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply& reply) {
@@ -130,6 +153,7 @@ CK_RV Dispatcher::serve_at_home(Application& application, const Request& request
     const ScopeExit settle([&] { application.settle(request.session()); });
     if (request.function() == v1::RESTORE) {
         application.restore(request, limits_, reply);
+        look_for_losses(application.account(), request, reply);
         return CKR_OK;
     }
     if (is_within(request, v1::GET_SLOT_LIST, v1::GENERATE_RANDOM)) return serve_token_function(errand);

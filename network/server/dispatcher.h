@@ -1,6 +1,7 @@
 #pragma once
 
 #include "network/server/application.h"
+#include "network/server/lockouts.h"
 #include "network/server/shared_views.h"
 
 namespace clhsm::server {
@@ -11,8 +12,13 @@ public:
     // Keeps the application that a stream has attached, if it has. The last owner to go ends it.
     using Anchor = std::shared_ptr<void>;
 
-    Dispatcher(std::shared_ptr<emulator::Appliance> appliance, const Limits& limits, Metrics& metrics)
-        : appliance_(std::move(appliance)), limits_(limits), metrics_(metrics), views_(appliance_) {}
+    Dispatcher(std::shared_ptr<emulator::Appliance> appliance, const Limits& limits, Metrics& metrics,
+               Lockouts& lockouts)
+        : appliance_(std::move(appliance)),
+          limits_(limits),
+          metrics_(metrics),
+          lockouts_(lockouts),
+          views_(appliance_) {}
 
     // False, with nothing done, if the request names an application that this client does not have here.
     // `anchor` is null for a lone call.
@@ -20,18 +26,24 @@ public:
     void note_refusal(Refusal kind, std::string_view client, std::string_view reason);
 
     std::size_t application_count();
+    // Every application's, and those that portable requests share.
+    std::vector<std::shared_ptr<emulator::Hsm>> views();
+    // True on the primary, where a key that a client has seen can be missing only if it has been lost. It is set first.
+    std::function<bool()> has_all_keys = [] { return true; };
     void drop_idle() { views_.drop_idle(); }
 
 private:
     std::shared_ptr<Application> application_of(const Account& account, const std::string& id);
     CK_RV attach(const std::shared_ptr<Account>& account, const v1::Request& request, v1::Reply& reply, Anchor* anchor);
     CK_RV describe(Account& account, CK_SLOT_ID slot, v1::Reply& reply);
+    void look_for_losses(const Account& account, const v1::Request& request, const v1::Reply& reply);
     CK_RV serve_portable(Account& account, const v1::Request& request, v1::Reply& reply);
     CK_RV serve_at_home(Application& application, const v1::Request& request, v1::Reply& reply);
 
     std::shared_ptr<emulator::Appliance> appliance_;
     Limits limits_;
     Metrics& metrics_;
+    Lockouts& lockouts_;
     SharedViews views_;
 
     std::mutex mutex_;

@@ -34,14 +34,19 @@ int run_daemon(int argc, char** argv) {
     std::vector<std::string> addresses;
     std::string primary;
     std::string metrics;
-    bool promotes = false;
+    std::string advertised;
     app.add_option("--listen", addresses, "unix:PATH, or HOST:PORT with mutual TLS; once for each")
         ->type_name("ADDRESS")
         ->allow_extra_args(false)
         ->required();
     app.add_flag("--group", settings.is_socket_for_group, "Let a Unix socket's group use it, and not only its owner");
-    app.add_option("--primary", primary, "Follow that member's partitions and clients")->type_name("HOST:PORT");
-    app.add_flag("--promote", promotes, "Stop following, and take changes here")->excludes("--primary");
+    app.add_option("--primary", primary, "Join that member's group, and follow its primary")->type_name("HOST:PORT");
+    app.add_flag("--promote", settings.promotes, "Become the group's primary")->excludes("--primary");
+    app.add_option("--advertise", advertised, "Where the other members reach this one, if not where it listens")
+        ->type_name("HOST:PORT");
+    add_number(
+        app, "--lease-seconds", settings.lease_seconds, 1, 1 << 25,
+        "How long it serves while cut off from its group; the default is " + std::to_string(settings.lease_seconds));
     app.add_option("--metrics", metrics, "Serve Prometheus's /metrics there, in plain HTTP")->type_name("HOST:PORT");
     add_number(app, "--drain-seconds", settings.drain_seconds, 1, 3600,
                "For running requests to end; the default is 10");
@@ -52,7 +57,8 @@ int run_daemon(int argc, char** argv) {
         for (const std::string& address : addresses) settings.listen.push_back(network::Address::parse(address));
         if (app.count("--primary") != 0) settings.primary = tcp_address(primary, "--primary");
         if (app.count("--metrics") != 0) settings.metrics = tcp_address(metrics, "--metrics");
-        serve(settings, promotes);
+        if (app.count("--advertise") != 0) settings.advertised = tcp_address(advertised, "--advertise");
+        serve(settings);
         return 0;
     });
 }

@@ -4,6 +4,7 @@
 #include "clhsm.pb.h"
 #include "host/clock.h"
 #include "host/request.h"
+#include "network/server/condition.h"
 
 namespace clhsm::server {
 
@@ -11,13 +12,26 @@ enum class Refusal { certificate, malformed, slot, streams, sessions, queue, mem
 const char* name_of(Refusal refusal);
 
 struct Gauges {
+    struct Member {
+        std::string name;
+        std::string address;
+        bool is_reachable = false;
+        bool has_diverged = false;
+    };
+
     std::size_t applications = 0;
     std::size_t streams = 0;
     std::size_t sessions = 0;
     std::size_t calls = 0;
     std::size_t items = 0;
-    bool is_serving = false;
+    State state = State::starting;
     bool is_in_step = false;
+    bool is_primary = false;
+    bool holds_authority = false;
+    std::uint64_t promotion = 0;
+    std::size_t lease_seconds = 0;
+    std::size_t locked_clients = 0;
+    std::vector<Member> members{};
     host::EngineStatus engine{};
 };
 
@@ -34,6 +48,7 @@ public:
 
     void count(const v1::Request& request, const v1::Reply& reply, host::Seconds time);
     void count(Refusal refusal);
+    void count_loss();
     // For one thread.
     void set(const Gauges& gauges);
 

@@ -1,29 +1,35 @@
 #include "network/server/service.h"
 
 #include "clhsm.grpc.pb.cc" // NOLINT(bugprone-suspicious-include): it must see rpc.h
-#include "emulator/backup.h"
-#include "network/server/log.h"
-#include "network/trust/credentials.h"
-
-#include <grpc/grpc_security_constants.h>
-
-#include <thread>
+#include "support/patience.h"
 
 namespace clhsm::server {
 namespace {
 
-constexpr std::size_t piece_size = std::size_t{1} << 20;
-
 grpc::Status unknown_application() { return {grpc::NOT_FOUND, "this member does not have the application"}; }
 
-std::string state_of(emulator::Store& store, const std::string& registry) {
-    emulator::FieldWriter fields;
-    for (const auto& [slot, record] : emulator::Store::Transaction(store, emulator::Store::Access::read).partitions())
-        fields.number(slot).bytes(record.shared_state());
-    return std::string(text_of(emulator::digest_of({fields.text(registry).result()})));
+} // namespace
+
+// A store that cannot be read is why a lease runs out, and an empty one is how a member begins.
+Condition Service::condition() {
+    if (is_draining_) return {State::draining, "it is stopping"};
+    Condition store = monitor_.condition();
+    Condition group = group_.membership().condition();
+    return group.is_serving() || (!store.is_serving() && store.state != State::empty) ? store : group;
 }
 
-} // namespace
+// Asked at each request, since the process may have been paused past its lease.
+grpc::Status Service::check_lease(std::uint64_t promotion) {
+    Membership& membership = group_.membership();
+    if (!membership.has_lease()) {
+        keep_trying(std::chrono::seconds(10), std::chrono::milliseconds(5),
+                    [&] { return is_draining_ || membership.condition().state != State::starting; });
+        if (!membership.has_lease()) return {grpc::NOT_FOUND, condition().reason};
+    }
+    if (promotion > membership.promotion())
+        return {grpc::NOT_FOUND, "it has missed a promotion that this client knows of"};
+    return grpc::Status::OK;
+}
 
 grpc::Status Service::refuse_revoked(const Account& account) {
     const char* reason = "the certificate has been revoked";
@@ -37,14 +43,10 @@ grpc::Status Service::admit(grpc::ServerContext& context, const Body& body) try 
     std::shared_ptr<Account> account;
     if (context.peer().starts_with("unix:")) {
         account = accounts_.local();
-    } else if (const auto identity = context.auth_context(); identity && identity->IsPeerAuthenticated()) {
-        for (const grpc::string_ref& pem : identity->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME)) {
-            const std::string fingerprint = network::fingerprint_of({pem.data(), pem.size()});
-            account = accounts_.find(fingerprint);
-            if (account) break;
-            accounts_.reload(); // it may have been issued this moment
-            account = accounts_.find(fingerprint);
-        }
+    } else {
+        const std::string fingerprint = network::fingerprint_of(certificate_in(context.auth_context()));
+        if (!accounts_.find(fingerprint)) accounts_.reload(); // it may have been issued this moment
+        account = accounts_.find(fingerprint);
     }
     if (!account) {
         const char* reason = "the certificate is not among this member's clients";
@@ -63,10 +65,13 @@ grpc::Status Service::admit(grpc::ServerContext& context, const Body& body) try 
 
 grpc::Status Service::StreamedCall(grpc::ServerContext* context,
                                    grpc::ServerUnaryStreamer<v1::Request, v1::Reply>* call) {
+    // This comes first: a list of clients that is out of date must turn no one away for good.
+    if (grpc::Status status = check_lease(0); !status.ok()) return status;
     return admit(*context, [&](const std::shared_ptr<Account>& account) {
         v1::Request request;
         v1::Reply reply;
         if (!call->Read(&request)) return grpc::Status(grpc::INVALID_ARGUMENT, "the call has no request");
+        if (grpc::Status status = check_lease(request.promotion()); !status.ok()) return status;
         if (!dispatcher_.answer(account, request, reply, nullptr)) return unknown_application();
         call->Write(reply);
         return grpc::Status::OK;
@@ -74,6 +79,7 @@ grpc::Status Service::StreamedCall(grpc::ServerContext* context,
 }
 
 grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::Reply, v1::Request>* stream) {
+    if (grpc::Status status = check_lease(0); !status.ok()) return status;
     return admit(*context, [&](const std::shared_ptr<Account>& account) {
         Dispatcher::Anchor anchor;
         Stream own{context, account.get()};
@@ -91,6 +97,7 @@ grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWrit
             if (!stream->Read(&request)) return grpc::Status::OK;
             own.is_busy = true;
             if (account->is_revoked()) return refuse_revoked(*account);
+            if (grpc::Status status = check_lease(request.promotion()); !status.ok()) return status;
             if (is_draining_ || !dispatcher_.answer(account, request, reply, &anchor)) return unknown_application();
             if (!stream->Write(reply)) return grpc::Status::OK;
             own.is_busy = false;
@@ -105,6 +112,14 @@ void Service::end_idle_streams() {
     }
 }
 
+grpc::Status Service::Greet(grpc::ServerContext* context, const v1::Greeting* greeting, v1::Greeting* reply) try {
+    group_.greeter().answer(*context, *greeting, *reply);
+    reply->set_is_serving(condition().is_serving());
+    return grpc::Status::OK;
+} catch (const std::exception& error) {
+    return {grpc::INTERNAL, error.what()};
+}
+
 grpc::Status Service::Follow(grpc::ServerContext* context, const v1::FollowRequest* request,
                              grpc::ServerWriter<v1::StatePiece>* writer) {
     return admit(*context, [&](const std::shared_ptr<Account>& account) {
@@ -114,29 +129,11 @@ grpc::Status Service::Follow(grpc::ServerContext* context, const v1::FollowReque
             dispatcher_.note_refusal(Refusal::certificate, account->name(), reason);
             return grpc::Status(grpc::PERMISSION_DENIED, reason);
         }
-        v1::StatePiece last;
-        for (std::optional<std::uint64_t> seen;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+        return send_state(group_.membership(), group_.holdings(), *request, *writer, [&] {
             if (account->is_revoked()) return refuse_revoked(*account);
-            if (is_draining_ || context->IsCancelled())
-                return grpc::Status(grpc::UNAVAILABLE, "the primary is stopping");
-            const std::uint64_t stamp = store_.stamp();
-            std::string registry = accounts_.registry_text();
-            if (std::exchange(seen, stamp) == stamp && registry == last.clients()) continue;
-            last.set_state(state_of(store_, registry));
-            last.set_clients(std::move(registry));
-            if (last.state() != request->state()) break;
-        }
-        // If the store changes now, the member gets more than its state names, and simply asks again.
-        const Bytes contents = save_partitions(store_, std::nullopt, [](CK_SLOT_ID slot, const emulator::Error& error) {
-            log(Level::error, "partition-damaged", {{"slot", std::to_string(slot)}, {"reason", error.what()}});
+            return is_draining_ || context->IsCancelled() ? grpc::Status(grpc::UNAVAILABLE, "it is stopping")
+                                                          : grpc::Status::OK;
         });
-        for (std::size_t start = 0; start < contents.size(); start += piece_size) {
-            v1::StatePiece piece;
-            piece.set_partitions(&contents[start], std::min(piece_size, contents.size() - start));
-            if (!writer->Write(piece)) return grpc::Status::CANCELLED;
-        }
-        writer->Write(last);
-        return grpc::Status::OK;
     });
 }
 

@@ -1,20 +1,24 @@
 #pragma once
 
 #include "network/server/dispatcher.h"
-#include "network/server/rpc.h"
+#include "network/server/group/group.h"
+#include "network/server/store_monitor.h"
 
 namespace clhsm::server {
 
 // The gRPC service: it finds out who is calling, and keeps track of the streams.
 class Service final : public v1::Hsm::WithStreamedUnaryMethod_Call<v1::Hsm::Service> {
 public:
-    Service(Dispatcher& dispatcher, Accounts& accounts, emulator::Store& store, const Limits& limits)
-        : dispatcher_(dispatcher), accounts_(accounts), store_(store), limits_(limits) {}
+    Service(Dispatcher& dispatcher, Accounts& accounts, Group& group, const StoreMonitor& monitor, const Limits& limits)
+        : dispatcher_(dispatcher), accounts_(accounts), group_(group), monitor_(monitor), limits_(limits) {}
+
+    Condition condition();
 
     // As a plain method, it would get a request that had not come through decode_request.
     grpc::Status StreamedCall(grpc::ServerContext* context,
                               grpc::ServerUnaryStreamer<v1::Request, v1::Reply>* call) override;
     grpc::Status Calls(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::Reply, v1::Request>* stream) override;
+    grpc::Status Greet(grpc::ServerContext* context, const v1::Greeting* greeting, v1::Greeting* reply) override;
     grpc::Status Follow(grpc::ServerContext* context, const v1::FollowRequest* request,
                         grpc::ServerWriter<v1::StatePiece>* writer) override;
 
@@ -33,10 +37,12 @@ private:
     template <class Body>
     grpc::Status admit(grpc::ServerContext& context, const Body& body);
     grpc::Status refuse_revoked(const Account& account);
+    grpc::Status check_lease(std::uint64_t promotion);
 
     Dispatcher& dispatcher_;
     Accounts& accounts_;
-    emulator::Store& store_;
+    Group& group_;
+    const StoreMonitor& monitor_;
     Limits limits_;
     std::atomic<bool> is_draining_{false};
     std::mutex mutex_;

@@ -7,7 +7,7 @@
 
 namespace clhsm::server {
 
-// For each client. All that come over Unix sockets count as one. docs/network.md explains each.
+// For each client. All that come over Unix sockets count as one. docs/operations.md explains each.
 struct Limits {
     std::size_t message_mib = 8;
     std::size_t streams = 4096;
@@ -24,10 +24,18 @@ struct Settings {
     std::filesystem::path home;
     std::vector<network::Address> listen{};
     std::optional<network::Address> primary{};
+    std::optional<network::Address> advertised{};
     std::optional<network::Address> metrics{};
+    bool promotes = false;
+    std::size_t lease_seconds = 900; // long enough for the primary's machine to restart
     bool is_socket_for_group = false;
     std::size_t drain_seconds = 10;
     Limits limits{};
+
+    // How often members hear from each other.
+    std::chrono::milliseconds heartbeat() const {
+        return std::chrono::milliseconds(std::min<std::size_t>(1000, 1000 * lease_seconds / 8));
+    }
 };
 
 } // namespace clhsm::server

@@ -23,20 +23,43 @@ std::optional<SharedViews::View> SharedViews::find(CK_SLOT_ID slot, const v1::Lo
         return found;
     }();
     const emulator::Digest ticket = emulator::digest_of({bytes_of(login.ticket())});
-    const std::uint64_t stamp = appliance_->store().stamp();
 
     const std::lock_guard lock(kept->mutex);
     View& view = kept->view;
+    if (!view.session || view.session->partition().role() != role) {
+        try { // the client's home has the keys at hand
+            const emulator::Store::Transaction probe(appliance_->store(), emulator::Store::Access::read,
+                                                     emulator::Store::Patience::give_up);
+        } catch (const emulator::StoreIsBusy&) {
+            return std::nullopt;
+        }
+    }
     if (!view.session) {
         view.hsm = std::make_shared<emulator::Hsm>(appliance_, emulator::HandleSource::stored_ids);
         view.session = view.hsm->session(view.hsm->open_session(slot, true));
     }
-    if (std::exchange(kept->stamp, stamp) != stamp || kept->tickets.size() >= most_tickets) kept->tickets.clear();
+    emulator::Partition& partition = view.session->partition();
+    const std::uint64_t credentials = partition.credentials_version();
+    if (std::exchange(kept->credentials, credentials) != credentials || kept->tickets.size() >= most_tickets)
+        kept->tickets.clear();
     if (kept->tickets.contains(ticket)) return view;
-    if (role && !view.session->partition().resume(*role, bytes_of(login.ticket()))) return std::nullopt;
-    if (!role) view.session->partition().last_stored_id(); // reads what is new
+    if (role && !partition.resume(*role, bytes_of(login.ticket()))) return std::nullopt;
     kept->tickets.insert(ticket);
     return view;
+}
+
+std::vector<std::shared_ptr<emulator::Hsm>> SharedViews::all() {
+    std::vector<std::shared_ptr<Kept>> kept;
+    {
+        const std::lock_guard lock(mutex_);
+        for (const auto& entry : views_) kept.push_back(entry.second);
+    }
+    std::vector<std::shared_ptr<emulator::Hsm>> found;
+    for (const std::shared_ptr<Kept>& one : kept) {
+        const std::lock_guard lock(one->mutex);
+        if (one->view.hsm) found.push_back(one->view.hsm);
+    }
+    return found;
 }
 
 void SharedViews::drop_idle() {

@@ -18,8 +18,9 @@ public:
 
     // For a batch that has no session.
     View without_slot() const { return {without_slot_, nullptr}; }
-    // Up to date with the store. Nothing if the ticket does not hold.
+    // Nothing if the ticket does not hold, or if there is no view yet and the store is busy.
     std::optional<View> find(CK_SLOT_ID slot, const v1::Login& login);
+    std::vector<std::shared_ptr<emulator::Hsm>> all();
     // Those that no one has used for minutes, and their keys with them.
     void drop_idle();
 
@@ -27,7 +28,7 @@ private:
     struct Kept {
         std::mutex mutex;
         View view;
-        std::uint64_t stamp = 0;            // of the store, when these were checked
+        std::uint64_t credentials = 0;      // their version, when these were checked
         std::set<emulator::Digest> tickets; // by their digests, so that finding one shows nothing of the others
         std::atomic<host::Clock::time_point> last_used;
     };

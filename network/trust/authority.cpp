@@ -77,6 +77,14 @@ Credentials issue_credentials(const Credentials& authority, const std::string& n
     return certify(&authority, name, days, std::move(extensions));
 }
 
+std::string name_in(std::string_view certificate) {
+    const Certificate parsed = parse_certificate(certificate);
+    std::array<char, 128> name{};
+    if (parsed)
+        X509_NAME_get_text_by_NID(X509_get_subject_name(parsed.get()), NID_commonName, name.data(), name.size());
+    return name.data();
+}
+
 std::string last_day_of(std::string_view certificate) {
     const Certificate parsed = parse_certificate(certificate);
     std::tm time{};

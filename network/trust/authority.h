@@ -1,4 +1,4 @@
-// A group's own certificate authority, which lives in the primary's home.
+// A group's own certificate authority, whose key each member holds.
 #pragma once
 
 #include "network/trust/credentials.h"
@@ -14,6 +14,7 @@ Credentials create_authority();
 // With a new key. `name` needs no escaping.
 Credentials issue_credentials(const Credentials& authority, const std::string& name, bool is_member, std::size_t days);
 
+std::string name_in(std::string_view certificate);
 // As 2030-01-31.
 std::string last_day_of(std::string_view certificate);
 

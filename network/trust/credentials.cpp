@@ -2,6 +2,7 @@
 
 #include "support/whole_file.h"
 
+#include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
@@ -32,6 +33,14 @@ std::vector<std::string> blocks_named(std::string_view text, const std::string& 
     return blocks;
 }
 
+constexpr const char* revoked_block = "CLHSM REVOKED MEMBERS";
+
+using DigestContext = Handle<EVP_MD_CTX, EVP_MD_CTX_free>;
+
+Bytes statement(std::string_view purpose, std::string_view body) {
+    return join({bytes_of("clhsm "), bytes_of(purpose), bytes_of("\n"), bytes_of(body)});
+}
+
 } // namespace
 
 Certificate parse_certificate(std::string_view pem) {
@@ -44,13 +53,16 @@ PrivateKey parse_private_key(std::string_view pem) {
 }
 
 Credentials Credentials::read(const std::filesystem::path& path) {
+    return parse(text_of(read_text_file(path, std::size_t{1} << 18)), path.string());
+}
+
+Credentials Credentials::parse(std::string_view text, const std::string& name) {
     const auto require = [&](bool condition, const char* why) {
-        if (!condition) throw std::runtime_error(in_quotes(path.string()) + why);
+        if (!condition) throw std::runtime_error(in_quotes(name) + why);
     };
     const char* malformed = " needs a key and two certificates in PEM, as `clhsm client issue` writes them";
-    const Secret text = read_text_file(path, 65536);
-    const std::vector<std::string> keys = blocks_named(text_of(text), "PRIVATE KEY");
-    const std::vector<std::string> certificates = blocks_named(text_of(text), "CERTIFICATE");
+    const std::vector<std::string> keys = blocks_named(text, "PRIVATE KEY");
+    const std::vector<std::string> certificates = blocks_named(text, "CERTIFICATE");
     require(keys.size() == 1 && certificates.size() == 2, malformed);
 
     const PrivateKey key = parse_private_key(keys[0]);
@@ -61,7 +73,22 @@ Credentials Credentials::read(const std::filesystem::path& path) {
             malformed);
     require(X509_cmp_current_time(X509_get0_notAfter(own.get())) > 0, " has a certificate that has expired");
     require(X509_cmp_current_time(X509_get0_notBefore(own.get())) < 0, " is not valid yet; check this machine's clock");
-    return {keys[0], certificates[0], certificates[1]};
+    Credentials read{keys[0], certificates[0], certificates[1]};
+    for (const std::string& block : blocks_named(text, revoked_block)) {
+        for (std::string_view rest = block; !rest.empty();) {
+            if (const std::string_view line = take_until(rest, '\n'); !line.starts_with('-'))
+                read.revoked_members.emplace(line);
+        }
+    }
+    return read;
+}
+
+std::string Credentials::text() const {
+    std::string whole = key + certificate + authority;
+    if (revoked_members.empty()) return whole;
+    whole.append("-----BEGIN ").append(revoked_block).append("-----\n");
+    for (const std::string& fingerprint : revoked_members) whole.append(fingerprint).append("\n");
+    return whole.append("-----END ").append(revoked_block).append("-----\n");
 }
 
 // It takes no certificate apart, which OpenSSL 3.0 needs longer for than a call does.
@@ -80,6 +107,29 @@ bool is_for_member(std::string_view pem) {
     const Certificate certificate = parse_certificate(pem);
     return certificate &&
            X509_check_host(certificate.get(), member_host_name, 0, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT, nullptr) == 1;
+}
+
+std::string sign_statement(EVP_PKEY& key, std::string_view purpose, std::string_view body) {
+    const Bytes whole = statement(purpose, body);
+    const DigestContext context(EVP_MD_CTX_new());
+    Bytes signature(static_cast<std::size_t>(EVP_PKEY_get_size(&key)));
+    std::size_t size = signature.size();
+    if (!context || EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, &key) != 1 ||
+        EVP_DigestSign(context.get(), signature.data(), &size, whole.data(), whole.size()) != 1)
+        throw std::runtime_error("cannot sign with the authority's key");
+    return std::string(text_of(signature).substr(0, size));
+}
+
+bool is_statement_of(X509& signer, std::string_view purpose, std::string_view body, std::string_view signature) {
+    if (signature.empty()) return false;
+    const Bytes whole = statement(purpose, body);
+    const DigestContext context(EVP_MD_CTX_new());
+    ERR_set_mark();
+    const ScopeExit forget_errors([] { ERR_pop_to_mark(); });
+    return context &&
+           EVP_DigestVerifyInit(context.get(), nullptr, EVP_sha256(), nullptr, X509_get0_pubkey(&signer)) == 1 &&
+           EVP_DigestVerify(context.get(), bytes_of(signature).data(), signature.size(), whole.data(), whole.size()) ==
+               1;
 }
 
 } // namespace clhsm::network

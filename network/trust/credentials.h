@@ -6,6 +6,7 @@
 #include <openssl/x509.h>
 
 #include <filesystem>
+#include <set>
 #include <string>
 
 namespace clhsm::network {
@@ -21,10 +22,12 @@ struct Credentials {
     std::string key;
     std::string certificate;
     std::string authority;
+    std::set<std::string> revoked_members{}; // when it was issued, by their fingerprints
 
     // Throws std::runtime_error unless the three belong together, and the certificate is valid now.
     static Credentials read(const std::filesystem::path& path);
-    std::string text() const { return key + certificate + authority; }
+    static Credentials parse(std::string_view text, const std::string& name);
+    std::string text() const;
 };
 
 // These give null if the text is no such block.
@@ -34,5 +37,9 @@ PrivateKey parse_private_key(std::string_view pem);
 // The SHA-256 of a certificate, in hex. Empty if the text holds none.
 std::string fingerprint_of(std::string_view pem);
 bool is_for_member(std::string_view pem);
+
+// With a certificate's key. The purpose keeps one kind of statement from passing for another, or for a certificate.
+std::string sign_statement(EVP_PKEY& key, std::string_view purpose, std::string_view body);
+bool is_statement_of(X509& signer, std::string_view purpose, std::string_view body, std::string_view signature);
 
 } // namespace clhsm::network

@@ -6,28 +6,38 @@
 
 namespace clhsm::network {
 
-std::string read_registry(const std::filesystem::path& home) {
-    const std::filesystem::path file = registry_file(home);
-    return std::filesystem::exists(file) ? std::string(text_of(read_text_file(file, std::size_t{1} << 22))) : "";
+const Registration* Registry::find(const std::string& fingerprint) const {
+    const auto found = std::ranges::find(clients, fingerprint, &Registration::fingerprint);
+    return found != clients.end() ? &*found : nullptr;
 }
 
-std::vector<Registration> parse_registry(const std::string& text) try {
-    std::vector<Registration> registrations;
-    if (text.empty()) return registrations;
+std::string read_registry(const std::filesystem::path& home) {
+    return read_text_if_present(registry_file(home), std::size_t{1} << 22);
+}
+
+Registry parse_registry(const std::string& text) try {
+    Registry registry;
+    if (text.empty()) return registry;
     const auto file = nlohmann::json::parse(text);
     if (file.at("version") != 1) throw std::runtime_error("clients.json is from a later version of clhsm");
+    registry.revoked = {file.value("revoked_clients", std::set<std::string>()),
+                        file.value("revoked_members", std::set<std::string>())};
+    registry.changes = file.value("changes", registry.changes);
     for (const nlohmann::json& entry : file.at("clients")) {
-        registrations.push_back({entry.at("name"), entry.at("fingerprint"), entry.at("expires"), entry.at("slots"),
-                                 entry.at("member"), entry.at("revoked")});
+        const Registration one{entry.at("name"),  entry.at("fingerprint"), entry.at("expires"),
+                               entry.at("slots"), entry.at("member"),      entry.at("revoked")};
+        if (one.is_revoked)
+            (one.is_member ? registry.revoked.members : registry.revoked.clients).insert(one.fingerprint);
+        registry.clients.push_back(one);
     }
-    return registrations;
+    return registry;
 } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error("clients.json is damaged: " + printable(error.what()));
 }
 
-void write_registry(const std::filesystem::path& home, const std::vector<Registration>& registrations) {
+void write_registry(const std::filesystem::path& home, const Registry& registry) {
     nlohmann::json list = nlohmann::json::array();
-    for (const Registration& one : registrations) {
+    for (const Registration& one : registry.clients) {
         list.push_back({{"name", one.name},
                         {"fingerprint", one.fingerprint},
                         {"expires", one.expires},
@@ -35,7 +45,11 @@ void write_registry(const std::filesystem::path& home, const std::vector<Registr
                         {"member", one.is_member},
                         {"revoked", one.is_revoked}});
     }
-    const nlohmann::json file{{"version", 1}, {"clients", list}};
+    const nlohmann::json file{{"version", 1},
+                              {"clients", list},
+                              {"revoked_clients", registry.revoked.clients},
+                              {"revoked_members", registry.revoked.members},
+                              {"changes", registry.changes}};
     write_whole_file(registry_file(home), bytes_of(file.dump(2) + "\n"), IfPresent::replace);
 }
 

@@ -18,11 +18,31 @@ struct Registration {
     bool is_revoked = false;
 };
 
+// Certificates, by their fingerprints. A revocation is never taken back, so two sets merge with no conflict.
+struct Revocations {
+    std::set<std::string> clients;
+    std::set<std::string> members;
+
+    bool contains(const std::string& fingerprint) const {
+        return clients.contains(fingerprint) || members.contains(fingerprint);
+    }
+    bool operator==(const Revocations&) const = default;
+};
+
+struct Registry {
+    std::vector<Registration> clients;
+    Revocations revoked;                // also those whose names have been issued again
+    std::vector<std::uint64_t> changes; // a random number for each, which tell whether one list descends from another
+
+    // Null if it is not listed.
+    const Registration* find(const std::string& fingerprint) const;
+};
+
 inline std::filesystem::path registry_file(const std::filesystem::path& home) { return home / "clients.json"; }
 
 // The file's text, which is empty if there is no file.
 std::string read_registry(const std::filesystem::path& home);
-std::vector<Registration> parse_registry(const std::string& text);
-void write_registry(const std::filesystem::path& home, const std::vector<Registration>& registrations);
+Registry parse_registry(const std::string& text);
+void write_registry(const std::filesystem::path& home, const Registry& registry);
 
 } // namespace clhsm::network

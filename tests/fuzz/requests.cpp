@@ -101,10 +101,11 @@ private:
     }
 
     TemporaryDirectory home_;
-    std::shared_ptr<emulator::Appliance> appliance_ =
-        std::make_shared<emulator::Appliance>(home_.path(), host::Settings{.device = "openssl"});
+    std::shared_ptr<emulator::Appliance> appliance_ = std::make_shared<emulator::Appliance>(
+        home_.path(), host::Settings{.device = "openssl"}, emulator::Store::Mode::served);
     server::Metrics metrics_;
-    server::Dispatcher dispatcher_{appliance_, {.wrong_pins = SIZE_MAX}, metrics_};
+    server::Lockouts lockouts_{home_.path()};
+    server::Dispatcher dispatcher_{appliance_, {.wrong_pins = SIZE_MAX}, metrics_, lockouts_};
     std::shared_ptr<server::Account> account_ = std::make_shared<server::Account>();
     server::Dispatcher::Anchor anchor_;
     std::string application_;

@@ -1,41 +1,10 @@
 // Several members, and keeping them in step.
-#include "tests/network/network.h"
+#include "tests/network/group.h"
 
 #include <dlfcn.h>
 
-#include <deque>
-
 namespace clhsm::test {
 namespace {
-
-// A primary and two members that follow it, on TCP.
-struct Group : Provisioned {
-    Setting certificate{"CLHSM_CLIENT_CERT", directory.path() / "udm.pem"};
-    std::vector<std::string> metrics{loopback_address(), loopback_address(), loopback_address()};
-    std::deque<Daemon> members;
-    std::string servers;
-
-    Group() {
-        output_of("clhsm client issue udm");
-        members.emplace_back(home, loopback_address(), "--metrics " + metrics[0]);
-        // One starts from a clone, and one from nothing.
-        output_of("clhsm partition clone --to b && mkdir c");
-        for (const std::string name : {"b", "c"}) {
-            output_of("clhsm client issue --member " + name + " --out " + name + "/member.pem");
-            members.emplace_back(directory.path() / name, loopback_address(),
-                                 "--primary " + members[0].address + " --metrics " + metrics[members.size()]);
-        }
-        for (const Daemon& member : members) servers += member.address + ",";
-    }
-
-    std::string on(const std::string& name, const std::string& command) const {
-        const Outcome outcome = run("CLHSM_SERVER= CLHSM_HOME=" + name + " clhsm " + command);
-        return outcome.out + outcome.err;
-    }
-    bool comes_to_show(const std::string& name, const std::string& command, const std::string& part) const {
-        return eventually([&] { return on(name, command).find(part) != std::string::npos; });
-    }
-};
 
 std::vector<CK_RV> member_states() {
     const auto get_state = reinterpret_cast<decltype(&CA_GetHAState)>(
@@ -139,14 +108,14 @@ TEST_CASE_METHOD(Group, "No request fails while one member is killed, one frozen
 
 TEST_CASE_METHOD(Group, "Changes go to the primary alone, and reach the members", "[network]") {
     {
-        const Client client(members[1].address + "," + members[0].address);
+        const Client client(members[1].address);
         CHECK_HAS(thrown_by([&] { client::generate_key(client.session, 3, Scheme::profile_a); }), "follows a primary");
     }
     CHECK_HAS(on("b", "key generate --hn-id 3 --profile A"), "follows a primary");
     CHECK_HAS(on("b", "client revoke udm"), "follows a primary");
 
     members[0].stop();
-    const Client client(servers);
+    const Client client(members[1].address + "," + servers); // the first is not the primary
     members[0].start();
     CHECK(client.key(1) != CK_INVALID_HANDLE);
     const std::string point =
@@ -161,7 +130,9 @@ TEST_CASE_METHOD(Group, "Changes go to the primary alone, and reach the members"
     CHECK(comes_to_show("c", "client list", "revoked"));
     CHECK(eventually([&] { return thrown_by([&] { client.key(1); }).find("revoked") != std::string::npos; }));
 
+    // As an earlier release leaves a member's home.
     members[2].stop();
+    output_of("rm c/group.json");
     CHECK_HAS(run("CLHSM_HOME=c clhsmd --listen unix:s").err, "give --primary, or --promote");
     const Daemon promoted(members[2].home, socket("s"), "--promote");
     CHECK(on("c", "key generate --hn-id 4 --profile A").size() == 65);

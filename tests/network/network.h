@@ -20,9 +20,11 @@ struct Provisioned : Shell {
     std::string socket(const std::string& name) const { return "unix:" + (directory.path() / name).string(); }
 };
 
-// The module in this process, logged in through the servers. Its own home stays empty.
+// The module in this process, logged in through the servers. Its own home has no store.
 struct Client {
-    explicit Client(const std::string& servers) : server("CLHSM_SERVER", servers) {
+    // `settings` go under [client].
+    explicit Client(const std::string& servers, const std::string& settings = "")
+        : server("CLHSM_SERVER", servers), own_home(settings) {
         session.login(CKU_USER, bytes_of(user_pin));
     }
 
@@ -40,21 +42,33 @@ struct Client {
         return code == CKR_OK ? to_hex(output) : client::name_of_code(code);
     }
 
+    struct Home : EmptyHome {
+        explicit Home(const std::string& settings) {
+            std::filesystem::create_directory(home);
+            write_file(home / "clhsm.toml", "[client]\n" + settings);
+        }
+    };
+
     static constexpr const char* msin = "00012080f6";
     Setting server;
-    EmptyHome own_home;
+    Home own_home;
     client::Module module{client::bundled_module()};
     client::Session session{module, 0};
 };
 
-// The sum of the series that start so, such as clhsm_requests_total{function="CHECK".
-inline double metric(const std::string& address, const std::string& series) {
+inline int connect_to(const std::string& address) {
     const auto port = static_cast<std::uint16_t>(std::stoi(address.substr(address.find(':') + 1)));
     const sockaddr_in place{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
     const int connection = ::socket(AF_INET, SOCK_STREAM, 0);
+    REQUIRE(connect(connection, reinterpret_cast<const sockaddr*>(&place), sizeof place) == 0);
+    return connection;
+}
+
+// The sum of the series that start so, such as clhsm_requests_total{function="CHECK".
+inline double metric(const std::string& address, const std::string& series) {
+    const int connection = connect_to(address);
     const ScopeExit hang_up([&] { close(connection); });
     const std::string_view request = "GET /metrics HTTP/1.0\r\n\r\n";
-    REQUIRE(connect(connection, reinterpret_cast<const sockaddr*>(&place), sizeof place) == 0);
     REQUIRE(write(connection, request.data(), request.size()) > 0);
     std::string page;
     std::array<char, 4096> piece{};
@@ -66,6 +80,13 @@ inline double metric(const std::string& address, const std::string& series) {
         if (line.starts_with(series)) sum += std::stod(line.substr(line.rfind(' ')));
     }
     return sum;
+}
+
+inline bool comes_to_state(const std::string& address, const std::string& state) {
+    return eventually([&] {
+        return metric(address, "clhsm_state{state=\"" + state + '"') == 1 &&
+               metric(address, "clhsm_serving") == (state == "serving" ? 1 : 0);
+    });
 }
 
 } // namespace clhsm::test

@@ -159,7 +159,7 @@ TEST_CASE_METHOD(Provisioned, "A client has only so many sessions, so much memor
     for (const char* code : {"CKR_PIN_INCORRECT", "CKR_PIN_INCORRECT", "wait up to a minute", "wait up to a minute"})
         CHECK_HAS(thrown_by([&] { client.session.login(CKU_USER, bytes_of("a guess")); }), code);
     CHECK_HAS(output_of("CLHSM_SERVER= CLHSM_HOME=home clhsm partition show"), "tries left: 8");
-    CHECK_HAS(daemon.log(), R"("event":"refused","client":"local","guard":"login")");
+    CHECK(daemon.comes_to_log(R"("event":"refused","client":"local","guard":"login")"));
 }
 
 TEST_CASE_METHOD(Provisioned, "SIGTERM lets a running request end, and the log is JSON with no secret", "[network]") {

@@ -92,8 +92,9 @@ TEST_CASE_METHOD(Secrecy, "A key moves under a trusted one, which no copy of tha
           session.read(target, CKA_CHECK_VALUE));
     CHECK(unwrap(kwp, twin, wrapped, open_secret()).code == CKR_TEMPLATE_INCONSISTENT);
     REQUIRE((module->C_DestroyObject(handle, transport) == CKR_OK && module->C_Logout(handle) == CKR_OK));
-    CHECK(decrypt(kwp, twin, wrapped) == not_permitted);
-    CHECK(decrypt(plain(CKM_AES_ECB), twin, Bytes(16)) == not_permitted);
+    const std::string refusal = is_served() ? "CKR_USER_NOT_LOGGED_IN" : not_permitted; // there the copy has ended too
+    CHECK(decrypt(kwp, twin, wrapped) == refusal);
+    CHECK(decrypt(plain(CKM_AES_ECB), twin, Bytes(16)) == refusal);
 
     become(CKU_USER, user_pin);
     session.create(named(to_wrap(secret_template(CKK_AES, Bytes(32, 2))), "known").flag(CKA_EXTRACTABLE, true));

@@ -51,10 +51,11 @@ public:
         if (pid_ != 0) stop();
     }
 
-    void start() {
+    void start() { start(options_); }
+    void start(const std::string& options) {
         const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "clhsmd";
         const std::string command = "CLHSM_HOME='" + home.string() + "' exec '" + program.string() + "' --listen '" +
-                                    address + "' " + options_ + " 2>'" + log_file().string() + "'";
+                                    address + "' " + options + " 2>'" + log_file().string() + "'";
         std::filesystem::remove(log_file());
         pid_ = fork();
         if (pid_ == 0) {
@@ -76,6 +77,10 @@ public:
     void kill() { end(SIGKILL); }
     void signal(int number) const { ::kill(pid_, number); }
     std::string log() const { return read_file(log_file()); }
+    // Lines are written a moment after their events.
+    bool comes_to_log(const std::string& part) const {
+        return eventually([&] { return log().find(part) != std::string::npos; });
+    }
 
     const std::filesystem::path home;
     const std::string address;
