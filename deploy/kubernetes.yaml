@@ -1,4 +1,5 @@
-# Untried: no cluster has run this. Three members, of which clhsm-0 is the primary.
+# Untried: no cluster has run this. Three members, of which clhsm-0 is the primary until
+# `kubectl exec clhsm-1 -- clhsm member promote`.
 #
 # On a machine with `clhsm`, make the partitions and the clients' certificates, and then:
 #   for n in 1 2; do clhsm client issue --member clhsm-$n; done
@@ -7,13 +8,13 @@
 # The seed fills the primary's volume once, and can then be deleted. Clients get this clhsm.toml:
 #   [client]
 #   servers = ["clhsm:1792"]
-#   primary = "clhsm-0.clhsm:1792"
 apiVersion: v1
 kind: Service
 metadata:
   name: clhsm
 spec:
   clusterIP: None # so that the name gives every member, and gRPC does the balancing
+  publishNotReadyAddresses: true # members must find each other as they start, and clients check their health
   selector: {app: clhsm}
   ports:
     - {name: grpc, port: 1792}
@@ -72,7 +73,7 @@ spec:
               elif [ ! -e "$CLHSM_HOME/store.db" ]; then
                 install -m 0600 /seed/* "$CLHSM_HOME"
               fi
-              exec clhsmd --listen 0.0.0.0:1792 --metrics 0.0.0.0:9792 "$@"
+              exec clhsmd --listen 0.0.0.0:1792 --advertise "$name.clhsm:1792" --metrics 0.0.0.0:9792 "$@"
           readinessProbe: # the kubelet's gRPC probe has no certificate
             tcpSocket: {port: 1792}
           livenessProbe:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures clhsmd under failures and under a crowd of clients, over mutual TLS on loopback.
+"""Measures clhsmd under failures, a crowd of clients and a busy writer, over mutual TLS on loopback.
 
 The programs must be on the path. It works in a temporary folder, prints JSON, and exits with 1 at a failed request or
 a wrong answer.
@@ -9,16 +9,20 @@ import json
 import os
 import re
 import resource
+import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
+import threading
 import time
 import urllib.request
 from contextlib import ExitStack
 from pathlib import Path
 
 PIPE = subprocess.PIPE
+WRITER = Path(__file__).resolve().parents[1] / "tests/network/chaos/client.py"
 
 
 def clhsm(*words: str, given: str = "") -> str:
@@ -136,9 +140,48 @@ def crowd(stack: ExitStack, server: Member, count: int, minutes: int) -> object:
             "checked": checked, "mib_alone": alone, "mib_each_minute": memory}
 
 
+def writer(stack: ExitStack, server: Member, threads: int) -> object:
+    """Single calls, while another process makes up to 650 keys a second in the server's store."""
+    module = Path(str(shutil.which("clhsmd"))).parents[1] / "lib/libclhsm.so"
+    program = start(stack, [sys.executable, str(WRITER), str(module)])
+    is_writing = threading.Event()
+    made = 0
+
+    def ask(*words: str) -> None:
+        assert program.stdin is not None and program.stdout is not None
+        program.stdin.write(json.dumps(words) + "\n")
+        if (line := program.stdout.readline()) and json.loads(line)[0] != 0:
+            raise SystemExit("the writer failed")
+
+    def write() -> None:
+        nonlocal made
+        while is_writing.wait() and program.poll() is None:
+            due = time.monotonic() + 1 / 700  # a sleep overshoots
+            ask("create", "written", "00" * 32)
+            made += 1
+            time.sleep(max(0.0, due - time.monotonic()))
+
+    def rate() -> float:
+        bench = f"clhsm-bench suci-a --stored --single --threads {threads} --count {1024 * threads} --runs 9 --json"
+        load = start(stack, bench.split(), CLHSM_SERVER=server.address)
+        return float(json.loads(load.communicate()[0])["per_second"])
+
+    ask("start")
+    threading.Thread(target=write, daemon=True).start()
+    turns = []
+    for _ in range(3):
+        alone, before, began = rate(), made, time.monotonic()
+        is_writing.set()
+        turns.append({"alone": alone, "beside_writer": rate(),
+                      "keys_a_second": (made - before) / (time.monotonic() - began)})
+        is_writing.clear()
+    return turns
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trial", choices=["failover", "crowd"])
+    parser.add_argument("trial", choices=["failover", "crowd", "writer"])
+    parser.add_argument("--threads", type=int, default=16)
     parser.add_argument("--clients", type=int, default=1000)
     parser.add_argument("--minutes", type=int, default=10)
     options = parser.parse_args()
@@ -150,9 +193,10 @@ def main() -> None:
         clhsm("init", "--label", "trial")
         clhsm("client", "issue", "udm")
         server = Member(stack, "primary")
-        is_failover = options.trial == "failover"
-        print(json.dumps(failover(stack, server) if is_failover else
-                         crowd(stack, server, options.clients, options.minutes)))
+        trials = {"failover": lambda: failover(stack, server),
+                  "crowd": lambda: crowd(stack, server, options.clients, options.minutes),
+                  "writer": lambda: writer(stack, server, options.threads)}
+        print(json.dumps(trials[options.trial]()))
 
 
 if __name__ == "__main__":

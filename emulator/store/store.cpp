@@ -97,9 +97,10 @@ bool Store::is_follower() const {
 }
 
 void Store::refuse_if_follower() const {
-    require(!is_follower(), CKR_TOKEN_WRITE_PROTECTED,
-            "this member follows a primary, or is behind its group; keys, PINs, policies and clients are changed on "
-            "the primary");
+    require(
+        !is_follower(), CKR_TOKEN_WRITE_PROTECTED,
+        "this member follows a primary, or may be behind its group; keys, PINs, policies and clients are changed on "
+        "the primary");
 }
 
 void Store::note_health(bool is_stuck, host::Clock::time_point last_readable) {

@@ -88,7 +88,7 @@ public:
     std::uint64_t unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role, std::uint64_t generation, std::uint64_t more);
     void forget_unsaved_failures(CK_SLOT_ID slot, CK_USER_TYPE role);
 
-    // While this file is there, the store is not its group's newest, and takes no change of keys, PINs or policy.
+    // While this file is there, the store may not be its group's newest, and takes no change of keys, PINs or policy.
     std::filesystem::path follower_mark() const { return home() / "following"; }
     bool is_follower() const;
     // Throws CKR_TOKEN_WRITE_PROTECTED.

@@ -32,6 +32,7 @@ TEST_CASE_METHOD(Pair, "An old primary that is started as before follows the new
     members[0].start();
     CHECK(comes_to_state(metrics[0], "cut-off"));
     CHECK_HAS(through(members[0].address, "key list"), "one may have been promoted");
+    CHECK_HAS(on("home", "key generate --hn-id 3 --profile B"), "behind its group");
 
     members[1].start(); // with its old --primary, which must not undo the promotion
     REQUIRE(comes_into_step());
@@ -130,7 +131,7 @@ TEST_CASE_METHOD(Pair, "A primary that is restored from a backup stops, and a pr
     CHECK(comes_to_state(metrics[0], "behind"));
     CHECK(members[0].comes_to_log("run `clhsm member promote` here"));
     CHECK(through(servers, "key list", late) == keys);
-    CHECK_HAS(on("home", "key generate --hn-id 3 --profile B"), "is behind its group");
+    CHECK_HAS(on("home", "key generate --hn-id 3 --profile B"), "behind its group");
     CHECK_HAS(through(servers, "key list"), "revoked");
 
     CHECK_HAS(on("home", "member promote"), "is now the primary");

@@ -64,6 +64,7 @@ Periodic::Pause Follower::follow_from(const std::string& address) {
 // Each change brings all partitions, so a primary that never stops changing gets only a share of both sides' time.
 Periodic::Pause Follower::follow() {
     if (membership_.is_primary()) return heartbeat_;
+    membership_.save(false); // one that has just stepped down must refuse changes before it serves again
     std::string fault;
     bool has_diverged = false;
     for (const std::string& address : membership_.primary_addresses()) {

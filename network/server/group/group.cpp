@@ -134,6 +134,7 @@ void Group::answer_promotion_request() try {
     try {
         promote();
         keep_trying(2s, 5ms, [&] { return membership_.has_lease(); });
+        membership_.save(false);
     } catch (const std::runtime_error& error) {
         refusal = error.what();
         log(Level::error, "not-promoted", {{"reason", refusal}});

@@ -289,10 +289,9 @@ void Membership::promote() {
 void Membership::save(bool must_be_exact) {
     const std::lock_guard saving(saving_);
     std::unique_lock lock(mutex_);
-    const bool is_behind = std::ranges::any_of(record_.members, [&](const auto& entry) {
-        return entry.second.is_ahead || entry.second.promotion > record_.promotion;
-    });
-    const bool takes_changes = record_.is_primary && !is_behind;
+    // While it starts, it does not know yet.
+    const bool takes_changes = record_.is_primary && (record_.members.empty() || judge().is_serving());
+    const bool is_undecided = record_.is_primary && is_starting_;
     network::GroupRecord record = record_;
     record.lease_end = lease_end_ > LeaseClock::now() ? wall_clock() + (lease_end_ - LeaseClock::now()).count() : 0;
     lock.unlock();
@@ -305,12 +304,13 @@ void Membership::save(bool must_be_exact) {
     const bool is_due =
         must_be_exact || unrenewed != saved_ || (!record.is_primary && std::abs(renewal) > lease_.count() / 10);
     try {
-        if (!takes_changes && !store_.is_follower()) write_whole_file(store_.follower_mark(), {}, IfPresent::keep);
+        if (!takes_changes && !is_undecided && !store_.is_follower())
+            write_whole_file(store_.follower_mark(), {}, IfPresent::keep);
         if (is_due && !has_nothing_to_keep) {
             network::write_group_record(store_.home(), record);
             saved_ = std::move(record);
         }
-        if (takes_changes) std::filesystem::remove(store_.follower_mark());
+        if (takes_changes && !is_undecided) std::filesystem::remove(store_.follower_mark());
     } catch (const std::runtime_error& error) {
         if (std::exchange(last_save_fault_, error.what()) != error.what())
             log(Level::error, "not-saved", {{"reason", error.what()}});

@@ -128,6 +128,7 @@ private:
     std::mutex mutex_;
     network::GroupRecord record_;
     std::map<std::string, Contact> contacts_;
+    std::set<std::string> silent_; // as the log has it
     bool is_starting_ = true;
     Time lease_end_{};
     Time rolled_back_{};

@@ -66,6 +66,11 @@ void Membership::review() {
             if (!is_starting_) renew_as_primary(contacts, start);
         }
     }
+    for (const auto& [id, contact] : contacts_) {
+        if (is_reachable(id) ? silent_.erase(id) != 0 : silent_.insert(id).second)
+            log(is_reachable(id) ? Level::info : Level::warning, is_reachable(id) ? "member-back" : "member-silent",
+                {{"member", record_.members.at(id).name}});
+    }
     publish();
     lock.unlock();
     save(false);
