@@ -52,6 +52,7 @@ add_library(clhsm_emulator STATIC
     store/file_watch.cpp
     store/login.cpp
     store/object_codec.cpp
+    store/recent_pins.cpp
     store/records.cpp
     store/replica.cpp
     store/seal.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emulator/meter.h"
-#include "emulator/store/store.h"
+#include "emulator/store/recent_pins.h"
 #include "host/engine.h"
 
 namespace clhsm::emulator {
@@ -11,10 +11,14 @@ class Appliance {
 public:
     // Throws if a forced device is absent.
     Appliance(const std::filesystem::path& home, host::Settings settings, Store::Mode mode = Store::Mode::embedded)
-        : engine_(std::move(settings)), store_(home, mode) {}
+        : engine_(std::move(settings)), store_(home, mode) {
+        if (store_.is_served()) recent_pins_ = std::make_unique<RecentPins>();
+    }
 
     host::Engine& engine() { return engine_; }
     Store& store() { return store_; }
+    // Null unless it is served.
+    RecentPins* recent_pins() { return recent_pins_.get(); }
 
     Meter& meter(CK_SLOT_ID slot) {
         const std::lock_guard lock(mutex_);
@@ -24,6 +28,7 @@ public:
 private:
     host::Engine engine_;
     Store store_;
+    std::unique_ptr<RecentPins> recent_pins_;
     std::mutex mutex_;
     std::map<CK_SLOT_ID, Meter> meters_;
 };

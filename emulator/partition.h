@@ -128,7 +128,7 @@ private:
     Store& store_;
     CK_SLOT_ID slot_;
     Meter& meter_;
-    PinCounter* pin_counter_;
+    PinHelpers pins_;
 
     // Taken before mutex_, by the one thread that tries to catch up.
     std::mutex glance_mutex_;

@@ -10,7 +10,7 @@ Partition::Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<Partit
     : store_(appliance.store()),
       slot_(slot),
       meter_(appliance.meter(slot)),
-      pin_counter_(pin_counter),
+      pins_{pin_counter, appliance.recent_pins()},
       record_(std::move(record)),
       login_{slot, record_ ? record_->serial : Bytes()},
       objects_(handles, rings_) {}
@@ -24,8 +24,8 @@ Partition::Summary Partition::summary() {
     read_record(transaction);
     require(!record_ || !record_->is_deleted, CKR_SLOT_ID_INVALID, "the slot's partition has been deleted");
     Summary summary{record_, sessions_, writing_sessions_};
-    if (summary.record && pin_counter_ != nullptr) {
-        for (auto& [type, role] : summary.record->roles) role.failures = pin_counter_->failures(*summary.record, type);
+    if (summary.record && pins_.counter != nullptr) {
+        for (auto& [type, role] : summary.record->roles) role.failures = pins_.counter->failures(*summary.record, type);
     }
     return summary;
 }
@@ -46,7 +46,7 @@ void Partition::initialize(ByteView so_pin, ByteView label) {
     require(sessions_ == 0, CKR_SESSION_EXISTS, "the token has open sessions");
     // No fresh look here: a caller that last saw an empty slot must not erase what another process has put in it.
     std::optional<Login> replaced;
-    if (record_) replaced = authenticate(store_, slot_, CKU_SO, so_pin, pin_counter_);
+    if (record_) replaced = authenticate(store_, slot_, CKU_SO, so_pin, pins_);
     initialize_partition(store_, slot_, replaced, so_pin, label);
     catch_up_after_change();
 }
@@ -86,7 +86,7 @@ void Partition::login(CK_USER_TYPE role, ByteView pin) {
     name_of_role(role);
     const std::lock_guard lock(mutex_);
     if (login_.role == role && is_loaded_as_luna()) {
-        authenticate(store_, slot_, role, pin, pin_counter_);
+        authenticate(store_, slot_, role, pin, pins_);
         return;
     }
     require(login_.role != role, CKR_USER_ALREADY_LOGGED_IN, "that role is logged in already");
@@ -94,7 +94,7 @@ void Partition::login(CK_USER_TYPE role, ByteView pin) {
     require(role != CKU_SO || sessions_ == writing_sessions_, CKR_SESSION_READ_ONLY_EXISTS,
             "the security officer cannot log in beside a read-only session");
 
-    begin_login(authenticate(store_, slot_, role, pin, pin_counter_));
+    begin_login(authenticate(store_, slot_, role, pin, pins_));
 }
 
 void Partition::begin_login(Login login) {
@@ -113,7 +113,7 @@ void Partition::begin_login(Login login) {
 void Partition::confirm_login(ByteView pin) {
     const std::lock_guard lock(mutex_);
     if (!login_.role) throw Error(CKR_USER_NOT_LOGGED_IN, "no one is logged in");
-    authenticate(store_, slot_, *login_.role, pin, pin_counter_);
+    authenticate(store_, slot_, *login_.role, pin, pins_);
 }
 
 void Partition::logout() {
@@ -128,14 +128,14 @@ void Partition::set_pin(const Caller& caller, CK_USER_TYPE role, ByteView pin) {
     require(caller.can_write || login_.role != CKU_CRYPTO_OFFICER || role != CKU_CRYPTO_USER, CKR_SESSION_READ_ONLY,
             "the session is read-only");
     emulator::set_pin(store_, login_, role, pin);
-    if (pin_counter_ != nullptr) pin_counter_->unlock_all_clients(record(), role);
+    if (pins_.counter != nullptr) pins_.counter->unlock_all_clients(record(), role);
 }
 
 void Partition::change_pin(const Caller& caller, ByteView old_pin, ByteView new_pin) {
     require(caller.can_write, CKR_SESSION_READ_ONLY, "the session is read-only");
     check_pin_size(new_pin);
     const std::lock_guard lock(mutex_);
-    change_own_pin(store_, authenticate(store_, slot_, login_.role.value_or(CKU_USER), old_pin, pin_counter_), new_pin);
+    change_own_pin(store_, authenticate(store_, slot_, login_.role.value_or(CKU_USER), old_pin, pins_), new_pin);
     if (login_.role) catch_up_after_change(); // for the new ticket
 }
 

@@ -1,6 +1,7 @@
 #include "emulator/store/login.h"
 
 #include "emulator/store/change.h"
+#include "emulator/store/recent_pins.h"
 #include "host/crypto/mac.h"
 #include "host/settings.h"
 #include "support/text.h"
@@ -175,7 +176,8 @@ std::optional<Login> try_pin(CK_SLOT_ID slot, const PartitionRecord& record, CK_
 
 // An attempt is counted after it is judged and before it is answered. Counting it first would let a process that is
 // killed while it logs in, with the right PIN, lock its role out.
-Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin, PinCounter* counter) {
+Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin, PinHelpers helpers) {
+    PinCounter* const counter = helpers.counter;
     PartitionRecord record = read_usable(store, slot, role, counter);
     std::optional<Login> judged;
     const auto credentials = [&] {
@@ -183,7 +185,8 @@ Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pi
     };
     for (decltype(credentials()) tried; tried != credentials(); record = read_usable(store, slot, role, counter)) {
         tried = credentials();
-        judged = try_pin(slot, record, role, pin);
+        judged = helpers.recent != nullptr ? helpers.recent->try_pin(slot, record, role, pin)
+                                           : try_pin(slot, record, role, pin);
     }
     Login login = counter != nullptr ? settle_with(*counter, store, slot, record, role, std::move(judged))
                                      : settle_in_store(store, slot, record, role, std::move(judged));

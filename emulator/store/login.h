@@ -51,8 +51,16 @@ public:
     virtual void unlock_all_clients(const PartitionRecord& record, CK_USER_TYPE role) = 0;
 };
 
+class RecentPins;
+
+// What a server adds to the check of a PIN. Either may be null.
+struct PinHelpers {
+    PinCounter* counter = nullptr;
+    RecentPins* recent = nullptr;
+};
+
 // Checks a PIN, and keeps the count of failures: with no counter, the role's in the store. Throws the code for C_Login.
 // A right PIN from format 1 gets a credential of today's cost.
-Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin, PinCounter* counter = nullptr);
+Login authenticate(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin, PinHelpers helpers = {});
 
 } // namespace clhsm::emulator

@@ -80,13 +80,11 @@ PartitionRecord PartitionRecord::read(FieldReader& fields) {
                      fields.number_up_to(most_login_attempts)};
     for (std::uint64_t left = fields.number_up_to(2 * all_roles.size()); left > 0; left--) {
         const std::uint64_t type = fields.number();
-        RoleRecord read{.credential = {}, .failures = fields.number_up_to(most)};
-        read.credential = read_credential(fields);
-        if (const auto role = record.roles.find(type - old_credential_mark); role != record.roles.end()) {
-            role->second.old_credential = std::move(read.credential);
-        } else {
-            record.roles[type] = std::move(read);
-        }
+        const bool is_old = record.roles.contains(type - old_credential_mark);
+        RoleRecord& role = record.roles[is_old ? type - old_credential_mark : type];
+        const std::uint64_t failures = fields.number_up_to(most);
+        if (!is_old) role.failures = failures;
+        (is_old ? role.old_credential.emplace() : role.credential) = read_credential(fields);
     }
 
     record.generation = fields.number_up_to(most);

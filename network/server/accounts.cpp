@@ -30,7 +30,10 @@ CK_RV Account::try_pin(const Limits& limits, const std::function<CK_RV()>& attem
             wrong_pins_.pop_front();
         return limits.wrong_pins - wrong_pins_.size();
     };
-    turn_ended_.wait(lock, [&] { return tries_left() == 0 || pins_under_way_ < std::min(at_once, tries_left()); });
+    // A longer queue would fill with the PINs of callers that have given up.
+    if (!turn_ended_.wait_for(lock, std::chrono::seconds(1),
+                              [&] { return tries_left() == 0 || pins_under_way_ < std::min(at_once, tries_left()); }))
+        throw Refused(Refusal::queue, CKR_CLHSM_BUSY, "this client's other PINs are still being checked");
     if (tries_left() == 0) {
         turn_ended_.notify_one();
         throw Refused(Refusal::login, CKR_FUNCTION_REJECTED,

@@ -30,7 +30,10 @@ public:
     std::vector<std::shared_ptr<emulator::Hsm>> views();
     // True on the primary, where a key that a client has seen can be missing only if it has been lost. It is set first.
     std::function<bool()> has_all_keys = [] { return true; };
-    void drop_idle() { views_.drop_idle(); }
+    void drop_idle() {
+        views_.drop_idle();
+        appliance_->recent_pins()->drop_old();
+    }
 
 private:
     std::shared_ptr<Application> application_of(const Account& account, const std::string& id);

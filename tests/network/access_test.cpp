@@ -142,6 +142,18 @@ TEST_CASE_METHOD(Pair, "A PIN changes with no client stopped, if the old one is 
     CHECK(through(servers, "key list", "CLHSM_PIN=the-next-pin") == keys);
 }
 
+TEST_CASE_METHOD(Provisioned, "A PIN that a server has just accepted opens no other role, and ends when it is changed",
+                 "[group]") {
+    const Daemon daemon(home, socket("a"));
+    const auto list = [&](const std::string& more) {
+        return run("CLHSM_SERVER=unix:a CLHSM_HOME=afar clhsm key list " + more);
+    };
+    CHECK(list("").status == 0);
+    CHECK_HAS(list("--role user").err, "the PIN is wrong");
+    output_of("CLHSM_NEW_PIN=another-pin clhsm pin change");
+    CHECK_HAS(list("").err, "the PIN is wrong");
+}
+
 TEST_CASE_METHOD(Provisioned, "A session copy of a key, and an operation with it, end when the key is destroyed",
                  "[group]") {
     Daemon daemon(home, socket("a"));
