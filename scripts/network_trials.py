@@ -193,10 +193,9 @@ def main() -> None:
         clhsm("init", "--label", "trial")
         clhsm("client", "issue", "udm")
         server = Member(stack, "primary")
-        trials = {"failover": lambda: failover(stack, server),
-                  "crowd": lambda: crowd(stack, server, options.clients, options.minutes),
-                  "writer": lambda: writer(stack, server, options.threads)}
-        print(json.dumps(trials[options.trial]()))
+        print(json.dumps(failover(stack, server) if options.trial == "failover" else
+                         writer(stack, server, options.threads) if options.trial == "writer" else
+                         crowd(stack, server, options.clients, options.minutes)))
 
 
 if __name__ == "__main__":

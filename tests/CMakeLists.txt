@@ -125,7 +125,8 @@ set(environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
 
 if(TARGET clhsmd)
     target_sources(clhsm-tests PRIVATE network/access_test.cpp network/group_test.cpp network/outage_test.cpp
-        network/promotion_test.cpp network/server_test.cpp)
+        network/promotion_test.cpp network/server_test.cpp network/wrong_pins_test.cpp)
+    target_link_libraries(clhsm-tests PRIVATE clhsm_trust)
     add_dependencies(clhsm-tests clhsmd)
 endif()
 

@@ -5,6 +5,9 @@
 #include <grpcpp/security/tls_credentials_options.h>
 #include <grpcpp/version_info.h>
 
+// Current releases of gRPC prefer a provider of certificates that Debian's does not have yet.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace clhsm::remote {
 namespace {
 

@@ -171,6 +171,27 @@ TEST_CASE_METHOD(Provisioned, "A member that lacks a key, or has another in its 
     CHECK(eventually([&] { return Client::decrypt(client.session, key) == Client::msin; }));
 }
 
+TEST_CASE_METHOD(Provisioned,
+                 "A member knows the states that it has skipped, and so can be followed by one that has not",
+                 "[network]") {
+    const std::string change = "clhsm key generate --profile A --hn-id ";
+    output_of("clhsm partition clone --to b && " + change + "3 && clhsm partition clone --to c && " + change +
+              "4 && clhsm partition clone --to b");
+    {
+        // This is logged there, and is no change of its keys.
+        const Setting on_member("CLHSM_HOME", directory.path() / "c");
+        const client::Module library(client::bundled_module());
+        const client::Session session(library, 0);
+        session.login(CKU_USER, bytes_of(user_pin));
+        const Template changes = Template().flag(CKA_TOKEN, false);
+        std::vector<CK_ATTRIBUTE> list = changes.attributes();
+        CK_OBJECT_HANDLE key = client::find_keys(session, CKO_PRIVATE_KEY, 1).at(0).handle;
+        REQUIRE(library->C_CopyObject(session.handle(), key, list.data(), list.size(), &key) == CKR_OK);
+    }
+    output_of("CLHSM_HOME=b clhsm partition clone --to c");
+    CHECK(output_of("CLHSM_HOME=c clhsm key list") == output_of("clhsm key list"));
+}
+
 TEST_CASE_METHOD(Provisioned, "A clone follows every change, and is never made to lose one of its own", "[network]") {
     const auto clone = [&] { return run("clhsm partition clone --to copy"); };
     const auto on_copy = [&](const std::string& command) { return output_of("CLHSM_HOME=copy clhsm " + command); };
