@@ -18,7 +18,7 @@ public:
         std::string serial; // of the partition
         std::uint64_t role = 0;
 
-        auto operator<=>(const Key&) const = default;
+        auto operator<=>(const Key&) const = default; // NOLINT(modernize-use-nullptr): the compiler writes the 0
     };
 
     // Each attempt is named by its time in microseconds, or by one more than any earlier.
