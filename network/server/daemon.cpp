@@ -10,6 +10,7 @@
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <openssl/crypto.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -25,6 +26,7 @@ using namespace std::chrono_literals;
 
 sigset_t prepare_process() {
     umask(077);
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr); // gRPC's threads may still be using it at the exit
     network::speed_up_locks();
     rlimit files{};
     getrlimit(RLIMIT_NOFILE, &files);
