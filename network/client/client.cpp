@@ -257,6 +257,7 @@ Reply Client::change_store(Request& request) {
     Patience patience(*this, end);
     bool has_looked_further = false;
     for (bool has_surveyed = !group_.has_several();;) {
+        const std::shared_ptr<Group::Member> asked = group_.primary();
         Failure failure = go_to_primary(end);
         if (!failure) {
             failure = exchange_at_home(request, reply, true, has_looked_further, end);
@@ -268,7 +269,8 @@ Reply Client::change_store(Request& request) {
             patience.wait_or_throw(failure);
         } else if (reply.code() == CKR_TOKEN_WRITE_PROTECTED && !std::exchange(has_surveyed, true)) {
             group_.survey(std::min(end, Clock::now() + settings_.failover), true); // it may just have stepped down
-        } else if (reply.code() == CKR_TOKEN_WRITE_PROTECTED && group_.doubts_primary()) {
+        } else if (reply.code() == CKR_TOKEN_WRITE_PROTECTED &&
+                   (group_.doubts_primary() || group_.primary() != asked)) {
             patience.wait_or_throw(
                 {Failure::unsent, "keys and PINs are changed only on the primary, which does not answer"});
         } else {

@@ -119,6 +119,7 @@ bool Greeter::take_status(const v1::Signed& whole, const v1::MemberStatus& statu
     const std::shared_ptr<Account> account = accounts_.find(fingerprint);
     const bool is_listed = account && account->is_member() && !account->is_revoked();
     if (!membership_.hear({status, fingerprint, address, is_signed("status", whole), is_listed, sent})) return false;
+    membership_.save(false); // before the member follows, so that a restart asks it
     lockouts_.merge(network::WrongPins::parse(status.wrong_pins()));
     return true;
 }

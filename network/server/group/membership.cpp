@@ -306,11 +306,11 @@ void Membership::save(bool must_be_exact) {
     try {
         if (!takes_changes && !is_undecided && !store_.is_follower())
             write_whole_file(store_.follower_mark(), {}, IfPresent::keep);
+        if (takes_changes && !is_undecided) std::filesystem::remove(store_.follower_mark());
         if (is_due && !has_nothing_to_keep) {
             network::write_group_record(store_.home(), record);
             saved_ = std::move(record);
         }
-        if (takes_changes && !is_undecided) std::filesystem::remove(store_.follower_mark());
     } catch (const std::runtime_error& error) {
         if (std::exchange(last_save_fault_, error.what()) != error.what())
             log(Level::error, "not-saved", {{"reason", error.what()}});
