@@ -1,5 +1,7 @@
 """Loopback proxies, one in front of each member, that can cut the link from any one process."""
+import functools
 import os
+import re
 import select
 import socket
 import threading
@@ -27,10 +29,10 @@ class Links:
                     threading.Thread(target=self.carry, args=(listener.accept()[0], name, port), daemon=True).start()
 
     def caller(self, connection):
-        ends = tuple(f":{port:04X}" for port in (connection.getpeername()[1], connection.getsockname()[1]))
+        ports = connection.getpeername()[1], connection.getsockname()[1]
+        row = re.compile(r":{:04X} \w+:{:04X}(?: +\S+){{6}} +(\d+)".format(*ports))
         tables = sorted(Path("/proc/net").glob("tcp*"), reverse=True)  # gRPC's sockets are IPv6's where it can
-        rows = (row.split() for table in tables for row in table.read_text().splitlines()[1:])
-        socket_name = next((f"socket:[{row[9]}]" for row in rows if (row[1][-5:], row[2][-5:]) == ends), None)
+        socket_name = next((f"socket:[{found[1]}]" for table in tables if (found := row.search(table.read_text()))), "")
         for name, pid in list(self.pids.items()):
             with suppress(OSError):
                 for descriptor in os.listdir(f"/proc/{pid}/fd"):
@@ -39,23 +41,25 @@ class Links:
                             return name
         raise ConnectionError("its process has gone")
 
-    def wait_while_cut(self, pair):
+    def wait_while_cut(self, caller, name):
         """What was sent meanwhile arrives late, as over a real network."""
-        while (resets := self.cuts.get(pair)) is not None:
+        if not any(name in pair for pair in list(self.cuts)):
+            return
+        while (resets := self.cuts.get(frozenset((caller(), name)))) is not None:
             if resets or self.is_closed:
                 raise ConnectionError
             time.sleep(0.02)
 
     def carry(self, near, name, port):
         with near, suppress(OSError):
-            pair = frozenset((self.caller(near), name))
-            self.wait_while_cut(pair)
+            caller = functools.cache(lambda: self.caller(near))  # which is slow to find, and seldom matters
+            self.wait_while_cut(caller, name)
             with socket.create_connection(("127.0.0.1", port)) as far:
                 for end in near, far:
                     end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 while not self.is_closed:
                     ready = select.select([near, far], [], [], 0.2)[0]
-                    self.wait_while_cut(pair)
+                    self.wait_while_cut(caller, name)
                     for source in ready:
                         if not (data := source.recv(1 << 16)):
                             return
