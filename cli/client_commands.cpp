@@ -21,9 +21,7 @@ constexpr std::size_t member_days = 3650;
 // With what the group has revoked beyond the file, as after a restore.
 network::Registry current_registry(const std::filesystem::path& home) {
     network::Registry registry = network::parse_registry(network::read_registry(home));
-    const network::Revocations beyond = network::read_group_record(home).value_or(network::GroupRecord()).revoked;
-    registry.revoked.clients.insert(beyond.clients.begin(), beyond.clients.end());
-    registry.revoked.members.insert(beyond.members.begin(), beyond.members.end());
+    registry.revoked.add(network::read_group_record(home).value_or(network::GroupRecord()).revoked);
     for (Registration& one : registry.clients) one.is_revoked = registry.revoked.contains(one.fingerprint);
     return registry;
 }

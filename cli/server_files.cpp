@@ -58,14 +58,16 @@ void restore_server_files(const std::filesystem::path& home, const emulator::Bac
     for (const std::filesystem::path& path : server_files_in(home)) {
         const auto saved = files.find(path.filename());
         if (saved == files.end() || present.contains(saved->first)) continue;
+        const char* caveat = "";
         if (path == network::registry_file(home)) {
             write_clients(home, saved->second, slots);
-            print("Restored " + saved->first + ". It lacks any revocation since; see `clhsm client list`.\n");
+            caveat = " It lacks any revocation since; see `clhsm client list`.";
+        } else if (path == network::group_file(home)) {
+            write_group(home, saved->second);
         } else {
-            if (path == network::group_file(home)) write_group(home, saved->second);
-            if (path != network::group_file(home)) write_whole_file(path, saved->second, IfPresent::refuse);
-            print("Restored " + saved->first + ".\n");
+            write_whole_file(path, saved->second, IfPresent::refuse);
         }
+        print("Restored " + saved->first + "." + caveat + "\n");
     }
 }
 

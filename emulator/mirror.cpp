@@ -18,6 +18,12 @@ std::vector<std::string> states_in(const std::vector<AuditEntry>& log) {
     return states;
 }
 
+std::vector<AuditEntry> entries_after(Store::Transaction& transaction, CK_SLOT_ID slot, std::uint64_t sequence) {
+    std::vector<AuditEntry> log;
+    transaction.each_entry_after(slot, sequence, [&](const AuditEntry& entry) { log.push_back(entry); });
+    return log;
+}
+
 // Whether the log knows the last of these states.
 bool has_been_in(const std::vector<AuditEntry>& log, const std::vector<std::string>& states) {
     return !states.empty() && std::any_of(log.rbegin(), log.rend(), [&](const AuditEntry& entry) {
@@ -55,12 +61,16 @@ void take_objects(Store::Transaction& transaction, const SavedPartition& source,
 bool mirror_partition(Store& store, const SavedPartition& source) {
     Store::Transaction transaction(store, Store::Access::write);
     const std::optional<PartitionRecord> present = transaction.partition(source.slot);
-    std::vector<AuditEntry> own_log;
-    transaction.each_entry_after(source.slot, 0, [&](const AuditEntry& entry) { own_log.push_back(entry); });
-    const std::vector<std::string> own = states_in(own_log);
     const std::vector<std::string> history = states_in(source.log);
     const bool is_same = present && present->shared_state() == source.record.shared_state();
+    // Most partitions have not changed, and the end of the log shows that.
+    const std::uint64_t end = present ? present->audit_end.count : 0;
+    constexpr std::uint64_t tail = 64;
+    if (is_same && has_been_in(entries_after(transaction, source.slot, end - std::min(end, tail)), history))
+        return false;
+    std::vector<AuditEntry> own_log = entries_after(transaction, source.slot, 0);
     if (is_same && has_been_in(own_log, history)) return false;
+    const std::vector<std::string> own = states_in(own_log);
     if (history.empty() || (present && !is_same && !has_been_in(source.log, own))) {
         throw std::runtime_error("slot " + std::to_string(source.slot) +
                                  " holds another partition there, or changes that the source has never had, and is "

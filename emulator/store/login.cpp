@@ -45,6 +45,13 @@ PartitionRecord read_usable(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, Pi
                                         : "; tries left: " + std::to_string(left)));
 }
 
+// `before` counts the wrong PINs before this one.
+void log_attempt(Change& change, CK_USER_TYPE role, bool is_right, std::uint64_t before, const std::string& suffix) {
+    if (is_right) return change.log("login-recovered", "after " + std::to_string(before) + " wrong PINs" + suffix);
+    change.log(before + 1 >= change.record().policy.login_attempts ? "locked-out" : "login-failed",
+               std::string(name_of_role(role).word) + suffix);
+}
+
 // The lock is checked again within the write, so that guesses made at the same time get no more answers than
 // guesses made in turn. Returns how many tries are left.
 std::uint64_t record_attempt(Store& store, const Login& actor, CK_USER_TYPE role) {
@@ -52,13 +59,7 @@ std::uint64_t record_attempt(Store& store, const Login& actor, CK_USER_TYPE role
     PartitionRecord& record = change.record();
     require_usable(record, role);
     std::uint64_t& failures = record.roles.at(role).failures;
-    const std::string word(name_of_role(role).word);
-    if (actor.role) {
-        change.log("login-recovered", "after " + std::to_string(std::exchange(failures, 0)) + " wrong PINs");
-    } else {
-        failures++;
-        change.log(record.is_locked(role) ? "locked-out" : "login-failed", word);
-    }
+    log_attempt(change, role, actor.role.has_value(), std::exchange(failures, actor.role ? 0 : failures + 1), "");
     change.commit();
     return record.policy.login_attempts - failures;
 }
@@ -102,20 +103,14 @@ Login settle_with(PinCounter& counter, Store& store, CK_SLOT_ID slot, PartitionR
     require_usable(record, role, true);
     if (login && before == 0) return std::move(*login);
 
-    const std::uint64_t left = record.policy.login_attempts - before - 1;
-    const std::string what =
-        login ? "after " + std::to_string(before) + " wrong PINs" : std::string(name_of_role(role).word);
     try {
         Change change(store, login.value_or(Login{slot, record.serial}));
-        change.log(login       ? "login-recovered"
-                   : left == 0 ? "locked-out"
-                               : "login-failed",
-                   what + " client=" + counter.client());
+        log_attempt(change, role, login.has_value(), before, " client=" + counter.client());
         change.commit();
     } catch (const Error& error) {
         if (!is_unwritable(error)) throw;
     }
-    if (!login) throw_wrong_pin(role, left);
+    if (!login) throw_wrong_pin(role, record.policy.login_attempts - before - 1);
     return std::move(*login);
 }
 

@@ -74,6 +74,13 @@ private:
     Failure reason_;
 };
 
+Failure Client::Home::exchange(Request& request, Reply& reply, Deadline deadline) {
+    request.set_application(application);
+    Failure failure = busy_if_told(link->exchange(request, reply, deadline), reply);
+    if (failure.kind == Failure::broken || failure.kind == Failure::unknown) is_lost = true;
+    return failure;
+}
+
 Client::Client(emulator::ClientSettings settings) : settings_(std::move(settings)), group_(settings_) {
     const Deadline end = deadline();
     // Before any PIN is sent, since one of them may be revoked.
@@ -199,12 +206,9 @@ Failure Client::exchange_at_home(Request& request, Reply& reply, bool needs_prim
     if (Failure failure = enter_home(lock, needs_primary, deadline)) return failure;
     if (needs_primary && !home_->is_primary) return {Failure::unsent, "the primary has just failed"};
 
-    request.set_application(home_->application);
     label(request);
     if (is_slow_by_nature(request)) deadline += std::chrono::minutes(10);
-    Failure failure = busy_if_told(home_->link->exchange(request, reply, deadline), reply);
-    if (failure.kind == Failure::broken || failure.kind == Failure::unknown) home_->is_lost = true;
-    if (failure) return failure;
+    if (Failure failure = home_->exchange(request, reply, deadline)) return failure;
     if (home_->is_behind && says_absent(request, reply)) {
         emulator::require(!std::exchange(has_looked_further, true), CKR_DEVICE_ERROR,
                           "the primary cannot be reached, and no other member has all of its keys yet");
@@ -235,12 +239,7 @@ Failure Client::go_to_primary(Deadline deadline) {
     const std::shared_ptr<Group::Member> primary = group_.primary();
     std::shared_lock lock(home_mutex_, std::defer_lock);
     if (Failure failure = enter_home(lock, true, deadline)) return failure;
-    if (home_->is_primary && home_->member == primary) {
-        probe.set_application(home_->application);
-        Failure failure = busy_if_told(home_->link->exchange(probe, reply, deadline), reply);
-        if (failure.kind == Failure::broken || failure.kind == Failure::unknown) home_->is_lost = true;
-        return failure;
-    }
+    if (home_->is_primary && home_->member == primary) return home_->exchange(probe, reply, deadline);
     lock.unlock();
     if (Failure failure = busy_if_told(
             Link(primary->channel, false).call(probe, reply, std::min(deadline, Clock::now() + settings_.failover)),

@@ -57,6 +57,9 @@ private:
         bool is_primary = false;
         bool is_behind = false; // it lacks keys that this client has seen
         std::atomic<bool> is_lost{false};
+
+        // As its application. It is lost if that fails for good.
+        Failure exchange(Request& request, Reply& reply, Deadline deadline);
     };
     class Patience;
 

@@ -1,5 +1,6 @@
 #include "network/server/accounts.h"
 
+#include "network/server/log.h"
 #include "support/cores.h"
 #include "support/whole_file.h"
 
@@ -60,6 +61,10 @@ void Accounts::reload() {
     update_accounts();
 }
 
+void Accounts::reload_or_log() try { reload(); } catch (const std::runtime_error& error) {
+    log(Level::error, "clients-not-read", {{"reason", error.what()}});
+}
+
 void Accounts::revoke(const network::Revocations& revoked) {
     const std::lock_guard lock(mutex_);
     if (revoked_ == revoked) return;
@@ -87,6 +92,12 @@ std::shared_ptr<Account> Accounts::find(const std::string& fingerprint) {
     const std::lock_guard lock(mutex_);
     const auto found = by_fingerprint_.find(fingerprint);
     return found != by_fingerprint_.end() ? found->second : nullptr;
+}
+
+std::shared_ptr<Account> Accounts::find_or_reload(const std::string& fingerprint) {
+    if (std::shared_ptr<Account> account = find(fingerprint)) return account;
+    reload();
+    return find(fingerprint);
 }
 
 void Accounts::add_usage(Gauges& gauges) {

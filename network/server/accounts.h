@@ -87,6 +87,7 @@ public:
 
     // Reads clients.json again if it has changed. If that throws, the accounts stay as they were.
     void reload();
+    void reload_or_log();
     // The file's text, and what it says.
     struct List {
         std::string text;
@@ -99,6 +100,8 @@ public:
     const std::shared_ptr<Account>& local() const { return local_; }
     // Null for a certificate that is not listed.
     std::shared_ptr<Account> find(const std::string& fingerprint);
+    // For a certificate that may have been issued this moment.
+    std::shared_ptr<Account> find_or_reload(const std::string& fingerprint);
     void add_usage(Gauges& gauges);
 
 private:

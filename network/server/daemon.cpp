@@ -182,11 +182,7 @@ void serve(const Settings& settings) {
     for (const network::Address& address : settings.listen)
         log(Level::info, "listening", {{"address", address.text()}});
     for (const timespec tick{0, 100000000}; sigtimedwait(&stops, nullptr, &tick) < 0; tell()) {
-        try {
-            accounts.reload();
-        } catch (const std::runtime_error& error) {
-            log(Level::error, "clients-not-read", {{"reason", error.what()}});
-        }
+        accounts.reload_or_log(); // here too, since the group's thread may be waiting for the store
         service.end_idle_streams();
     }
     report(State::draining);

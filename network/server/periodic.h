@@ -16,15 +16,11 @@ public:
     Periodic(const Periodic&) = delete;
     Periodic& operator=(const Periodic&) = delete;
     ~Periodic() {
-        stop();
-        thread_.join();
-    }
-
-    // No step begins after this.
-    void stop() {
-        const std::lock_guard lock(mutex_);
+        std::unique_lock lock(mutex_);
         is_stopping_ = true;
         changed_.notify_all();
+        lock.unlock();
+        thread_.join();
     }
 
     // Has another step begin as soon as it can. Returns a number to wait for.

@@ -44,9 +44,7 @@ grpc::Status Service::admit(grpc::ServerContext& context, const Body& body) try 
     if (context.peer().starts_with("unix:")) {
         account = accounts_.local();
     } else {
-        const std::string fingerprint = network::fingerprint_of(certificate_in(context.auth_context()));
-        if (!accounts_.find(fingerprint)) accounts_.reload(); // it may have been issued this moment
-        account = accounts_.find(fingerprint);
+        account = accounts_.find_or_reload(network::fingerprint_of(certificate_in(context.auth_context())));
     }
     if (!account) {
         const char* reason = "the certificate is not among this member's clients";

@@ -6,11 +6,6 @@
 
 namespace clhsm::network {
 
-const Registration* Registry::find(const std::string& fingerprint) const {
-    const auto found = std::ranges::find(clients, fingerprint, &Registration::fingerprint);
-    return found != clients.end() ? &*found : nullptr;
-}
-
 std::string read_registry(const std::filesystem::path& home) {
     return read_text_if_present(registry_file(home), std::size_t{1} << 22);
 }

@@ -26,6 +26,10 @@ struct Revocations {
     bool contains(const std::string& fingerprint) const {
         return clients.contains(fingerprint) || members.contains(fingerprint);
     }
+    void add(const Revocations& other) {
+        clients.insert(other.clients.begin(), other.clients.end());
+        members.insert(other.members.begin(), other.members.end());
+    }
     bool operator==(const Revocations&) const = default;
 };
 
@@ -33,9 +37,6 @@ struct Registry {
     std::vector<Registration> clients;
     Revocations revoked;                // also those whose names have been issued again
     std::vector<std::uint64_t> changes; // a random number for each, which tell whether one list descends from another
-
-    // Null if it is not listed.
-    const Registration* find(const std::string& fingerprint) const;
 };
 
 inline std::filesystem::path registry_file(const std::filesystem::path& home) { return home / "clients.json"; }

@@ -112,8 +112,7 @@ grpc::Status send_state(Membership& membership, Holdings& holdings, const v1::Fo
                 return {grpc::UNAVAILABLE, "it is not the primary, and is behind this member"};
             return {grpc::FAILED_PRECONDITION,
                     "this member holds changes that the primary has never had, and they are left as they are; back "
-                    "them up, "
-                    "and then remove its store.db and clients.json"};
+                    "them up, and then remove its store.db and clients.json"};
         }
         if (now.state != request.state() || (request.wait_ms() != 0 && last.waited_ms() >= request.wait_ms())) break;
     }

@@ -115,8 +115,7 @@ bool Greeter::take_status(const v1::Signed& whole, const v1::MemberStatus& statu
     if (sent < std::max(start_, now - 2 * greeting_patience) || sent > now ||
         status.member().fingerprint() != fingerprint)
         return false;
-    if (!accounts_.find(fingerprint)) accounts_.reload(); // it may have been issued this moment
-    const std::shared_ptr<Account> account = accounts_.find(fingerprint);
+    const std::shared_ptr<Account> account = accounts_.find_or_reload(fingerprint);
     const bool is_listed = account && account->is_member() && !account->is_revoked();
     if (!membership_.hear({status, fingerprint, address, is_signed("status", whole), is_listed, sent})) return false;
     membership_.save(false); // before the member follows, so that a restart asks it

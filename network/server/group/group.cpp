@@ -72,14 +72,11 @@ void Group::review() {
 }
 
 void Group::join() {
-    const auto ask_members = [&] {
-        for (std::set<std::string> asked; asked != membership_.addresses();) { // one may name others
-            asked = membership_.addresses();
-            greeter_.tend();
-            greeter_.greet_all(false);
-        }
-    };
-    ask_members();
+    for (std::set<std::string> asked; asked != membership_.addresses();) { // one may name others
+        asked = membership_.addresses();
+        greeter_.tend();
+        greeter_.greet_all(false);
+    }
     // A home from a backup may not know where its members are. They call it within two seconds.
     const auto has_heard_all = [&] {
         Gauges heard;
@@ -91,9 +88,7 @@ void Group::join() {
     };
     if (membership_.is_new() && membership_.is_primary() && credentials_) keep_trying(2500ms, 10ms, has_heard_all);
 
-    if (membership_.wants_promotion()) {
-        promote();
-    }
+    if (membership_.wants_promotion()) promote();
     following_.emplace([this] { return follower_.follow(); });
     take_newer_changes();
     review();
@@ -166,8 +161,8 @@ Periodic::Pause Group::tend() try {
         log(Level::warning, "no-authority",
             {{"reason",
               "this member.pem has been given the authority's key before, in this home or another. Without it, a "
-              "promotion "
-              "here is not followed by itself; copy authority.pem from another member, or issue a new member.pem"}});
+              "promotion here is not followed by itself; copy authority.pem from another member, or issue a new "
+              "member.pem"}});
     }
     return period_;
 } catch (const std::exception& error) {

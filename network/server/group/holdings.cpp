@@ -32,11 +32,7 @@ Tips unpack_tips(std::string_view packed) {
 
 Holdings::Look Holdings::look() {
     const std::lock_guard reading(reading_);
-    try {
-        accounts_.reload();
-    } catch (const std::runtime_error& error) {
-        log(Level::error, "clients-not-read", {{"reason", error.what()}});
-    }
+    accounts_.reload_or_log();
     const std::shared_ptr<const Accounts::List> list = accounts_.list();
     const std::uint64_t stamp = store_.stamp();
     if (stamp == stamp_ && list == last_.list) return last_;

@@ -54,9 +54,7 @@ void Membership::review() {
 
     lock.lock();
     if (now) {
-        const network::Revocations& listed = now->list->registry.revoked;
-        record_.revoked.clients.insert(listed.clients.begin(), listed.clients.end());
-        record_.revoked.members.insert(listed.members.begin(), listed.members.end());
+        record_.revoked.add(now->list->registry.revoked);
         drop_revoked();
         if (!holdings_.has_had(had)) note_rollback(start);
         if (record_.is_primary) {

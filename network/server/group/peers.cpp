@@ -8,7 +8,7 @@
 namespace clhsm::server {
 
 std::string certificate_in(const std::shared_ptr<const grpc::AuthContext>& context) {
-    if (!context) return {};
+    if (!context || !context->IsPeerAuthenticated()) return {};
     const std::vector<grpc::string_ref> found = context->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
     return found.empty() ? std::string() : std::string(found.front().data(), found.front().size());
 }

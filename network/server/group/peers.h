@@ -7,7 +7,7 @@
 
 namespace clhsm::server {
 
-// The certificate at the other end of a connection, in PEM. Empty on a Unix socket.
+// The certificate at the other end of a connection, in PEM. Empty unless TLS has checked it.
 std::string certificate_in(const std::shared_ptr<const grpc::AuthContext>& context);
 
 // The connections to other members. Any number of threads may call it at once.
