@@ -7,53 +7,53 @@ endif()
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(clhsm_cli_input STATIC
-    block_reader.cpp
-    core_configuration.cpp
-    csv_column.cpp
-    encodings.cpp
-    identifier_search.cpp
-    input.cpp
-    iso_time.cpp
-    key_container.cpp
-    key_file.cpp
-    list_reader.cpp
-    object_file.cpp)
+    input/block_reader.cpp
+    input/csv_column.cpp
+    input/encodings.cpp
+    input/identifier_search.cpp
+    input/input.cpp
+    input/iso_time.cpp
+    input/list_reader.cpp
+    key_files/core_configuration.cpp
+    key_files/key_container.cpp
+    key_files/key_file.cpp
+    key_files/object_file.cpp)
 target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp
     "${CSV_LIBRARY}")
 
 add_executable(clhsm
-    audit_commands.cpp
-    backup_commands.cpp
-    capture.cpp
-    client_commands.cpp
-    connection.cpp
-    device_commands.cpp
-    home.cpp
-    init_command.cpp
-    key_commands.cpp
-    key_import.cpp
-    list_filter.cpp
-    listing.cpp
+    access/connection.cpp
+    access/home.cpp
+    access/object_session.cpp
+    access/server_files.cpp
+    access/token_uri.cpp
+    commands/audit.cpp
+    commands/backup.cpp
+    commands/client.cpp
+    commands/devices.cpp
+    commands/init.cpp
+    commands/key/home_network.cpp
+    commands/key/import.cpp
+    commands/key/new_objects.cpp
+    commands/key/objects.cpp
+    commands/member.cpp
+    commands/partition.cpp
+    commands/pdcp/options.cpp
+    commands/pdcp/pdcp.cpp
+    commands/pin.cpp
+    commands/restore.cpp
+    commands/suci.cpp
+    commands/v2x/generate.cpp
+    commands/v2x/options.cpp
+    commands/v2x/roadside_unit.cpp
+    commands/v2x/service_profile.cpp
+    commands/v2x/verify_and_sign.cpp
+    input/capture.cpp
+    input/pin.cpp
     main.cpp
-    member_commands.cpp
-    object_commands.cpp
-    object_making_commands.cpp
-    object_session.cpp
-    packet_options.cpp
-    partition_commands.cpp
-    pdcp_command.cpp
-    pin.cpp
-    pin_commands.cpp
-    progress.cpp
-    restore_command.cpp
-    road_options.cpp
-    roadside_unit.cpp
-    service_profile.cpp
-    server_files.cpp
-    suci_commands.cpp
-    token_uri.cpp
-    v2x_commands.cpp
-    v2x_generate.cpp)
+    output/list_filter.cpp
+    output/listing.cpp
+    output/progress.cpp)
 target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_cli_input clhsm_emulator clhsm_traffic clhsm_trust PkgConfig::PCAP
     CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")

@@ -1,8 +1,8 @@
 // The command line of `clhsm`.
-#include "cli/commands.h"
-#include "cli/encodings.h"
-#include "cli/iso_time.h"
-#include "cli/object_session.h"
+#include "cli/access/object_session.h"
+#include "cli/commands/commands.h"
+#include "cli/input/encodings.h"
+#include "cli/input/iso_time.h"
 #include "clients/suci/home_network_keys.h"
 #include "emulator/store/records.h"
 #include "support/command_line.h"

@@ -102,7 +102,7 @@ function(clhsm_add_kernels target module directory)
     endforeach()
 
     set(open "namespace clhsm::host::kernels {\n")
-    file(GENERATE OUTPUT "${generated}/${module}.h" CONTENT "#pragma once\n#include \"host/kernel.h\"\n${open}${declarations}}\n")
+    file(GENERATE OUTPUT "${generated}/${module}.h" CONTENT "#pragma once\n#include \"host/core/kernel.h\"\n${open}${declarations}}\n")
     file(GENERATE OUTPUT "${generated}/${module}.cpp" CONTENT "#include \"${module}.h\"\n${open}${definitions}}\n")
     set_source_files_properties("${generated}/${module}.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
     target_sources(${target} PRIVATE "${generated}/${module}.cpp")

@@ -1,15 +1,14 @@
 find_package(SQLite3 3.35 REQUIRED)
 
 add_library(clhsm_emulator STATIC
-    administration.cpp
+    administration/backup.cpp
+    administration/partitions.cpp
     audit/log.cpp
-    backup.cpp
+    calls/completion_queue.cpp
+    calls/origin.cpp
     calls/submission.cpp
     calls/task.cpp
-    configuration.cpp
-    history.cpp
     hsm.cpp
-    key_making.cpp
     mechanisms/authentication.cpp
     mechanisms/ciphers.cpp
     mechanisms/derivation.cpp
@@ -23,8 +22,6 @@ add_library(clhsm_emulator STATIC
     mechanisms/post_quantum.cpp
     mechanisms/rsa.cpp
     mechanisms/signatures.cpp
-    meter.cpp
-    mirror.cpp
     objects/attributes.cpp
     objects/dates.cpp
     objects/description.cpp
@@ -36,16 +33,19 @@ add_library(clhsm_emulator STATIC
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp
-    origin.cpp
-    outbox.cpp
-    partition_access.cpp
-    partition_duties.cpp
-    partition_failover.cpp
-    partition_objects.cpp
-    partition_store.cpp
+    partition/meter.cpp
+    partition/partition_access.cpp
+    partition/partition_duties.cpp
+    partition/partition_failover.cpp
+    partition/partition_objects.cpp
+    partition/partition_store.cpp
+    replication/history.cpp
+    replication/mirror.cpp
     secrecy/duties.cpp
     secrecy/rules.cpp
-    session.cpp
+    sessions/key_making.cpp
+    sessions/session.cpp
+    settings/configuration.cpp
     store/backup_file.cpp
     store/change.cpp
     store/database.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/meter.h"
+#include "emulator/partition/meter.h"
 #include "emulator/store/recent_pins.h"
 #include "host/engine.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emulator/appliance.h"
-#include "emulator/session.h"
+#include "emulator/sessions/session.h"
 
 namespace clhsm::emulator {
 

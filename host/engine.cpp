@@ -1,8 +1,8 @@
 #include "host/engine.h"
 
 #include "host/error.h"
-#include "host/scheduling/gathering_judge.h"
-#include "host/scheduling/request_queue.h"
+#include "host/scheduling/batch_queue.h"
+#include "host/scheduling/gathering_policy.h"
 
 #include <semaphore.h>
 

@@ -1,9 +1,9 @@
 // The compute library's entry point.
 #pragma once
 
-#include "host/operation.h"
-#include "host/request.h"
-#include "host/settings.h"
+#include "host/core/async_batch.h"
+#include "host/core/operation.h"
+#include "host/core/settings.h"
 
 namespace clhsm::host {
 

@@ -31,11 +31,13 @@ target_link_options(clhsm_protocol PUBLIC LINKER:--as-needed)
 target_compile_definitions(clhsm_protocol PUBLIC NDEBUG)
 
 add_library(clhsm-grpc MODULE
+    ../emulator/calls/completion_queue.cpp
+    ../emulator/objects/attributes.cpp
+    client/application_state.cpp
     client/batch_functions.cpp
     client/client.cpp
     client/entry.cpp
     client/group.cpp
-    client/ledger.cpp
     client/link.cpp
     client/mechanism.cpp
     client/notices.cpp
@@ -44,9 +46,7 @@ add_library(clhsm-grpc MODULE
     client/sent_batch.cpp
     client/tls.cpp
     client/token_functions.cpp
-    trust/credentials.cpp
-    ../emulator/objects/attributes.cpp
-    ../emulator/outbox.cpp)
+    trust/credentials.cpp)
 target_link_libraries(clhsm-grpc PRIVATE clhsm_arguments clhsm_protocol OpenSSL::Crypto Threads::Threads)
 target_link_options(clhsm-grpc PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/client/exports.map" LINKER:-z,nodelete)

@@ -1,8 +1,8 @@
 // The batch interface of clhsm/batch.h.
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
+#include "host/core/tally.h"
 #include "host/operations/prehashed.h"
-#include "host/tally.h"
 #include "pkcs11/batch_arguments.h"
 #include "pkcs11/entry.h"
 

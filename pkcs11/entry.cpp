@@ -1,7 +1,7 @@
 #include "pkcs11/entry.h"
 
+#include "emulator/calls/origin.h"
 #include "emulator/objects/rules.h"
-#include "emulator/origin.h"
 #include "host/error.h"
 
 namespace clhsm::pkcs11 {

@@ -1,8 +1,8 @@
 // The functions that need an HSM behind them: one in this process, or a server's through the transport plug-in.
 #pragma once
 
-#include "emulator/client_settings.h"
 #include "emulator/error.h"
+#include "emulator/settings/client_settings.h"
 
 // Each with the number of its parameters.
 // clang-format off

@@ -1,8 +1,8 @@
 // C_Initialize and C_Finalize, and what a fork or an exit does to the module.
 #include "pkcs11/lifecycle.h"
 
-#include "emulator/configuration.h"
-#include "emulator/origin.h"
+#include "emulator/calls/origin.h"
+#include "emulator/settings/configuration.h"
 #include "support/paths.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 // Creating, wrapping, reading, changing and finding objects.
-#include "emulator/key_making.h"
 #include "emulator/objects/rules.h"
+#include "emulator/sessions/key_making.h"
 #include "pkcs11/entry.h"
 
 namespace clhsm::pkcs11::embedded {

@@ -110,7 +110,7 @@ def report(source: Path) -> None:
 if __name__ == "__main__":
     try:
         if len(sys.argv) < 2:
-            raise ValueError("give one or more files of opencl/kernels")
+            raise ValueError("give one or more files of opencl/kernels/curves")
         for name in sys.argv[1:]:
             report(Path(name))
     except (OSError, ValueError, subprocess.CalledProcessError) as error:

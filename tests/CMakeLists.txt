@@ -14,35 +14,35 @@ find_package(SQLite3 REQUIRED)
 add_executable(clhsm-tests
     bench/bench_test.cpp
     bench/comparison_test.cpp
-    cli/administration_test.cpp
     cli/command_test.cpp
-    cli/device_commands_test.cpp
-    cli/key_file_test.cpp
-    cli/key_roles_test.cpp
-    cli/lists_test.cpp
-    cli/migration_test.cpp
-    cli/object_commands_test.cpp
-    cli/pdcp_test.cpp
-    cli/recovery_test.cpp
-    cli/v2x_test.cpp
-    clients/identifiers_test.cpp
-    clients/open5gs_test.cpp
-    clients/replay_test.cpp
-    clients/rsu_test.cpp
-    clients/sidf_test.cpp
-    emulator/configuration_test.cpp
-    emulator/durability_test.cpp
-    emulator/mechanism_test.cpp
-    emulator/store_test.cpp
-    host/backend_test.cpp
-    host/binary_cache_test.cpp
+    cli/commands/administration_test.cpp
+    cli/commands/devices_test.cpp
+    cli/commands/key_roles_test.cpp
+    cli/commands/migration_test.cpp
+    cli/commands/objects_test.cpp
+    cli/commands/pdcp_test.cpp
+    cli/commands/recovery_test.cpp
+    cli/commands/v2x_test.cpp
+    cli/input/lists_test.cpp
+    cli/key_files/key_file_test.cpp
+    clients/open5gs/open5gs_test.cpp
+    clients/rsu/replay_test.cpp
+    clients/rsu/rsu_test.cpp
+    clients/sidf/sidf_test.cpp
+    clients/suci/identifiers_test.cpp
+    emulator/mechanisms/mechanism_test.cpp
+    emulator/settings/configuration_test.cpp
+    emulator/store/durability_test.cpp
+    emulator/store/store_test.cpp
+    host/backends/backend_test.cpp
+    host/backends/key_tables_test.cpp
+    host/cache/binary_cache_test.cpp
     host/engine_test.cpp
-    host/fault_test.cpp
-    host/key_ring_test.cpp
-    host/key_tables_test.cpp
-    host/packet_fault_test.cpp
-    host/request_test.cpp
-    host/scheduling_test.cpp
+    host/packets/fault_test.cpp
+    host/packets/key_ring_test.cpp
+    host/scheduling/batch_queue_test.cpp
+    host/scheduling/fault_test.cpp
+    host/scheduling/scheduling_test.cpp
     opencl/ecdsa_test.cpp
     opencl/ecqv_test.cpp
     opencl/field_test.cpp
@@ -71,7 +71,7 @@ add_executable(clhsm-tests
     release/formats_test.cpp
     support/backends.cpp)
 # The layer comes before OpenCL, to take its calls.
-target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-sidf clhsm_bench clhsm_cli_input clhsm_emulator
+target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-sidf clhsm_reference clhsm_bench clhsm_cli_input clhsm_emulator
     nlohmann_json::nlohmann_json SQLite::SQLite3)
 target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
@@ -107,10 +107,10 @@ add_executable(example-sidf ../examples/sidf.c)
 target_link_libraries(example-sidf PRIVATE clhsm-sidf)
 add_executable(example-rsu ../examples/rsu.c)
 target_link_libraries(example-rsu PRIVATE clhsm-rsu)
-add_library(plain-module MODULE clients/plain_module.c)
+add_library(plain-module MODULE clients/sidf/plain_module.c)
 target_link_libraries(plain-module PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
-add_library(pretend-sbi SHARED clients/pretend_sbi.c)
-add_executable(pretend-udm clients/pretend_udm.c)
+add_library(pretend-sbi SHARED clients/open5gs/pretend_sbi.c)
+add_executable(pretend-udm clients/open5gs/pretend_udm.c)
 target_link_libraries(pretend-udm PRIVATE pretend-sbi)
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
 set_target_properties(unruly-host luna-client example-decrypt example-rsu example-sidf pretend-udm PROPERTIES LINKER_LANGUAGE CXX)
@@ -201,10 +201,10 @@ if(NOT CLHSM_CHECKING)
     set_tests_properties(installed PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77
         DEPENDS go-package)
     add_test(NAME secret-branches COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/secret_branches_test.py")
-    add_executable(key-timing timing/key_timing.cpp)
+    add_executable(key-timing opencl/side_channels/key_timing.cpp)
     target_link_libraries(key-timing PRIVATE clhsm_host)
     target_link_options(key-timing PRIVATE LINKER:--wrap=clCreateCommandQueue,--wrap=clEnqueueNDRangeKernel)
-    clhsm_add_kernels(key-timing timing/kernels "${CMAKE_CURRENT_SOURCE_DIR}/timing/kernels")
+    clhsm_add_kernels(key-timing tests/planted_kernels "${CMAKE_CURRENT_SOURCE_DIR}/opencl/side_channels/kernels")
 endif()
 
 add_subdirectory(fuzz)
@@ -212,7 +212,7 @@ add_subdirectory(fuzz)
 find_program(VALGRIND valgrind)
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
 if(VALGRIND AND VALGRIND_INCLUDE_DIR AND NOT CLHSM_CHECKING)
-    add_executable(constant-time opencl/constant_time.cpp)
+    add_executable(constant-time opencl/side_channels/constant_time.cpp)
     target_link_libraries(constant-time PRIVATE clhsm_host)
     add_test(NAME constant-time COMMAND "${VALGRIND}" --quiet $<TARGET_FILE:constant-time>)
 elseif(NOT CLHSM_CHECKING)

@@ -1,8 +1,8 @@
 // Work that goes on after the call that started it has returned.
 #pragma once
 
+#include "emulator/calls/completion_queue.h"
 #include "emulator/calls/task.h"
-#include "emulator/outbox.h"
 
 namespace clhsm::emulator {
 

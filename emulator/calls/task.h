@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/calls/call.h"
-#include "emulator/meter.h"
+#include "emulator/partition/meter.h"
 #include "host/crypto/hash.h"
 #include "host/engine.h"
 

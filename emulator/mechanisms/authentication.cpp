@@ -4,7 +4,7 @@
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/rules.h"
-#include "emulator/partition.h"
+#include "emulator/partition/partition.h"
 #include "support/text.h"
 
 namespace clhsm::emulator {

@@ -1,7 +1,7 @@
 // Luna's CKM_ECIES, and CKM_CLHSM_SUCI, which on a curve is one choice of its parameters.
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
-#include "emulator/partition.h"
+#include "emulator/partition/partition.h"
 #include "emulator/secrecy/rules.h"
 #include "host/lattice/kem_suci.h"
 #include "host/operations/suci.h"

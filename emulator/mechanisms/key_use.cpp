@@ -1,10 +1,10 @@
 #include "emulator/mechanisms/key_use.h"
 
+#include "emulator/calls/origin.h"
 #include "emulator/objects/dates.h"
 #include "emulator/objects/keys.h"
 #include "emulator/objects/strict.h"
-#include "emulator/origin.h"
-#include "emulator/partition.h"
+#include "emulator/partition/partition.h"
 #include "emulator/secrecy/rules.h"
 
 namespace clhsm::emulator {

@@ -1,7 +1,7 @@
 #include "emulator/mechanisms/mechanism.h"
 
 #include "clhsm/pdcp.h"
-#include "emulator/origin.h"
+#include "emulator/calls/origin.h"
 
 namespace clhsm::emulator {
 namespace {

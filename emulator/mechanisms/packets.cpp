@@ -2,7 +2,7 @@
 #include "clhsm/pdcp.h"
 #include "emulator/mechanisms/key_use.h"
 #include "emulator/mechanisms/parameters.h"
-#include "emulator/partition.h"
+#include "emulator/partition/partition.h"
 #include "host/packets/operation.h"
 
 namespace clhsm::emulator {

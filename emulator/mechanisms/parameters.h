@@ -1,8 +1,8 @@
 // Reading a mechanism's parameters. Everything here throws CKR_MECHANISM_PARAM_INVALID.
 #pragma once
 
+#include "emulator/calls/origin.h"
 #include "emulator/error.h"
-#include "emulator/origin.h"
 #include "host/crypto/cipher.h"
 #include "host/crypto/hash.h"
 

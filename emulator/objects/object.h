@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emulator/objects/attributes.h"
-#include "host/crypto/post_quantum_key.h"
+#include "host/lattice/post_quantum_key.h"
 
 namespace clhsm::emulator {
 

@@ -1,9 +1,9 @@
 #include "emulator/objects/rules.h"
 
+#include "emulator/calls/origin.h"
 #include "emulator/objects/dates.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
-#include "emulator/origin.h"
 #include "host/crypto/library.h"
 #include "support/text.h"
 

@@ -2,7 +2,7 @@
 
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
-#include "emulator/partition.h"
+#include "emulator/partition/partition.h"
 
 namespace clhsm::emulator {
 namespace {

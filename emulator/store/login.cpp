@@ -2,8 +2,8 @@
 
 #include "emulator/store/change.h"
 #include "emulator/store/recent_pins.h"
+#include "host/core/settings.h"
 #include "host/crypto/mac.h"
-#include "host/settings.h"
 #include "support/text.h"
 
 #include <thread>

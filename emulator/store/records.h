@@ -1,8 +1,8 @@
 // What the store holds. docs/store.md gives the format.
 #pragma once
 
-#include "emulator/roles.h"
 #include "emulator/store/fields.h"
+#include "emulator/store/roles.h"
 #include "emulator/store/seal.h"
 
 #include <map>

@@ -4,7 +4,7 @@
 #include "emulator/store/database.h"
 #include "emulator/store/file_watch.h"
 #include "emulator/store/records.h"
-#include "host/clock.h"
+#include "host/threads/clock.h"
 
 #include <mutex>
 

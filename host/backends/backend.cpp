@@ -1,7 +1,7 @@
 #include "host/backends/backend.h"
 
+#include "host/core/example_batch.h"
 #include "host/error.h"
-#include "host/example_batch.h"
 
 #include <mutex>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "host/clock.h"
-#include "host/operation.h"
-#include "host/supply.h"
+#include "host/core/operation.h"
+#include "host/core/supply.h"
+#include "host/threads/clock.h"
 #include "support/striped.h"
 
 #include <map>

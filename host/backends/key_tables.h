@@ -1,7 +1,7 @@
 // Tables for the P-256 keys that keep coming back, as a vehicle's does ten times a second.
 #pragma once
 
-#include "host/clock.h"
+#include "host/threads/clock.h"
 #include "support/bytes.h"
 
 #include <list>

@@ -1,7 +1,7 @@
 #include "host/backends/native_backend.h"
 
-#include "host/backends/chunk.h"
 #include "host/backends/tabled_verifying.h"
+#include "host/core/chunk.h"
 #include "host/error.h"
 #include "host/operations/ecdsa.h"
 #include "support/handles.h"

@@ -2,10 +2,10 @@
 
 #include "host/backends/backend.h"
 #include "host/backends/key_tables.h"
-#include "host/backends/native_builds.h"
+#include "host/core/settings.h"
+#include "host/native/builds.h"
 #include "host/packets/packet_host.h"
-#include "host/settings.h"
-#include "host/thread_pool.h"
+#include "host/threads/thread_pool.h"
 
 namespace clhsm::host {
 

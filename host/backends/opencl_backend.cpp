@@ -1,9 +1,9 @@
 #include "host/backends/opencl_backend.h"
 
-#include "host/background.h"
+#include "host/cache/saved_tuning.h"
 #include "host/error.h"
-#include "host/kernels.h"
-#include "host/saved_tuning.h"
+#include "host/kernels/curves.h"
+#include "host/threads/background.h"
 
 namespace clhsm::host {
 namespace {

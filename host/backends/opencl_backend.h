@@ -1,10 +1,10 @@
 #pragma once
 
 #include "host/backends/backend.h"
-#include "host/opencl/crew.h"
-#include "host/opencl/packet_station.h"
-#include "host/settings.h"
-#include "host/thread_pool.h"
+#include "host/core/settings.h"
+#include "host/opencl/packet_queue.h"
+#include "host/opencl/queue_pool.h"
+#include "host/threads/thread_pool.h"
 
 namespace clhsm::host {
 

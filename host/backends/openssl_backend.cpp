@@ -1,7 +1,7 @@
 #include "host/backends/openssl_backend.h"
 
-#include "host/backends/native_builds.h"
 #include "host/crypto/library.h"
+#include "host/native/builds.h"
 
 namespace clhsm::host {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "host/backends/backend.h"
+#include "host/core/settings.h"
 #include "host/packets/packet_host.h"
-#include "host/settings.h"
-#include "host/thread_pool.h"
+#include "host/threads/thread_pool.h"
 
 namespace clhsm::host {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/backends/key_tables.h"
-#include "host/operation.h"
-#include "host/supply.h"
+#include "host/core/operation.h"
+#include "host/core/supply.h"
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 // The post-quantum kinds of key, and their sizes in bytes.
 #pragma once
 
-#include "opencl/base/lattice_contract.h"
+#include "opencl/lattice/contract.h"
 #include "support/bytes.h"
 
 #include <array>

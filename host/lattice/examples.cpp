@@ -1,8 +1,8 @@
 #include "host/lattice/examples.h"
 
+#include "host/core/example_batch.h"
 #include "host/crypto/hash.h"
 #include "host/error.h"
-#include "host/example_batch.h"
 #include "host/lattice/kem_suci.h"
 #include "host/lattice/operation.h"
 #include "support/text.h"

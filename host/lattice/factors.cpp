@@ -1,6 +1,6 @@
 #include "host/lattice/factors.h"
 
-#include "opencl/base/lattice_contract.h"
+#include "opencl/lattice/contract.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-// The rings' tables, as opencl/base/lattice_contract.h describes them.
+// The rings' tables, as opencl/lattice/contract.h describes them.
 #pragma once
 
 #include <cstdint>

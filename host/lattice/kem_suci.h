@@ -1,8 +1,8 @@
 // The quantum-safe SUCIs of docs/post-quantum.md. The key, of ML-KEM-1024 or X-Wing, gives the scheme.
 #pragma once
 
-#include "host/crypto/post_quantum_key.h"
 #include "host/lattice/pipelines.h"
+#include "host/lattice/post_quantum_key.h"
 
 namespace clhsm::host {
 

@@ -2,9 +2,9 @@
 
 #include "host/crypto/hash.h"
 #include "host/error.h"
+#include "host/kernels/lattice.h"
 #include "host/lattice/lone_item.h"
 #include "host/lattice/pipelines.h"
-#include "host/lattice_kernels.h"
 
 namespace clhsm::host {
 namespace {

@@ -12,7 +12,7 @@ Secret complete_lattice_pair(const ParameterSet& set, ByteView private_key);
 // The modulus check of FIPS 203 section 7.2. Throws InvalidKey.
 void check_encapsulation_key(ByteView key);
 
-// As opencl/base/lattice_contract.h describes it. The private key may be empty.
+// As opencl/lattice/contract.h describes it. The private key may be empty.
 Secret expand_lattice_key(const ParameterSet& set, ByteView public_key, ByteView private_key);
 
 } // namespace clhsm::host

@@ -1,7 +1,7 @@
 #include "host/lattice/lone_item.h"
 
-#include "host/backends/chunk.h"
-#include "host/backends/native_builds.h"
+#include "host/core/chunk.h"
+#include "host/native/builds.h"
 #include "opencl/base/contract.h"
 
 namespace clhsm::host {

@@ -2,7 +2,7 @@
 // which lacks these before version 3.5.
 #pragma once
 
-#include "host/operation.h"
+#include "host/core/operation.h"
 #include "support/handles.h"
 
 namespace clhsm::host {

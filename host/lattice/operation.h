@@ -1,8 +1,8 @@
 // ML-KEM and ML-DSA as the standards' internal algorithms. LatticeJob lists each one's inputs and output.
 #pragma once
 
-#include "host/crypto/post_quantum_key.h"
 #include "host/lattice/pipelines.h"
+#include "host/lattice/post_quantum_key.h"
 
 namespace clhsm::host {
 

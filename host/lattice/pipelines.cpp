@@ -1,9 +1,9 @@
 #include "host/lattice/pipelines.h"
 
-#include "host/kernels.h"
+#include "host/kernels/curves.h"
+#include "host/kernels/lattice.h"
 #include "host/lattice/examples.h"
 #include "host/lattice/factors.h"
-#include "host/lattice_kernels.h"
 #include "support/handles.h"
 
 #include <deque>

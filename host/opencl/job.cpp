@@ -1,8 +1,8 @@
 #include "host/opencl/job.h"
 
-#include "host/background.h"
 #include "host/error.h"
 #include "host/opencl/runtime.h"
+#include "host/threads/background.h"
 #include "support/text.h"
 
 namespace clhsm::host::cl {

@@ -2,9 +2,9 @@
 // threads, the feeders, and the batch's owner can take it back from them at any time.
 #pragma once
 
-#include "host/clock.h"
-#include "host/operation.h"
-#include "host/supply.h"
+#include "host/core/operation.h"
+#include "host/core/supply.h"
+#include "host/threads/clock.h"
 
 #include <condition_variable>
 #include <optional>

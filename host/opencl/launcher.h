@@ -1,7 +1,7 @@
 #pragma once
 
+#include "host/core/supply.h"
 #include "host/opencl/programs.h"
-#include "host/supply.h"
 
 namespace clhsm::host::cl {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "host/binary_cache.h"
+#include "host/cache/binary_cache.h"
+#include "host/core/operation.h"
 #include "host/opencl/runtime.h"
-#include "host/operation.h"
 
 #include <map>
 #include <mutex>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/opencl/packet_station.h"
-#include "host/settings.h"
+#include "host/core/settings.h"
+#include "host/opencl/packet_queue.h"
 
 namespace clhsm::host::cl {
 

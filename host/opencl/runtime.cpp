@@ -1,7 +1,7 @@
 #include "host/opencl/runtime.h"
 
-#include "host/background.h"
 #include "host/error.h"
+#include "host/threads/background.h"
 #include "support/text.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 // destructors into the module.
 #pragma once
 
-#include "host/clock.h"
+#include "host/threads/clock.h"
 #include "support/handles.h"
 
 #include <CL/cl.h>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "host/core/operation.h"
 #include "host/crypto/curves.h"
-#include "host/operation.h"
 
 namespace clhsm::host {
 

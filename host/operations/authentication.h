@@ -1,8 +1,8 @@
 // 3GPP authentication vectors and resynchronisation, from subscriber keys that arrive wrapped (AES-KWP).
 #pragma once
 
+#include "host/core/operation.h"
 #include "host/crypto/aka.h"
-#include "host/operation.h"
 
 #include <optional>
 

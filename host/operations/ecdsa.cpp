@@ -1,7 +1,7 @@
 #include "host/operations/ecdsa.h"
 
 #include "host/crypto/hash.h"
-#include "host/kernels.h"
+#include "host/kernels/curves.h"
 #include "host/operations/generator_table.h"
 #include "host/operations/key_table.h"
 #include "host/operations/signatures.h"

@@ -1,8 +1,8 @@
 // Verifying ECDSA on P-256, with a key for each signature. A signature is r and s, 32 big-endian bytes each.
 #pragma once
 
+#include "host/core/operation.h"
 #include "host/crypto/ec_key.h"
-#include "host/operation.h"
 
 namespace clhsm::host {
 

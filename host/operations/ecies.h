@@ -2,10 +2,10 @@
 // An encrypted item is the ephemeral public key, the ciphertext and the tag.
 #pragma once
 
+#include "host/core/operation.h"
 #include "host/crypto/cipher.h"
 #include "host/crypto/ec_key.h"
 #include "host/crypto/hash.h"
-#include "host/operation.h"
 
 namespace clhsm::host {
 

@@ -1,7 +1,7 @@
 #include "host/operations/ecqv.h"
 
 #include "host/crypto/curves.h"
-#include "host/kernels.h"
+#include "host/kernels/curves.h"
 #include "support/text.h"
 
 namespace clhsm::host {

@@ -1,7 +1,7 @@
 // The public key of an implicit certificate on P-256 (SEC 4 section 3.5, as IEEE 1609.2 section 5.3.2 amends it).
 #pragma once
 
-#include "host/operation.h"
+#include "host/core/operation.h"
 
 namespace clhsm::host {
 

@@ -3,7 +3,7 @@
 
 #include "host/crypto/aes_schedule.h"
 #include "host/crypto/cipher.h"
-#include "host/kernels.h"
+#include "host/kernels/authentication.h"
 #include "opencl/base/contract.h"
 #include "support/text.h"
 

@@ -1,9 +1,9 @@
 // RSA (RFC 8017), through OpenSSL.
 #pragma once
 
+#include "host/core/operation.h"
 #include "host/crypto/hash.h"
 #include "host/crypto/key.h"
-#include "host/operation.h"
 
 #include <optional>
 

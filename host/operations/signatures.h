@@ -1,9 +1,9 @@
 // Signatures under one key, through OpenSSL: ECDSA and DSA on a digest, as r and s, and pure EdDSA on a message.
 #pragma once
 
+#include "host/core/operation.h"
 #include "host/crypto/curves.h"
 #include "host/crypto/key.h"
-#include "host/operation.h"
 
 namespace clhsm::host {
 

@@ -2,8 +2,8 @@
 // OpenSSL draws the randomness, so the first input of signing only says whether it should: it is empty if not.
 #pragma once
 
-#include "host/crypto/post_quantum_key.h"
-#include "host/operation.h"
+#include "host/core/operation.h"
+#include "host/lattice/post_quantum_key.h"
 
 namespace clhsm::host {
 

@@ -1,6 +1,6 @@
 #include "host/operations/suci.h"
 
-#include "host/kernels.h"
+#include "host/kernels/curves.h"
 #include "host/operations/suci_examples.h"
 #include "opencl/base/contract.h"
 #include "support/text.h"

@@ -1,7 +1,7 @@
 #include "host/packets/algorithms.h"
 
-#include "host/packet_kernels.h"
-#include "host/supply.h"
+#include "host/core/supply.h"
+#include "host/kernels/packets.h"
 #include "opencl/base/packet_contract.h"
 
 #include <array>

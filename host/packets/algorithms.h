@@ -1,8 +1,8 @@
 // The ciphers and MACs for packets, and the facts that set them apart.
 #pragma once
 
-#include "host/clock.h"
-#include "host/kernel.h"
+#include "host/core/kernel.h"
+#include "host/threads/clock.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 // Moving a run of packets into the layout that a device's kernels take (opencl/base/packet_contract.h), and back.
 #pragma once
 
+#include "host/core/supply.h"
 #include "host/packets/operation.h"
-#include "host/supply.h"
 #include "opencl/base/packet_contract.h"
 
 namespace clhsm::host {

@@ -1,8 +1,8 @@
 #include "host/packets/host_kernels.h"
 
-#include "host/backends/native_builds.h"
-#include "host/packet_kernels.h"
-#include "host/supply.h"
+#include "host/core/supply.h"
+#include "host/kernels/packets.h"
+#include "host/native/builds.h"
 #include "opencl/base/packet_contract.h"
 
 #include <numeric>

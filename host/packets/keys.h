@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/batch.h"
+#include "host/core/batch.h"
 #include "host/packets/algorithms.h"
 #include "support/striped.h"
 

@@ -1,7 +1,7 @@
 #include "host/packets/operation.h"
 
-#include "host/backends/native_builds.h"
 #include "host/crypto/library.h"
+#include "host/native/builds.h"
 #include "host/packets/packet_host.h"
 #include "host/packets/pipelines.h"
 

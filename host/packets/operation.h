@@ -1,7 +1,7 @@
 // Ciphering and integrity for packets that each have their own key, COUNT, BEARER and DIRECTION (TS 33.501 annex D).
 #pragma once
 
-#include "host/operation.h"
+#include "host/core/operation.h"
 #include "host/packets/work.h"
 
 #include <bit>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "host/core/supply.h"
 #include "host/packets/operation.h"
-#include "host/supply.h"
-#include "host/thread_pool.h"
+#include "host/threads/thread_pool.h"
 #include "support/spares.h"
 
 namespace clhsm::host {

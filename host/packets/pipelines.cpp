@@ -1,9 +1,9 @@
 #include "host/packets/pipelines.h"
 
+#include "host/core/supply.h"
 #include "host/crypto/library.h"
 #include "host/error.h"
 #include "host/packets/published.h"
-#include "host/supply.h"
 #include "support/handles.h"
 #include "support/text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/operation.h"
+#include "host/core/operation.h"
 
 namespace clhsm::host {
 

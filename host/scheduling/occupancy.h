@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/clock.h"
+#include "host/threads/clock.h"
 
 #include <atomic>
 #include <mutex>

@@ -1,7 +1,7 @@
 #include "host/scheduling/plan.h"
 
-#include "host/batch.h"
-#include "host/supply.h"
+#include "host/core/batch.h"
+#include "host/core/supply.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // Deciding who does how much of a batch.
 #pragma once
 
-#include "host/clock.h"
+#include "host/threads/clock.h"
 
 #include <functional>
 #include <span>

@@ -1,8 +1,8 @@
 #include "host/scheduling/round.h"
 
+#include "host/core/tally.h"
 #include "host/error.h"
 #include "host/scheduling/split.h"
-#include "host/tally.h"
 
 namespace clhsm::host {
 namespace {

@@ -1,8 +1,8 @@
 // Running a planned stretch of a batch on several back ends at once.
 #pragma once
 
-#include "host/scheduling/host_team.h"
-#include "host/scheduling/keeper.h"
+#include "host/scheduling/device_supervisor.h"
+#include "host/scheduling/host_backends.h"
 #include "host/scheduling/plan.h"
 
 namespace clhsm::host {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/scheduling/roster.h"
+#include "host/scheduling/device_list.h"
 #include "host/scheduling/round.h"
 
 namespace clhsm::host {

@@ -1,7 +1,7 @@
 #include "host/scheduling/speed_record.h"
 
+#include "host/core/example_batch.h"
 #include "host/error.h"
-#include "host/example_batch.h"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/backends/backend.h"
-#include "host/binary_cache.h"
+#include "host/cache/binary_cache.h"
 #include "host/scheduling/corrections.h"
 
 #include <functional>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/clock.h"
-#include "host/supply.h"
+#include "host/core/supply.h"
+#include "host/threads/clock.h"
 
 #include <deque>
 #include <mutex>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "network/client/application_state.h"
 #include "network/client/group.h"
-#include "network/client/ledger.h"
 #include "network/client/workers.h"
 
 #include <shared_mutex>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/client_settings.h"
+#include "emulator/settings/client_settings.h"
 #include "network/address.h"
 #include "network/client/link.h"
 #include "network/client/tls.h"

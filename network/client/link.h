@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clhsm.pb.h"
-#include "host/clock.h"
+#include "host/threads/clock.h"
 
 #include <functional>
 #include <memory>

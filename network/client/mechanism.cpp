@@ -1,7 +1,7 @@
 #include "network/client/mechanism.h"
 
 #include "clhsm/pdcp.h"
-#include "emulator/origin.h"
+#include "emulator/calls/origin.h"
 
 namespace clhsm::remote {
 namespace {

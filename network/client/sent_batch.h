@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/batch.h"
+#include "host/core/batch.h"
 #include "network/client/client.h"
 
 namespace clhsm::remote {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/calls/call.h"
-#include "emulator/outbox.h"
+#include "emulator/calls/completion_queue.h"
 #include "network/client/mechanism.h"
 
 #include <bit>

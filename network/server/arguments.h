@@ -2,8 +2,8 @@
 #pragma once
 
 #include "clhsm.pb.h"
+#include "emulator/calls/origin.h"
 #include "emulator/error.h"
-#include "emulator/origin.h"
 
 namespace clhsm::server {
 

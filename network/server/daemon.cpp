@@ -1,6 +1,6 @@
 #include "network/server/daemon.h"
 
-#include "emulator/configuration.h"
+#include "emulator/settings/configuration.h"
 #include "network/channel.h"
 #include "network/server/grpc_log.h"
 #include "network/server/log.h"

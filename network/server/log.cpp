@@ -1,6 +1,6 @@
 #include "network/server/log.h"
 
-#include "host/clock.h"
+#include "host/threads/clock.h"
 #include "support/handles.h"
 #include "support/patience.h"
 #include "support/signals.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "clhsm.pb.h"
-#include "host/clock.h"
-#include "host/request.h"
+#include "host/core/async_batch.h"
+#include "host/threads/clock.h"
 #include "network/server/condition.h"
 
 namespace clhsm::server {

@@ -2,7 +2,7 @@
 #ifndef CLHSM_HASH_KECCAK_H
 #define CLHSM_HASH_KECCAK_H
 
-#include "pq/tile.h"
+#include "lattice/tile.h"
 
 // Rates in words, and the byte that ends each kind of input.
 enum { SHAKE128_RATE = 42, SHAKE256_RATE = 34, SHA3_256_RATE = 34, SHA3_512_RATE = 18 };

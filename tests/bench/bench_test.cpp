@@ -1,4 +1,4 @@
-#include "bench/packets.h"
+#include "bench/workloads/packets.h"
 #include "tests/support/shell.h"
 
 namespace clhsm::test {

@@ -1,7 +1,7 @@
 // `clhsm-bench report`, and the soak.
-#include "bench/comparison/charts.h"
-#include "bench/comparison/page.h"
-#include "bench/sodium.h"
+#include "bench/peers/sodium.h"
+#include "bench/report/charts.h"
+#include "bench/report/page.h"
 #include "tests/support/shell.h"
 
 namespace clhsm::test {

@@ -1,6 +1,6 @@
 // Sequences of calls on the module's entry points, from a caller that is logged in and has keys.
 #include "clients/suci/home_network_keys.h"
-#include "emulator/administration.h"
+#include "emulator/administration/partitions.h"
 #include "support/temporary_directory.h"
 #include "tests/fuzz/call_arguments.h"
 #include "tests/fuzz/driver.h"

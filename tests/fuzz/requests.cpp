@@ -1,5 +1,5 @@
 // clhsmd's decoder and all that is behind it, as a client that is logged in and has keys.
-#include "emulator/administration.h"
+#include "emulator/administration/partitions.h"
 #include "network/server/arguments.h"
 #include "network/server/dispatcher.h"
 #include "support/temporary_directory.h"

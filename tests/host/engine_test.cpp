@@ -1,9 +1,9 @@
 #include "host/engine.h"
 
-#include "host/example_batch.h"
+#include "host/core/example_batch.h"
 #include "host/operations/pipelines.h"
 #include "host/operations/signatures.h"
-#include "host/thread_pool.h"
+#include "host/threads/thread_pool.h"
 #include "tests/support/token.h"
 
 namespace clhsm::test {

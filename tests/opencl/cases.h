@@ -1,10 +1,10 @@
 // Seeded items, made with OpenSSL alone, and what each must give.
 #pragma once
 
-#include "bench/reference.h"
 #include "host/crypto/hash.h"
 #include "host/operations/ecdsa.h"
 #include "host/operations/suci.h"
+#include "reference/curves.h"
 
 #include <numeric>
 

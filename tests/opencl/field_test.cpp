@@ -1,5 +1,5 @@
-#include "bench/reference.h"
 #include "host/operations/suci.h"
+#include "reference/curves.h"
 #include "tests/kernels.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"

@@ -1,4 +1,4 @@
-#include "bench/reference_milenage.h"
+#include "reference/milenage.h"
 #include "host/operations/authentication.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/backends.h"

@@ -1,6 +1,6 @@
 #include "clients/token/columns.h"
 #include "host/crypto/hash.h"
-#include "host/crypto/post_quantum_key.h"
+#include "host/lattice/post_quantum_key.h"
 #include "tests/support/token.h"
 
 #include <set>

@@ -1,4 +1,4 @@
-#include "emulator/meter.h"
+#include "emulator/partition/meter.h"
 #include "tests/support/token.h"
 
 #include <dlfcn.h>

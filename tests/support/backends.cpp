@@ -3,7 +3,7 @@
 #include "host/backends/native_backend.h"
 #include "host/backends/opencl_backend.h"
 #include "host/backends/openssl_backend.h"
-#include "host/example_batch.h"
+#include "host/core/example_batch.h"
 #include "host/operations/suci.h"
 #include "tests/support/catch.h"
 

@@ -1,9 +1,9 @@
 // Packets whose results come from the plain algorithms.
 #pragma once
 
-#include "bench/plain_packets.h"
-#include "bench/reference.h"
 #include "host/packets/operation.h"
+#include "reference/curves.h"
+#include "reference/packets.h"
 
 #include <map>
 

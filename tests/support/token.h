@@ -1,10 +1,10 @@
 // A fresh home with the module loaded as a client loads it.
 #pragma once
 
-#include "bench/reference.h"
 #include "clients/suci/home_network_keys.h"
-#include "emulator/administration.h"
+#include "emulator/administration/partitions.h"
 #include "host/operations/suci_examples.h"
+#include "reference/curves.h"
 #include "support/temporary_directory.h"
 #include "tests/support/daemon.h"
 

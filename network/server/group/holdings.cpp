@@ -1,6 +1,6 @@
 #include "network/server/group/holdings.h"
 
-#include "emulator/mirror.h"
+#include "emulator/replication/mirror.h"
 #include "network/server/log.h"
 #include "support/folder_lock.h"
 #include "support/whole_file.h"

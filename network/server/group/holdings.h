@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/history.h"
+#include "emulator/replication/history.h"
 #include "network/server/accounts.h"
 #include "network/trust/group_record.h"
 

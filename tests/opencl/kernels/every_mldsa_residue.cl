@@ -1,5 +1,5 @@
 // An item is the first of 8,192 numbers, in four bytes. It fails if Decompose of any is not the standard's.
-#include "pq/mldsa_ring.h"
+#include "lattice/mldsa_ring.h"
 
 STAGE(every_mldsa_residue) {
     const Word first = bytes_word(chunk_input(chunk, 0), 0);

@@ -1,5 +1,5 @@
 // An item is a number, in four bytes. It fails if ML-KEM's compression of it is not the standard's, at any width.
-#include "pq/mlkem_ring.h"
+#include "lattice/mlkem_ring.h"
 
 STAGE(every_mlkem_residue) {
     const Word a = bytes_word(chunk_input(chunk, 0), 0) - RING_Q;

@@ -1,0 +1,189 @@
+#include "bench/harness/measure.h"
+
+#include "bench/meters/energy.h"
+#include "bench/meters/utilisation.h"
+#include "support/cores.h"
+
+#include <chrono>
+#include <cmath>
+#include <deque>
+#include <fstream>
+
+namespace clhsm::bench {
+namespace {
+
+// OpenSSL's rate does not depend on the count, so it gets a part of a large batch.
+constexpr std::size_t openssl_items_per_core = 8192;
+
+double rate_of(std::size_t count, const std::function<void()>& work) {
+    return static_cast<double>(count) / seconds_for(work);
+}
+
+// How far `work` raises the resident memory at its peak, if the system can tell.
+std::optional<double> added_mib(const std::function<void()>& work) {
+    const bool peak_is_reset = (std::ofstream("/proc/self/clear_refs") << "5" << std::flush).good();
+    const std::optional<double> before = memory_mib("VmRSS:");
+    work();
+    const std::optional<double> peak = memory_mib("VmHWM:");
+    if (!peak_is_reset || !before || !peak) return std::nullopt;
+    return std::max(0.0, *peak - *before);
+}
+
+void measure_batches(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
+    const auto run = [&](std::size_t count) {
+        CLHSM_BATCH batch = workload.batch();
+        batch.ulItemCount = count;
+        session.module().check(session.module().batch().Run(session.handle(), &batch), "run a batch");
+    };
+    workload.poison();
+    result.added_mib = added_mib([&] { run(result.count); });
+
+    const std::size_t rival_count = std::min(result.count, openssl_items_per_core * usable_cores());
+    const auto rival_rate = [&](ItemCheck (Workload::*through)() const, const char* who) {
+        return rate_of(rival_count, [&] {
+            on_all_cores(rival_count, [&](std::size_t begin, std::size_t end) {
+                check_all(begin, end, (workload.*through)(), who);
+            });
+        });
+    };
+    std::vector<double> sodium_rates;
+    for (std::size_t i = 0; i < plan.runs; i++) {
+        workload.poison();
+        result.rates.push_back(rate_of(result.count, [&] { run(result.count); }));
+        check_results(workload, result.count);
+        result.checked += result.count;
+        if (!plan.against_openssl) continue;
+        result.openssl_rates.push_back(rival_rate(&Workload::through_openssl, "OpenSSL"));
+        if (workload.through_sodium()) sodium_rates.push_back(rival_rate(&Workload::through_sodium, "libsodium"));
+    }
+    std::sort(sodium_rates.begin(), sodium_rates.end());
+    if (!sodium_rates.empty()) result.more.emplace_back("libsodium_per_second", std::round(median(sodium_rates)));
+    if (!plan.meters_energy) return;
+
+    // The meters move only every few milliseconds or tenths of a second, so the batches run with no pause for checks.
+    double items = 0;
+    const std::optional<Energy> energy =
+        energy_for(device_for(session, workload.batch(), result.count).starts_with("gpu"), [&] {
+            workload.poison();
+            for (double seconds = 0; seconds < 3; items += static_cast<double>(result.count))
+                seconds += seconds_for([&] { run(result.count); });
+        });
+    check_results(workload, result.count);
+    if (!energy) return;
+    result.more.emplace_back("per_joule", items / energy->joules);
+    result.energy_of = energy->parts;
+}
+
+// Each thread has a session of its own.
+void measure_single_calls(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
+    std::deque<client::Session> sessions;
+    std::vector<ItemCheck> module;
+    std::vector<ItemCheck> openssl;
+    for (std::size_t i = 0; i < plan.threads; i++) {
+        module.push_back(
+            workload.through_single_calls(sessions.emplace_back(session.module(), slot_of(session)).handle()));
+        openssl.push_back(workload.through_openssl());
+    }
+    const auto rate_through = [&](const std::vector<ItemCheck>& checks, const char* who) {
+        return rate_of(result.count, [&] {
+            on_threads(plan.threads, result.count, [&](std::size_t share, std::size_t begin, std::size_t end) {
+                check_all(begin, end, checks[share], who);
+            });
+        });
+    };
+    check_all(0, 1, module.front(), "the module");
+    for (std::size_t i = 0; i < plan.runs; i++) {
+        workload.poison();
+        result.rates.push_back(rate_through(module, "the module"));
+        if (workload.checks_calls_later()) check_results(workload, result.count);
+        result.checked += result.count;
+        if (plan.against_openssl && openssl.front()) result.openssl_rates.push_back(rate_through(openssl, "OpenSSL"));
+    }
+}
+
+} // namespace
+
+void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who) {
+    for (std::size_t item = begin; item < end; item++) {
+        if (!check(item))
+            throw std::runtime_error(std::string(who) + " gave a wrong result for item " + std::to_string(item));
+    }
+}
+
+void check_results(const Workload& workload, std::size_t count, std::size_t first) {
+    const ItemCheck is_right = [&](std::size_t item) { return workload.is_right(item); };
+    const auto check = [&](std::size_t begin, std::size_t end) {
+        check_all(first + begin, first + end, is_right, "the module");
+    };
+    return count < 4096 ? check(0, count) : on_all_cores(count, check);
+}
+
+std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
+    if (!session.module().has_batches()) return "another module";
+    if (batch.pMechanism == nullptr) return "openssl";
+    batch.ulItemCount = count;
+    return session.device_for(batch);
+}
+
+bool warm_up_finds_gpu(const client::Session& session, const CLHSM_BATCH& batch) {
+    const client::Module& module = session.module();
+    module.check(module.batch().WarmUp(session.handle(), &batch), "start the devices");
+    return device_for(session, batch, usual_count(true)).starts_with("gpu");
+}
+
+CK_SLOT_ID slot_of(const client::Session& session) {
+    CK_SESSION_INFO info{};
+    session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read a session");
+    return info.slotID;
+}
+
+double seconds_for(const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::unique_ptr<client::Session> open_own_partition(const client::Module& module) {
+    const ByteView pin = bytes_of("benchmark");
+    if (!module.tokens().front().is_initialized())
+        client::set_user_pin(module, client::initialize_token(module, "benchmark", pin), pin, pin);
+    auto session = std::make_unique<client::Session>(module, 0);
+    session->login(CKU_USER, pin);
+    return session;
+}
+
+double median(const std::vector<double>& sorted) {
+    return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+}
+
+Measurement measure(const client::Session& session, const WorkloadKind& kind, const Plan& plan) {
+    const bool single = plan.workload.single || !kind.has_batches;
+    const std::unique_ptr<Workload> workload = kind.make(session, plan.workload);
+
+    Measurement result;
+    result.is_single = single;
+    const std::size_t usual = single
+                                  ? 1024 * plan.threads
+                                  : usual_count(warm_up_finds_gpu(session, workload->batch())) / workload->smaller_by();
+    if (plan.against_openssl && kind.has_batches && !workload->through_openssl())
+        throw std::runtime_error("this OpenSSL cannot do " + kind.name +
+                                 "; ML-KEM and ML-DSA need version 3.5 or later");
+    result.count = plan.workload.count != 0 ? plan.workload.count : usual;
+    workload->generate(result.count);
+    if (single) {
+        measure_single_calls(session, *workload, plan, result);
+    } else if (plan.rate != 0) {
+        measure_stream(session, *workload, plan, result);
+    } else if (plan.soak_items != 0) {
+        measure_soak(session, *workload, plan, result);
+    } else {
+        measure_batches(session, *workload, plan, result);
+    }
+    // Asked last, so that a device that was set aside on the way is not named.
+    if (result.device.empty()) result.device = device_for(session, workload->batch(), single ? 1 : result.count);
+    std::sort(result.rates.begin(), result.rates.end());
+    std::sort(result.openssl_rates.begin(), result.openssl_rates.end());
+    return result;
+}
+
+} // namespace clhsm::bench

@@ -1,0 +1,128 @@
+#include "reference/milenage.h"
+#include "bench/harness/items.h"
+
+#include <openssl/rand.h>
+
+namespace clhsm::bench {
+namespace {
+
+using reference::random_bytes;
+
+constexpr std::size_t vector_size = sizeof(reference::Milenage::Vector);
+constexpr std::array<std::uint8_t, 2> amf{0x80, 0x00};
+
+// Each item has its own wrapped Ki and SQN. They share OP, and the module draws each RAND.
+class MilenageWorkload final : public Workload {
+public:
+    MilenageWorkload(const client::Session& session, const WorkloadOptions& options)
+        : session_(session),
+          options_(options),
+          random_(fresh_random()),
+          storage_key_(random_bytes(random_, 32)),
+          op_(random_bytes(random_, 16)) {
+        key_ = MilenageWorkload::make_key(session);
+        parameters_.pEncOPc = op_.data();
+        parameters_.ulEncOPcLen = op_.size();
+        std::copy(amf.begin(), amf.end(), parameters_.amf);
+    }
+
+    CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
+        return session.create(client::Template()
+                                  .number(CKA_CLASS, CKO_SECRET_KEY)
+                                  .number(CKA_KEY_TYPE, CKK_AES)
+                                  .bytes(CKA_VALUE, storage_key_)
+                                  .flag(CKA_SIGN, true));
+    }
+
+    void generate(std::size_t count) override {
+        keys_.allocate(session_, false, count, 16);
+        wrapped_.allocate(session_, options_.pinned, count, 24);
+        sequences_.allocate(session_, options_.pinned, count, 6);
+        vectors_.allocate(session_, options_.pinned, count, vector_size);
+        lengths_.resize(count);
+        statuses_.resize(count);
+        on_all_cores(count, [&](std::size_t begin, std::size_t end) {
+            reference::Random random = fresh_random();
+            reference::Milenage provisioning(storage_key_);
+            for (std::size_t item = begin; item < end; item++) {
+                keys_.set(item, random_bytes(random, 16));
+                wrapped_.set(item, provisioning.wrap(keys_.at(item)));
+                sequences_.set(item, random_bytes(random, 6));
+                if (is_damaged(item)) wrapped_.at(item).back() ^= 1;
+            }
+        });
+    }
+
+    CLHSM_BATCH batch() override {
+        columns_ = {wrapped_.as(CLHSM_COLUMN_WRAPPED_KEY), sequences_.as(CLHSM_COLUMN_SEQUENCE),
+                    vectors_.as(CLHSM_COLUMN_RESULT, lengths_.data())};
+        return {sizeof(CLHSM_BATCH), CKF_SIGN,        &mechanism_,      key_, statuses_.size(),
+                columns_.data(),     columns_.size(), statuses_.data(), 0};
+    }
+
+    void poison() override {
+        vectors_.fill(0xff);
+        std::fill(lengths_.begin(), lengths_.end(), UINT32_MAX);
+        std::fill(statuses_.begin(), statuses_.end(), UINT32_MAX);
+    }
+
+    bool is_right(std::size_t item) const override {
+        if (is_damaged(item)) return statuses_[item] == CKR_WRAPPED_KEY_INVALID && vectors_.at(item)[0] == 0xff;
+        thread_local reference::Milenage checker(storage_key_); // a vector does not depend on that key
+        const ByteView rand = vectors_.at(item).first(16);
+        const bool is_fresh = item % 2 == 0 || !same_bytes(rand, vectors_.at(item - 1).first(16));
+        return statuses_[item] == CKR_OK && lengths_[item] == vector_size && is_fresh &&
+               same_bytes(vectors_.at(item),
+                          checker.vector(keys_.at(item), op_, false, rand, join({sequences_.at(item), amf})));
+    }
+
+    bool checks_calls_later() const override { return true; }
+
+    ItemCheck through_single_calls(CK_SESSION_HANDLE handle) override {
+        return [this, handle](std::size_t item) {
+            CK_MILENAGE_SIGN_PARAMS parameters = parameters_;
+            parameters.pEncKi = wrapped_.at(item).data();
+            parameters.ulEncKiLen = wrapped_.at(item).size();
+            std::copy_n(sequences_.at(item).begin(), sizeof parameters.sqn, parameters.sqn);
+            CK_MECHANISM mechanism{CKM_MILENAGE, &parameters, sizeof parameters};
+            CK_ULONG size = vector_size;
+            const client::Module& module = session_.module();
+            module.check(module->C_SignInit(handle, &mechanism, key_), "start Milenage");
+            statuses_[item] =
+                static_cast<std::uint32_t>(module->C_Sign(handle, nullptr, 0, vectors_.at(item).data(), &size));
+            lengths_[item] = static_cast<std::uint32_t>(size);
+            return true;
+        };
+    }
+
+    ItemCheck through_openssl() const override {
+        return [this, network = std::make_shared<reference::Milenage>(storage_key_)](std::size_t item) {
+            const auto key = network->unwrap(wrapped_.at(item));
+            reference::Milenage::Block rand{};
+            if (!key || RAND_bytes(rand.data(), rand.size()) != 1) return is_damaged(item);
+            network->vector(*key, op_, false, rand, join({sequences_.at(item), amf}));
+            return same_bytes(*key, keys_.at(item));
+        };
+    }
+
+private:
+    const client::Session& session_;
+    WorkloadOptions options_;
+    reference::Random random_;
+    Bytes storage_key_;
+    Bytes op_;
+    CK_OBJECT_HANDLE key_ = CK_INVALID_HANDLE;
+    CK_MILENAGE_SIGN_PARAMS parameters_{};
+    CK_MECHANISM mechanism_{CKM_MILENAGE, &parameters_, sizeof parameters_};
+    Column keys_, wrapped_, sequences_, vectors_;
+    std::vector<std::uint32_t> lengths_, statuses_;
+    std::array<CLHSM_COLUMN, 3> columns_{};
+};
+
+} // namespace
+
+std::unique_ptr<Workload> make_milenage(const client::Session& session, const WorkloadOptions& options) {
+    return std::make_unique<MilenageWorkload>(session, options);
+}
+
+} // namespace clhsm::bench

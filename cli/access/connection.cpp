@@ -1,0 +1,38 @@
+#include "cli/access/connection.h"
+
+#include "cli/input/pin.h"
+
+namespace clhsm::cli {
+
+Connection::Connection(const client::Module& module, const Options& options)
+    : options_(options), session_(module, module.find_token(options.partition).slot) {}
+
+void Connection::login() const {
+    session_.login(options_.role.value_or(CKU_CRYPTO_OFFICER), read_pin(user_pin, options_.pin_file));
+}
+
+client::HomeNetworkKey Connection::public_key() const {
+    const std::string id = std::to_string(options_.key_id.value());
+    const auto find = [&](CK_OBJECT_CLASS half) { // those that the SIDF library would use
+        return client::find_keys(session_, half, options_.key_id.value(), client::SigningKeys::if_they_derive);
+    };
+    std::vector<client::HomeNetworkKey> keys = find(CKO_PUBLIC_KEY);
+    if (keys.empty()) {
+        try {
+            login();
+        } catch (const std::runtime_error& error) {
+            throw std::runtime_error("the partition shows no key with id " + id + " before a login, and " +
+                                     error.what());
+        }
+        keys = find(CKO_PRIVATE_KEY);
+        for (client::HomeNetworkKey& key : keys)
+            key.handle =
+                session_.create(client::with_public_value(client::key_template(CKO_PUBLIC_KEY, key.profile),
+                                                          key.profile, client::public_value_of(session_, key)));
+    }
+    if (keys.empty()) throw std::runtime_error("the partition has no key with id " + id + ", signing keys aside");
+    if (keys.size() > 1) throw std::runtime_error("the partition has several keys with id " + id);
+    return keys.front();
+}
+
+} // namespace clhsm::cli

@@ -1,0 +1,183 @@
+// `clhsm devices`, `tune` and `selftest`. They leave out CLHSM_DEVICE and CLHSM_TUNING, being the commands for finding
+// out what those can be.
+#include "cli/commands/commands.h"
+#include "cli/output/list_filter.h"
+#include "cli/output/listing.h"
+#include "emulator/settings/configuration.h"
+#include "host/cache/saved_tuning.h"
+#include "host/diagnostics/thorough_test.h"
+#include "host/diagnostics/tuner.h"
+#include "host/error.h"
+#include "host/operations/pipelines.h"
+#include "support/paths.h"
+
+#include <sys/utsname.h>
+
+#include <iostream>
+
+namespace clhsm::cli {
+namespace {
+
+using host::Candidate;
+using Rows = std::vector<std::vector<Cell>>;
+
+host::Settings survey_settings() {
+    return {.limits = emulator::read_configuration(clhsm_home()).limits, .cache = host::default_cache_directory()};
+}
+
+// A line on a terminal, for as long as this lives.
+class Activity {
+public:
+    explicit Activity(const std::string& text) {
+        if (is_shown_) std::cerr << text << "; the first time builds its kernels";
+    }
+    Activity(const Activity&) = delete;
+    Activity& operator=(const Activity&) = delete;
+    ~Activity() {
+        if (is_shown_) std::cerr << "\r\x1b[K";
+    }
+
+private:
+    bool is_shown_ = isatty(STDERR_FILENO) == 1;
+};
+
+std::size_t whole(double number) { return static_cast<std::size_t>(std::llround(number)); }
+
+std::vector<const host::Pipeline*> chosen_pipelines(const Options& options) {
+    std::vector<const host::Pipeline*> chosen = host::all_pipelines();
+    std::erase_if(chosen, [&](const host::Pipeline* one) { return !one->name.starts_with(options.operation); });
+    if (chosen.empty()) throw std::runtime_error("no operation's name starts with " + in_quotes(options.operation));
+    return chosen;
+}
+
+std::string known_answer_verdict(host::Backend& backend) {
+    for (const host::Pipeline* pipeline : host::all_pipelines()) {
+        if (const std::string fault = backend.find_fault(*pipeline); !fault.empty())
+            return "failed " + std::string(pipeline->name) + ": " + fault;
+    }
+    return "passed";
+}
+
+Cell tuning_in_use(host::Backend& backend) {
+    try {
+        return backend.configuration();
+    } catch (const host::DeviceError&) {
+        return {}; // the self-test gives the reason
+    }
+}
+
+std::string choose_tuning(const Candidate& candidate, const std::string& name, const host::Settings& settings) {
+    const host::Tuning best = host::search_tunings(candidate, [&](const host::Tuning& tuning) {
+        std::cerr << name << ", " << tuning.text() << ": ";
+        try {
+            const double speed = host::try_tuning(candidate, settings, tuning);
+            std::cerr << with_commas(speed) << " a second\n";
+            return speed;
+        } catch (const host::DeviceError& error) {
+            std::cerr << error.what() << '\n';
+            throw;
+        }
+    });
+    if (!host::save_tuning(settings.cache, candidate.identity(), best))
+        throw std::runtime_error("cannot write to " + in_quotes(settings.cache.string()) +
+                                 "; CLHSM_CACHE names another folder");
+    return best.text();
+}
+
+std::string describe_system() {
+    utsname system{};
+    uname(&system);
+    return std::string("clhsm " CLHSM_VERSION " on ") + system.sysname + " " + system.machine + ", " +
+           std::to_string(usable_cores()) + " cores";
+}
+
+std::string describe_driver(const Candidate& candidate) {
+    if (!candidate.device) return candidate.identity();
+    return candidate.device->driver + "; " + std::to_string(candidate.device->compute_units) + " compute units";
+}
+
+} // namespace
+
+ExitStatus devices(const Options& options) {
+    const host::Settings settings = survey_settings();
+    host::ThreadPool pool;
+    Rows rows;
+    for (const Candidate& candidate : host::find_candidates({}, settings.limits)) {
+        const auto backend = candidate.make(settings, pool);
+        const Activity activity("Testing " + backend->name());
+        rows.push_back({candidate.index, std::string(candidate.kind), backend->name(), tuning_in_use(*backend),
+                        known_answer_verdict(*backend)});
+    }
+    print_listing({"index", "backend", "name", "tuning", "self_test"}, rows, options.json);
+    return all_good;
+}
+
+ExitStatus tune(const Options& options) {
+    const host::Settings settings = survey_settings();
+    const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
+    host::ThreadPool pool;
+    ExitStatus status = all_good;
+    Rows rows;
+    for (const Candidate& candidate : host::find_candidates(options.device, settings.limits)) {
+        const std::string name = candidate.make(settings, pool)->name();
+        try {
+            const std::string tuning = candidate.kind == "openssl" ? "" : choose_tuning(candidate, name, settings);
+            for (const host::Pipeline* pipeline : pipelines) {
+                const Activity activity("Timing " + std::string(pipeline->name));
+                const auto [latency, per_second] = host::record_speed(candidate, settings, *pipeline);
+                rows.push_back({candidate.index, name, tuning, std::string(pipeline->name),
+                                whole(latency.count() * 1e6), whole(per_second)});
+            }
+        } catch (const host::DeviceError& error) {
+            std::cerr << "clhsm: " << name << " cannot be tuned: " << error.what() << '\n';
+            status = some_refused;
+        }
+    }
+    print_listing({"index", "name", "tuning", "operation", "latency_us", "per_second"}, rows, options.json);
+    return status;
+}
+
+ExitStatus selftest(const Options& options) {
+    host::Settings settings = survey_settings();
+    const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
+    host::ThreadPool pool;
+    ExitStatus status = all_good;
+    const std::vector<Candidate> candidates = host::find_candidates(options.device, settings.limits);
+    Rows all;
+    if (!options.json) print(describe_system() + "\n");
+    for (const Candidate& candidate : candidates) {
+        Rows rows;
+        std::string name;
+        for (const host::Tuning& build :
+             candidate.kind == "openssl" ? std::vector<host::Tuning>(1) : candidate.builds()) {
+            settings.tuning = build;
+            for (const host::Pipeline* pipeline : pipelines) {
+                // Each starts afresh, so that one that hangs does not take the others with it.
+                const auto backend = candidate.make(settings, pool);
+                name = backend->name();
+                const Activity activity("Testing " + std::string(pipeline->name) + " on " + name);
+                const host::TestResult result = host::test_thoroughly(*backend, *pipeline);
+                if (!result.fault.empty()) status = some_refused;
+                rows.push_back({build.text(), std::string(pipeline->name), result.items,
+                                result.fault.empty() ? Cell(whole(result.per_second)) : Cell(),
+                                result.fault.empty() ? "passed" : "failed: " + result.fault});
+                all.push_back({describe_system(), candidate.index, name, describe_driver(candidate)});
+                all.back().insert(all.back().end(), rows.back().begin(), rows.back().end());
+            }
+        }
+        if (options.json) continue;
+        print("\n" + std::to_string(candidate.index) + ": " + (candidate.device ? name : std::string(candidate.kind)) +
+              " (" + describe_driver(candidate) + ")\n");
+        print_listing({"tuning", "operation", "checked", "per_second", "result"}, rows, false);
+    }
+    if (options.json) {
+        print_listing({"system", "index", "name", "driver", "tuning", "operation", "checked", "per_second", "result"},
+                      all, true);
+    } else {
+        print(status == all_good ? "\nAll passed.\n"
+                                 : "\nSome failed. A device gets no work that it fails its known answers for.\n");
+    }
+    return status;
+}
+
+} // namespace clhsm::cli

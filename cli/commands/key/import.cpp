@@ -1,0 +1,164 @@
+// Bringing in home-network keys: one from a file, or all of a core's. The store takes them in one write, which no
+// PKCS#11 call offers, so through a server a failure has to be undone.
+#include "cli/access/connection.h"
+#include "cli/access/object_session.h"
+#include "cli/input/encodings.h"
+#include "cli/key_files/core_configuration.h"
+#include "cli/output/list_filter.h"
+#include "cli/output/listing.h"
+#include "emulator/objects/description.h"
+#include "emulator/objects/keys.h"
+#include "emulator/sessions/key_making.h"
+#include "emulator/settings/configuration.h"
+#include "support/paths.h"
+#include "support/points.h"
+
+#include <sys/prctl.h>
+
+#include <iostream>
+
+namespace clhsm::cli {
+namespace {
+
+struct Imported {
+    Bytes point;
+    bool is_new;
+};
+
+Attributes attributes_of(const client::Template& object) {
+    Attributes attributes;
+    for (const CK_ATTRIBUTE& given : object.attributes())
+        attributes.set(given.type, {static_cast<const std::uint8_t*>(given.pValue), given.ulValueLen});
+    return attributes;
+}
+
+// The public values of the partition's home-network keys of one class and id.
+using StoredValues = std::function<std::vector<Bytes>(CK_OBJECT_CLASS, const CoreKey&)>;
+
+Bytes public_value(const CoreKey& given, const Attributes& key) {
+    return client::public_value_in(given.key.profile, key.bytes(CKA_PUBLIC_KEY_INFO));
+}
+
+// Adds to `missing` the halves that the partition lacks. Throws if the key is none, or its id holds another.
+Imported plan_import(const StoredValues& stored, const CoreKey& given, std::vector<client::Template>& missing) {
+    const auto half = [&](CK_OBJECT_CLASS kind) { return client::stored_key(kind, given.key.profile, given.id); };
+    const client::Template private_key =
+        half(CKO_PRIVATE_KEY).bytes(given.key.is_seed() ? CKA_SEED : CKA_VALUE, given.key.value);
+    Bytes point;
+    try {
+        point = public_value(given, emulator::import_object(attributes_of(private_key)));
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error("cannot import the key with id " + std::to_string(given.id) + ": " + error.what());
+    }
+
+    const auto add_if_missing = [&](CK_OBJECT_CLASS kind, const client::Template& object) {
+        const std::vector<Bytes> values = stored(kind, given);
+        if (std::count(values.begin(), values.end(), point) != std::ssize(values)) client::throw_taken(given.id);
+        if (values.empty()) missing.push_back(object);
+        return values.empty();
+    };
+    add_if_missing(CKO_PUBLIC_KEY, client::with_public_value(half(CKO_PUBLIC_KEY), given.key.profile, point));
+    return {point, add_if_missing(CKO_PRIVATE_KEY, private_key)};
+}
+
+std::vector<Imported> plan_all(const StoredValues& stored, const std::vector<CoreKey>& keys,
+                               std::vector<client::Template>& missing) {
+    std::vector<Imported> results;
+    results.reserve(keys.size());
+    for (const CoreKey& key : keys) results.push_back(plan_import(stored, key, missing));
+    return results;
+}
+
+std::vector<Imported> import_through_server(const Options& options, const std::vector<CoreKey>& keys) {
+    const client::Module module(client::bundled_module());
+    const Connection connection(module, options);
+    connection.login();
+    const client::Session& session = connection.session();
+    const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
+        std::vector<Bytes> values;
+        for (const client::HomeNetworkKey& key :
+             client::find_keys(session, kind, given.id, client::SigningKeys::included))
+            values.push_back(client::public_value_of(session, key));
+        return values;
+    };
+    std::vector<client::Template> missing;
+    std::vector<Imported> results = plan_all(stored, keys, missing);
+    std::vector<CK_OBJECT_HANDLE> made;
+    made.reserve(missing.size());
+    try {
+        for (const client::Template& object : missing) made.push_back(session.create(object));
+    } catch (const std::runtime_error&) {
+        for (const CK_OBJECT_HANDLE object : made)
+            module.check(module->C_DestroyObject(session.handle(), object), "undo a failed import; run it again");
+        throw;
+    }
+    return results;
+}
+
+std::vector<Imported> import_all(const Options& options, const std::vector<CoreKey>& keys) {
+    if (!emulator::read_configuration(clhsm_home()).client.servers.empty()) return import_through_server(options, keys);
+    const ObjectSession objects(options);
+    const AdministrationLock lock;
+    const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
+        std::vector<Bytes> values;
+        const client::Template wanted =
+            client::Template().number(CKA_CLASS, kind).bytes(CKA_ID, bytes_of_value(given.id));
+        for (const CK_OBJECT_HANDLE handle : objects.search(attributes_of(wanted))) {
+            if (const Attributes key = objects.read(handle); has_profile(key))
+                values.push_back(public_value(given, key));
+        }
+        return values;
+    };
+    std::vector<client::Template> missing;
+    std::vector<Imported> results = plan_all(stored, keys, missing);
+    std::vector<Attributes> wanted(missing.size());
+    std::transform(missing.begin(), missing.end(), wanted.begin(), attributes_of);
+    emulator::create_objects(objects.session(), std::move(wanted));
+    return results;
+}
+
+// The core never reads its PublicKey, so a wrong one stops nothing. But SIMs may have been made from it.
+void warn_if_misstated(const CoreKey& key, ByteView point) {
+    const Bytes stated = parse_hex(key.stated_public_key).value_or(Bytes());
+    if (key.stated_public_key.empty() || same_bytes(stated, point) || stated == compress_point(point)) return;
+    std::cerr << "clhsm: warning: the PublicKey of id " << unsigned{key.id}
+              << " does not belong to its PrivateKey; SIMs need the one below\n";
+}
+
+ExitStatus import_from_core(const Options& options) {
+    std::vector<CoreKey> keys;
+    std::vector<Imported> results;
+    try {
+        keys = read_core_keys(options.core, options.file);
+        results = import_all(options, keys);
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(std::string(error.what()) + "; no key was imported");
+    }
+    std::vector<std::vector<Cell>> rows;
+    for (std::size_t i = 0; i < keys.size(); i++) {
+        const Bytes& point = results[i].point;
+        warn_if_misstated(keys[i], point);
+        rows.push_back({std::size_t{keys[i].id}, client::letter_of(keys[i].key.profile),
+                        results[i].is_new ? "imported" : "present",
+                        to_hex(options.uncompressed ? point : compress_point(point))});
+    }
+    print_listing({"hn_id", "profile", "state", "public_key"}, rows, options.json);
+    return all_good;
+}
+
+} // namespace
+
+ExitStatus key_import(const Options& options) {
+    prctl(PR_SET_DUMPABLE, 0); // the libraries that parse key files do not wipe their copies
+    if (!options.core.empty()) return import_from_core(options);
+    if (!options.key_id) return object_import(options);
+    const auto parse = [&](ByteView contents) {
+        return parse_key_file(contents, options.profile, "--profile", key_passphrase_from(options));
+    };
+    const CoreKey key{options.key_id.value(), read_key_file(options.file, parse)};
+    print(std::string(import_all(options, {key}).front().is_new ? "Imported" : "Already have") + " the profile " +
+          client::letter_of(key.key.profile) + " key with id " + std::to_string(key.id) + ".\n");
+    return all_good;
+}
+
+} // namespace clhsm::cli

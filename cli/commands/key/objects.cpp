@@ -1,0 +1,168 @@
+// The verbs that show, change and delete any object.
+#include "cli/access/object_session.h"
+#include "cli/output/list_filter.h"
+#include "cli/output/listing.h"
+#include "emulator/objects/dates.h"
+#include "emulator/objects/description.h"
+#include "emulator/objects/rules.h"
+#include "emulator/store/replica.h"
+#include "support/text.h"
+#include "support/utc.h"
+
+#include <openssl/evp.h>
+
+namespace clhsm::cli {
+namespace {
+
+constexpr auto property_names = std::to_array<UseName>({{"sensitive", CKA_SENSITIVE},
+                                                        {"extractable", CKA_EXTRACTABLE},
+                                                        {"trusted", CKA_TRUSTED},
+                                                        {"wrap-with-trusted", CKA_WRAP_WITH_TRUSTED},
+                                                        {"wrap-only", CKA_CLHSM_WRAP_ONLY}});
+
+std::string words_for(const Attributes& object, std::span<const UseName> names) {
+    std::string words;
+    for (const UseName& name : names) {
+        if (object.flag(name.flag)) append_item(words, ",", name.word);
+    }
+    return words;
+}
+
+std::string properties_of(const emulator::Object& whole, emulator::Partition& partition) {
+    const Attributes& object = whole.attributes();
+    std::string words = words_for(object, property_names);
+    const bool shows_duty = object.flag(CKA_TRUSTED) || object.flag(CKA_CLHSM_WRAP_ONLY);
+    const emulator::Duties duties = has_secrets(object) ? partition.duties_of(whole) : 0;
+    if (const std::string names = emulator::names_of(duties & ~(shows_duty ? emulator::Duty::wrapping : 0U));
+        !names.empty())
+        append_item(words, ",", names);
+    for (const auto& [name, type] : {std::pair("start=", CKA_START_DATE), {"end=", CKA_END_DATE}}) {
+        if (const std::optional<emulator::Day> day = emulator::parse_date(object.bytes_or_none(type)))
+            append_item(words, ",", name + utc_date(std::chrono::sys_seconds(*day).time_since_epoch().count()));
+    }
+    return words;
+}
+
+Attributes changes_for(const Attributes& object, const Options& options) {
+    Attributes changes;
+    if (!options.new_label.empty()) changes.set(CKA_LABEL, bytes_of(options.new_label));
+    for (const UseName& use : use_names) {
+        if (!options.uses.empty() && object.has(use.flag))
+            changes.set_flag(use.flag, std::count(options.uses.begin(), options.uses.end(), use.word) > 0);
+    }
+    if (options.start_date && object.has(CKA_START_DATE)) changes.set(CKA_START_DATE, *options.start_date);
+    if (options.end_date && object.has(CKA_END_DATE)) changes.set(CKA_END_DATE, *options.end_date);
+    if (options.unextractable && has_secrets(object)) changes.set_flag(CKA_EXTRACTABLE, false);
+    if (options.only_trusted_wrap && has_secrets(object)) changes.set_flag(CKA_WRAP_WITH_TRUSTED, true);
+    return changes;
+}
+
+ExitStatus set_trust(const Options& options, bool is_trusted) {
+    const auto is_picked = picker(options);
+    Home home(options);
+    const emulator::Login login = home.login(home.partition(), CKU_SO);
+    emulator::Replica::Update all;
+    {
+        emulator::Store::Transaction transaction(home.store(), emulator::Store::Access::read);
+        all = emulator::Replica(login).catch_up(
+            transaction, transaction.partition(login.slot).value_or(emulator::PartitionRecord()));
+    }
+    std::erase_if(all.objects, [&](const auto& stored) {
+        return !is_picked(stored.second) || !stored.second.has(CKA_TRUSTED) || is_duty_record(stored.second);
+    });
+    if (all.objects.empty()) throw_none_picked();
+    // Otherwise a crypto officer could slip in a key of their own under the same label.
+    if (is_trusted && all.objects.size() > 1)
+        throw std::runtime_error("several objects match; pick one with --class or --ouid");
+    for (const auto& [id, object] : all.objects) {
+        emulator::set_trust(home.store(), login, id, object, is_trusted);
+        report(is_trusted ? "Trusted" : "No longer trusted:", object);
+    }
+    return all_good;
+}
+
+} // namespace
+
+ExitStatus object_list(const Options& options) {
+    const ObjectSession objects(options);
+    std::vector<std::vector<Cell>> rows;
+    for (const CK_OBJECT_HANDLE handle : objects.search({})) {
+        const Attributes object = objects.read(handle);
+        rows.push_back({class_name_of(object), type_name_of(object), to_hex(object.bytes_or_none(CKA_ID)),
+                        std::string(text_of(object.bytes(CKA_LABEL))), words_for(object, use_names),
+                        properties_of(*objects.session().object(handle), objects.session().partition()),
+                        to_hex(object.bytes(CKA_OUID))});
+    }
+    print_listing({"class", "type", "id", "label", "uses", "properties", "ouid"}, rows, options.json);
+    return all_good;
+}
+
+ExitStatus object_public(const Options& options) {
+    picker(options);
+    const ObjectSession objects(options);
+    std::set<Bytes> keys;
+    for (const CK_OBJECT_HANDLE handle : objects.picked())
+        keys.insert(to_bytes(objects.read(handle).bytes_or_none(CKA_PUBLIC_KEY_INFO)));
+    keys.erase(Bytes());
+    if (keys.size() != 1)
+        throw std::runtime_error(keys.empty() ? "that object has no public key"
+                                              : "several keys match; pick one with --ouid");
+
+    std::string pem = "-----BEGIN PUBLIC KEY-----\n";
+    for (ByteView rest = *keys.begin(); !rest.empty(); rest = rest.subspan(std::min<std::size_t>(rest.size(), 48))) {
+        std::array<std::uint8_t, 65> line{};
+        const int size =
+            EVP_EncodeBlock(line.data(), rest.data(), static_cast<int>(std::min<std::size_t>(rest.size(), 48)));
+        pem.append(text_of(ByteView(line).first(static_cast<std::size_t>(size)))).append("\n");
+    }
+    print(pem + "-----END PUBLIC KEY-----\n");
+    return all_good;
+}
+
+ExitStatus object_set(const Options& options) {
+    if (options.new_label.empty() && options.uses.empty() && !options.unextractable && !options.only_trusted_wrap &&
+        !options.start_date && !options.end_date)
+        throw std::runtime_error("say what to change; see --help");
+    picker(options);
+    const ObjectSession objects(options);
+    emulator::Session& session = objects.session();
+    const std::vector<CK_OBJECT_HANDLE> handles = objects.picked();
+    // Tried on all first, so that a pair is not left half changed.
+    for (const CK_OBJECT_HANDLE handle : handles) {
+        const Attributes object = objects.read(handle);
+        edit_attributes(object, changes_for(object, options), {.is_strict = session.partition().is_strict()});
+    }
+    for (const CK_OBJECT_HANDLE handle : handles) {
+        const Attributes changes = changes_for(objects.read(handle), options);
+        if (changes.empty()) continue;
+        session.partition().edit(session.caller(), handle, changes);
+        report("Changed", objects.read(handle));
+    }
+    return all_good;
+}
+
+ExitStatus object_delete(const Options& options) {
+    picker(options);
+    const ObjectSession objects(options);
+    std::vector<CK_OBJECT_HANDLE> handles = objects.picked();
+    for (const CK_OBJECT_HANDLE handle : handles) {
+        if (!objects.read(handle).flag(CKA_DESTROYABLE))
+            throw std::runtime_error("an object's CKA_DESTROYABLE is false");
+        if (!options.yes) report("Would delete", objects.read(handle));
+    }
+    if (!options.yes) throw std::runtime_error("nothing was deleted; give --yes to do it");
+    // Private keys last, so that no public key is ever left without one.
+    std::stable_partition(handles.begin(), handles.end(),
+                          [&](CK_OBJECT_HANDLE handle) { return !has_secrets(objects.read(handle)); });
+    for (const CK_OBJECT_HANDLE handle : handles) {
+        const Attributes object = objects.read(handle);
+        objects.session().partition().destroy(objects.session().caller(), handle);
+        report("Deleted", object);
+    }
+    return all_good;
+}
+
+ExitStatus object_trust(const Options& options) { return set_trust(options, true); }
+ExitStatus object_distrust(const Options& options) { return set_trust(options, false); }
+
+} // namespace clhsm::cli

@@ -1,0 +1,111 @@
+// A test PKI in a folder, and its vehicles' traffic on standard output.
+#include "cli/access/connection.h"
+#include "cli/input/capture.h"
+#include "cli/output/list_filter.h"
+#include "clients/rsu/times.h"
+#include "clients/traffic/traffic.h"
+#include "support/der.h"
+#include "support/points.h"
+#include "support/text.h"
+
+#include <fstream>
+
+namespace clhsm::cli {
+namespace {
+
+constexpr std::array<const char*, 4> output_names{"root.cert", "authority.cert", "unit.cert", "verdicts.txt"};
+
+class OutputFile {
+public:
+    explicit OutputFile(const std::filesystem::path& path) : path_(path), stream_(path, std::ios::binary) {}
+
+    void write(std::string_view contents) {
+        if (!(stream_ << contents << std::flush)) throw std::runtime_error("cannot write " + in_quotes(path_.string()));
+    }
+
+private:
+    std::filesystem::path path_;
+    std::ofstream stream_;
+};
+
+client::Template private_key_named(const std::string& label) {
+    return client::Template().number(CKA_CLASS, CKO_PRIVATE_KEY).bytes(CKA_LABEL, bytes_of(label));
+}
+
+Bytes certify_stored_key(const traffic::Traffic& traffic, const client::Session& session, const Options& options) {
+    const std::vector<CK_OBJECT_HANDLE> keys =
+        session.find(private_key_named(options.label).number(CKA_KEY_TYPE, CKK_EC));
+    if (keys.size() != 1)
+        throw std::runtime_error("the partition needs one EC private key with the label " + in_quotes(options.label));
+    const Bytes encoded = session.read(keys.front(), CKA_EC_POINT);
+    const Bytes point = compress_point(der::unwrap(der::octet_string, encoded).value_or(encoded));
+    for (const rsu::Curve curve :
+         {rsu::Curve::p256, rsu::Curve::brainpool256, rsu::Curve::brainpool384, rsu::Curve::p384}) {
+        if (same_bytes(session.read(keys.front(), CKA_EC_PARAMS), rsu::identifier_of(curve)))
+            return traffic.pki().certify(curve, point, traffic.validity());
+    }
+    throw std::runtime_error("the key must be on P-256, P-384, brainpoolP256r1 or brainpoolP384r1");
+}
+
+// An implicit certificate decides its holder's key, so none can be made for a key that is there already.
+Bytes store_implicit_key(const traffic::Traffic& traffic, const client::Session& session, const Options& options) {
+    const AdministrationLock lock;
+    client::Template key = private_key_named(options.label);
+    if (!session.find(key).empty())
+        throw std::runtime_error("an implicit certificate cannot be made for the existing key " +
+                                 in_quotes(options.label) +
+                                 "; give a new label to have a key stored under it, or leave out --implicit");
+    const traffic::Holder holder = traffic.pki().issue(true, traffic.validity());
+    key.number(CKA_KEY_TYPE, CKK_EC).bytes(CKA_EC_PARAMS, rsu::identifier_of(holder.curve));
+    key.bytes(CKA_VALUE, holder.private_key).flag(CKA_TOKEN, true).flag(CKA_SIGN, true).flag(CKA_DECRYPT, false);
+    session.create(key);
+    return holder.certificate;
+}
+
+Bytes certify_unit(const traffic::Traffic& traffic, const Options& options) {
+    const client::Module module(client::bundled_module());
+    const Connection connection(module, options);
+    connection.login();
+    const auto certify = options.road.traffic.is_implicit ? store_implicit_key : certify_stored_key;
+    return certify(traffic, connection.session(), options);
+}
+
+} // namespace
+
+ExitStatus v2x_generate(const Options& options) {
+    traffic::Road road = options.road.traffic;
+    road.start = options.road.time != 0 ? options.road.time : rsu::system_time_now();
+    if (road.is_implicit && size_on(road.curve) != 32) throw std::runtime_error("--implicit needs a 256-bit curve");
+    const std::filesystem::path folder = options.road.folder;
+    for (const char* name : output_names) {
+        if (exists(folder / name))
+            throw std::runtime_error(in_quotes((folder / name).string()) + " exists already, and is left as it is");
+    }
+    std::optional<CaptureWriter> capture;
+    if (road.framing == CLHSM_RSU_ETHERNET) capture.emplace();
+    traffic::Traffic traffic(road);
+    create_directories(folder);
+    const Bytes unit = options.label.empty() ? Bytes() : certify_unit(traffic, options);
+
+    OutputFile(folder / output_names[0]).write(text_of(traffic.pki().root().certificate));
+    OutputFile(folder / output_names[1]).write(text_of(traffic.pki().authority().certificate));
+    if (!unit.empty()) OutputFile(folder / output_names[2]).write(text_of(unit));
+    OutputFile verdicts(folder / output_names[3]);
+    for (std::size_t left = road.vehicles * options.road.seconds * traffic::messages_per_second; left > 0;) {
+        std::string lines;
+        std::string expected;
+        for (const traffic::Heard& heard : traffic.next(std::min<std::size_t>(left, 16384))) {
+            if (capture) capture->write(heard.frame, heard.time);
+            if (!capture) lines.append(to_hex(heard.frame)).push_back('\n');
+            expected.append(heard.verdict == CLHSM_RSU_VALID ? "" : "invalid: ")
+                .append(clhsm_rsu_verdict_name(heard.verdict))
+                .push_back('\n');
+            left--;
+        }
+        capture ? capture->flush() : print(lines);
+        verdicts.write(expected);
+    }
+    return all_good;
+}
+
+} // namespace clhsm::cli

@@ -1,0 +1,13 @@
+// Keeping a member's copy of a partition equal to the primary's. It needs no PIN, since the keys stay sealed.
+#pragma once
+
+#include "emulator/administration/backup.h"
+
+namespace clhsm::emulator {
+
+// Makes the same slot of `store` hold the partition's keys, PINs and policy. The store keeps its own audit log and
+// counts. Returns whether anything changed. Throws, and changes nothing, if that would lose a change that the source
+// has never had.
+bool mirror_partition(Store& store, const SavedPartition& source);
+
+} // namespace clhsm::emulator

@@ -1,0 +1,20 @@
+// clhsm.toml, which docs/scheduling.md and docs/network.md describe.
+#pragma once
+
+#include "emulator/settings/client_settings.h"
+#include "host/core/settings.h"
+
+namespace clhsm::emulator {
+
+struct Configuration {
+    host::Limits limits;
+    ClientSettings client;
+};
+
+// Throws std::runtime_error with the line and what is wrong there.
+Configuration parse_configuration(std::string_view text);
+
+// From the home's clhsm.toml, or the defaults if there is none. CLHSM_SERVER and CLHSM_CLIENT_CERT come before it.
+Configuration read_configuration(const std::filesystem::path& home);
+
+} // namespace clhsm::emulator

@@ -1,0 +1,36 @@
+// The builds of the kernels for the host, and what running any of them needs.
+#pragma once
+
+#include "host/core/operation.h"
+
+#include <string>
+#include <vector>
+
+namespace clhsm::host {
+
+// Those that this processor can run, as indexes into a stage's Kernel::native. The fastest is first.
+std::vector<std::size_t> runnable_native_builds();
+const NativeBuild& native_build(std::size_t index);
+InstructionSet best_instructions();
+
+std::string host_kernels_name(InstructionSet instructions);
+
+// What a stage's native function takes of a chunk.
+struct NativeArguments {
+    const std::uint32_t* places;
+    const std::uint8_t* input;
+    std::uint32_t* verdicts;
+    std::uint8_t* output;
+    void* scratch;
+    const std::uint32_t* key;
+    const std::uint32_t* table;
+    std::uint32_t count;
+    std::uint32_t columns;
+};
+
+void run_native_stages(std::span<const Stage> stages, std::size_t build, const NativeArguments& chunk);
+
+// Overwrites what kernels have spilled below the caller's frame.
+void wipe_stack();
+
+} // namespace clhsm::host

@@ -1,0 +1,163 @@
+#include "host/opencl/packet_queue.h"
+
+#include "host/crypto/library.h"
+#include "host/error.h"
+#include "host/native/builds.h"
+
+namespace clhsm::host::cl {
+
+PacketStation::PacketStation(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys,
+                             std::size_t items)
+    : context_(context),
+      device_(device),
+      keys_(keys),
+      limits_(items),
+      queue_(create_queue(context, device)),
+      launcher_(queue_.get(), device, programs),
+      staging_(context, queue_.get(), limits_.bytes),
+      staged_orders_(context, queue_.get(), 2 * items * sizeof(PacketOrder)),
+      memory_(create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE},
+                             limits_.device_bytes(), nullptr)),
+      orders_(create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_ONLY},
+                             staged_orders_.bytes().size(), nullptr)),
+      chunk_(limits_, staging_.bytes().data(), reinterpret_cast<PacketOrder*>(staged_orders_.bytes().data())),
+      checker_({best_instructions(), true}) {}
+
+const PacketKey& PacketStation::key_of(const Packet& packet, std::size_t step) const {
+    return *(is_mac(chunk_.steps()[step].algorithm) ? packet.integrity_key : packet.cipher_key);
+}
+
+bool PacketStation::submit(Job& job, const Station::Route& route) {
+    ByteView input;
+    {
+        const Job::Access access = job.access();
+        if (!chunk_.fill(access.batch, access.supply, route.chunk_items)) return false;
+        const ByteView in_place = chunk_.input_in_place();
+        source_ = in_place.empty() ? nullptr : route.pinned(in_place);
+        input = chunk_.arrange(source_ ? in_place : ByteView());
+        for (std::size_t step = 0; step < chunk_.steps().size(); step++) {
+            Ring& ring = rings_.at(step);
+            ring.number = static_cast<const PacketOperation&>(*access.batch.operation)
+                              .ring_for(chunk_.steps()[step].algorithm)
+                              ->number();
+            ring.slots = 0;
+            for (const Packet& packet : chunk_.packets())
+                ring.slots = std::max<std::size_t>(ring.slots, key_of(packet, step).slot + 1);
+        }
+    }
+    peak_input_ = std::max(peak_input_, input.size());
+    peak_output_ = std::max(peak_output_, chunk_.output_size());
+    peak_staged_ = std::max({peak_staged_, peak_output_, source_ ? 0 : input.size()});
+    is_busy_ = true;
+    const auto send = [&](const Buffer& buffer, ByteView bytes) {
+        if (bytes.empty()) return;
+        check(clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_FALSE, 0, bytes.size(), bytes.data(), 0, nullptr,
+                                   nullptr),
+              "copy to the device");
+    };
+    send(memory_, input);
+    send(orders_, staged_orders_.bytes().first(chunk_.steps().size() * chunk_.packets().size() * sizeof(PacketOrder)));
+    bring_keys(job);
+    launch(route.shape);
+    start_reading();
+    return true;
+}
+
+void PacketStation::bring_keys(Job& job) {
+    for (std::size_t step = 0; step < chunk_.steps().size(); step++) {
+        Ring& ring = rings_.at(step);
+        ring.table = keys_.table(context_, device_, ring.number, chunk_.steps()[step].algorithm, ring.slots);
+        KeyTable::Delivery delivery;
+        {
+            const Job::Access access = job.access();
+            std::vector<const PacketKey*> missing;
+            for (const Packet& packet : chunk_.packets()) {
+                if (!ring.table->has(key_of(packet, step))) missing.push_back(&key_of(packet, step));
+            }
+            delivery = ring.table->pack(std::move(missing));
+        }
+        ring.table->upload(delivery);
+    }
+}
+
+void PacketStation::launch(const Shape& shape) {
+    const auto count = static_cast<cl_uint>(chunk_.packets().size());
+    for (cl_uint step = 0; step < chunk_.steps().size(); step++) {
+        const auto [algorithm, sharers] = chunk_.steps()[step];
+        const AlgorithmFacts& facts = facts_of(algorithm);
+        launcher_.launch(*facts.kernel, shape, divide_up(std::size_t{count} * sharers, shape.lanes), memory_.get(),
+                         rings_.at(step).table->memory(), orders_.get(), step * count, count, sharers, facts.variant);
+    }
+}
+
+void PacketStation::start_reading() {
+    if (chunk_.output_size() != 0) {
+        check(clEnqueueReadBuffer(queue_.get(), memory_.get(), CL_FALSE, limits_.input_bytes(), chunk_.output_size(),
+                                  staging_.bytes().data(), 0, nullptr, nullptr),
+              "copy from the device");
+    }
+    check(clFlush(queue_.get()), "start a chunk");
+}
+
+Seconds PacketStation::repeat(const Shape& shape) {
+    is_busy_ = true;
+    const cl_uint zero = 0;
+    check(clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, limits_.input_bytes(), limits_.bytes, 0,
+                              nullptr, nullptr),
+          "clear the output");
+    check(clFinish(queue_.get()), "clear the output");
+    const Clock::time_point start = Clock::now();
+    launch(shape);
+    check(clFinish(queue_.get()), "run a chunk");
+    const Seconds taken = Clock::now() - start;
+    start_reading();
+    return taken;
+}
+
+// One packet, drawn at random, is computed on the host as well. So is the last, which a kernel that stops early misses.
+void PacketStation::spot_check(const PacketOperation& operation) {
+    const ErrorQueueScope errors;
+    for (const std::size_t position : {random_below(chunk_.packets().size()), chunk_.packets().size() - 1}) {
+        Packet packet = chunk_.packets()[position];
+        Secret expected(packet.output.size());
+        Secret given(packet.output.size());
+        packet.output = expected;
+        if (checker_.run_one(operation, packet) != chunk_.result_at(operation, position, given) ||
+            !same_secrets(given, expected))
+            throw WrongAnswer("its result for a packet differs from the host's");
+    }
+}
+
+void PacketStation::collect(Job& job) {
+    check(clFinish(queue_.get()), "run a chunk");
+    is_busy_ = false;
+    const Job::Access access = job.access();
+    spot_check(static_cast<const PacketOperation&>(*access.batch.operation));
+    job.note_delivery();
+    chunk_.deliver(access.batch);
+}
+
+void PacketStation::wipe() {
+    const cl_uint zero = 0;
+    for (const auto& [offset, size] : {std::pair{std::size_t{0}, std::exchange(peak_input_, 0)},
+                                       {limits_.input_bytes(), std::exchange(peak_output_, 0)}}) {
+        if (size == 0) continue;
+        is_busy_ = true;
+        // Errors are negative.
+        wipe_result_ = std::min({wipe_result_,
+                                 clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, offset,
+                                                     round_up(size, sizeof zero), 0, nullptr, nullptr),
+                                 clFlush(queue_.get())});
+    }
+}
+
+cl_int PacketStation::end() {
+    const cl_int finished = std::exchange(is_busy_, false) ? clFinish(queue_.get()) : CL_SUCCESS;
+    clhsm::wipe(staging_.bytes().data(), std::exchange(peak_staged_, 0));
+    chunk_.reset();
+    rings_ = {};
+    source_.reset();
+    return std::min(std::exchange(wipe_result_, CL_SUCCESS), finished);
+}
+
+} // namespace clhsm::host::cl

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "host/opencl/chunk_queue.h"
+#include "host/opencl/device_keys.h"
+#include "host/packets/chunk.h"
+#include "host/packets/packet_host.h"
+
+namespace clhsm::host::cl {
+
+// A Station for packets. Results always come back through its own memory: they are checked before they can overwrite
+// their input, and a device that has hung cannot write to the caller's later.
+class PacketStation {
+public:
+    PacketStation(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys, std::size_t items);
+
+    // As a Station's.
+    bool submit(Job& job, const Station::Route& route);
+    void collect(Job& job);
+    void wipe();
+    cl_int end();
+
+    // Clears the last chunk's output and computes it again from the input that the device still holds, for `collect`.
+    // Returns the time from the first kernel's launch to the last one's end.
+    Seconds repeat(const Shape& shape);
+
+private:
+    struct Ring {
+        std::uint64_t number = 0;
+        std::size_t slots = 0;
+        std::shared_ptr<KeyTable> table{};
+    };
+
+    const PacketKey& key_of(const Packet& packet, std::size_t step) const;
+    void bring_keys(Job& job);
+    void launch(const Shape& shape);
+    void start_reading();
+    void spot_check(const PacketOperation& operation);
+
+    cl_context context_;
+    cl_device_id device_;
+    DeviceKeys& keys_;
+    PacketChunk::Limits limits_;
+    Queue queue_;
+    Launcher launcher_;
+    PinnedMemory staging_;
+    PinnedMemory staged_orders_;
+    Buffer memory_;
+    Buffer orders_;
+    PacketChunk chunk_;
+    PacketHost checker_;
+
+    std::array<Ring, 2> rings_;            // for each step
+    std::shared_ptr<PinnedMemory> source_; // which a hung device may read much later
+    // The most that any chunk of this batch has used, which is what has to be wiped.
+    std::size_t peak_input_ = 0;
+    std::size_t peak_output_ = 0;
+    std::size_t peak_staged_ = 0;
+    bool is_busy_ = false;
+    cl_int wipe_result_ = CL_SUCCESS;
+};
+
+} // namespace clhsm::host::cl

@@ -1,0 +1,58 @@
+// Hashes tr and M' into mu (FIPS 204 algorithms 7 and 8), and leaves each item pending. M' is the second input and then
+// the third, whose lengths differ from lane to lane.
+#include "hash/keccak.h"
+#include "lattice/mldsa_rows.h"
+
+typedef struct {
+    global const uchar *prefix;
+    global const uchar *message;
+    uint message_start; // counted from the start of tr, as is the end
+    uint end;
+} Hashed;
+
+INLINE uint hashed_word(Hashed hashed, global const uint *tr, uint position) {
+    if (position < 64) return tr[position / 4];
+    if (position > hashed.end) return 0;
+    if (position >= hashed.message_start && position + 4 <= hashed.end)
+        return load_le32(hashed.message + (position - hashed.message_start));
+    uint word = 0;
+    ROLLED for (uint at = position; at < position + 4 && at <= hashed.end; at++) {
+        const uint byte = at == hashed.end            ? SHAKE_END
+                          : at < hashed.message_start ? hashed.prefix[at - 64]
+                                                      : hashed.message[at - hashed.message_start];
+        word |= byte << 8 * (at - position);
+    }
+    return word;
+}
+
+STAGE(mldsa_message) {
+    const uint block_size = 4 * SHAKE256_RATE;
+    const Bytes prefix = chunk_input(chunk, 1);
+    const Bytes message = chunk_input(chunk, 2);
+    const Bytes all = bytes_slice(message, (Word)(0u), 64u + prefix.size.all + message.size.all);
+    const Word last_block = all.size.all / block_size;
+
+    Keccak state;
+    Word mu[16];
+    EACH(i, 25) state.at[i] = (Long)(0ul);
+    EACH(i, 16) mu[i] = (Word)(0u);
+    const uint blocks = bytes_longest(all) / block_size + 1;
+    LOOP(block, blocks) {
+        WordLanes words[SHAKE256_RATE];
+        LOOP(lane, LANES) {
+            const Hashed hashed = {chunk.input + prefix.offset.lane[lane], chunk.input + message.offset.lane[lane],
+                                   64 + prefix.size.lane[lane], all.size.lane[lane]};
+            LOOP(i, SHAKE256_RATE)
+            words[i].lane[lane] = hashed_word(hashed, chunk.key + CLHSM_KEY_PUBLIC_HASH, block * block_size + 4 * i);
+        }
+        const Word is_last = is_equal(last_block, (Word)(block));
+        EACH(i, SHAKE256_RATE) keccak_add(&state, i, words[i].all);
+        keccak_add(&state, SHAKE256_RATE - 1, is_last << 31);
+        keccak_permute(&state);
+        EACH(i, 16) mu[i] |= keccak_word(&state, i) & (0u - is_last);
+    }
+    EACH(i, 16) *scratch_word(chunk, ROW_MU + i) = mu[i];
+    *scratch_word(chunk, ROW_ATTEMPTS) = (Word)(0u);
+    *scratch_word(chunk, ROW_VERDICT) = (Word)(CLHSM_VERDICT_PENDING);
+    chunk_finish(chunk);
+}

@@ -1,0 +1,172 @@
+// A fixed-against-random-key test of how long kernels take. Usage: key-timing DEVICE [BATCHES], where DEVICE is
+// gpu, cpu or an OpenCL device's index from `clhsm devices`. It is run by hand, since it needs a quiet machine.
+//
+// Each batch draws its class at random: a key that is nearly all zeros, or a random one. Welch's t compares the two
+// classes' times, whole and without their slowest tenth and half. A planted leak shows what size of leak it can see.
+#include "host/core/example_batch.h"
+#include "host/diagnostics/candidates.h"
+#include "host/diagnostics/fresh_examples.h"
+#include "host/opencl/runtime.h"
+#include "host/operations/pipelines.h"
+#include "support/text.h"
+#include "tests/planted_kernels.h"
+
+#include <cmath>
+#include <deque>
+#include <iomanip>
+#include <iostream>
+#include <random>
+
+namespace {
+
+using namespace clhsm;
+using namespace clhsm::host;
+
+constexpr double threshold = 4.5;
+constexpr std::size_t keys_in_class = 256;
+constexpr std::size_t batch_size = 63;
+constexpr std::size_t packet_example = 14; // 519 bytes, under keys of the class and not the published one
+
+// The kernels of the batch under way. The device's own clock times them, since the host's threads would add
+// far more noise.
+std::vector<cl_event>& launches() {
+    static std::vector<cl_event> events;
+    return events;
+}
+
+double take_kernel_microseconds() {
+    if (launches().empty()) throw std::runtime_error("that is no OpenCL device");
+    cl_ulong nanoseconds = 0;
+    for (cl_event event : std::exchange(launches(), {})) {
+        std::array<cl_ulong, 2> times{};
+        for (const cl_uint end : {0U, 1U})
+            cl::check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START + end, sizeof(cl_ulong), &times.at(end),
+                                              nullptr),
+                      "time a kernel");
+        nanoseconds += times[1] - times[0];
+        clReleaseEvent(event);
+    }
+    return static_cast<double>(nanoseconds) / 1000;
+}
+
+// The real operation, perhaps with the planted stage after its own.
+class Timed final : public Operation {
+public:
+    Timed(KnownAnswers answers, const Pipeline& pipeline)
+        : answers_(std::move(answers)),
+          pipeline_(pipeline),
+          batch_(pipeline.is_for_packets ? *answers_.operation : *this,
+                 std::span(answers_.examples).subspan(pipeline.is_for_packets ? packet_example : 0, 1), batch_size) {}
+
+    std::size_t input_count() const override { return answers_.operation->input_count(); }
+    Admission admit(const Inputs& inputs) const override { return answers_.operation->admit(inputs); }
+    // With no spot check, which would add OpenSSL's time.
+    std::shared_ptr<Worker> worker() const override { return nullptr; }
+    const Pipeline* pipeline() const override { return &pipeline_; }
+    Secret kernel_key() const override { return answers_.operation->kernel_key(); }
+
+    double microseconds_on(Backend& backend) {
+        batch_.reset();
+        backend.run_untested(batch_.batch());
+        if (const std::string fault = batch_.first_fault(); !fault.empty()) throw std::runtime_error(fault);
+        return take_kernel_microseconds();
+    }
+
+private:
+    KnownAnswers answers_;
+    const Pipeline& pipeline_;
+    ExampleBatch batch_;
+};
+
+struct Difference {
+    double microseconds = 0;
+    double t = 0;
+};
+
+Difference compare(const std::array<std::vector<double>, 2>& times, double longest) {
+    std::array<double, 2> means{};
+    double variance = 0;
+    for (std::size_t side = 0; side < 2; side++) {
+        std::vector<double> kept = times.at(side);
+        std::erase_if(kept, [&](double time) { return time > longest; });
+        const auto count = static_cast<double>(kept.size());
+        for (const double time : kept) means.at(side) += time / count;
+        for (const double time : kept) variance += std::pow(time - means.at(side), 2) / (count - 1) / count;
+    }
+    return {means[1] - means[0], (means[1] - means[0]) / std::sqrt(variance)};
+}
+
+// True if the classes differ.
+bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::size_t batches) {
+    std::vector<Stage> stages(real.stages.begin(), real.stages.end());
+    if (is_planted) stages.push_back({&kernels::planted_leak});
+    Pipeline pipeline = real;
+    pipeline.stages = stages;
+    std::deque<Timed> prepared; // the classes take turns, so that neither has memory of its own
+    for (std::size_t number = 0; number < 2 * keys_in_class; number++)
+        prepared.emplace_back(fresh_examples(real, real.is_for_packets ? packet_example + 1 : 1,
+                                             number % 2 == 0 ? Keys::sparse : Keys::random),
+                              pipeline);
+    for (Timed& one : prepared) one.microseconds_on(backend);
+
+    std::mt19937_64 random(std::random_device{}());
+    std::array<std::vector<double>, 2> times;
+    std::vector<double> all;
+    for (std::size_t batch = 0; batch < batches; batch++) {
+        const std::size_t number = random() % prepared.size();
+        all.push_back(times.at(number % 2).emplace_back(prepared[number].microseconds_on(backend)));
+    }
+    std::sort(all.begin(), all.end());
+    Difference largest;
+    for (const std::size_t kept : {all.size(), all.size() * 9 / 10, all.size() / 2}) {
+        const Difference difference = compare(times, all[kept - 1]);
+        if (!(std::abs(difference.t) <= std::abs(largest.t))) largest = difference;
+    }
+    std::cout << real.name << (is_planted ? " with a planted leak" : "") << std::fixed << std::setprecision(3)
+              << ": median " << all[all.size() / 2] << " us, difference " << largest.microseconds
+              << " us, t = " << largest.t << std::endl;
+    return !(std::abs(largest.t) < threshold);
+}
+
+} // namespace
+
+// The linker sends the library's calls here.
+extern "C" {
+decltype(clCreateCommandQueue) __real_clCreateCommandQueue;
+decltype(clEnqueueNDRangeKernel) __real_clEnqueueNDRangeKernel;
+
+cl_command_queue __wrap_clCreateCommandQueue(cl_context context, cl_device_id device,
+                                             cl_command_queue_properties properties, cl_int* code) {
+    return __real_clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE, code);
+}
+
+cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                                     const size_t* items, const size_t* group, cl_uint waits, const cl_event* wait_list,
+                                     cl_event* /*event*/) {
+    return __real_clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group, waits, wait_list,
+                                         &launches().emplace_back());
+}
+}
+
+int main(int argc, char** argv) try {
+    const std::size_t batches = argc == 3 ? parse_number(argv[2]).value_or(0) : 20000;
+    if (argc < 2 || argc > 3 || batches < 100) throw std::runtime_error("usage: key-timing DEVICE [BATCHES, from 100]");
+    const Settings settings = Settings::from_environment();
+    ThreadPool pool;
+    const auto backend = find_candidates(argv[1], settings.limits).front().make(settings, pool);
+    std::cout << backend->name() << ", " << backend->configuration() << '\n';
+    bool has_leak = false;
+    for (const Pipeline* pipeline : all_pipelines()) {
+        // Signing takes as long as its attempts do, and the other lattice keys are public.
+        if (pipeline->is_bulky() && !pipeline->name.ends_with("decaps") && !pipeline->name.starts_with("suci"))
+            continue;
+        if (pipeline->is_for_packets || !pipeline->known_answers().operation->kernel_key().empty())
+            has_leak |= shows_leak(*backend, *pipeline, false, batches);
+    }
+    if (!shows_leak(*backend, suci_a_pipeline, true, batches))
+        throw std::runtime_error("the planted leak was not seen, so this says little");
+    return has_leak ? 1 : 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+}
