@@ -31,11 +31,11 @@ struct Options {
 
 // The embedded module gets a partition in a temporary home. A server or another module holds real keys, so it is never
 // initialised: the benchmark logs in to a token that exists.
-std::unique_ptr<client::Session> open_session(const client::Module& module, const Options& options) {
+std::unique_ptr<client::TokenSession> open_session(const client::Module& module, const Options& options) {
     if (module.has_batches() && !options.is_served) return open_own_partition(module);
     const ByteView pin = bytes_of(environment("CLHSM_PIN"));
     if (pin.empty()) throw std::runtime_error("a server or another module needs its user's PIN in CLHSM_PIN");
-    auto session = std::make_unique<client::Session>(module, module.find_token(options.partition).slot);
+    auto session = std::make_unique<client::TokenSession>(module, module.find_token(options.partition).slot);
     session->login(CKU_USER, pin);
     return session;
 }

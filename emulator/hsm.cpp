@@ -17,7 +17,7 @@ Hsm::Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::uniqu
 
 Hsm::~Hsm() {
     for (Sessions& stripe : sessions_) {
-        for (const auto& entry : stripe.open) entry.second->outbox().close();
+        for (const auto& entry : stripe.open) entry.second->completions().close();
     }
     for (const auto& entry : partitions_) entry.second->save_counts(Store::Patience::wait);
 }
@@ -123,7 +123,7 @@ bool Hsm::try_close(CK_SESSION_HANDLE handle) {
     const auto node = stripe.open.extract(handle);
     lock.unlock();
     if (node.empty()) return false;
-    node.mapped()->outbox().close();
+    node.mapped()->completions().close();
     node.mapped()->partition().close_session(node.mapped()->caller());
     return true;
 }

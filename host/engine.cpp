@@ -48,11 +48,11 @@ struct Engine::Parts {
     Settings settings;
     ThreadPool pool;
     Scheduler scheduler;
-    RequestQueue queue;
+    BatchQueue queue;
     alignas(64) std::atomic<std::size_t> single_callers{0};
     // With fewer callers, batches would be too small to fill vector lanes.
     std::size_t crowd = settings.may_start_threads && !settings.forces_openssl() ? 4 * usable_cores() : SIZE_MAX;
-    GatheringJudge judge;
+    GatheringPolicy gathering;
 };
 
 Engine::Engine(Settings settings) {
@@ -62,7 +62,7 @@ Engine::Engine(Settings settings) {
 
 Engine::~Engine() {
     parts_.reset();
-    wait_for_errands();
+    wait_for_background_work();
 }
 
 void Engine::run(const Batch& batch) {
@@ -72,7 +72,7 @@ void Engine::run(const Batch& batch) {
     const std::size_t callers = ++parts_->single_callers;
     const ScopeExit leave([&] { parts_->single_callers--; });
     const bool joins_others = callers >= parts_->crowd && !parts_->queue.has_large_work() && !is_ending() &&
-                              parts_->judge.should_gather(Clock::now());
+                              parts_->gathering.should_gather(Clock::now());
     if (!joins_others || !run_gathered(batch)) parts_->scheduler.run(batch);
 }
 
@@ -97,7 +97,7 @@ Status Engine::run_one(const Operation& operation, const InputColumns& inputs, B
     return static_cast<Status>(status);
 }
 
-void Engine::submit(Request request) {
+void Engine::submit(AsyncBatch request) {
     check_size(request.batch);
     if (parts_->settings.may_start_threads && !is_ending()) return parts_->queue.submit(std::move(request));
     request.done(attempt([&] { parts_->scheduler.run(request.batch); }));
@@ -113,8 +113,8 @@ std::string Engine::describe(const Operation& operation, std::size_t count, bool
 
 EngineStatus Engine::status() {
     EngineStatus status{{}, parts_->queue.items()};
-    for (const auto& keeper : parts_->scheduler.keepers())
-        status.devices.push_back({keeper->device().name, keeper->is_set_aside()});
+    for (const auto& supervisor : parts_->scheduler.supervisors())
+        status.devices.push_back({supervisor->device().name, supervisor->is_set_aside()});
     return status;
 }
 

@@ -25,7 +25,7 @@ public:
     Status run_one(const Operation& operation, const InputColumns& inputs, ByteSpan& output);
 
     // Returns at once, unless there may be no threads. If it throws, as it does Overloaded, `done` is not called.
-    void submit(Request request);
+    void submit(AsyncBatch request);
 
     // Waits until every device that could help with the operation is ready, or has been set aside.
     void warm_up(const Operation& operation);

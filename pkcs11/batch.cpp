@@ -26,7 +26,7 @@ emulator::Task prepare_as_asked(const Session* session, const CLHSM_BATCH& batch
     }
     emulator::require(session != nullptr, CKR_SESSION_HANDLE_INVALID, "a batch with a key needs a session");
     const bool has_key = batch.hKey != CK_INVALID_HANDLE || !family.items_name_keys;
-    emulator::Request request =
+    emulator::MechanismRequest request =
         make_request(session->partition(), use, given, has_key ? std::optional(batch.hKey) : std::nullopt);
     request.is_batch = true;
     require_no_second_login(request);
@@ -137,17 +137,17 @@ CK_RV submit(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag) {
             if (fail_items_unless_ok(code_of(failure), &request) == CKR_OK)
                 partition.count(request.operation, host::count_with({request.pStatuses, request.ulItemCount}, CKR_OK));
         };
-        emulator::submit(hsm.engine(), session.partition().meter(), session.outbox(),
+        emulator::submit(hsm.engine(), session.partition().meter(), session.completions(),
                          {task, batch, tag, false, after_run});
     });
     return fail_items_unless_ok(result, given);
 }
 
-CK_RV complete(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* completions, CK_ULONG room, CK_ULONG* count) {
+CK_RV complete(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* output, CK_ULONG room, CK_ULONG* count) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
-        const std::span<CLHSM_COMPLETION> places = array_of(completions, room);
+        const std::span<CLHSM_COMPLETION> places = array_of(output, room);
         CK_ULONG& taken = required(count) = 0;
-        session.outbox().collect(room, [&](const emulator::Outbox::Outcome& outcome) {
+        session.completions().collect(room, [&](const emulator::CompletionQueue::Outcome& outcome) {
             places[taken++] = {outcome.tag, code_of(outcome.failure)};
         });
     });
@@ -156,7 +156,7 @@ CK_RV complete(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* completions, CK_ULONG
 CK_RV get_descriptor(CK_SESSION_HANDLE handle, int* output) {
     return with_session(handle, [&](Hsm& /*hsm*/, Session& session) {
         int& descriptor = required(output);
-        descriptor = session.outbox().descriptor();
+        descriptor = session.completions().descriptor();
     });
 }
 

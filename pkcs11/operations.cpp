@@ -64,7 +64,7 @@ CK_RV update_cipher(Use use, CK_SESSION_HANDLE handle, Input part, CK_BYTE* outp
 // True if the call goes on in the background, for C_AsyncComplete to collect under the function's name.
 bool defer(const char* function, Session& session, Running& running, ByteView last, ByteView signature, ByteSpan room) {
     if (!session.is_asynchronous()) return false;
-    running.pending = running.call->defer(last, signature, room.size(), session.outbox());
+    running.pending = running.call->defer(last, signature, room.size(), session.completions());
     running.pending_in = function;
     running.pending_output = room;
     return running.pending != nullptr;

@@ -26,7 +26,7 @@ inline CK_RV read_and_destroy(const client::Module& module, CK_SESSION_HANDLE ha
 // Items of one size.
 class Column {
 public:
-    void allocate(const client::Session& session, bool pinned, std::size_t count, std::size_t stride) {
+    void allocate(const client::TokenSession& session, bool pinned, std::size_t count, std::size_t stride) {
         stride_ = stride;
         size_ = count * stride;
         if (!pinned) {

@@ -29,7 +29,7 @@ std::optional<double> added_mib(const std::function<void()>& work) {
     return std::max(0.0, *peak - *before);
 }
 
-void measure_batches(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
+void measure_batches(const client::TokenSession& session, Workload& workload, const Plan& plan, Measurement& result) {
     const auto run = [&](std::size_t count) {
         CLHSM_BATCH batch = workload.batch();
         batch.ulItemCount = count;
@@ -75,8 +75,9 @@ void measure_batches(const client::Session& session, Workload& workload, const P
 }
 
 // Each thread has a session of its own.
-void measure_single_calls(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
-    std::deque<client::Session> sessions;
+void measure_single_calls(const client::TokenSession& session, Workload& workload, const Plan& plan,
+                          Measurement& result) {
+    std::deque<client::TokenSession> sessions;
     std::vector<ItemCheck> module;
     std::vector<ItemCheck> openssl;
     for (std::size_t i = 0; i < plan.threads; i++) {
@@ -118,20 +119,20 @@ void check_results(const Workload& workload, std::size_t count, std::size_t firs
     return count < 4096 ? check(0, count) : on_all_cores(count, check);
 }
 
-std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count) {
+std::string device_for(const client::TokenSession& session, CLHSM_BATCH batch, std::size_t count) {
     if (!session.module().has_batches()) return "another module";
     if (batch.pMechanism == nullptr) return "openssl";
     batch.ulItemCount = count;
     return session.device_for(batch);
 }
 
-bool warm_up_finds_gpu(const client::Session& session, const CLHSM_BATCH& batch) {
+bool warm_up_finds_gpu(const client::TokenSession& session, const CLHSM_BATCH& batch) {
     const client::Module& module = session.module();
     module.check(module.batch().WarmUp(session.handle(), &batch), "start the devices");
     return device_for(session, batch, usual_count(true)).starts_with("gpu");
 }
 
-CK_SLOT_ID slot_of(const client::Session& session) {
+CK_SLOT_ID slot_of(const client::TokenSession& session) {
     CK_SESSION_INFO info{};
     session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read a session");
     return info.slotID;
@@ -143,11 +144,11 @@ double seconds_for(const std::function<void()>& work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::unique_ptr<client::Session> open_own_partition(const client::Module& module) {
+std::unique_ptr<client::TokenSession> open_own_partition(const client::Module& module) {
     const ByteView pin = bytes_of("benchmark");
     if (!module.tokens().front().is_initialized())
         client::set_user_pin(module, client::initialize_token(module, "benchmark", pin), pin, pin);
-    auto session = std::make_unique<client::Session>(module, 0);
+    auto session = std::make_unique<client::TokenSession>(module, 0);
     session->login(CKU_USER, pin);
     return session;
 }
@@ -156,7 +157,7 @@ double median(const std::vector<double>& sorted) {
     return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
 }
 
-Measurement measure(const client::Session& session, const WorkloadKind& kind, const Plan& plan) {
+Measurement measure(const client::TokenSession& session, const WorkloadKind& kind, const Plan& plan) {
     const bool single = plan.workload.single || !kind.has_batches;
     const std::unique_ptr<Workload> workload = kind.make(session, plan.workload);
 

@@ -34,30 +34,30 @@ struct Measurement {
 double median(const std::vector<double>& sorted);
 
 // Throws if any result is wrong.
-Measurement measure(const client::Session& session, const WorkloadKind& kind, const Plan& plan);
+Measurement measure(const client::TokenSession& session, const WorkloadKind& kind, const Plan& plan);
 
 // Fills a token with keys. Then it times opening that token, from C_Initialize to the first search's answer, and
 // searches by id and by label. The module must not be in use.
 Measurement measure_objects(const std::filesystem::path& module_path, const Plan& plan);
 
 // The parts of `measure` for a plan with a rate, and for a soak.
-void measure_stream(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result);
-void measure_soak(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result);
+void measure_stream(const client::TokenSession& session, Workload& workload, const Plan& plan, Measurement& result);
+void measure_soak(const client::TokenSession& session, Workload& workload, const Plan& plan, Measurement& result);
 
 // These throw at the first wrong result.
 void check_all(std::size_t begin, std::size_t end, const ItemCheck& check, const char* who);
 void check_results(const Workload& workload, std::size_t count, std::size_t first = 0);
 
 // What the module would give such a batch to, at that size.
-std::string device_for(const client::Session& session, CLHSM_BATCH batch, std::size_t count);
+std::string device_for(const client::TokenSession& session, CLHSM_BATCH batch, std::size_t count);
 // Waits until the module's devices are ready for such batches. True if a GPU would get the most of a large one.
-bool warm_up_finds_gpu(const client::Session& session, const CLHSM_BATCH& batch);
+bool warm_up_finds_gpu(const client::TokenSession& session, const CLHSM_BATCH& batch);
 constexpr std::size_t usual_count(bool has_gpu) { return has_gpu ? 1U << 20 : 1U << 16; }
 
-CK_SLOT_ID slot_of(const client::Session& session);
+CK_SLOT_ID slot_of(const client::TokenSession& session);
 double seconds_for(const std::function<void()>& work);
 
 // A partition in CLHSM_HOME, which must be a temporary one, with its user logged in.
-std::unique_ptr<client::Session> open_own_partition(const client::Module& module);
+std::unique_ptr<client::TokenSession> open_own_partition(const client::Module& module);
 
 } // namespace clhsm::bench

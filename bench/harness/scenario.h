@@ -21,11 +21,11 @@ CK_RV init_and_call(Start start, Call call, CK_SESSION_HANDLE handle, CK_MECHANI
 }
 
 // These sign any message, but ECDSA a digest of 32 bytes.
-Scenario rsa_signing(const client::Session& session, bool is_pss);
-Scenario ecdsa_sign(const client::Session& session);
+Scenario rsa_signing(const client::TokenSession& session, bool is_pss);
+Scenario ecdsa_sign(const client::TokenSession& session);
 
 enum class Handshake { rsa, ecdsa, post_quantum };
 // A TLS 1.3 server's key exchange, and its signature.
-Scenario handshake(const client::Session& session, Handshake kind);
+Scenario handshake(const client::TokenSession& session, Handshake kind);
 
 } // namespace clhsm::bench

@@ -8,7 +8,7 @@
 
 namespace clhsm::bench {
 
-void measure_soak(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
+void measure_soak(const client::TokenSession& session, Workload& workload, const Plan& plan, Measurement& result) {
     const CLHSM_BATCH whole = workload.batch();
     reference::Random random = fresh_random();
     std::uniform_real_distribution<double> power(0, std::log2(result.count + 1));

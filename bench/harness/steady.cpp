@@ -18,7 +18,7 @@ using Seconds = std::chrono::duration<double>;
 // The items are a ring of batches. They arrive on schedule whether or not the module keeps up.
 class Stream {
 public:
-    Stream(const client::Session& session, Workload& workload, const Plan& plan, std::size_t count)
+    Stream(const client::TokenSession& session, Workload& workload, const Plan& plan, std::size_t count)
         : session_(session),
           workload_(workload),
           whole_(workload.batch()),
@@ -95,7 +95,7 @@ private:
         }
     }
 
-    const client::Session& session_;
+    const client::TokenSession& session_;
     Workload& workload_;
     CLHSM_BATCH whole_;
     std::size_t size_;
@@ -110,9 +110,9 @@ private:
 
 } // namespace
 
-void measure_stream(const client::Session& session, Workload& workload, const Plan& plan, Measurement& result) {
+void measure_stream(const client::TokenSession& session, Workload& workload, const Plan& plan, Measurement& result) {
     // Closing a session waits for its batches, which must happen before the workload goes, even after an error.
-    const client::Session own(session.module(), slot_of(session));
+    const client::TokenSession own(session.module(), slot_of(session));
     prctl(PR_SET_TIMERSLACK, 1000UL);
     Stream stream(own, workload, plan, result.count);
     stream.run(1);

@@ -47,7 +47,7 @@ struct Contender {
 
     std::string device;
     client::Module module;
-    std::unique_ptr<client::Session> session;
+    std::unique_ptr<client::TokenSession> session;
     CK_OBJECT_HANDLE key = CK_INVALID_HANDLE;
     double last_seconds = 1;
 };

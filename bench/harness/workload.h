@@ -24,7 +24,7 @@ public:
     virtual ~Workload() = default;
 
     // The key of its batches, in another session. Nothing if they have none.
-    virtual CK_OBJECT_HANDLE make_key(const client::Session& /*session*/) const { return CK_INVALID_HANDLE; }
+    virtual CK_OBJECT_HANDLE make_key(const client::TokenSession& /*session*/) const { return CK_INVALID_HANDLE; }
     // Complete but for its columns and count until `generate` has run.
     virtual CLHSM_BATCH batch() = 0;
     // By how much its usual count is less than others', since its items are larger.
@@ -43,7 +43,7 @@ public:
     virtual bool checks_calls_later() const { return false; }
 };
 
-using WorkloadMaker = std::unique_ptr<Workload>(const client::Session& session, const WorkloadOptions& options);
+using WorkloadMaker = std::unique_ptr<Workload>(const client::TokenSession& session, const WorkloadOptions& options);
 WorkloadMaker make_suci_a, make_suci_b, make_ecdsa_verify, make_milenage;
 
 struct WorkloadKind {

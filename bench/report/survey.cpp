@@ -69,7 +69,7 @@ public:
         if (environment("CLHSM_PIN").empty())
             throw std::runtime_error("another module needs its user's PIN in CLHSM_PIN");
         if (module.has_batches()) throw std::runtime_error("for a report, --module names another maker's module");
-        client::Session(module, token.slot).login(CKU_USER, bytes_of(environment("CLHSM_PIN")));
+        client::TokenSession(module, token.slot).login(CKU_USER, bytes_of(environment("CLHSM_PIN")));
         other_name_ = std::filesystem::path(survey.other_module).stem();
     }
 

@@ -11,7 +11,7 @@ using reference::random_bytes;
 // Each signature has a key of its own, except in single calls, which take a key object.
 class VerifyWorkload final : public Workload {
 public:
-    VerifyWorkload(const client::Session& session, const WorkloadOptions& options)
+    VerifyWorkload(const client::TokenSession& session, const WorkloadOptions& options)
         : session_(session), options_(options) {
         reference::Random random = fresh_random();
         lone_key_ = random_bytes(random, 32);
@@ -70,7 +70,7 @@ public:
 private:
     static CK_RV expected(std::size_t item) { return is_damaged(item) ? CKR_SIGNATURE_INVALID : CKR_OK; }
 
-    const client::Session& session_;
+    const client::TokenSession& session_;
     WorkloadOptions options_;
     Bytes lone_key_;
     CK_OBJECT_HANDLE key_ = CK_INVALID_HANDLE;
@@ -82,7 +82,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Workload> make_ecdsa_verify(const client::Session& session, const WorkloadOptions& options) {
+std::unique_ptr<Workload> make_ecdsa_verify(const client::TokenSession& session, const WorkloadOptions& options) {
     return std::make_unique<VerifyWorkload>(session, options);
 }
 

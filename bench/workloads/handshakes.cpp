@@ -75,7 +75,7 @@ Scenario kem_exchange(const client::Module& module) {
             }};
 }
 
-Scenario mldsa_signing(const client::Session& session) {
+Scenario mldsa_signing(const client::TokenSession& session) {
     const auto pair = host::PostQuantumKey::generate(host::parameter_sets[CLHSM_MLDSA_87]);
     const CK_OBJECT_HANDLE key = session.create(Template()
                                                     .number(CKA_CLASS, CKO_PRIVATE_KEY)
@@ -96,7 +96,7 @@ Scenario mldsa_signing(const client::Session& session) {
 
 } // namespace
 
-Scenario handshake(const client::Session& session, Handshake kind) {
+Scenario handshake(const client::TokenSession& session, Handshake kind) {
     const bool is_new = kind == Handshake::post_quantum;
     const Scenario exchange = (is_new ? kem_exchange : x25519_exchange)(session.module());
     const Scenario signing = is_new                   ? mldsa_signing(session)

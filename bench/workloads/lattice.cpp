@@ -15,7 +15,7 @@ using host::LatticeOperation;
 
 class LatticeWorkload final : public Workload {
 public:
-    LatticeWorkload(const client::Session& session, const WorkloadOptions& options,
+    LatticeWorkload(const client::TokenSession& session, const WorkloadOptions& options,
                     const host::LatticePipeline& pipeline)
         : session_(session),
           is_pinned_(options.pinned),
@@ -28,7 +28,7 @@ public:
                      nullptr, 0},
           key_(LatticeWorkload::make_key(session)) {}
 
-    CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
+    CK_OBJECT_HANDLE make_key(const client::TokenSession& session) const override {
         const bool is_public = job_ == LatticeJob::verify;
         return session.create(client::Template()
                                   .number(CKA_CLASS, is_public ? CKO_PUBLIC_KEY : CKO_PRIVATE_KEY)
@@ -146,7 +146,7 @@ private:
         return (signs ? module->C_Sign : module->C_Decrypt)(handle, data.data(), data.size(), result.data(), &size);
     }
 
-    const client::Session& session_;
+    const client::TokenSession& session_;
     bool is_pinned_;
     const host::ParameterSet& set_;
     LatticeJob job_;
@@ -166,7 +166,7 @@ std::vector<WorkloadKind> lattice_workloads() {
     std::vector<WorkloadKind> kinds;
     for (const host::LatticePipeline& pipeline : host::lattice_pipelines()) {
         if (pipeline.job == LatticeJob::generate || pipeline.job == LatticeJob::encapsulate) continue;
-        const auto make = [&pipeline](const client::Session& session, const WorkloadOptions& options) {
+        const auto make = [&pipeline](const client::TokenSession& session, const WorkloadOptions& options) {
             return std::make_unique<LatticeWorkload>(session, options, pipeline);
         };
         kinds.push_back({std::string(pipeline.name), make, true});

@@ -14,7 +14,7 @@ constexpr std::array<std::uint8_t, 2> amf{0x80, 0x00};
 // Each item has its own wrapped Ki and SQN. They share OP, and the module draws each RAND.
 class MilenageWorkload final : public Workload {
 public:
-    MilenageWorkload(const client::Session& session, const WorkloadOptions& options)
+    MilenageWorkload(const client::TokenSession& session, const WorkloadOptions& options)
         : session_(session),
           options_(options),
           random_(fresh_random()),
@@ -26,7 +26,7 @@ public:
         std::copy(amf.begin(), amf.end(), parameters_.amf);
     }
 
-    CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
+    CK_OBJECT_HANDLE make_key(const client::TokenSession& session) const override {
         return session.create(client::Template()
                                   .number(CKA_CLASS, CKO_SECRET_KEY)
                                   .number(CKA_KEY_TYPE, CKK_AES)
@@ -106,7 +106,7 @@ public:
     }
 
 private:
-    const client::Session& session_;
+    const client::TokenSession& session_;
     WorkloadOptions options_;
     reference::Random random_;
     Bytes storage_key_;
@@ -121,7 +121,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Workload> make_milenage(const client::Session& session, const WorkloadOptions& options) {
+std::unique_ptr<Workload> make_milenage(const client::TokenSession& session, const WorkloadOptions& options) {
     return std::make_unique<MilenageWorkload>(session, options);
 }
 

@@ -10,7 +10,7 @@ constexpr std::size_t searches_in_a_run = 1000;
 Bytes label_of(std::size_t number) { return to_bytes(bytes_of("key " + std::to_string(number))); }
 
 // By id or by label, in turn. Gives the time that it took.
-double search(const client::Session& session, std::size_t number, bool by_id) {
+double search(const client::TokenSession& session, std::size_t number, bool by_id) {
     client::Template wanted;
     wanted.number(CKA_CLASS, CKO_SECRET_KEY);
     by_id ? wanted.bytes(CKA_ID, bytes_of_value(number)) : wanted.bytes(CKA_LABEL, label_of(number));
@@ -43,7 +43,7 @@ Measurement measure_objects(const std::filesystem::path& module_path, const Plan
     std::vector<double> searches;
     for (std::size_t run = 0; run < plan.runs; run++) {
         std::optional<client::Module> module;
-        std::unique_ptr<client::Session> session;
+        std::unique_ptr<client::TokenSession> session;
         openings.push_back(seconds_for([&] {
             session = open_own_partition(module.emplace(module_path));
             search(*session, 0, true);

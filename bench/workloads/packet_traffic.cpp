@@ -27,7 +27,8 @@ const std::vector<PacketKind>& all_packet_kinds() {
     return all;
 }
 
-Bearers::Bearers(const client::Session& session, const PacketKind& kind, std::size_t given_count) : count(given_count) {
+Bearers::Bearers(const client::TokenSession& session, const PacketKind& kind, std::size_t given_count)
+    : count(given_count) {
     reference::Random random = fresh_random();
     while (values.size() < count * (kind.integrity != 0 ? 2 : 1)) {
         values.push_back(reference::random_bytes(random, plain::key_size(kind.mechanism)));
@@ -38,7 +39,7 @@ Bearers::Bearers(const client::Session& session, const PacketKind& kind, std::si
     }
 }
 
-Traffic::Traffic(const client::Session& session, const PacketKind& kind, const Bearers& bearers,
+Traffic::Traffic(const client::TokenSession& session, const PacketKind& kind, const Bearers& bearers,
                  std::size_t given_count, std::size_t given_size, bool pinned)
     : count(given_count),
       size(given_size),

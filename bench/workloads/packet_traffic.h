@@ -15,7 +15,7 @@ const std::vector<PacketKind>& all_packet_kinds();
 
 // Bearers' keys, as session objects.
 struct Bearers {
-    Bearers(const client::Session& session, const PacketKind& kind, std::size_t count);
+    Bearers(const client::TokenSession& session, const PacketKind& kind, std::size_t count);
 
     // A second half is for integrity, if the kind has both.
     std::vector<Bytes> values;
@@ -25,7 +25,7 @@ struct Bearers {
 
 // Distinct packets of one size under keys drawn at random, and what must come of them.
 struct Traffic {
-    Traffic(const client::Session& session, const PacketKind& kind, const Bearers& bearers, std::size_t count,
+    Traffic(const client::TokenSession& session, const PacketKind& kind, const Bearers& bearers, std::size_t count,
             std::size_t size, bool pinned);
 
     // Overwrites all results with what no module would write.

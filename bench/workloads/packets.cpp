@@ -10,7 +10,7 @@ namespace {
 
 class PacketCalls {
 public:
-    PacketCalls(const client::Session& session, const PacketKind& kind)
+    PacketCalls(const client::TokenSession& session, const PacketKind& kind)
         : session_(session), kind_(kind), parameters_{kind.mechanism, kind.integrity, {}} {}
 
     CLHSM_BATCH batch() {
@@ -62,7 +62,7 @@ public:
     }
 
 private:
-    const client::Session& session_;
+    const client::TokenSession& session_;
     const PacketKind& kind_;
     CLHSM_PDCP_PARAMS parameters_;
     CK_MECHANISM mechanism_{};
@@ -123,8 +123,8 @@ PacketMeasurement measure_traffic(PacketCalls& calls, const PacketKind& kind, co
 
 } // namespace
 
-std::vector<PacketMeasurement> measure_packets(const client::Session& session, const PacketKind& kind, const Plan& plan,
-                                               const PacketPlan& packets) {
+std::vector<PacketMeasurement> measure_packets(const client::TokenSession& session, const PacketKind& kind,
+                                               const Plan& plan, const PacketPlan& packets) {
     PacketCalls calls(session, kind);
     const bool is_large = packets.is_resident ||
                           (!plan.workload.single && (warm_up_finds_gpu(session, calls.batch()) || usable_cores() >= 8));

@@ -24,8 +24,8 @@ struct PacketMeasurement {
 };
 
 // One for each size. Throws if any result is wrong.
-std::vector<PacketMeasurement> measure_packets(const client::Session& session, const PacketKind& kind, const Plan& plan,
-                                               const PacketPlan& packets);
+std::vector<PacketMeasurement> measure_packets(const client::TokenSession& session, const PacketKind& kind,
+                                               const Plan& plan, const PacketPlan& packets);
 
 // Gives a function that computes the traffic once more on the device, and returns how long the kernels took.
 std::function<double()> make_resident(const PacketKind& kind, const Bearers& bearers, Traffic& traffic,

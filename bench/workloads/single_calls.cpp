@@ -19,7 +19,7 @@ constexpr std::size_t message_size = 1024;
 
 class GeneralWorkload final : public Workload {
 public:
-    GeneralWorkload(const client::Session& session, Scenario scenario)
+    GeneralWorkload(const client::TokenSession& session, Scenario scenario)
         : session_(session), scenario_(std::move(scenario)) {}
 
     CLHSM_BATCH batch() override { return {}; }
@@ -43,7 +43,7 @@ public:
     }
 
 private:
-    const client::Session& session_;
+    const client::TokenSession& session_;
     Scenario scenario_;
     std::vector<Bytes> inputs_;
     Column outputs_;
@@ -59,7 +59,7 @@ Bytes fresh_bytes(std::size_t size) {
 }
 
 // Not private: some modules decrypt a private object at every use, and are to be seen at their best.
-CK_OBJECT_HANDLE import(const client::Session& session, Template key, CK_ATTRIBUTE_TYPE use) {
+CK_OBJECT_HANDLE import(const client::TokenSession& session, Template key, CK_ATTRIBUTE_TYPE use) {
     return session.create(key.flag(CKA_PRIVATE, false).flag(use, true));
 }
 
@@ -67,7 +67,7 @@ Template typed(CK_OBJECT_CLASS object_class, CK_KEY_TYPE type) {
     return Template().number(CKA_CLASS, object_class).number(CKA_KEY_TYPE, type);
 }
 
-auto signing(const client::Session& session, CK_MECHANISM_TYPE type, CK_OBJECT_HANDLE key) {
+auto signing(const client::TokenSession& session, CK_MECHANISM_TYPE type, CK_OBJECT_HANDLE key) {
     return [&module = session.module(), type, key](CK_SESSION_HANDLE handle, ByteSpan input, ByteSpan output) {
         return init_and_call(module->C_SignInit, module->C_Sign, handle, {type, nullptr, 0}, key, input, output);
     };
@@ -83,7 +83,7 @@ auto verifying(const std::shared_ptr<EVP_PKEY>& key, const EVP_MD* hash, bool is
     };
 }
 
-Scenario sha256(const client::Session& session) {
+Scenario sha256(const client::TokenSession& session) {
     const auto call = [&module = session.module()](CK_SESSION_HANDLE handle, ByteSpan input, ByteSpan output) {
         const auto start = [&](CK_SESSION_HANDLE on, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE /*key*/) {
             return module->C_DigestInit(on, mechanism);
@@ -97,7 +97,7 @@ Scenario sha256(const client::Session& session) {
             }};
 }
 
-Scenario mac(const client::Session& session, bool is_cmac) {
+Scenario mac(const client::TokenSession& session, bool is_cmac) {
     const Bytes secret = fresh_bytes(32);
     const CK_OBJECT_HANDLE key = import(
         session, typed(CKO_SECRET_KEY, is_cmac ? CKK_AES : CKK_GENERIC_SECRET).bytes(CKA_VALUE, secret), CKA_SIGN);
@@ -113,7 +113,7 @@ Scenario mac(const client::Session& session, bool is_cmac) {
 }
 
 // A message's first bytes are its IV.
-Scenario aes(const client::Session& session, bool is_gcm) {
+Scenario aes(const client::TokenSession& session, bool is_gcm) {
     const Bytes secret = fresh_bytes(32);
     const CK_OBJECT_HANDLE key = import(session, typed(CKO_SECRET_KEY, CKK_AES).bytes(CKA_VALUE, secret), CKA_ENCRYPT);
     const auto call = [&module = session.module(), key, is_gcm](CK_SESSION_HANDLE handle, ByteSpan input,
@@ -138,7 +138,7 @@ Scenario aes(const client::Session& session, bool is_gcm) {
     return {any_bytes(message_size), message_size + (is_gcm ? 16 : 0), call, check};
 }
 
-Scenario eddsa_sign(const client::Session& session) {
+Scenario eddsa_sign(const client::TokenSession& session) {
     const Bytes seed = fresh_bytes(32);
     const std::shared_ptr<EVP_PKEY> pair(
         EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, seed.data(), seed.size()), EVP_PKEY_free);
@@ -148,7 +148,7 @@ Scenario eddsa_sign(const client::Session& session) {
 }
 
 // Derives a session key, reads it and destroys it, as a core does on a module that has no ECIES.
-Scenario ecdh(const client::Session& session) {
+Scenario ecdh(const client::TokenSession& session) {
     const Bytes scalar = fresh_bytes(31);
     const CK_OBJECT_HANDLE key =
         import(session, client::key_template(CKO_PRIVATE_KEY, Scheme::profile_b).bytes(CKA_VALUE, scalar), CKA_DERIVE);
@@ -176,7 +176,7 @@ Scenario ecdh(const client::Session& session) {
 
 } // namespace
 
-Scenario rsa_signing(const client::Session& session, bool is_pss) {
+Scenario rsa_signing(const client::TokenSession& session, bool is_pss) {
     const std::shared_ptr<EVP_PKEY> pair(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", std::size_t{2048}), EVP_PKEY_free);
     Template key = typed(CKO_PRIVATE_KEY, CKK_RSA);
     CK_ATTRIBUTE_TYPE type = CKA_PUBLIC_EXPONENT; // the standard numbers the rest in this order
@@ -199,7 +199,7 @@ Scenario rsa_signing(const client::Session& session, bool is_pss) {
     return {any_bytes(message_size), 256, call, verifying(pair, EVP_sha256(), is_pss)};
 }
 
-Scenario ecdsa_sign(const client::Session& session) {
+Scenario ecdsa_sign(const client::TokenSession& session) {
     const Bytes scalar = fresh_bytes(31);
     const Template key = client::key_template(CKO_PRIVATE_KEY, Scheme::profile_b).bytes(CKA_VALUE, scalar);
     return {any_bytes(32), 64, signing(session, CKM_ECDSA, import(session, key, CKA_SIGN)),
@@ -211,7 +211,7 @@ Scenario ecdsa_sign(const client::Session& session) {
 std::vector<WorkloadKind> general_workloads() {
     std::vector<WorkloadKind> kinds;
     const auto add = [&](const char* name, auto scenario, auto... choices) {
-        kinds.push_back({name, [=](const client::Session& session, const WorkloadOptions& /*options*/) {
+        kinds.push_back({name, [=](const client::TokenSession& session, const WorkloadOptions& /*options*/) {
                              return std::make_unique<GeneralWorkload>(session, scenario(session, choices...));
                          }});
     };

@@ -10,7 +10,7 @@ using reference::random_bytes;
 
 class SuciWorkload final : public Workload {
 public:
-    SuciWorkload(const client::Session& session, const WorkloadOptions& options, Scheme profile)
+    SuciWorkload(const client::TokenSession& session, const WorkloadOptions& options, Scheme profile)
         : session_(session), options_(options), profile_(profile) {
         reference::Random random = fresh_random();
         private_key_ = random_bytes(random, 32);
@@ -21,7 +21,7 @@ public:
         if (options_.stored) session_.module()->C_DestroyObject(session_.handle(), key_);
     }
 
-    CK_OBJECT_HANDLE make_key(const client::Session& session) const override {
+    CK_OBJECT_HANDLE make_key(const client::TokenSession& session) const override {
         client::Template key = client::key_template(CKO_PRIVATE_KEY, profile_);
         if (options_.stored) key.flag(CKA_TOKEN, true).bytes(CKA_LABEL, bytes_of("clhsm-bench"));
         return session.create(key.bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
@@ -113,7 +113,7 @@ private:
 
     std::size_t point_size() const { return profile_ == Scheme::profile_a ? 32 : 33; }
 
-    const client::Session& session_;
+    const client::TokenSession& session_;
     WorkloadOptions options_;
     Scheme profile_;
     Bytes private_key_;
@@ -126,11 +126,11 @@ private:
 
 } // namespace
 
-std::unique_ptr<Workload> make_suci_a(const client::Session& session, const WorkloadOptions& options) {
+std::unique_ptr<Workload> make_suci_a(const client::TokenSession& session, const WorkloadOptions& options) {
     return std::make_unique<SuciWorkload>(session, options, Scheme::profile_a);
 }
 
-std::unique_ptr<Workload> make_suci_b(const client::Session& session, const WorkloadOptions& options) {
+std::unique_ptr<Workload> make_suci_b(const client::TokenSession& session, const WorkloadOptions& options) {
     return std::make_unique<SuciWorkload>(session, options, Scheme::profile_b);
 }
 

@@ -11,7 +11,7 @@ class Connection {
 public:
     Connection(const client::Module& module, const Options& options);
 
-    const client::Session& session() const { return session_; }
+    const client::TokenSession& session() const { return session_; }
     void login() const;
 
     // The public key with the options' id. If only the private key is stored, this logs in and makes a session
@@ -20,7 +20,7 @@ public:
 
 private:
     const Options& options_;
-    client::Session session_;
+    client::TokenSession session_;
 };
 
 // PKCS#11 cannot check that a label or an id is free and take it in one step, so commands that do both take turns.

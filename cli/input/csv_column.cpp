@@ -3,7 +3,9 @@
 #include "cli/input/input.h"
 
 #include <csv.h>
+
 #include <strings.h>
+#include <utility>
 
 namespace clhsm::cli {
 namespace {

@@ -55,7 +55,7 @@ clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** mad
         if (chosen.uri == nullptr) chosen.uri = "pkcs11:";
         if (chosen.max_signers == 0) chosen.max_signers = 65536;
         auto unit = std::make_unique<clhsm_rsu>(chosen);
-        unit->verifier.link().use([](const client::Session& /*session*/, std::uint64_t /*login*/) {});
+        unit->verifier.link().use([](const client::TokenSession& /*session*/, std::uint64_t /*login*/) {});
         *made = unit.release();
     });
 }

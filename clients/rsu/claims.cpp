@@ -10,7 +10,7 @@ namespace {
 
 using client::input_pointer;
 using client::PackedColumn;
-using client::Session;
+using client::TokenSession;
 
 // A roadside unit has other work to do.
 CLHSM_BATCH keyless_batch(CK_FLAGS operation, CK_MECHANISM& mechanism, std::span<const CLHSM_COLUMN> columns = {},
@@ -19,14 +19,14 @@ CLHSM_BATCH keyless_batch(CK_FLAGS operation, CK_MECHANISM& mechanism, std::span
             columns.data(),      columns.size(), statuses.data(), CLHSM_BATCH_SAVE_CPU};
 }
 
-void run_keyless(const Session& session, CK_FLAGS operation, CK_MECHANISM_TYPE type,
+void run_keyless(const TokenSession& session, CK_FLAGS operation, CK_MECHANISM_TYPE type,
                  std::span<const CLHSM_COLUMN> columns, std::span<std::uint32_t> statuses) {
     CK_MECHANISM mechanism{type, nullptr, 0};
     const CLHSM_BATCH batch = keyless_batch(operation, mechanism, columns, statuses);
     session.module().check(session.module().batch().Run(session.handle(), &batch), "run a batch");
 }
 
-CK_RV verify_with_object(const Session& session, Curve curve, ByteView key, ByteView digest, ByteView signature) {
+CK_RV verify_with_object(const TokenSession& session, Curve curve, ByteView key, ByteView digest, ByteView signature) {
     const CurvePoint point = decode_point(curve, key);
     if (!point) return CKR_PUBLIC_KEY_INVALID;
     client::Template object;
@@ -65,7 +65,7 @@ void Claims::set(std::size_t place, const ShortBytes& key, const ShortBytes& dig
     key_sizes_[place] = key_size;
 }
 
-void Claims::check_in_batches(const Session& session) {
+void Claims::check_in_batches(const TokenSession& session) {
     if (std::ranges::find(key_sizes_, key_size) != key_sizes_.end()) {
         const std::array columns{
             CLHSM_COLUMN{CLHSM_COLUMN_PUBLIC_KEY, keys_.data(), keys_.size(), key_size, nullptr, key_sizes_.data()},
@@ -88,7 +88,7 @@ void Claims::check_in_batches(const Session& session) {
     for (std::size_t i = 0; i < others_.size(); i++) statuses_[others_[i].place] = statuses[i];
 }
 
-void Claims::check_one_by_one(const Session& session) {
+void Claims::check_one_by_one(const TokenSession& session) {
     const auto check = [&](std::size_t place, Curve curve, ByteView key, ByteView digest, ByteView signature) {
         statuses_[place] = static_cast<std::uint32_t>(verify_with_object(session, curve, key, digest, signature));
     };
@@ -103,14 +103,14 @@ void Claims::check_one_by_one(const Session& session) {
 
 void Claims::check(client::Link& link) {
     if (others_.empty() && std::ranges::find(key_sizes_, key_size) == key_sizes_.end()) return;
-    link.use([&](const Session& session, std::uint64_t /*login*/) {
+    link.use([&](const TokenSession& session, std::uint64_t /*login*/) {
         session.module().has_batches() ? check_in_batches(session) : check_one_by_one(session);
     });
 }
 
 std::string Claims::warm_up(client::Link& link, std::size_t count) {
     std::string name = "another module";
-    link.use([&](const Session& session, std::uint64_t /*login*/) {
+    link.use([&](const TokenSession& session, std::uint64_t /*login*/) {
         const client::Module& module = session.module();
         if (!module.has_batches()) return;
         CK_MECHANISM ecqv{CKM_CLHSM_ECQV, nullptr, 0};
@@ -126,7 +126,7 @@ std::string Claims::warm_up(client::Link& link, std::size_t count) {
 
 void reconstruct_keys(client::Link& link, std::span<Reconstruction> all) {
     if (all.empty()) return;
-    link.use([&](const Session& session, std::uint64_t /*login*/) {
+    link.use([&](const TokenSession& session, std::uint64_t /*login*/) {
         std::vector<Reconstruction*> batched;
         PackedColumn data, issuers;
         for (Reconstruction& one : all) {

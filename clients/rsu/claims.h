@@ -29,8 +29,8 @@ private:
         Bytes signature;
     };
 
-    void check_in_batches(const client::Session& session);
-    void check_one_by_one(const client::Session& session);
+    void check_in_batches(const client::TokenSession& session);
+    void check_one_by_one(const client::TokenSession& session);
 
     // P-256's lie in columns. An empty place has a key of no length, which the module refuses at a glance.
     Bytes keys_, digests_, signatures_;

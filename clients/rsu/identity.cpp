@@ -22,7 +22,7 @@ Identity::Identity(Verifier& verifier, client::Link& link, ByteView certificate,
     if (!claims.holds(0)) throw Unfit("the key " + in_quotes(key_label_) + " is not the certificate's");
 }
 
-CK_OBJECT_HANDLE Identity::key_in(const client::Session& session, std::uint64_t login) {
+CK_OBJECT_HANDLE Identity::key_in(const client::TokenSession& session, std::uint64_t login) {
     const std::lock_guard lock(mutex_);
     if (login == login_) return key_;
     const std::vector<CK_OBJECT_HANDLE> keys = session.find(client::Template()
@@ -40,7 +40,7 @@ CK_OBJECT_HANDLE Identity::key_in(const client::Session& session, std::uint64_t 
 Bytes Identity::sign_digest(const ShortBytes& digest) {
     Bytes pair(256);
     CK_ULONG size = 0;
-    link_.use([&](const client::Session& session, std::uint64_t login) {
+    link_.use([&](const client::TokenSession& session, std::uint64_t login) {
         const client::Module& module = session.module();
         CK_MECHANISM mechanism{CKM_ECDSA, nullptr, 0};
         const CK_RV code = module->C_SignInit(session.handle(), &mechanism, key_in(session, login));

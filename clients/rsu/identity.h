@@ -12,7 +12,7 @@ public:
     Bytes sign(clhsm_rsu_signing signing);
 
 private:
-    CK_OBJECT_HANDLE key_in(const client::Session& session, std::uint64_t login);
+    CK_OBJECT_HANDLE key_in(const client::TokenSession& session, std::uint64_t login);
     // r and s.
     Bytes sign_digest(const ShortBytes& digest);
     Signature signature_of(ByteView pair) const;

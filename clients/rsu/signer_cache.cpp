@@ -20,13 +20,13 @@ bool SignerCache::drop_one(std::deque<Id>& queue, std::uint32_t now, std::uint32
     return false;
 }
 
-void SignerCache::add(std::shared_ptr<const Signer> signer, std::uint32_t now, bool may_sit) {
+void SignerCache::add(std::shared_ptr<const Signer> signer, std::uint32_t now, bool may_be_kept) {
     const Id id = signer->id;
     if (signers_.contains(id)) return;
     signer->heard = now;
-    const bool sits = may_sit && (seated_.size() < most_seated_ || drop_one(seated_, now, silence_that_frees_a_seat));
-    if (!sits && standing_.size() >= most_standing_ && !drop_one(standing_, now, 2)) drop_one(standing_, now, 0);
-    std::deque<Id>& queue = sits ? seated_ : standing_;
+    const bool is_kept = may_be_kept && (kept_.size() < most_kept_ || drop_one(kept_, now, silence_before_eviction));
+    if (!is_kept && overflow_.size() >= most_in_overflow_ && !drop_one(overflow_, now, 2)) drop_one(overflow_, now, 0);
+    std::deque<Id>& queue = is_kept ? kept_ : overflow_;
     queue.push_back(id);
     try {
         signers_.emplace(id, std::move(signer));

@@ -8,29 +8,29 @@ namespace clhsm::rsu {
 
 // The signers that have been learned from messages, in bounded memory.
 //
-// A signer keeps its seat until it has been silent for five minutes, whatever else comes. Newcomers that find no seat
-// share standing room of an eighth as many, where the longest silent makes way.
+// A signer is kept until it has been silent for five minutes, whatever else comes. Those that find the cache full
+// share an overflow of an eighth of its size, from which the longest silent is evicted.
 // Any number of threads may find at once, while none adds.
 class SignerCache {
 public:
-    static constexpr std::uint32_t silence_that_frees_a_seat = 300;
+    static constexpr std::uint32_t silence_before_eviction = 300;
 
-    explicit SignerCache(std::size_t seats) : most_seated_(seats), most_standing_(seats / 8 + 1) {}
+    explicit SignerCache(std::size_t capacity) : most_kept_(capacity), most_in_overflow_(capacity / 8 + 1) {}
 
     const std::shared_ptr<const Signer>* find(Id id) const;
-    // `now` is in seconds. One that is of no use just now, such as an expired one, `may_sit` not.
-    void add(std::shared_ptr<const Signer> signer, std::uint32_t now, bool may_sit);
+    // `now` is in seconds. One that is of no use just now, such as an expired one, goes only to the overflow.
+    void add(std::shared_ptr<const Signer> signer, std::uint32_t now, bool may_be_kept);
     std::size_t size() const { return signers_.size(); }
 
 private:
     // Drops the first of a few that has been silent since then. The others go to the back.
     bool drop_one(std::deque<Id>& queue, std::uint32_t now, std::uint32_t silence);
 
-    std::size_t most_seated_;
-    std::size_t most_standing_;
+    std::size_t most_kept_;
+    std::size_t most_in_overflow_;
     ById<std::shared_ptr<const Signer>> signers_;
-    std::deque<Id> seated_;
-    std::deque<Id> standing_;
+    std::deque<Id> kept_;
+    std::deque<Id> overflow_;
 };
 
 } // namespace clhsm::rsu

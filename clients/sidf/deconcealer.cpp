@@ -15,7 +15,7 @@ bool says_key_is_forbidden(CK_RV code) {
 }
 
 // Leaves in the group the items whose MAC this key does not give.
-void try_key(const client::Session& session, Route route, client::HomeNetworkKey key, Group& group, Batch& batch) {
+void try_key(const client::TokenSession& session, Route route, client::HomeNetworkKey key, Group& group, Batch& batch) {
     Group left;
     open_outputs(route, session, key, group.outputs, [&](std::size_t index, CK_RV code, ByteView plaintext) {
         const std::span<const std::uint32_t> item(&group.items[index], 1);
@@ -53,7 +53,7 @@ Deconcealer::Deconcealer(client::TokenUri uri, std::optional<Secret> pin) : link
     }
 }
 
-Route Deconcealer::route_for(const client::Session& session, std::uint64_t login) {
+Route Deconcealer::route_for(const client::TokenSession& session, std::uint64_t login) {
     const std::lock_guard lock(mutex_);
     if (login != login_) {
         found_.clear();
@@ -65,7 +65,7 @@ Route Deconcealer::route_for(const client::Session& session, std::uint64_t login
 
 Route Deconcealer::connect() {
     Route route{};
-    link_.use([&](const client::Session& session, std::uint64_t login) {
+    link_.use([&](const client::TokenSession& session, std::uint64_t login) {
         client::throw_if_lost(session, CKR_OK);
         route = route_for(session, login);
     });
@@ -73,7 +73,7 @@ Route Deconcealer::connect() {
 }
 
 void Deconcealer::warm_up() {
-    link_.use([&](const client::Session& session, std::uint64_t login) {
+    link_.use([&](const client::TokenSession& session, std::uint64_t login) {
         if (route_for(session, login) != Route::batch) return;
         for (unsigned id = 0; id <= UINT8_MAX; id++) {
             for (const client::HomeNetworkKey& key : current_keys(session, static_cast<std::uint8_t>(id)))
@@ -88,7 +88,7 @@ Deconcealer::Keys Deconcealer::remembered_keys(std::uint8_t id) {
     return std::chrono::steady_clock::now() < found.expiry ? found.keys : Keys();
 }
 
-Deconcealer::Keys Deconcealer::current_keys(const client::Session& session, std::uint8_t id) {
+Deconcealer::Keys Deconcealer::current_keys(const client::TokenSession& session, std::uint8_t id) {
     Keys keys = client::find_keys(session, CKO_PRIVATE_KEY, id, client::SigningKeys::if_they_derive);
     // After a logout, a search finds no private key and reports no fault.
     client::throw_if_lost(session, CKR_OK);
@@ -99,7 +99,8 @@ Deconcealer::Keys Deconcealer::current_keys(const client::Session& session, std:
 
 // No item is refused on the word of the remembered keys: the token is asked first what it has now. And since a MAC
 // shows which key is right, an old and a new key can share an id while SIMs change over.
-void Deconcealer::run_group(const client::Session& session, Route route, KeyName name, Group& group, Batch& batch) {
+void Deconcealer::run_group(const client::TokenSession& session, Route route, KeyName name, Group& group,
+                            Batch& batch) {
     std::map<CK_OBJECT_HANDLE, CK_RV> tried;
     const auto try_each = [&](const Keys& keys) {
         for (const client::HomeNetworkKey& key : keys) {
@@ -158,7 +159,7 @@ void Deconcealer::run(Batch& batch) {
     std::map<KeyName, Group>& groups = batch.groups();
     // The null scheme is served even while the token is down.
     if (std::all_of(groups.begin(), groups.end(), [](const auto& entry) { return entry.second.items.empty(); })) return;
-    link_.use([&](const client::Session& session, std::uint64_t login) {
+    link_.use([&](const client::TokenSession& session, std::uint64_t login) {
         const Route route = route_for(session, login);
         for (auto& [name, group] : groups) {
             if (!group.items.empty()) run_group(session, route, name, group, batch);

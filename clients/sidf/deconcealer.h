@@ -26,10 +26,10 @@ private:
         std::chrono::steady_clock::time_point expiry;
     };
 
-    Route route_for(const client::Session& session, std::uint64_t login);
+    Route route_for(const client::TokenSession& session, std::uint64_t login);
     Keys remembered_keys(std::uint8_t id);
-    Keys current_keys(const client::Session& session, std::uint8_t id);
-    void run_group(const client::Session& session, Route route, KeyName name, Group& group, Batch& batch);
+    Keys current_keys(const client::TokenSession& session, std::uint8_t id);
+    void run_group(const client::TokenSession& session, Route route, KeyName name, Group& group, Batch& batch);
 
     client::Link link_;
     std::optional<Route> wanted_route_;

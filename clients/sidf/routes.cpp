@@ -7,11 +7,11 @@ namespace clhsm::sidf {
 namespace {
 
 using client::input_pointer;
-using client::Session;
+using client::TokenSession;
 
 constexpr CK_MECHANISM whole_suci{CKM_CLHSM_SUCI, nullptr, 0};
 
-bool offers(const Session& session, Route route) {
+bool offers(const TokenSession& session, Route route) {
     const client::Module& module = session.module();
     if (route == Route::batch) return module.has_batches();
     CK_SESSION_INFO about{};
@@ -24,7 +24,7 @@ bool offers(const Session& session, Route route) {
 }
 
 // With no counter block given, a Luna takes one from the KDF, as a SUCI needs.
-CK_RV open_by_ecies(const Session& session, CK_OBJECT_HANDLE key, const SchemeOutput& output, Secret& plaintext) {
+CK_RV open_by_ecies(const TokenSession& session, CK_OBJECT_HANDLE key, const SchemeOutput& output, Secret& plaintext) {
     CK_ECIES_PARAMS parameters{};
     parameters.dhPrimitive = CKDHP_STANDARD;
     parameters.kdf = CKD_SHA256_KDF;
@@ -49,7 +49,7 @@ CK_RV open_by_ecies(const Session& session, CK_OBJECT_HANDLE key, const SchemeOu
 }
 
 // For the quantum-safe schemes, which no other mechanism has.
-CK_RV open_whole(const Session& session, CK_OBJECT_HANDLE key, ByteView output, Secret& plaintext) {
+CK_RV open_whole(const TokenSession& session, CK_OBJECT_HANDLE key, ByteView output, Secret& plaintext) {
     CK_MECHANISM mechanism = whole_suci;
     session.module().check(session.module()->C_DecryptInit(session.handle(), &mechanism, key), "use the key");
     plaintext.resize(output.size());
@@ -60,7 +60,7 @@ CK_RV open_whole(const Session& session, CK_OBJECT_HANDLE key, ByteView output, 
     return code;
 }
 
-CK_RV open_by_ecdh(const Session& session, CK_OBJECT_HANDLE key, const SchemeOutput& output, Secret& plaintext) {
+CK_RV open_by_ecdh(const TokenSession& session, CK_OBJECT_HANDLE key, const SchemeOutput& output, Secret& plaintext) {
     const client::Module& module = session.module();
     Secret secret(32);
     CK_ECDH1_DERIVE_PARAMS parameters{CKD_NULL, 0, nullptr, output.point.size(), input_pointer(output.point)};
@@ -87,7 +87,7 @@ CK_RV open_by_ecdh(const Session& session, CK_OBJECT_HANDLE key, const SchemeOut
 
 } // namespace
 
-Route choose_route(const Session& session, std::optional<Route> wanted) {
+Route choose_route(const TokenSession& session, std::optional<Route> wanted) {
     for (const Route route : {Route::batch, Route::ecies, Route::ecdh}) {
         if (wanted.value_or(route) == route && offers(session, route)) return route;
     }
@@ -95,8 +95,8 @@ Route choose_route(const Session& session, std::optional<Route> wanted) {
                                     : "the token has neither CKM_ECIES nor CKM_ECDH1_DERIVE");
 }
 
-void open_outputs(Route route, const Session& session, client::HomeNetworkKey key, const client::PackedColumn& outputs,
-                  const Report& report) {
+void open_outputs(Route route, const TokenSession& session, client::HomeNetworkKey key,
+                  const client::PackedColumn& outputs, const Report& report) {
     if (route == Route::batch) {
         const client::Results results(session, CKF_DECRYPT, whole_suci, key.handle, outputs, 0);
         for (std::size_t item = 0; item < outputs.count(); item++)
@@ -117,7 +117,7 @@ void open_outputs(Route route, const Session& session, client::HomeNetworkKey ke
     }
 }
 
-void warm_up_key(const Session& session, CK_OBJECT_HANDLE key) {
+void warm_up_key(const TokenSession& session, CK_OBJECT_HANDLE key) {
     CK_MECHANISM mechanism = whole_suci;
     const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism, key, 0, nullptr, 0, nullptr, 0};
     // A key that is of no use will say so when a SUCI names it.

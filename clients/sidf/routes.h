@@ -12,15 +12,15 @@ enum class Route { batch, ecies, ecdh };
 constexpr std::array<std::string_view, 3> route_names{"batch", "ecies", "ecdh"};
 
 // The first that the session's token offers, or `wanted`. Throws if it lacks that.
-Route choose_route(const client::Session& session, std::optional<Route> wanted);
+Route choose_route(const client::TokenSession& session, std::optional<Route> wanted);
 
 // Every route gives the batch interface's codes for an item's own faults.
 using Report = std::function<void(std::size_t item, CK_RV code, ByteView plaintext)>;
 
 // Reports each item, or throws client::Error if the key or the token is at fault.
-void open_outputs(Route route, const client::Session& session, client::HomeNetworkKey key,
+void open_outputs(Route route, const client::TokenSession& session, client::HomeNetworkKey key,
                   const client::PackedColumn& outputs, const Report& report);
 
-void warm_up_key(const client::Session& session, CK_OBJECT_HANDLE key);
+void warm_up_key(const client::TokenSession& session, CK_OBJECT_HANDLE key);
 
 } // namespace clhsm::sidf

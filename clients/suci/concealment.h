@@ -11,7 +11,7 @@ struct Answer {
 };
 
 struct Concealment {
-    const Session* session = nullptr; // none for the null scheme
+    const TokenSession* session = nullptr; // none for the null scheme
     HomeNetworkKey public_key{CK_INVALID_HANDLE, Scheme::null};
     std::uint8_t key_id = 0;
     std::size_t mnc_digits = 0;

@@ -24,7 +24,7 @@ const char* letter_of(Scheme profile) {
     return profile == Scheme::profile_a ? "A" : "B";
 }
 
-std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key) {
+std::optional<Scheme> profile_of_key(const TokenSession& session, CK_OBJECT_HANDLE key) {
     const CK_KEY_TYPE type = session.read_number(key, CKA_KEY_TYPE);
     if (type == CKK_CLHSM_XWING) return Scheme::xwing;
     if (type == CKK_ML_KEM && session.read_number(key, CKA_PARAMETER_SET) == CKP_ML_KEM_1024) return Scheme::mlkem1024;
@@ -66,12 +66,12 @@ void throw_taken(std::uint8_t id) {
                              " already holds another key, which is left as it is; `clhsm key list --all` shows it");
 }
 
-bool is_signing_key(const Session& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key) {
+bool is_signing_key(const TokenSession& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key) {
     return key.profile == Scheme::profile_b &&
            session.read_flag(key.handle, object_class == CKO_PUBLIC_KEY ? CKA_VERIFY : CKA_SIGN);
 }
 
-std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id,
+std::vector<HomeNetworkKey> find_keys(const TokenSession& session, CK_OBJECT_CLASS object_class, std::uint8_t id,
                                       SigningKeys signing_keys) {
     const auto is_wanted = [&](HomeNetworkKey key) {
         return signing_keys == SigningKeys::included || !is_signing_key(session, object_class, key) ||
@@ -98,7 +98,7 @@ Bytes bare_point(ByteView point) {
     return to_bytes(point.subspan(is_in_der ? 2 : 0));
 }
 
-Bytes public_value_of(const Session& session, HomeNetworkKey key) {
+Bytes public_value_of(const TokenSession& session, HomeNetworkKey key) {
     return is_quantum_safe(key.profile) ? public_value_in(key.profile, session.read(key.handle, CKA_PUBLIC_KEY_INFO))
                                         : bare_point(session.read(key.handle, CKA_EC_POINT));
 }
@@ -120,7 +120,7 @@ Template with_public_value(Template key, Scheme profile, ByteView public_value) 
                                     : key.bytes(CKA_EC_POINT, der::wrap(der::octet_string, {public_value}));
 }
 
-HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile) {
+HomeNetworkKey generate_key(const TokenSession& session, std::uint8_t id, Scheme profile) {
     for (const CK_OBJECT_CLASS half : {CKO_PRIVATE_KEY, CKO_PUBLIC_KEY}) {
         if (!find_keys(session, half, id, SigningKeys::included).empty()) throw_taken(id);
     }

@@ -14,7 +14,7 @@ struct HomeNetworkKey {
 // "A", "B", "mlkem1024" or "xwing".
 const char* letter_of(Scheme profile);
 // Nothing for a key that no scheme takes.
-std::optional<Scheme> profile_of_key(const Session& session, CK_OBJECT_HANDLE key);
+std::optional<Scheme> profile_of_key(const TokenSession& session, CK_OBJECT_HANDLE key);
 
 // The class, key type, and curve or parameter set of a profile's key.
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);
@@ -34,15 +34,15 @@ enum class SigningKeys {
 };
 
 // Those of one class with this id. There is normally one or none.
-std::vector<HomeNetworkKey> find_keys(const Session& session, CK_OBJECT_CLASS object_class, std::uint8_t id,
+std::vector<HomeNetworkKey> find_keys(const TokenSession& session, CK_OBJECT_CLASS object_class, std::uint8_t id,
                                       SigningKeys signing_keys = SigningKeys::left_out);
-bool is_signing_key(const Session& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key);
+bool is_signing_key(const TokenSession& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key);
 
 // A CKA_EC_POINT without its DER. Profile B's is uncompressed.
 Bytes bare_point(ByteView point);
 
 // The same, or a quantum-safe key's public value, from either half of a pair.
-Bytes public_value_of(const Session& session, HomeNetworkKey key);
+Bytes public_value_of(const TokenSession& session, HomeNetworkKey key);
 // That value in a SubjectPublicKeyInfo.
 Bytes public_value_in(Scheme profile, ByteView key_info);
 // As a SIM takes it: profile B's is compressed.
@@ -51,6 +51,6 @@ Bytes short_form(Scheme profile, ByteView public_value);
 Template with_public_value(Template key, Scheme profile, ByteView public_value);
 
 // Returns the public key.
-HomeNetworkKey generate_key(const Session& session, std::uint8_t id, Scheme profile);
+HomeNetworkKey generate_key(const TokenSession& session, std::uint8_t id, Scheme profile);
 
 } // namespace clhsm::client

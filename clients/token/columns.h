@@ -35,7 +35,7 @@ private:
 class Results {
 public:
     // Runs the batch. A result may be up to `growth` bytes longer than its input.
-    Results(const Session& session, CK_FLAGS operation, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key,
+    Results(const TokenSession& session, CK_FLAGS operation, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key,
             const PackedColumn& input, std::size_t growth)
         : lengths_(input.count()), statuses_(input.count()) {
         offsets_.reserve(input.count() + 1);

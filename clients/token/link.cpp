@@ -18,7 +18,7 @@ bool is_logged_in(const CK_SESSION_INFO& info) {
 
 } // namespace
 
-void throw_if_lost(const Session& session, CK_RV code, bool had_login) {
+void throw_if_lost(const TokenSession& session, CK_RV code, bool had_login) {
     if (session.handle() == CK_INVALID_HANDLE && code != CKR_CRYPTOKI_NOT_INITIALIZED) return;
     CK_SESSION_INFO info{};
     if (code == CKR_DEVICE_REMOVED || code == CKR_TOKEN_NOT_PRESENT || code == CKR_SESSION_CLOSED ||
@@ -83,7 +83,7 @@ void Link::use(const Work& work) {
     for (int losses = 0;; losses++) {
         auto calling = library_->for_calls();
         const std::uint64_t login = logins_;
-        const auto watched = [&](const Session& session) {
+        const auto watched = [&](const TokenSession& session) {
             try {
                 work(session, login);
                 if (last_fruitful_login_ != login) last_fruitful_login_ = login;
@@ -134,10 +134,10 @@ void Link::mend(std::uint64_t lost_login) {
 void Link::connect() {
     const Module& module = library_->module ? *library_->module : library_->module.emplace(library_->path);
     if (login_ == Login::if_needed && module.has_batches()) {
-        sessions_.emplace(module, 0, Session::Access::none);
+        sessions_.emplace(module, 0, TokenSession::Access::none);
     } else {
         const Token token = uri_.find_token(module);
-        sessions_.emplace(module, token.slot, Session::Access::read_only).lend([&](const Session& session) {
+        sessions_.emplace(module, token.slot, TokenSession::Access::read_only).lend([&](const TokenSession& session) {
             has_login_ = log_in(session, token);
         });
     }
@@ -145,7 +145,7 @@ void Link::connect() {
     logins_++;
 }
 
-bool Link::log_in(const Session& session, const Token& token) {
+bool Link::log_in(const TokenSession& session, const Token& token) {
     CK_SESSION_INFO info{};
     session.module().check(session.module()->C_GetSessionInfo(session.handle(), &info), "read the session's state");
     if (is_logged_in(info)) return true; // a login is the whole process's

@@ -21,13 +21,13 @@ public:
 };
 
 // Modules differ in what they answer once a session has gone, so this asks. `code` is what a call has just returned.
-void throw_if_lost(const Session& session, CK_RV code, bool had_login = true);
+void throw_if_lost(const TokenSession& session, CK_RV code, bool had_login = true);
 
 // Safe across threads.
 class Link {
 public:
     // `login` counts the logins. An object's handle from an earlier one means nothing.
-    using Work = std::function<void(const Session& session, std::uint64_t login)>;
+    using Work = std::function<void(const TokenSession& session, std::uint64_t login)>;
 
     // Public keys need no token at all in a module with batches, and in any other a login only if a PIN is given.
     enum class Login { always, if_needed };
@@ -49,7 +49,7 @@ private:
     void mend(std::uint64_t lost_login);
     void connect();
     // False if it did without.
-    bool log_in(const Session& session, const Token& token);
+    bool log_in(const TokenSession& session, const Token& token);
 
     TokenUri uri_;
     std::optional<Secret> pin_;

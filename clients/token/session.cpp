@@ -29,22 +29,22 @@ std::vector<CK_ATTRIBUTE> Template::attributes() const {
     return list;
 }
 
-Session::Session(const Module& module, CK_SLOT_ID slot, Access access) : module_(module) {
+TokenSession::TokenSession(const Module& module, CK_SLOT_ID slot, Access access) : module_(module) {
     if (access == Access::none) return;
     const CK_FLAGS flags = CKF_SERIAL_SESSION | (access == Access::read_write ? CKF_RW_SESSION : 0);
     module_.check(module_->C_OpenSession(slot, flags, nullptr, nullptr, &handle_), "open a session");
 }
 
-Session::~Session() {
+TokenSession::~TokenSession() {
     if (handle_ != CK_INVALID_HANDLE) module_->C_CloseSession(handle_);
 }
 
-void Session::login(CK_USER_TYPE role, ByteView pin) const {
+void TokenSession::login(CK_USER_TYPE role, ByteView pin) const {
     module_.check(module_->C_Login(handle_, role, input_pointer(pin), pin.size()),
                   role == CKU_SO ? "log in as security officer" : "log in");
 }
 
-std::vector<CK_OBJECT_HANDLE> Session::find(const Template& wanted) const {
+std::vector<CK_OBJECT_HANDLE> TokenSession::find(const Template& wanted) const {
     std::vector<CK_ATTRIBUTE> list = wanted.attributes();
     module_.check(module_->C_FindObjectsInit(handle_, list.data(), list.size()), "search for keys");
     const ScopeExit end_search([&] { module_->C_FindObjectsFinal(handle_); });
@@ -58,16 +58,16 @@ std::vector<CK_OBJECT_HANDLE> Session::find(const Template& wanted) const {
     return found;
 }
 
-CK_OBJECT_HANDLE Session::create(const Template& object) const {
+CK_OBJECT_HANDLE TokenSession::create(const Template& object) const {
     std::vector<CK_ATTRIBUTE> list = object.attributes();
     CK_OBJECT_HANDLE created = CK_INVALID_HANDLE;
     module_.check(module_->C_CreateObject(handle_, list.data(), list.size(), &created), "import the key");
     return created;
 }
 
-std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> Session::generate_pair(CK_MECHANISM_TYPE mechanism,
-                                                                     const Template& public_key,
-                                                                     const Template& private_key) const {
+std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> TokenSession::generate_pair(CK_MECHANISM_TYPE mechanism,
+                                                                          const Template& public_key,
+                                                                          const Template& private_key) const {
     CK_MECHANISM given{mechanism, nullptr, 0};
     std::vector<CK_ATTRIBUTE> public_list = public_key.attributes();
     std::vector<CK_ATTRIBUTE> private_list = private_key.attributes();
@@ -78,7 +78,7 @@ std::pair<CK_OBJECT_HANDLE, CK_OBJECT_HANDLE> Session::generate_pair(CK_MECHANIS
     return pair;
 }
 
-CK_OBJECT_HANDLE Session::generate(CK_MECHANISM_TYPE mechanism, const Template& key) const {
+CK_OBJECT_HANDLE TokenSession::generate(CK_MECHANISM_TYPE mechanism, const Template& key) const {
     CK_MECHANISM given{mechanism, nullptr, 0};
     std::vector<CK_ATTRIBUTE> list = key.attributes();
     CK_OBJECT_HANDLE made = CK_INVALID_HANDLE;
@@ -86,7 +86,7 @@ CK_OBJECT_HANDLE Session::generate(CK_MECHANISM_TYPE mechanism, const Template& 
     return made;
 }
 
-Bytes Session::read(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
+Bytes TokenSession::read(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
     CK_ATTRIBUTE wanted{type, nullptr, 0};
     module_.check(module_->C_GetAttributeValue(handle_, object, &wanted, 1), "read an attribute");
     Bytes value(wanted.ulValueLen);
@@ -95,14 +95,14 @@ Bytes Session::read(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
     return value;
 }
 
-CK_ULONG Session::read_number(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
+CK_ULONG TokenSession::read_number(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
     CK_ULONG number = 0;
     CK_ATTRIBUTE wanted{type, &number, sizeof number};
     module_.check(module_->C_GetAttributeValue(handle_, object, &wanted, 1), "read an attribute");
     return number;
 }
 
-std::string Session::device_for(const CLHSM_BATCH& batch) const {
+std::string TokenSession::device_for(const CLHSM_BATCH& batch) const {
     Bytes name(1024);
     CK_ULONG size = name.size();
     module_.check(module_.batch().GetDevice(handle_, &batch, name.data(), &size), "choose a device");
@@ -123,7 +123,7 @@ CK_SLOT_ID initialize_token(const Module& module, const std::string& label, Byte
 }
 
 void set_user_pin(const Module& module, CK_SLOT_ID slot, ByteView so_pin, ByteView pin) {
-    const Session session(module, slot);
+    const TokenSession session(module, slot);
     session.login(CKU_SO, so_pin);
     module.check(module->C_InitPIN(session.handle(), input_pointer(pin), pin.size()), "set the user's PIN");
 }

@@ -27,15 +27,15 @@ private:
 inline CK_BYTE* input_pointer(ByteView bytes) { return const_cast<CK_BYTE*>(bytes.data()); }
 
 // An open session. Failures are thrown as std::runtime_error.
-class Session {
+class TokenSession {
 public:
     // With none, nothing is opened. That is enough for batches that use no stored key.
     enum class Access { none, read_only, read_write };
 
-    Session(const Module& module, CK_SLOT_ID slot, Access access = Access::read_write);
-    Session(const Session&) = delete;
-    Session& operator=(const Session&) = delete;
-    ~Session();
+    TokenSession(const Module& module, CK_SLOT_ID slot, Access access = Access::read_write);
+    TokenSession(const TokenSession&) = delete;
+    TokenSession& operator=(const TokenSession&) = delete;
+    ~TokenSession();
 
     const Module& module() const { return module_; }
     CK_SESSION_HANDLE handle() const { return handle_; }

@@ -18,21 +18,21 @@ public:
         using std::runtime_error::runtime_error;
     };
 
-    SessionPool(const Module& module, CK_SLOT_ID slot, Session::Access access)
+    SessionPool(const Module& module, CK_SLOT_ID slot, TokenSession::Access access)
         : module_(module), slot_(slot), access_(access) {}
 
     // Gives `work` a session of its own. At the pool's limit or the token's, it waits for one.
-    void lend(const std::function<void(const Session&)>& work);
+    void lend(const std::function<void(const TokenSession&)>& work);
 
 private:
-    std::unique_ptr<Session> take();
+    std::unique_ptr<TokenSession> take();
 
     const Module& module_;
     CK_SLOT_ID slot_;
-    Session::Access access_;
+    TokenSession::Access access_;
     std::mutex mutex_;
     std::condition_variable returned_;
-    std::vector<std::unique_ptr<Session>> idle_;
+    std::vector<std::unique_ptr<TokenSession>> idle_;
     std::size_t open_ = 0;
     std::size_t limit_ = most_sessions;
 };

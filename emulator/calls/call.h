@@ -43,7 +43,7 @@ struct Outcome {
     std::size_t size = 0;
 };
 
-class Outbox;
+class CompletionQueue;
 class PendingCall;
 
 // An operation between its Init and its end. `last` is the whole of a one-part call, or empty after parts.
@@ -68,7 +68,7 @@ public:
 
     // In place of either, on an asynchronous session. Null if the call has to be finished now, which it still can be.
     virtual std::shared_ptr<PendingCall> defer(ByteView /*last*/, ByteView /*signature*/, std::size_t /*room*/,
-                                               Outbox& /*outbox*/) {
+                                               CompletionQueue& /*completions*/) {
         return nullptr;
     }
 };

@@ -10,11 +10,11 @@ namespace clhsm::emulator {
 
 using host::Clock;
 
-Outbox::~Outbox() {
+CompletionQueue::~CompletionQueue() {
     if (timer_ >= 0) ::close(timer_);
 }
 
-Outbox::Ticket Outbox::expect(void* tag, bool is_call) {
+CompletionQueue::Ticket CompletionQueue::expect(void* tag, bool is_call) {
     const std::lock_guard lock(mutex_);
     require(!is_closed_, CKR_SESSION_CLOSED, "the session has been closed");
     require(under_way_.size() + ready_.size() < capacity, CKR_CLHSM_BUSY,
@@ -22,7 +22,7 @@ Outbox::Ticket Outbox::expect(void* tag, bool is_call) {
     return under_way_.emplace(Clock::time_point(), Outcome{tag, is_call});
 }
 
-void Outbox::fulfil(Ticket ticket, Clock::time_point not_before, const std::exception_ptr& failure) {
+void CompletionQueue::fulfil(Ticket ticket, Clock::time_point not_before, const std::exception_ptr& failure) {
     const std::lock_guard lock(mutex_);
     Outcomes::node_type node = under_way_.extract(ticket);
     node.key() = not_before;
@@ -32,13 +32,13 @@ void Outbox::fulfil(Ticket ticket, Clock::time_point not_before, const std::exce
     if (under_way_.empty()) emptied_.notify_all();
 }
 
-void Outbox::take_back(Ticket ticket) {
+void CompletionQueue::take_back(Ticket ticket) {
     const std::lock_guard lock(mutex_);
     under_way_.erase(ticket);
     if (under_way_.empty()) emptied_.notify_all();
 }
 
-void Outbox::collect(std::size_t most, const std::function<void(const Outcome&)>& take) {
+void CompletionQueue::collect(std::size_t most, const std::function<void(const Outcome&)>& take) {
     const std::lock_guard lock(mutex_);
     const Clock::time_point now = Clock::now();
     for (auto entry = ready_.begin(); most != 0 && entry != ready_.end() && entry->first <= now;) {
@@ -53,12 +53,12 @@ void Outbox::collect(std::size_t most, const std::function<void(const Outcome&)>
     set_timer();
 }
 
-Outbox::Outcomes::iterator Outbox::find_call(Outcomes& outcomes, void* tag) {
+CompletionQueue::Outcomes::iterator CompletionQueue::find_call(Outcomes& outcomes, void* tag) {
     return std::find_if(outcomes.begin(), outcomes.end(),
                         [&](const auto& entry) { return entry.second.is_call && entry.second.tag == tag; });
 }
 
-std::optional<Outbox::Outcome> Outbox::collect_call(void* tag) {
+std::optional<CompletionQueue::Outcome> CompletionQueue::collect_call(void* tag) {
     const std::lock_guard lock(mutex_);
     const auto found = find_call(ready_, tag);
     if (found == ready_.end() || found->first > Clock::now()) return std::nullopt;
@@ -67,14 +67,14 @@ std::optional<Outbox::Outcome> Outbox::collect_call(void* tag) {
     return outcome;
 }
 
-void Outbox::forget_call(void* tag) {
+void CompletionQueue::forget_call(void* tag) {
     const std::lock_guard lock(mutex_);
     if (const auto found = find_call(under_way_, tag); found != under_way_.end()) found->second.is_forgotten = true;
     if (const auto found = find_call(ready_, tag); found != ready_.end()) ready_.erase(found);
     set_timer();
 }
 
-int Outbox::descriptor() {
+int CompletionQueue::descriptor() {
     const std::lock_guard lock(mutex_);
     if (timer_ < 0) timer_ = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     require(timer_ >= 0, CKR_FUNCTION_FAILED, "the process can open no more descriptors");
@@ -83,7 +83,7 @@ int Outbox::descriptor() {
 }
 
 // Setting it also makes it unreadable until then. A time of zero would turn it off.
-void Outbox::set_timer() {
+void CompletionQueue::set_timer() {
     const auto first = ready_.empty() ? std::nullopt : std::optional(ready_.begin()->first);
     if (timer_ < 0 || std::exchange(timer_set_for_, first) == first) return;
     const std::int64_t time =
@@ -92,7 +92,7 @@ void Outbox::set_timer() {
     timerfd_settime(timer_, TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
-void Outbox::close() {
+void CompletionQueue::close() {
     std::unique_lock lock(mutex_);
     is_closed_ = true;
     emptied_.wait(lock, [&] { return under_way_.empty(); });

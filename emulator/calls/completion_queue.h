@@ -13,7 +13,7 @@ namespace clhsm::emulator {
 
 // What a session has under way with no caller waiting, and the outcomes that have not been collected.
 // Any number of threads may call it at once.
-class Outbox {
+class CompletionQueue {
 public:
     static constexpr std::size_t capacity = 65536;
 
@@ -28,10 +28,10 @@ public:
     // Room for one outcome, so that giving it cannot fail.
     using Ticket = Outcomes::iterator;
 
-    Outbox() = default;
-    Outbox(const Outbox&) = delete;
-    Outbox& operator=(const Outbox&) = delete;
-    ~Outbox();
+    CompletionQueue() = default;
+    CompletionQueue(const CompletionQueue&) = delete;
+    CompletionQueue& operator=(const CompletionQueue&) = delete;
+    ~CompletionQueue();
 
     // Throws CKR_CLHSM_BUSY or CKR_SESSION_CLOSED.
     Ticket expect(void* tag, bool is_call);

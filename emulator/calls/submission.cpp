@@ -5,27 +5,28 @@
 
 namespace clhsm::emulator {
 
-void submit(host::Engine& engine, Meter& meter, Outbox& outbox, Submission submission) {
+void submit(host::Engine& engine, Meter& meter, CompletionQueue& completions, Submission submission) {
     const std::optional<host::Curve> curve = submission.task->paced_as;
     const host::Batch batch = submission.batch;
     // Under a pace it is the appliance that is overloaded, however soon the work itself is done.
     require(!curve || meter.backlog() < std::chrono::seconds(1), CKR_CLHSM_BUSY,
             "the partition's pace is more than a second behind");
-    const auto ticket = outbox.expect(submission.tag, submission.is_call);
+    const auto ticket = completions.expect(submission.tag, submission.is_call);
     bool is_queued = false;
     const ScopeExit unless_queued([&] {
-        if (!is_queued) outbox.take_back(ticket);
+        if (!is_queued) completions.take_back(ticket);
     });
     const host::Clock::time_point due = curve ? meter.book(*curve, batch.count) : host::Clock::time_point();
-    const auto done = [&outbox, ticket, due, held = std::move(submission)](const std::exception_ptr& failure) {
+    const auto done = [&completions, ticket, due, held = std::move(submission)](const std::exception_ptr& failure) {
         // Once the session is closed, the batch may not have run.
         const std::exception_ptr outcome =
-            outbox.is_closed() ? std::make_exception_ptr(Error(CKR_SESSION_CLOSED, "the session was closed")) : failure;
+            completions.is_closed() ? std::make_exception_ptr(Error(CKR_SESSION_CLOSED, "the session was closed"))
+                                    : failure;
         held.after_run(outcome);
-        outbox.fulfil(ticket, due, outcome);
+        completions.fulfil(ticket, due, outcome);
     };
     try {
-        engine.submit({batch, done, &outbox.is_closed()});
+        engine.submit({batch, done, &completions.is_closed()});
         is_queued = true;
     } catch (const host::Overloaded& error) {
         throw Error(CKR_CLHSM_BUSY, error.what());
@@ -39,9 +40,9 @@ struct PendingCall::Copies {
     std::uint32_t code = CKR_GENERAL_ERROR;
 };
 
-PendingCall::PendingCall(host::Engine& engine, Meter& meter, Outbox& outbox, std::shared_ptr<const Task> task,
-                         const host::Batch& single, std::size_t result_size)
-    : outbox_(outbox), copies_(std::make_shared<Copies>()) {
+PendingCall::PendingCall(host::Engine& engine, Meter& meter, CompletionQueue& completions,
+                         std::shared_ptr<const Task> task, const host::Batch& single, std::size_t result_size)
+    : completions_(completions), copies_(std::make_shared<Copies>()) {
     host::Batch batch = single;
     for (std::size_t column = 0; column < host::max_inputs; column++) {
         ByteView& bytes = batch.inputs.at(column).slots.buffer;
@@ -50,14 +51,14 @@ PendingCall::PendingCall(host::Engine& engine, Meter& meter, Outbox& outbox, std
     copies_->result.resize(result_size);
     batch.output = {{copies_->result, result_size}, &copies_->size};
     batch.statuses = &copies_->code;
-    submit(engine, meter, outbox,
+    submit(engine, meter, completions,
            {std::move(task), batch, copies_.get(), true, [held = copies_](const std::exception_ptr&) {}});
 }
 
-PendingCall::~PendingCall() { outbox_.forget_call(copies_.get()); }
+PendingCall::~PendingCall() { completions_.forget_call(copies_.get()); }
 
 std::optional<Outcome> PendingCall::collect(ByteSpan output) {
-    const std::optional<Outbox::Outcome> outcome = outbox_.collect_call(copies_.get());
+    const std::optional<CompletionQueue::Outcome> outcome = completions_.collect_call(copies_.get());
     if (!outcome) return std::nullopt;
     if (outcome->failure) std::rethrow_exception(outcome->failure);
     std::copy_n(copies_->result.begin(), copies_->size, output.begin());

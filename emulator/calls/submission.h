@@ -15,14 +15,14 @@ struct Submission {
     std::function<void(const std::exception_ptr&)> after_run{};
 };
 
-// The outcome arrives in the outbox, no sooner than the partition's pace allows. Throws CKR_CLHSM_BUSY.
-void submit(host::Engine& engine, Meter& meter, Outbox& outbox, Submission submission);
+// The outcome arrives in the completion queue, no sooner than the partition's pace allows. Throws CKR_CLHSM_BUSY.
+void submit(host::Engine& engine, Meter& meter, CompletionQueue& completions, Submission submission);
 
 // The last step of an operation on an asynchronous session. It works on copies, so it can be given up at any time.
 class PendingCall {
 public:
     // Throws CKR_CLHSM_BUSY.
-    PendingCall(host::Engine& engine, Meter& meter, Outbox& outbox, std::shared_ptr<const Task> task,
+    PendingCall(host::Engine& engine, Meter& meter, CompletionQueue& completions, std::shared_ptr<const Task> task,
                 const host::Batch& single, std::size_t result_size);
     PendingCall(const PendingCall&) = delete;
     PendingCall& operator=(const PendingCall&) = delete;
@@ -34,7 +34,7 @@ public:
 private:
     struct Copies;
 
-    Outbox& outbox_;
+    CompletionQueue& completions_;
     std::shared_ptr<Copies> copies_;
 };
 

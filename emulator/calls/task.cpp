@@ -51,14 +51,15 @@ public:
 
     CK_RV verify(ByteView last, ByteView signature) override { return run(last, signature, {}).code; }
 
-    std::shared_ptr<PendingCall> defer(ByteView last, ByteView signature, std::size_t room, Outbox& outbox) override {
+    std::shared_ptr<PendingCall> defer(ByteView last, ByteView signature, std::size_t room,
+                                       CompletionQueue& completions) override {
         const std::size_t size = use_ == Use::verify ? 0 : final_size(last);
         if (size > room) return nullptr;
         const ByteView data = data_ending_with(last);
         host::Batch batch{&operation_for(data), 1, bind(data, signature)};
         batch.codes = status_codes(use_, *task_);
         try {
-            return std::make_shared<PendingCall>(engine_, meter_, outbox, task_, batch, size);
+            return std::make_shared<PendingCall>(engine_, meter_, completions, task_, batch, size);
         } catch (const Error& error) {
             if (error.code() != CKR_CLHSM_BUSY) throw;
             return nullptr;

@@ -44,7 +44,7 @@ CK_MILENAGE_SIGN_PARAMS read_tuak(const CK_MECHANISM& given, host::AkaScheme& sc
 }
 
 // Empty if the parameters leave it to a batch's items.
-Secret read_operator_key(const Request& request, const CK_MILENAGE_SIGN_PARAMS& parameters,
+Secret read_operator_key(const MechanismRequest& request, const CK_MILENAGE_SIGN_PARAMS& parameters,
                          const host::AkaScheme& scheme) {
     const std::size_t size = scheme.operator_key_size();
     if ((parameters.ulMilenageFlags & LUNA_5G_OP_OBJECT) != 0)
@@ -70,7 +70,8 @@ bool are_standard_constants(ByteView constants) {
 
 // Whoever knows both a Ki and its OPc can work the constants out from one result, and callers may bring a Ki of their
 // own. So constants that are secret run only with an OP that no caller can have chosen. Returns whether they are.
-bool read_constants(const Request& request, const CK_MILENAGE_SIGN_PARAMS& parameters, host::AkaScheme& scheme) {
+bool read_constants(const MechanismRequest& request, const CK_MILENAGE_SIGN_PARAMS& parameters,
+                    host::AkaScheme& scheme) {
     const ObjectPointer constants = secondary_secret(request, parameters.hRCKey, host::milenage_constants_size);
     scheme.milenage_constants = to_secret(constants->attributes().bytes(CKA_VALUE));
     if (is_readable(constants->attributes()) || are_standard_constants(scheme.milenage_constants) ||
@@ -84,7 +85,7 @@ bool read_constants(const Request& request, const CK_MILENAGE_SIGN_PARAMS& param
     return true;
 }
 
-Task prepare(const Request& request) {
+Task prepare(const MechanismRequest& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
     host::AkaScheme scheme;
     if (type == CKM_MILENAGE_AUTS || type == CKM_TUAK_AUTS) scheme.result = host::AkaResult::auts;

@@ -44,7 +44,7 @@ private:
     std::size_t held_ = 0;
 };
 
-std::unique_ptr<Call> start(const Request& request) {
+std::unique_ptr<Call> start(const MechanismRequest& request) {
     host::CipherScheme scheme =
         read_cipher(request.mechanism.type, request.given.pParameter, request.given.ulParameterLen);
     const bool encrypts = request.use == Use::encrypt || request.use == Use::wrap;

@@ -16,7 +16,7 @@ Secret cut_to(ByteView secret, std::optional<std::size_t> size, Keep keep) {
     return to_secret(keep == Keep::start ? secret.first(wanted) : secret.last(wanted));
 }
 
-Secret derive_ecdh(const Request& request, std::optional<std::size_t> size) {
+Secret derive_ecdh(const MechanismRequest& request, std::optional<std::size_t> size) {
     const auto parameters = read_structure<CK_ECDH1_DERIVE_PARAMS>(request.given);
     const auto base = request.key->ec_key();
     const ByteView info = read_bytes(parameters.pSharedData, parameters.ulSharedDataLen);
@@ -35,14 +35,14 @@ Secret derive_ecdh(const Request& request, std::optional<std::size_t> size) {
     return derived;
 }
 
-Secret derive_dh(const Request& request, std::optional<std::size_t> size) {
+Secret derive_dh(const MechanismRequest& request, std::optional<std::size_t> size) {
     const auto secret =
         host::agree_dh(*request.key->key(), read_bytes(request.given.pParameter, request.given.ulParameterLen));
     if (!secret) throw Error(CKR_MECHANISM_PARAM_INVALID, "the peer's value is out of range or of low order");
     return cut_to(*secret, size, Keep::end);
 }
 
-Secret derive_with_aes(const Request& request, std::optional<std::size_t> size) {
+Secret derive_with_aes(const MechanismRequest& request, std::optional<std::size_t> size) {
     Secret data;
     Bytes iv;
     if (request.mechanism.type == CKM_AES_ECB_ENCRYPT_DATA) {
@@ -60,7 +60,7 @@ Secret derive_with_aes(const Request& request, std::optional<std::size_t> size) 
     return cut_to(data, size, Keep::start);
 }
 
-Secret derive_with_digest(const Request& request, std::optional<std::size_t> size) {
+Secret derive_with_digest(const MechanismRequest& request, std::optional<std::size_t> size) {
     require_no_parameters(request.given);
     host::Hasher hasher(request.mechanism.hash.value());
     require(size <= hasher.size(), CKR_KEY_SIZE_RANGE, "the key would be longer than the digest");

@@ -71,7 +71,7 @@ struct KeptMac {
     CK_MECHANISM_TYPE mechanism = 0;
 };
 
-std::size_t mac_size(const Request& request, bool is_general, std::size_t usual, std::size_t most) {
+std::size_t mac_size(const MechanismRequest& request, bool is_general, std::size_t usual, std::size_t most) {
     if (!is_general) require_no_parameters(request.given);
     const std::size_t size = is_general ? read_structure<CK_ULONG>(request.given) : usual;
     require_parameter(size >= min_mac_size && size <= most,
@@ -80,7 +80,7 @@ std::size_t mac_size(const Request& request, bool is_general, std::size_t usual,
 }
 
 template <class Algorithm>
-std::unique_ptr<Call> start_mac(const Request& request, Algorithm algorithm, std::size_t size) {
+std::unique_ptr<Call> start_mac(const MechanismRequest& request, Algorithm algorithm, std::size_t size) {
     const auto kept = request.key->spares().borrow<KeptMac>([] { return std::make_shared<KeptMac>(); });
     if (kept->mac && kept->mechanism == request.mechanism.type) {
         kept->mac->restart();
@@ -91,7 +91,7 @@ std::unique_ptr<Call> start_mac(const Request& request, Algorithm algorithm, std
     return std::make_unique<SumCall<host::Mac>>(request.key, std::shared_ptr<host::Mac>(kept, &*kept->mac), size);
 }
 
-std::unique_ptr<Call> start_digest(const Request& request) {
+std::unique_ptr<Call> start_digest(const MechanismRequest& request) {
     require_no_parameters(request.given);
     const host::Hash hash = request.mechanism.hash.value();
     return std::make_unique<SumCall<host::Hasher>>(nullptr, std::make_shared<host::Hasher>(hash),
@@ -99,13 +99,13 @@ std::unique_ptr<Call> start_digest(const Request& request) {
 }
 
 template <bool is_general>
-std::unique_ptr<Call> start_hmac(const Request& request) {
+std::unique_ptr<Call> start_hmac(const MechanismRequest& request) {
     const host::Hash hash = request.mechanism.hash.value();
     return start_mac(request, hash, mac_size(request, is_general, host::digest_size(hash), host::digest_size(hash)));
 }
 
 template <host::BlockCipher cipher>
-std::unique_ptr<Call> start_block_mac(const Request& request) {
+std::unique_ptr<Call> start_block_mac(const MechanismRequest& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
     const std::size_t block = host::block_size_of(cipher);
     const bool is_general_cmac = type == CKM_AES_CMAC_GENERAL || type == CKM_DES3_CMAC_GENERAL;

@@ -91,7 +91,7 @@ bool has_profile(const host::EcKey& key) {
     return key.curve() == host::Curve::x25519 || key.curve() == host::Curve::p256;
 }
 
-Task prepare_ecies(const Request& request) {
+Task prepare_ecies(const MechanismRequest& request) {
     EciesScheme scheme = read_scheme(request.given);
     // The XOR form's MAC key follows the key stream. Whoever knows a plaintext knows the MAC key of a shorter one.
     if (!scheme.cipher && request.partition.key_policy() == KeyPolicy::open) {
@@ -134,7 +134,7 @@ Task prepare_kem_suci(Use use, host::PostQuantumKey::Pointer key) {
             {{CLHSM_COLUMN_DATA}, TaskInput::drawn(host::KemSuciEncrypt::random_size)}};
 }
 
-Task prepare_suci(const Request& request) {
+Task prepare_suci(const MechanismRequest& request) {
     require_no_parameters(request.given);
     if (auto post_quantum = request.key->post_quantum_key())
         return prepare_kem_suci(request.use, std::move(post_quantum));

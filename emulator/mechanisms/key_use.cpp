@@ -75,8 +75,10 @@ void check_key(Partition& partition, const Mechanism& mechanism, Use use, const 
 
 } // namespace
 
-Request make_request(Partition& partition, Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key) {
-    Request request{find_mechanism(given.mechanism, use), use, given, key ? partition.find(*key) : nullptr, partition};
+MechanismRequest make_request(Partition& partition, Use use, const CK_MECHANISM& given,
+                              std::optional<CK_OBJECT_HANDLE> key) {
+    MechanismRequest request{find_mechanism(given.mechanism, use), use, given, key ? partition.find(*key) : nullptr,
+                             partition};
     request.handle = key.value_or(CK_INVALID_HANDLE);
     // A logout takes private keys' handles away, and then the missing login is what the caller needs to hear of.
     require(!key || request.key || (use != Use::decrypt && use != Use::sign && use != Use::decapsulate) ||
@@ -88,12 +90,12 @@ Request make_request(Partition& partition, Use use, const CK_MECHANISM& given, s
     return request;
 }
 
-void require_no_second_login(const Request& request) {
+void require_no_second_login(const MechanismRequest& request) {
     require(!request.key || !request.key->attributes().flag(CKA_ALWAYS_AUTHENTICATE), CKR_USER_NOT_LOGGED_IN,
             "a key with CKA_ALWAYS_AUTHENTICATE works only in single calls that sign or decrypt");
 }
 
-ObjectPointer secondary_secret(const Request& request, CK_OBJECT_HANDLE handle, std::size_t size) {
+ObjectPointer secondary_secret(const MechanismRequest& request, CK_OBJECT_HANDLE handle, std::size_t size) {
     ObjectPointer object = request.partition.find(handle);
     require(object != nullptr, CKR_KEY_HANDLE_INVALID, "the parameters name an object that is not there");
     const Attributes& key = object->attributes();

@@ -10,7 +10,7 @@ class Partition;
 struct Mechanism;
 
 // What a caller has asked for. The key has been found fit for it.
-struct Request {
+struct MechanismRequest {
     const Mechanism& mechanism;
     Use use;
     CK_MECHANISM given;
@@ -30,10 +30,10 @@ struct Family {
     CK_ULONG smallest_key = 0; // in the unit that the standard gives each mechanism
     CK_ULONG largest_key = 0;
 
-    Task (*prepare)(const Request& request) = nullptr;
-    std::unique_ptr<Call> (*start)(const Request& request) = nullptr;
+    Task (*prepare)(const MechanismRequest& request) = nullptr;
+    std::unique_ptr<Call> (*start)(const MechanismRequest& request) = nullptr;
     // The new key's value: `size` bytes if that is given.
-    Secret (*derive)(const Request& request, std::optional<std::size_t> size) = nullptr;
+    Secret (*derive)(const MechanismRequest& request, std::optional<std::size_t> size) = nullptr;
     // Fills in a key, a group, or a public and a private key.
     void (*generate)(std::span<Attributes> objects) = nullptr;
     CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY;

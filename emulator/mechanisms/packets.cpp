@@ -58,7 +58,7 @@ host::PacketOperation::Keys keys_for(Partition& partition, CK_MECHANISM_TYPE typ
     KeyRings& rings = partition.key_rings();
     const auto source = [find, &rings](std::uint64_t handle, Secret& value) {
         try {
-            const Request request = find(handle);
+            const MechanismRequest request = find(handle);
             if (const std::optional<Day> last = last_day_of(request.key->attributes())) rings.note_last_day(*last);
             value = to_secret(request.secret());
             return host::Status::ok;
@@ -83,12 +83,12 @@ Task task_for(host::PacketUse use, host::PacketOperation::Keys cipher, host::Pac
     return task;
 }
 
-void require_same_key(const Request& request, std::uint64_t named) {
+void require_same_key(const MechanismRequest& request, std::uint64_t named) {
     require_parameter(request.is_batch || named == CK_INVALID_HANDLE || named == request.handle,
                       "the parameters name another key than the call does");
 }
 
-Task prepare_one_algorithm(const Request& request) {
+Task prepare_one_algorithm(const MechanismRequest& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
     const bool has_parameters = request.given.ulParameterLen != 0;
     std::optional<CLHSM_PACKET> packet;
@@ -105,7 +105,7 @@ Task prepare_one_algorithm(const Request& request) {
                     packet);
 }
 
-Task prepare_pdcp(const Request& request) {
+Task prepare_pdcp(const MechanismRequest& request) {
     const auto parameters = read_structure<CLHSM_PDCP_PARAMS>(request.given);
     const std::optional<Algorithm> cipher = algorithm_for(parameters.cipher, request.use);
     const std::optional<Algorithm> integrity = algorithm_for(parameters.integrity, request.use);

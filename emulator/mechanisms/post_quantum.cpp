@@ -12,7 +12,7 @@ namespace {
 using host::LatticeJob;
 using host::LatticeOperation;
 
-Task prepare_ml_kem(const Request& request) {
+Task prepare_ml_kem(const MechanismRequest& request) {
     require_no_parameters(request.given);
     const bool encapsulates = request.use == Use::encapsulate;
     const Attributes imposed =
@@ -62,7 +62,7 @@ CK_HASH_SIGN_ADDITIONAL_CONTEXT read_signing_parameters(const CK_MECHANISM& give
     return {plain.hedgeVariant, plain.pContext, plain.ulContextLen, 0};
 }
 
-Task prepare_post_quantum_signature(const Request& request) {
+Task prepare_post_quantum_signature(const MechanismRequest& request) {
     const bool takes_digest = request.mechanism.type == CKM_HASH_ML_DSA || request.mechanism.type == CKM_HASH_SLH_DSA;
     const CK_HASH_SIGN_ADDITIONAL_CONTEXT parameters = read_signing_parameters(request.given, takes_digest);
     const std::optional<host::Hash> hash = takes_digest ? read_hash(parameters.hash) : request.mechanism.hash;

@@ -18,7 +18,7 @@ RsaAction action_for(Use use) {
 }
 
 template <RsaPadding padding>
-Task prepare(const Request& request) {
+Task prepare(const MechanismRequest& request) {
     host::RsaScheme scheme{action_for(request.use), padding, request.mechanism.hash};
     if (padding == RsaPadding::pss) {
         const auto parameters = read_structure<CK_RSA_PKCS_PSS_PARAMS>(request.given);

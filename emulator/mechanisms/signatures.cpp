@@ -13,7 +13,7 @@ namespace {
 
 using host::SignatureKind;
 
-Task under_one_key(const Request& request, SignatureKind kind, std::size_t half_size) {
+Task under_one_key(const MechanismRequest& request, SignatureKind kind, std::size_t half_size) {
     Task task{.prehash = request.mechanism.hash};
     if (request.use == Use::sign) {
         task.operation = std::make_unique<host::Sign>(kind, request.key->key(), 2 * half_size);
@@ -38,7 +38,7 @@ TaskInput same_for_all(const host::EcKey& key) {
     return {CLHSM_COLUMN_PUBLIC_KEY, to_secret(key.public_value()), 0, true};
 }
 
-Task prepare_ecdsa(const Request& request) {
+Task prepare_ecdsa(const MechanismRequest& request) {
     require_no_parameters(request.given);
     const auto key = request.key->ec_key();
     if (request.use == Use::sign || key->curve() != host::Curve::p256)
@@ -59,7 +59,7 @@ Task keyless_ecqv(const Mechanism& /*mechanism*/, bool /*items_have_curves*/) {
     return {std::make_unique<host::EcqvReconstruct>(), {{CLHSM_COLUMN_DATA}, {CLHSM_COLUMN_PUBLIC_KEY}}};
 }
 
-Task prepare_ecqv(const Request& request) {
+Task prepare_ecqv(const MechanismRequest& request) {
     require_no_parameters(request.given);
     const auto issuer = request.key->ec_key();
     require(issuer->curve() == host::Curve::p256, CKR_KEY_TYPE_INCONSISTENT, "the issuer's key must be on P-256");
@@ -77,7 +77,7 @@ struct EddsaParameters {
 
 // With Ed25519, parameters ask for Ed25519ctx, which RFC 8032 advises against with no context. Clients that pass
 // them all the same mean the pure scheme.
-Task prepare_eddsa(const Request& request) {
+Task prepare_eddsa(const MechanismRequest& request) {
     if (request.given.ulParameterLen != 0) {
         const auto parameters = read_structure<EddsaParameters>(request.given);
         require_parameter(parameters.is_prehashed == CK_FALSE && parameters.context_size == 0,
@@ -86,7 +86,7 @@ Task prepare_eddsa(const Request& request) {
     return under_one_key(request, SignatureKind::edwards, host::facts_of(request.key->ec_key()->curve()).size);
 }
 
-Task prepare_dsa(const Request& request) {
+Task prepare_dsa(const MechanismRequest& request) {
     require_no_parameters(request.given);
     return under_one_key(request, SignatureKind::pair,
                          host::bit_length(request.key->attributes().bytes(CKA_SUBPRIME)) / 8);

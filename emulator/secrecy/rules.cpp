@@ -19,7 +19,7 @@ bool is_hidden_key(const Attributes& key) { return has_secrets(key) && !is_reada
 bool is_exposed(const Attributes& key) { return key.flag(CKA_EXTRACTABLE) || decrypts(key); }
 
 // The others let a wrapped key be altered, cut short or probed through its padding, or reuse a key stream.
-void require_sound_wrapping(const Request& request) {
+void require_sound_wrapping(const MechanismRequest& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
     require(type == CKM_AES_KEY_WRAP || type == CKM_AES_KEY_WRAP_KWP || type == CKM_RSA_PKCS_OAEP,
             CKR_MECHANISM_INVALID, "only AES-KW, AES-KWP and RSA-OAEP keep a wrapped key safe");
@@ -42,7 +42,7 @@ bool serves_as_its_digest(const Attributes& key) {
 
 } // namespace
 
-Duties duties_that_forbid(const Request& request) {
+Duties duties_that_forbid(const MechanismRequest& request) {
     const Family* family = request.mechanism.family;
     const Use use = request.use;
     if (!request.key || use == Use::derive) return 0;
@@ -92,7 +92,7 @@ void mark_wrapping_keys(Partition& partition, std::span<Attributes> keys) {
     for (Attributes& key : keys) key.set_flag(CKA_CLHSM_WRAP_ONLY, true);
 }
 
-void admit_wrapping(const Request& request, const Attributes& target) {
+void admit_wrapping(const MechanismRequest& request, const Attributes& target) {
     const Attributes& wrapper = request.key->attributes();
     const KeyPolicy policy = request.partition.key_policy();
     if (policy == KeyPolicy::strict) require_sound_wrapping(request);
@@ -105,7 +105,7 @@ void admit_wrapping(const Request& request, const Attributes& target) {
     if (wrapper.flag(CKA_TRUSTED)) request.partition.bind(*request.key, Duty::wrapping);
 }
 
-bool admit_unwrapping(const Request& request, Attributes& requested) {
+bool admit_unwrapping(const MechanismRequest& request, Attributes& requested) {
     Partition& partition = request.partition;
     const Duties duties = partition.duties_of(*request.key);
     const bool is_guarded = (duties & (Duty::wrapping | Duty::storage)) != 0;
@@ -128,7 +128,7 @@ bool admit_unwrapping(const Request& request, Attributes& requested) {
     return true;
 }
 
-void admit_derived(const Request& request, Attributes& key) {
+void admit_derived(const MechanismRequest& request, Attributes& key) {
     Partition& partition = request.partition;
     const Object& base = *request.key;
     if (is_open(partition)) return;

@@ -8,18 +8,18 @@
 namespace clhsm::emulator {
 
 // Those with which the request's key may not do what is asked. With none, there is nothing to check.
-Duties duties_that_forbid(const Request& request);
+Duties duties_that_forbid(const MechanismRequest& request);
 void require_none_of(Duties forbidding, Partition& partition, const Object& key);
 
 // For the templates of a key or a pair that is to be generated, and then for the keys themselves.
 void prepare_to_generate(Partition& partition, std::span<Attributes> templates);
 void mark_wrapping_keys(Partition& partition, std::span<Attributes> keys);
 
-void admit_wrapping(const Request& request, const Attributes& target);
+void admit_wrapping(const MechanismRequest& request, const Attributes& target);
 // Adds what the template must say. Returns whether the key may be one that was wrapped here.
-bool admit_unwrapping(const Request& request, Attributes& requested);
+bool admit_unwrapping(const MechanismRequest& request, Attributes& requested);
 // For a finished key that has been derived, or has come from a KEM.
-void admit_derived(const Request& request, Attributes& key);
+void admit_derived(const MechanismRequest& request, Attributes& key);
 void admit_digest(Partition& partition, const Object& key);
 // After a key has been copied, wrapped or unwrapped, so that its duties reach the other one.
 void note_twin(Partition& partition, const Object& key);

@@ -72,7 +72,7 @@ Attributes start_secret(Session& session, Attributes requested, const Attributes
     return start_object(session, requested);
 }
 
-CK_OBJECT_HANDLE add_shared_secret(Session& session, const Request& request, Attributes key, ByteView secret) {
+CK_OBJECT_HANDLE add_shared_secret(Session& session, const MechanismRequest& request, Attributes key, ByteView secret) {
     const std::size_t size = take_size(key).value_or(secret.size());
     require(size <= secret.size(), CKR_KEY_SIZE_RANGE, "a shared secret has 32 bytes");
     Secret value = to_secret(secret.first(size));
@@ -82,7 +82,7 @@ CK_OBJECT_HANDLE add_shared_secret(Session& session, const Request& request, Att
     return add_one(session, std::move(key), "key-derived", request.use);
 }
 
-Secret run_whole(Session& session, const Request& request, ByteView input) {
+Secret run_whole(Session& session, const MechanismRequest& request, ByteView input) {
     const std::unique_ptr<Call> call = session.make_call(request);
     Secret output(call->final_size(input));
     const Outcome outcome = call->finish(input, output);
@@ -173,7 +173,7 @@ std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& giv
 }
 
 CK_OBJECT_HANDLE derive_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE base, Attributes requested) {
-    const Request request = make_request(session.partition(), Use::derive, given, base);
+    const MechanismRequest request = make_request(session.partition(), Use::derive, given, base);
     require_no_second_login(request);
     const Attributes& parent = request.key->attributes();
     Attributes key = start_secret(session, std::move(requested), parent, CKA_DERIVE_TEMPLATE);
@@ -188,7 +188,7 @@ CK_OBJECT_HANDLE derive_key(Session& session, const CK_MECHANISM& given, CK_OBJE
 
 Encapsulated encapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE public_key,
                              Attributes requested, ByteSpan ciphertext) {
-    const Request request = make_request(session.partition(), Use::encapsulate, given, public_key);
+    const MechanismRequest request = make_request(session.partition(), Use::encapsulate, given, public_key);
     Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_ENCAPSULATE_TEMPLATE);
     const std::size_t size = parameter_set_of(request.key->attributes()).result_size;
     if (size > ciphertext.size()) return {size};
@@ -200,7 +200,7 @@ Encapsulated encapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJ
 
 CK_OBJECT_HANDLE decapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE private_key,
                                  Attributes requested, ByteView ciphertext) {
-    const Request request = make_request(session.partition(), Use::decapsulate, given, private_key);
+    const MechanismRequest request = make_request(session.partition(), Use::decapsulate, given, private_key);
     require_no_second_login(request);
     Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_DECAPSULATE_TEMPLATE);
     return add_shared_secret(session, request, std::move(key), run_whole(session, request, ciphertext));
@@ -208,7 +208,7 @@ CK_OBJECT_HANDLE decapsulate_key(Session& session, const CK_MECHANISM& given, CK
 
 CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE unwrapping_key,
                             ByteView wrapped, Attributes requested) {
-    const Request request = make_request(session.partition(), Use::unwrap, given, unwrapping_key);
+    const MechanismRequest request = make_request(session.partition(), Use::unwrap, given, unwrapping_key);
     require_no_second_login(request);
     apply_template(requested, request.key->attributes(), CKA_UNWRAP_TEMPLATE);
     require(has_secrets(requested), CKR_TEMPLATE_INCONSISTENT, "only a private or secret key can be unwrapped");
@@ -239,7 +239,7 @@ CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJE
 std::size_t wrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE wrapping_key, CK_OBJECT_HANDLE key,
                      ByteSpan output) {
     Partition& partition = session.partition();
-    const Request request = make_request(partition, Use::wrap, given, wrapping_key);
+    const MechanismRequest request = make_request(partition, Use::wrap, given, wrapping_key);
     const ObjectPointer object = partition.find(key);
     if (!object || !is_key(object->attributes())) throw Error(CKR_KEY_HANDLE_INVALID, "there is no such key to wrap");
     const Attributes& wrapper = request.key->attributes();

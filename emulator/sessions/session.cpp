@@ -32,7 +32,7 @@ ObjectPointer Session::object(CK_OBJECT_HANDLE handle) const {
     return found;
 }
 
-std::unique_ptr<Call> Session::make_call(const Request& request) const {
+std::unique_ptr<Call> Session::make_call(const MechanismRequest& request) const {
     const Family& family = *request.mechanism.family;
     if (family.start != nullptr) return family.start(request);
     return call_for(request.use, family.prepare(request), engine_, partition_.meter());
@@ -41,7 +41,7 @@ std::unique_ptr<Call> Session::make_call(const Request& request) const {
 void Session::start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key) {
     const std::lock_guard lock(mutex_);
     require(!running(use).call, CKR_OPERATION_ACTIVE, "the session is running such an operation already");
-    const Request request = make_request(partition_, use, given, key);
+    const MechanismRequest request = make_request(partition_, use, given, key);
     Running started{make_call(request)};
     // One with no session lasts for a single request.
     if (key && caller_.session != CK_INVALID_HANDLE && partition_.original_of(*key) != 0) started.ends_with = *key;

@@ -37,12 +37,12 @@ public:
     const Caller& caller() const { return caller_; }
     CK_STATE state() const;
     bool is_asynchronous() const { return is_asynchronous_; }
-    Outbox& outbox() { return outbox_; }
+    CompletionQueue& completions() { return completions_; }
 
     // Throws CKR_OBJECT_HANDLE_INVALID.
     ObjectPointer object(CK_OBJECT_HANDLE handle) const;
 
-    std::unique_ptr<Call> make_call(const Request& request) const;
+    std::unique_ptr<Call> make_call(const MechanismRequest& request) const;
     void start(Use use, const CK_MECHANISM& given, std::optional<CK_OBJECT_HANDLE> key);
     // Gives `step` the running operation. It ends there, as the standard has it, unless `step` returns true.
     void advance(Use use, const std::function<bool(Running&)>& step);
@@ -75,7 +75,7 @@ private:
     Partition& partition_;
     Caller caller_;
     bool is_asynchronous_;
-    Outbox outbox_;
+    CompletionQueue completions_;
     std::mutex mutex_;
     std::array<Running, 7> running_;
     std::optional<std::vector<CK_OBJECT_HANDLE>> search_; // what is left, last first

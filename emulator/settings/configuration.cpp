@@ -10,7 +10,7 @@
 namespace clhsm::emulator {
 namespace {
 
-using host::Limits;
+using host::EngineLimits;
 using host::Seconds;
 
 constexpr std::size_t max_configuration_size = 65536;
@@ -21,22 +21,22 @@ struct LimitKey {
     double most;
     bool is_whole;
     const char* takes;
-    void (*set)(Limits&, double);
+    void (*set)(EngineLimits&, double);
 };
 
 constexpr std::array<LimitKey, 6> limit_keys{{
     {"cpu_threads", 1, 1024, true, "a whole number from 1 to 1024",
-     [](Limits& limits, double value) { limits.cpu_threads = static_cast<std::size_t>(value); }},
+     [](EngineLimits& limits, double value) { limits.cpu_threads = static_cast<std::size_t>(value); }},
     {"gpu_share", 0.01, 1, false, "a fraction from 0.01 to 1, such as 0.3",
-     [](Limits& limits, double value) { limits.gpu_share = value; }},
+     [](EngineLimits& limits, double value) { limits.gpu_share = value; }},
     {"latency_budget_ms", 0.1, 60000, false, "a number from 0.1 to 60000",
-     [](Limits& limits, double value) { limits.latency_budget = Seconds(value / 1000); }},
+     [](EngineLimits& limits, double value) { limits.latency_budget = Seconds(value / 1000); }},
     {"queue_items", 1, 1 << 30, true, "a whole number from 1 to 1073741824",
-     [](Limits& limits, double value) { limits.queue_items = static_cast<std::size_t>(value); }},
+     [](EngineLimits& limits, double value) { limits.queue_items = static_cast<std::size_t>(value); }},
     {"device_timeout_ms", 10, 3600000, false, "a number from 10 to 3600000",
-     [](Limits& limits, double value) { limits.device_timeout = Seconds(value / 1000); }},
+     [](EngineLimits& limits, double value) { limits.device_timeout = Seconds(value / 1000); }},
     {"retry_after_ms", 1, 3600000, false, "a number from 1 to 3600000",
-     [](Limits& limits, double value) { limits.retry_after = Seconds(value / 1000); }},
+     [](EngineLimits& limits, double value) { limits.retry_after = Seconds(value / 1000); }},
 }};
 
 [[noreturn]] void refuse_line(const toml::source_region& where, const std::string& why) {
@@ -49,7 +49,7 @@ const LimitKey* limit_named(std::string_view name) {
     return found != limit_keys.end() ? found : nullptr;
 }
 
-void read_limit(const toml::key& name, const toml::node& node, Limits& limits) {
+void read_limit(const toml::key& name, const toml::node& node, EngineLimits& limits) {
     const LimitKey* key = limit_named(name.str());
     if (key == nullptr) {
         std::string known;

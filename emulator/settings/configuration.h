@@ -7,7 +7,7 @@
 namespace clhsm::emulator {
 
 struct Configuration {
-    host::Limits limits;
+    host::EngineLimits limits;
     ClientSettings client;
 };
 

@@ -19,7 +19,7 @@ std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting 
 
 // With room for each one's MAC and padding.
 std::size_t packets_in_chunk(std::size_t chunk_items, std::size_t packet_size) {
-    return std::min(chunk_items, PacketChunk::Limits(chunk_items).bytes / (packet_size + 64));
+    return std::min(chunk_items, PacketChunk::Capacity(chunk_items).bytes / (packet_size + 64));
 }
 
 // One work-group for each compute unit of a GPU. The limit bounds the host's memory on any device.
@@ -32,9 +32,9 @@ std::size_t default_chunk_items(const cl::Device& device) {
 std::shared_ptr<OpenClBackend> OpenClBackend::create(cl::Device device, const Settings& settings,
                                                      std::shared_ptr<void> token) {
     const auto take_down = [](OpenClBackend* backend) {
-        backend->vitals_->stop("it has been closed");
+        backend->health_->stop("it has been closed");
         try {
-            in_background(backend->vitals_->has_hung() ? Seconds(0) : backend->limits_.start_timeout(),
+            in_background(backend->health_->has_hung() ? Seconds(0) : backend->limits_.start_timeout(),
                           [backend] { delete backend; });
         } catch (const std::exception&) {
             delete backend;
@@ -50,13 +50,14 @@ OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, std::s
       limits_(settings.limits),
       cache_(settings.cache),
       chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
-      vitals_(std::make_shared<cl::Vitals>(settings.device == "auto")),
-      stations_([this] { return std::make_unique<cl::Station>(context_.get(), device_.id, *programs_, chunk_items_); }),
-      packet_stations_([this] {
-          return std::make_unique<cl::PacketStation>(context_.get(), device_.id, *programs_, keys_, chunk_items_);
+      health_(std::make_shared<cl::DeviceHealth>(settings.device == "auto")),
+      chunk_queues_(
+          [this] { return std::make_unique<cl::ChunkQueue>(context_.get(), device_.id, *programs_, chunk_items_); }),
+      packet_queues_([this] {
+          return std::make_unique<cl::PacketQueue>(context_.get(), device_.id, *programs_, keys_, chunk_items_);
       }),
       // One more, for a build.
-      feeders_(std::min(std::max(tuning_.threads, gpu_queues), limits_.cpu_threads) + 1) {}
+      workers_(std::min(std::max(tuning_.threads, gpu_queues), limits_.cpu_threads) + 1) {}
 
 std::string OpenClBackend::configuration() {
     const cl::Shape chosen_shape = shape();
@@ -73,20 +74,20 @@ Seconds OpenClBackend::estimate(const cl::Device& device, const Pipeline& pipeli
 }
 
 // For symmetric and bulky items the host's packing is the limit.
-std::size_t OpenClBackend::feeders_for(const Pipeline& pipeline) const {
+std::size_t OpenClBackend::workers_for(const Pipeline& pipeline) const {
     const std::size_t usual =
         device_.is_cpu ? 1 : std::min(usable_cores(), pipeline.is_symmetric || pipeline.is_bulky() ? gpu_queues : 4);
     return std::min(chosen(tuning_.threads, usual), limits_.cpu_threads);
 }
 
 std::size_t OpenClBackend::queues_for(const Pipeline& pipeline) const {
-    return chosen(tuning_.queues, device_.is_cpu ? 2 : divide_up(gpu_queues, feeders_for(pipeline)));
+    return chosen(tuning_.queues, device_.is_cpu ? 2 : divide_up(gpu_queues, workers_for(pipeline)));
 }
 
 std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
     return (pipeline.is_for_packets ? packets_in_chunk(chunk_items_, 1500)
                                     : ChunkLayout::items_for(pipeline, chunk_items_)) *
-           feeders_for(pipeline) * queues_for(pipeline);
+           workers_for(pipeline) * queues_for(pipeline);
 }
 
 void OpenClBackend::watch_keys(const PacketOperation& operation) {
@@ -97,14 +98,14 @@ void OpenClBackend::watch_keys(const PacketOperation& operation) {
         ring.watch(shared_from_this(), [this, number = ring.number()](std::vector<KeyRing::Place> gone) {
             const auto unless_stopped = [this](const std::function<void()>& work) noexcept {
                 try {
-                    if (cl::is_usable() && !vitals_->is_stopped()) work();
+                    if (cl::is_usable() && !health_->is_stopped()) work();
                 } catch (const std::exception& error) {
-                    vitals_->stop(std::string("its keys could not be wiped: ") + error.what());
+                    health_->stop(std::string("its keys could not be wiped: ") + error.what());
                 }
             };
             unless_stopped([&] {
-                const auto errand = std::make_shared<Errand>(limits_.device_timeout);
-                feeders_.post([this, number, unless_stopped, errand, gone = std::move(gone)] {
+                const auto pending = std::make_shared<BackgroundWork>(limits_.device_timeout);
+                workers_.post([this, number, unless_stopped, pending, gone = std::move(gone)] {
                     unless_stopped([&] { keys_.erase(number, gone); });
                 });
             });
@@ -113,7 +114,7 @@ void OpenClBackend::watch_keys(const PacketOperation& operation) {
 }
 
 cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing) {
-    vitals_->require_running();
+    health_->require_running();
     if (batch.operation->pipeline() == nullptr) throw std::invalid_argument("that operation has no kernels");
     const Pipeline& pipeline = *batch.operation->pipeline();
     // One place in a chunk is the spot check's.
@@ -124,13 +125,13 @@ cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl:
         most = packets_in_chunk(chunk_items_, usual_packet_size(batch));
         least = divide_up(most, 8);
     }
-    const std::size_t feeders = std::min(feeders_for(pipeline), divide_up(supply.expected(), least));
-    const std::size_t items = std::clamp<std::size_t>(most, 1, divide_up(supply.expected(), feeders));
-    const auto job = std::make_shared<cl::Job>(batch, supply, vitals_, timing);
+    const std::size_t workers = std::min(workers_for(pipeline), divide_up(supply.expected(), least));
+    const std::size_t items = std::clamp<std::size_t>(most, 1, divide_up(supply.expected(), workers));
+    const auto job = std::make_shared<cl::Job>(batch, supply, health_, timing);
     cl::JobHandle handle(job.get(), {job});
     try {
-        for (std::size_t i = 0; i < feeders; i++)
-            feeders_.post([this, job, &pipeline, items] { feed(*job, pipeline, items); });
+        for (std::size_t i = 0; i < workers; i++)
+            workers_.post([this, job, &pipeline, items] { feed(*job, pipeline, items); });
     } catch (const std::runtime_error& error) {
         throw DeviceError(error.what());
     }
@@ -147,27 +148,27 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
     std::exception_ptr failure;
     try {
         const bool may_build = job.timing().may_build;
-        if (may_build) vitals_->builds++;
+        if (may_build) health_->builds++;
         const ScopeExit built([&] {
-            if (may_build) vitals_->builds--;
+            if (may_build) health_->builds--;
         });
         std::this_thread::sleep_until(job.timing().not_before);
         job.access();
-        const Errand errand(job.timing().patience);
+        const BackgroundWork pending(job.timing().patience);
         const cl::Shape& launch_shape = open();
         for (const Stage& stage : may_build ? pipeline.stages : std::span<const Stage>()) {
             job.access();
             programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes);
         }
-        const cl::Station::Route route{pipeline, launch_shape, chunk_items,
-                                       [this](ByteView bytes) { return pinned_holding(bytes); }};
+        const cl::ChunkQueue::Route route{pipeline, launch_shape, chunk_items,
+                                          [this](ByteView bytes) { return pinned_holding(bytes); }};
         if (pipeline.is_for_packets) {
-            cl::run_crew(job, packet_stations_, queues_for(pipeline), route);
+            cl::run_queues(job, packet_queues_, queues_for(pipeline), route);
         } else {
-            cl::run_crew(job, stations_, queues_for(pipeline), route);
+            cl::run_queues(job, chunk_queues_, queues_for(pipeline), route);
         }
     } catch (const WrongAnswer&) {
-        vitals_->has_lied = true;
+        health_->has_lied = true;
         failure = std::current_exception();
     } catch (const DeviceError&) {
         failure = std::current_exception();
@@ -178,10 +179,10 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
 }
 
 void OpenClBackend::call_driver(Seconds patience, std::function<void()> work) {
-    vitals_->require_running();
+    health_->require_running();
     if (run_within(patience, [self = shared_from_this(), work = std::move(work)] { work(); })) return;
-    vitals_->stop("its driver does not answer", true);
-    vitals_->require_running();
+    health_->stop("its driver does not answer", true);
+    health_->require_running();
 }
 
 cl::Shape OpenClBackend::shape() {
@@ -225,16 +226,16 @@ const cl::Shape& OpenClBackend::open() {
 }
 
 double OpenClBackend::measure(const cl::Shape& shape) {
-    std::unique_ptr<cl::Station> station = stations_.take();
+    std::unique_ptr<cl::ChunkQueue> queue = chunk_queues_.take();
     double best = 0;
     // The first run includes the build, and the host may be too busy to time any one of the others well.
     for (int run = 0; run < 12; run++) {
-        vitals_->require_running();
+        health_->require_running();
         const Clock::time_point start = Clock::now();
-        station->run_probe(kernels::field_speed, shape);
+        queue->run_probe(kernels::field_speed, shape);
         best = std::max(best, 1 / Seconds(Clock::now() - start).count());
     }
-    stations_.give_back(std::move(station));
+    chunk_queues_.give_back(std::move(queue));
     return best;
 }
 

@@ -30,7 +30,7 @@ public:
     // Memory that inputs can be sent from without a copy. It is wiped on release.
     std::shared_ptr<std::uint8_t> allocate_pinned(std::size_t size);
 
-    cl::Vitals& vitals() { return *vitals_; }
+    cl::DeviceHealth& health() { return *health_; }
     cl::Shape shape();
     std::size_t chunk_items() const { return chunk_items_; }
     std::size_t items_under_way(const Pipeline& pipeline) const;
@@ -38,7 +38,7 @@ public:
 private:
     OpenClBackend(cl::Device device, const Settings& settings, std::shared_ptr<void> token);
 
-    std::size_t feeders_for(const Pipeline& pipeline) const;
+    std::size_t workers_for(const Pipeline& pipeline) const;
     std::size_t queues_for(const Pipeline& pipeline) const;
     void watch_keys(const PacketOperation& operation);
     void call_driver(Seconds patience, std::function<void()> work);
@@ -54,10 +54,10 @@ private:
     std::shared_ptr<void> token_;
     cl::Device device_;
     Tuning tuning_;
-    Limits limits_;
+    EngineLimits limits_;
     std::filesystem::path cache_;
     std::size_t chunk_items_;
-    std::shared_ptr<cl::Vitals> vitals_;
+    std::shared_ptr<cl::DeviceHealth> health_;
 
     std::mutex connecting_;
     cl::Context context_;
@@ -69,9 +69,9 @@ private:
     std::mutex mutex_;
     std::map<std::uintptr_t, std::shared_ptr<cl::PinnedMemory>> pinned_;
     cl::DeviceKeys keys_;
-    cl::Stations<cl::Station> stations_;
-    cl::Stations<cl::PacketStation> packet_stations_;
-    ThreadPool feeders_; // last, so that they have stopped before anything else goes
+    cl::QueuePool<cl::ChunkQueue> chunk_queues_;
+    cl::QueuePool<cl::PacketQueue> packet_queues_;
+    ThreadPool workers_; // last, so that they have stopped before anything else goes
 };
 
 } // namespace clhsm::host

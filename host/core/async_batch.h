@@ -10,7 +10,7 @@
 namespace clhsm::host {
 
 // A batch that runs on another thread than its caller's. All that it points to must stay until `done` is called.
-struct Request {
+struct AsyncBatch {
     Batch batch{};
     // Called once, on any thread, with what the run threw or with nothing. It must not throw.
     std::function<void(const std::exception_ptr&)> done{};

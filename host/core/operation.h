@@ -96,7 +96,7 @@ struct Pipeline {
     Seconds openssl_time{50e-6}; // for one item, roughly
     std::span<const std::uint32_t> (*table)() = nullptr;
     std::size_t usual_output_size = 32; // a user name, or a coordinate
-    Seconds feeding_time{100e-9};       // that the host spends on an item that a device does
+    Seconds packing_time{100e-9};       // that the host spends on an item that a device does
     // A processor has instructions for this that the kernels cannot match, and an item takes it a microsecond.
     bool is_symmetric = false;
     bool is_for_packets = false; // its operation is a PacketOperation

@@ -31,7 +31,7 @@ struct Tuning {
 };
 
 // What an operator allows. docs/scheduling.md explains each.
-struct Limits {
+struct EngineLimits {
     std::size_t cpu_threads = 1024;
     double gpu_share = 1;
     std::optional<Seconds> latency_budget{};
@@ -59,7 +59,7 @@ constexpr std::size_t first_opencl_index = 2;
 struct Settings {
     std::string device = "auto"; // or a back end's name, or an index
     Tuning tuning{};
-    Limits limits{};
+    EngineLimits limits{};
     std::filesystem::path cache{};                           // for built programs and measurements; empty for none
     std::function<void(std::string_view)> log = log_warning; // any thread may call it
     // Without threads, batches run on the caller's alone, and OpenCL, whose drivers start their own, is not used.

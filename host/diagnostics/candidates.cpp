@@ -30,7 +30,7 @@ std::vector<Tuning> Candidate::builds() const {
     return all;
 }
 
-std::vector<Candidate> find_candidates(std::string_view wanted, const Limits& limits) {
+std::vector<Candidate> find_candidates(std::string_view wanted, const EngineLimits& limits) {
     watch_for_exit();
     std::vector<Candidate> all{{0, "openssl"}, {1, "native"}};
     const auto is_unwanted = [&](const Candidate& one) {

@@ -23,6 +23,6 @@ struct Candidate {
 
 // In the order that gives them their index. `wanted` is a kind, an index, or empty for all.
 // Throws DeviceError if there is none.
-std::vector<Candidate> find_candidates(std::string_view wanted, const Limits& limits);
+std::vector<Candidate> find_candidates(std::string_view wanted, const EngineLimits& limits);
 
 } // namespace clhsm::host

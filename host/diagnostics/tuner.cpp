@@ -76,12 +76,12 @@ SpeedRecord::Summary record_speed(const Candidate& candidate, const Settings& se
         return record.summary(pipeline).value();
     };
     if (candidate.device) {
-        Keeper keeper(*candidate.device, settings, nullptr);
-        return measure(*keeper.backend(), keeper.record());
+        DeviceSupervisor supervisor(*candidate.device, settings, nullptr);
+        return measure(*supervisor.backend(), supervisor.record());
     }
     ThreadPool pool(settings.host_threads());
-    HostTeam host(settings, pool);
-    const HostTeam::Member& member = candidate.kind == "openssl" ? host.openssl() : host.native();
+    HostBackends host(settings, pool);
+    const HostBackends::Member& member = candidate.kind == "openssl" ? host.openssl() : host.native();
     return measure(*member.backend, *member.record);
 }
 

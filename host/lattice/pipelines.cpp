@@ -70,7 +70,7 @@ private:
                               .openssl_time = Seconds(seconds),
                               .table = set.signs() ? mldsa_factors : mlkem_factors,
                               .usual_output_size = output_size,
-                              .feeding_time = feeding,
+                              .packing_time = feeding,
                               .bulk = bulk},
                              &set,
                              job});

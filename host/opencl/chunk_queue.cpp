@@ -29,7 +29,7 @@ std::size_t layout_items(const Batch& batch, std::size_t wanted, std::size_t mos
 
 } // namespace
 
-Station::Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
+ChunkQueue::ChunkQueue(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
     : context_(context),
       programs_(programs),
       items_(items),
@@ -39,7 +39,7 @@ Station::Station(cl_context context, cl_device_id device, Programs& programs, st
 }
 
 // Only a bulky pipeline needs more than it starts with.
-void Station::make_room(const ChunkLayout& layout) {
+void ChunkQueue::make_room(const ChunkLayout& layout) {
     if (!staging_ || staging_->bytes().size() < layout.block_size)
         staging_ = std::make_unique<PinnedMemory>(context_, queue_.get(), layout.block_size);
     if (const std::size_t size = layout.scratch_size + layout.block_size; memory_size_ < size) {
@@ -49,17 +49,17 @@ void Station::make_room(const ChunkLayout& layout) {
     }
 }
 
-void Station::run_probe(const Kernel& kernel, const Shape& shape) {
+void ChunkQueue::run_probe(const Kernel& kernel, const Shape& shape) {
     launch({&kernel}, shape, nullptr, static_cast<cl_uint>(items_), 0);
     check(clFinish(queue_.get()), "run a kernel");
 }
 
-Station::Transfer Station::staged(const ChunkLayout::Part& part, std::size_t size) const {
+ChunkQueue::Transfer ChunkQueue::staged(const ChunkLayout::Part& part, std::size_t size) const {
     return {part.offset, staging_->bytes().subspan(part.offset, size)};
 }
 
 // Joins it to the last one if both are in the staging memory, and near each other.
-void Station::add(std::vector<Transfer>& transfers, const Transfer& next) const {
+void ChunkQueue::add(std::vector<Transfer>& transfers, const Transfer& next) const {
     if (next.bytes.empty()) return;
     const auto is_staged = [&](const Transfer& one) { return one.bytes.data() == &staging_->bytes()[one.offset]; };
     if (!transfers.empty() && is_staged(transfers.back()) && is_staged(next)) {
@@ -72,7 +72,7 @@ void Station::add(std::vector<Transfer>& transfers, const Transfer& next) const 
     transfers.push_back(next);
 }
 
-bool Station::pack(Job& job, const Route& route, std::vector<Transfer>& inputs, bool& is_last) {
+bool ChunkQueue::pack(Job& job, const Route& route, std::vector<Transfer>& inputs, bool& is_last) {
     const Job::Access access = job.access();
     std::size_t items = route.chunk_items;
     if (!chunk_) {
@@ -101,7 +101,7 @@ bool Station::pack(Job& job, const Route& route, std::vector<Transfer>& inputs, 
     return true;
 }
 
-bool Station::submit(Job& job, const Route& route) {
+bool ChunkQueue::submit(Job& job, const Route& route) {
     std::vector<Transfer> transfers;
     bool is_last = false;
     sources_ = {};
@@ -134,7 +134,7 @@ bool Station::submit(Job& job, const Route& route) {
 }
 
 // A round with nothing left to do ends at once.
-void Station::launch_rounds(std::size_t rounds) {
+void ChunkQueue::launch_rounds(std::size_t rounds) {
     const Chunk& chunk = chunk_.value();
     for (std::size_t round = 0; round < rounds; round++) {
         for (const Stage& stage : route_->pipeline.stages) {
@@ -144,7 +144,7 @@ void Station::launch_rounds(std::size_t rounds) {
     }
 }
 
-void Station::start_reading() {
+void ChunkQueue::start_reading() {
     std::vector<Transfer> transfers;
     add(transfers, staged(layout_.output, chunk_.value().output_size()));
     add(transfers, staged(layout_.verdicts, chunk_.value().count() * sizeof(std::uint32_t)));
@@ -155,7 +155,7 @@ void Station::start_reading() {
     }
 }
 
-void Station::collect(Job& job) {
+void ChunkQueue::collect(Job& job) {
     check(clFinish(queue_.get()), "run a chunk");
     for (std::size_t rounds = usual_rounds; route_->pipeline.stages.back().repeats && chunk_.value().has_pending();
          rounds += 2) {
@@ -171,7 +171,7 @@ void Station::collect(Job& job) {
     chunk_.value().deliver();
 }
 
-void Station::wipe() {
+void ChunkQueue::wipe() {
     if (!chunk_ || !std::exchange(holds_secret_, false)) return;
     is_busy_ = true;
     const cl_uint zero = 0;
@@ -183,7 +183,7 @@ void Station::wipe() {
                   clFlush(queue_.get())});
 }
 
-cl_int Station::end() {
+cl_int ChunkQueue::end() {
     const cl_int finished = std::exchange(is_busy_, false) ? clFinish(queue_.get()) : CL_SUCCESS;
     check_.reset();
     chunk_.reset();
@@ -191,7 +191,7 @@ cl_int Station::end() {
     return std::min(std::exchange(wipe_result_, CL_SUCCESS), finished);
 }
 
-void Station::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
+void ChunkQueue::launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns) {
     const std::size_t lanes = stage.repeats ? round_up(count, CLHSM_ROW_ALIGNMENT) : count;
     const std::size_t workers =
         divide_up(divide_up(lanes, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);

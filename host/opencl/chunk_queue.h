@@ -9,8 +9,8 @@
 
 namespace clhsm::host::cl {
 
-// A queue with its own buffers, for one chunk at a time. While one station copies, another computes.
-class Station {
+// A queue with its own buffers, for one chunk at a time. While one queue copies, another computes.
+class ChunkQueue {
 public:
     struct Route {
         const Pipeline& pipeline;
@@ -20,7 +20,7 @@ public:
         std::function<std::shared_ptr<PinnedMemory>(ByteView)> pinned;
     };
 
-    Station(cl_context context, cl_device_id device, Programs& programs, std::size_t items);
+    ChunkQueue(cl_context context, cl_device_id device, Programs& programs, std::size_t items);
 
     // Starts on the job's next chunk and returns without waiting. False if there is none.
     bool submit(Job& job, const Route& route);

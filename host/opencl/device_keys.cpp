@@ -46,7 +46,7 @@ void KeyTable::upload(const Delivery& delivery) {
     if (delivery.keys.empty()) return;
     const std::lock_guard lock(mutex_);
     std::uint8_t* passage = passage_.bytes().data();
-    // Another feeder may have brought some since, and its kernels may be reading them.
+    // Another worker may have brought some since, and its kernels may be reading them.
     const auto is_needed = [&](std::size_t i) { return serials_[delivery.keys[i].slot] != delivery.keys[i].serial; };
     for (std::size_t begin = 0; begin < delivery.keys.size(); begin += passage_size / key_size_) {
         const std::size_t end = std::min(begin + passage_size / key_size_, delivery.keys.size());

@@ -7,7 +7,7 @@
 
 namespace clhsm::host::cl {
 
-void Vitals::stop(const std::string& reason, bool has_hung) {
+void DeviceHealth::stop(const std::string& reason, bool has_hung) {
     const std::lock_guard lock(mutex_);
     if (is_stopped_) return;
     reason_ = reason;
@@ -15,7 +15,7 @@ void Vitals::stop(const std::string& reason, bool has_hung) {
     is_stopped_ = true;
 }
 
-void Vitals::require_running() const {
+void DeviceHealth::require_running() const {
     if (!is_usable() || (is_optional_ && is_ending()))
         throw DeviceError("OpenCL cannot be used in a forked child, or while the process exits");
     if (!is_stopped_) return;
@@ -23,33 +23,33 @@ void Vitals::require_running() const {
     throw DeviceError(reason_);
 }
 
-Job::Job(const Batch& batch, Supply& supply, std::shared_ptr<Vitals> vitals, Timing timing)
-    : batch_(batch), supply_(supply), vitals_(std::move(vitals)), timing_(timing), hold_(batch.operation->hold()) {}
+Job::Job(const Batch& batch, Supply& supply, std::shared_ptr<DeviceHealth> health, Timing timing)
+    : batch_(batch), supply_(supply), health_(std::move(health)), timing_(timing), hold_(batch.operation->hold()) {}
 
 bool Job::enter() {
     const std::lock_guard lock(mutex_);
     if (ended_at_ || is_over_) return false;
-    feeders_++;
+    workers_++;
     return true;
 }
 
 Job::Access Job::access() {
-    vitals_->require_running();
+    health_->require_running();
     std::shared_lock lock(in_use_);
     if (is_over_) throw DeviceError("the batch has been taken back");
     steps_++;
-    vitals_->steps++;
+    health_->steps++;
     return {std::move(lock), batch_, supply_};
 }
 
-// A feeder leaves only when nothing is left for it, so the last one out ends the job.
+// A worker leaves only when nothing is left for it, so the last one out ends the job.
 void Job::leave(std::exception_ptr failure) {
     std::unique_lock lock(mutex_);
     if (failure && !failure_) {
         failure_ = std::move(failure);
         is_over_ = true;
     }
-    if (--feeders_ != 0) return;
+    if (--workers_ != 0) return;
     ended_at_ = Clock::now();
     lock.unlock();
     ended_.notify_one();
@@ -62,13 +62,13 @@ Clock::time_point Job::wait() {
     std::size_t heard = 0;
     std::unique_lock lock(mutex_);
     while (!ended_.wait_for(lock, tick, [&] { return ended_at_.has_value(); })) {
-        if (failure_ && vitals_->is_stopped()) break;
-        vitals_->require_running();
-        const std::size_t steps = feeders_ != 0 ? steps_ : vitals_->steps;
-        const bool is_excused = Clock::now() < timing_.not_before || (vitals_->builds != 0 && !timing_.may_build);
+        if (failure_ && health_->is_stopped()) break;
+        health_->require_running();
+        const std::size_t steps = workers_ != 0 ? steps_ : health_->steps;
+        const bool is_excused = Clock::now() < timing_.not_before || (health_->builds != 0 && !timing_.may_build);
         silence = std::exchange(heard, steps) != steps || is_excused ? Seconds(0) : silence + tick;
         if (silence >= timing_.patience)
-            vitals_->stop("it has not answered for " + with_commas(silence.count() * 1000) + " ms", true);
+            health_->stop("it has not answered for " + with_commas(silence.count() * 1000) + " ms", true);
     }
     if (failure_) std::rethrow_exception(failure_);
     return ended_at_.value_or(Clock::now());

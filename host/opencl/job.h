@@ -1,5 +1,5 @@
 // A batch on its way through a device. Any call to a driver may hang, so those calls are made on the back end's own
-// threads, the feeders, and the batch's owner can take it back from them at any time.
+// threads, the workers, and the batch's owner can take it back from them at any time.
 #pragma once
 
 #include "host/core/operation.h"
@@ -14,10 +14,10 @@
 namespace clhsm::host::cl {
 
 // What all the jobs of one back end share.
-class Vitals {
+class DeviceHealth {
 public:
     // With `is_optional`, the host can stand in, so the device's work ends as soon as the process begins to.
-    explicit Vitals(bool is_optional) : is_optional_(is_optional) {}
+    explicit DeviceHealth(bool is_optional) : is_optional_(is_optional) {}
 
     // Fails every job, now and later. The first reason stands.
     void stop(const std::string& reason, bool has_hung = false);
@@ -46,16 +46,16 @@ public:
         bool may_build = false;
     };
 
-    // A feeder's only way to the batch and its owner's memory. It must not call the driver while it holds one.
+    // A worker's only way to the batch and its owner's memory. It must not call the driver while it holds one.
     struct Access {
         std::shared_lock<std::shared_mutex> lock;
         const Batch& batch;
         Supply& supply;
     };
 
-    Job(const Batch& batch, Supply& supply, std::shared_ptr<Vitals> vitals, Timing timing);
+    Job(const Batch& batch, Supply& supply, std::shared_ptr<DeviceHealth> health, Timing timing);
 
-    // For feeders. `enter` is false if there is nothing left to do, and `access` throws if the job is over.
+    // For workers. `enter` is false if there is nothing left to do, and `access` throws if the job is over.
     bool enter();
     Access access();
     void note_delivery() { has_delivered_ = true; }
@@ -63,7 +63,7 @@ public:
 
     // For the owner. `wait` gives the time at which the job ended, or throws DeviceError.
     Clock::time_point wait();
-    // After this no feeder touches the batch.
+    // After this no worker touches the batch.
     void withdraw();
     bool has_delivered() const { return has_delivered_; }
 
@@ -72,7 +72,7 @@ public:
 private:
     const Batch& batch_;
     Supply& supply_;
-    std::shared_ptr<Vitals> vitals_;
+    std::shared_ptr<DeviceHealth> health_;
     Timing timing_;
     std::shared_ptr<void> hold_; // on the keys, until the job is withdrawn
 
@@ -83,7 +83,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable ended_;
-    std::size_t feeders_ = 0;
+    std::size_t workers_ = 0;
     std::optional<Clock::time_point> ended_at_;
     std::exception_ptr failure_;
 };

@@ -6,8 +6,8 @@
 
 namespace clhsm::host::cl {
 
-PacketStation::PacketStation(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys,
-                             std::size_t items)
+PacketQueue::PacketQueue(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys,
+                         std::size_t items)
     : context_(context),
       device_(device),
       keys_(keys),
@@ -23,11 +23,11 @@ PacketStation::PacketStation(cl_context context, cl_device_id device, Programs& 
       chunk_(limits_, staging_.bytes().data(), reinterpret_cast<PacketOrder*>(staged_orders_.bytes().data())),
       checker_({best_instructions(), true}) {}
 
-const PacketKey& PacketStation::key_of(const Packet& packet, std::size_t step) const {
+const PacketKey& PacketQueue::key_of(const Packet& packet, std::size_t step) const {
     return *(is_mac(chunk_.steps()[step].algorithm) ? packet.integrity_key : packet.cipher_key);
 }
 
-bool PacketStation::submit(Job& job, const Station::Route& route) {
+bool PacketQueue::submit(Job& job, const ChunkQueue::Route& route) {
     ByteView input;
     {
         const Job::Access access = job.access();
@@ -63,7 +63,7 @@ bool PacketStation::submit(Job& job, const Station::Route& route) {
     return true;
 }
 
-void PacketStation::bring_keys(Job& job) {
+void PacketQueue::bring_keys(Job& job) {
     for (std::size_t step = 0; step < chunk_.steps().size(); step++) {
         Ring& ring = rings_.at(step);
         ring.table = keys_.table(context_, device_, ring.number, chunk_.steps()[step].algorithm, ring.slots);
@@ -80,7 +80,7 @@ void PacketStation::bring_keys(Job& job) {
     }
 }
 
-void PacketStation::launch(const Shape& shape) {
+void PacketQueue::launch(const Shape& shape) {
     const auto count = static_cast<cl_uint>(chunk_.packets().size());
     for (cl_uint step = 0; step < chunk_.steps().size(); step++) {
         const auto [algorithm, sharers] = chunk_.steps()[step];
@@ -90,7 +90,7 @@ void PacketStation::launch(const Shape& shape) {
     }
 }
 
-void PacketStation::start_reading() {
+void PacketQueue::start_reading() {
     if (chunk_.output_size() != 0) {
         check(clEnqueueReadBuffer(queue_.get(), memory_.get(), CL_FALSE, limits_.input_bytes(), chunk_.output_size(),
                                   staging_.bytes().data(), 0, nullptr, nullptr),
@@ -99,7 +99,7 @@ void PacketStation::start_reading() {
     check(clFlush(queue_.get()), "start a chunk");
 }
 
-Seconds PacketStation::repeat(const Shape& shape) {
+Seconds PacketQueue::repeat(const Shape& shape) {
     is_busy_ = true;
     const cl_uint zero = 0;
     check(clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, limits_.input_bytes(), limits_.bytes, 0,
@@ -115,7 +115,7 @@ Seconds PacketStation::repeat(const Shape& shape) {
 }
 
 // One packet, drawn at random, is computed on the host as well. So is the last, which a kernel that stops early misses.
-void PacketStation::spot_check(const PacketOperation& operation) {
+void PacketQueue::spot_check(const PacketOperation& operation) {
     const ErrorQueueScope errors;
     for (const std::size_t position : {random_below(chunk_.packets().size()), chunk_.packets().size() - 1}) {
         Packet packet = chunk_.packets()[position];
@@ -128,7 +128,7 @@ void PacketStation::spot_check(const PacketOperation& operation) {
     }
 }
 
-void PacketStation::collect(Job& job) {
+void PacketQueue::collect(Job& job) {
     check(clFinish(queue_.get()), "run a chunk");
     is_busy_ = false;
     const Job::Access access = job.access();
@@ -137,7 +137,7 @@ void PacketStation::collect(Job& job) {
     chunk_.deliver(access.batch);
 }
 
-void PacketStation::wipe() {
+void PacketQueue::wipe() {
     const cl_uint zero = 0;
     for (const auto& [offset, size] : {std::pair{std::size_t{0}, std::exchange(peak_input_, 0)},
                                        {limits_.input_bytes(), std::exchange(peak_output_, 0)}}) {
@@ -151,7 +151,7 @@ void PacketStation::wipe() {
     }
 }
 
-cl_int PacketStation::end() {
+cl_int PacketQueue::end() {
     const cl_int finished = std::exchange(is_busy_, false) ? clFinish(queue_.get()) : CL_SUCCESS;
     clhsm::wipe(staging_.bytes().data(), std::exchange(peak_staged_, 0));
     chunk_.reset();

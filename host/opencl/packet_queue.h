@@ -7,14 +7,14 @@
 
 namespace clhsm::host::cl {
 
-// A Station for packets. Results always come back through its own memory: they are checked before they can overwrite
+// A ChunkQueue for packets. Results always come back through its own memory: they are checked before they can overwrite
 // their input, and a device that has hung cannot write to the caller's later.
-class PacketStation {
+class PacketQueue {
 public:
-    PacketStation(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys, std::size_t items);
+    PacketQueue(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys, std::size_t items);
 
-    // As a Station's.
-    bool submit(Job& job, const Station::Route& route);
+    // As a ChunkQueue's.
+    bool submit(Job& job, const ChunkQueue::Route& route);
     void collect(Job& job);
     void wipe();
     cl_int end();
@@ -39,7 +39,7 @@ private:
     cl_context context_;
     cl_device_id device_;
     DeviceKeys& keys_;
-    PacketChunk::Limits limits_;
+    PacketChunk::Capacity limits_;
     Queue queue_;
     Launcher launcher_;
     PinnedMemory staging_;

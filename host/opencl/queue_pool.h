@@ -1,4 +1,4 @@
-// Several stations of one kind, Station or PacketStation, in one feeder's hands.
+// Several queues of one kind, ChunkQueue or PacketQueue, in one worker's hands.
 #pragma once
 
 #include "host/opencl/chunk_queue.h"
@@ -7,11 +7,11 @@
 
 namespace clhsm::host::cl {
 
-// A device's stations. Each is set up when one more is first needed.
+// A device's queues. Each is set up when one more is first needed.
 template <class Kind>
-class Stations {
+class QueuePool {
 public:
-    explicit Stations(std::function<std::unique_ptr<Kind>()> make) : make_(std::move(make)) {}
+    explicit QueuePool(std::function<std::unique_ptr<Kind>()> make) : make_(std::move(make)) {}
 
     std::unique_ptr<Kind> take() {
         std::unique_lock lock(mutex_);
@@ -19,14 +19,14 @@ public:
             lock.unlock();
             return make_();
         }
-        std::unique_ptr<Kind> station = std::move(idle_.back());
+        std::unique_ptr<Kind> queue = std::move(idle_.back());
         idle_.pop_back();
-        return station;
+        return queue;
     }
 
-    void give_back(std::unique_ptr<Kind> station) {
+    void give_back(std::unique_ptr<Kind> queue) {
         const std::lock_guard lock(mutex_);
-        idle_.push_back(std::move(station));
+        idle_.push_back(std::move(queue));
     }
 
 private:
@@ -35,23 +35,23 @@ private:
     std::vector<std::unique_ptr<Kind>> idle_;
 };
 
-// Keeps up to `size` stations busy in turn until the job has nothing left, and then wipes whatever was secret.
+// Keeps up to `size` queues busy in turn until the job has nothing left, and then wipes whatever was secret.
 template <class Kind>
-void run_crew(Job& job, Stations<Kind>& stations, std::size_t size, const Station::Route& route) {
-    std::vector<std::unique_ptr<Kind>> crew;
+void run_queues(Job& job, QueuePool<Kind>& queues, std::size_t size, const ChunkQueue::Route& route) {
+    std::vector<std::unique_ptr<Kind>> taken;
     const auto has_more = [&] { return job.access().supply.has_more(); };
     const auto end_all = [&] {
         cl_int result = CL_SUCCESS;
-        for (const auto& station : crew) station->wipe();
-        for (const auto& station : crew) result = std::min(result, station->end());
+        for (const auto& queue : taken) queue->wipe();
+        for (const auto& queue : taken) result = std::min(result, queue->end());
         return result;
     };
     try {
         std::deque<Kind*> busy;
-        while (crew.size() < size && has_more()) {
-            Kind& station = *crew.emplace_back(stations.take());
-            if (!station.submit(job, route)) break;
-            busy.push_back(&station);
+        while (taken.size() < size && has_more()) {
+            Kind& queue = *taken.emplace_back(queues.take());
+            if (!queue.submit(job, route)) break;
+            busy.push_back(&queue);
         }
         for (; !busy.empty(); busy.pop_front()) {
             busy.front()->collect(job);
@@ -62,7 +62,7 @@ void run_crew(Job& job, Stations<Kind>& stations, std::size_t size, const Statio
         throw;
     }
     check(end_all(), "wipe device memory");
-    for (; !crew.empty(); crew.pop_back()) stations.give_back(std::move(crew.back()));
+    for (; !taken.empty(); taken.pop_back()) queues.give_back(std::move(taken.back()));
 }
 
 } // namespace clhsm::host::cl

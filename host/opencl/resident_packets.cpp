@@ -5,7 +5,7 @@
 namespace clhsm::host::cl {
 namespace {
 
-// A station has so many bytes for each item that it can hold.
+// A queue has so many bytes for each item that it can hold.
 std::size_t items_for(const Batch& batch) {
     constexpr std::size_t most_bytes = std::size_t{1} << 28;
     constexpr std::size_t most_padding = 64;
@@ -13,7 +13,7 @@ std::size_t items_for(const Batch& batch) {
     if (bytes > most_bytes || batch.count > most_bytes / most_padding)
         throw DeviceError("at most 256 MiB of packets can stay on a device");
     return std::max(batch.count,
-                    divide_up(bytes + (batch.count + 1) * most_padding, PacketChunk::Limits::bytes_per_item));
+                    divide_up(bytes + (batch.count + 1) * most_padding, PacketChunk::Capacity::bytes_per_item));
 }
 
 } // namespace
@@ -24,22 +24,22 @@ ResidentPackets::ResidentPackets(const Device& device, const Settings& settings,
       context_(create_context(device.id)),
       programs_(device, context_.get(), BinaryCache(settings.cache)),
       supply_(batch.count),
-      job_(batch, supply_, std::make_shared<Vitals>(false), {settings.limits.build_timeout()}),
-      station_(context_.get(), device.id, programs_, keys_, items_for(batch)) {
-    if (!station_.submit(
-            job_, {*batch.operation->pipeline(), shape_, batch.count, [](ByteView /*bytes*/) { return nullptr; }}))
+      job_(batch, supply_, std::make_shared<DeviceHealth>(false), {settings.limits.build_timeout()}),
+      queue_(context_.get(), device.id, programs_, keys_, items_for(batch)) {
+    if (!queue_.submit(job_,
+                       {*batch.operation->pipeline(), shape_, batch.count, [](ByteView /*bytes*/) { return nullptr; }}))
         throw DeviceError("the batch has no packet to compute");
-    station_.collect(job_);
+    queue_.collect(job_);
 }
 
 ResidentPackets::~ResidentPackets() {
-    station_.wipe();
-    station_.end();
+    queue_.wipe();
+    queue_.end();
 }
 
 Seconds ResidentPackets::run() {
-    const Seconds taken = station_.repeat(shape_);
-    station_.collect(job_);
+    const Seconds taken = queue_.repeat(shape_);
+    queue_.collect(job_);
     return taken;
 }
 

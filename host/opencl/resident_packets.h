@@ -25,7 +25,7 @@ private:
     DeviceKeys keys_;
     WholeSupply supply_;
     Job job_;
-    PacketStation station_;
+    PacketQueue queue_;
 };
 
 } // namespace clhsm::host::cl

@@ -49,7 +49,7 @@ constexpr Pipeline milenage_pipeline{.name = "milenage",
                                      .known_answers = known_answers,
                                      .openssl_time = Seconds(1e-6),
                                      .usual_output_size = 70,
-                                     .feeding_time = Seconds(200e-9),
+                                     .packing_time = Seconds(200e-9),
                                      .is_symmetric = true};
 
 Secret milenage_kernel_key(const AkaScheme& scheme) {

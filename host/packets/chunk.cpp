@@ -11,10 +11,10 @@ constexpr std::uint32_t whole_blocks(std::size_t size) { return static_cast<std:
 
 } // namespace
 
-PacketChunk::Limits::Limits(std::size_t item_limit)
+PacketChunk::Capacity::Capacity(std::size_t item_limit)
     : items(item_limit), bytes(std::max(item_limit * bytes_per_item, 2 * max_packet_size)) {}
 
-PacketChunk::PacketChunk(const Limits& limits, std::uint8_t* staging, PacketOrder* orders)
+PacketChunk::PacketChunk(const Capacity& limits, std::uint8_t* staging, PacketOrder* orders)
     : limits_(limits), staging_(staging), orders_(orders), packets_(limits.items), outputs_(limits.items) {}
 
 void PacketChunk::reset() {

@@ -10,10 +10,10 @@ namespace clhsm::host {
 // A device's memory has the input and then the output. The host's staging memory holds the one, and later the other.
 class PacketChunk {
 public:
-    struct Limits {
+    struct Capacity {
         static constexpr std::size_t bytes_per_item = 256;
 
-        explicit Limits(std::size_t item_limit);
+        explicit Capacity(std::size_t item_limit);
 
         std::size_t items;
         std::size_t bytes; // of staging memory
@@ -28,7 +28,7 @@ public:
         std::uint32_t sharers;
     };
 
-    PacketChunk(const Limits& limits, std::uint8_t* staging, PacketOrder* orders);
+    PacketChunk(const Capacity& limits, std::uint8_t* staging, PacketOrder* orders);
 
     // Admits the next packets, claiming up to `most` at a time as it needs them. False when there are none left.
     bool fill(const Batch& batch, Supply& supply, std::size_t most);
@@ -53,10 +53,10 @@ private:
     std::size_t room_for(const Packet& packet) const;
     void order(std::size_t position, std::uint32_t from, std::uint32_t to);
 
-    Limits limits_;
+    Capacity limits_;
     std::uint8_t* staging_;
     PacketOrder* orders_;
-    // Copies, since a feeder may not look at the operation once it has let go of the batch.
+    // Copies, since a worker may not look at the operation once it has let go of the batch.
     PacketUse use_{};
     Algorithm cipher_{};
     Algorithm integrity_{};

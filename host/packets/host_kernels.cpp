@@ -16,7 +16,7 @@ PacketFunction* function_of(const Kernel& kernel, InstructionSet instructions) {
 }
 
 // The kernels read and write past a packet's end, so they work on copies, each of which is its own output too.
-class HostKernels final : public Computer {
+class HostKernels final : public PacketImplementation {
 public:
     explicit HostKernels(InstructionSet instructions) : instructions_(instructions) {}
 
@@ -66,7 +66,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Computer> make_host_kernels(InstructionSet instructions) {
+std::unique_ptr<PacketImplementation> make_host_kernels(InstructionSet instructions) {
     return std::make_unique<HostKernels>(instructions);
 }
 

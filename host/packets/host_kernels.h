@@ -6,7 +6,7 @@
 namespace clhsm::host {
 
 // It takes every algorithm but the null ones, at any length. The processor must have the instructions.
-std::unique_ptr<Computer> make_host_kernels(InstructionSet instructions);
+std::unique_ptr<PacketImplementation> make_host_kernels(InstructionSet instructions);
 
 void expand_kuznyechik_key(ByteView key, ByteSpan round_keys);
 

@@ -8,7 +8,7 @@ namespace clhsm::host {
 
 #ifndef CLHSM_HAS_IPSEC_MB
 
-std::unique_ptr<Computer> make_ipsec_mb() { return nullptr; }
+std::unique_ptr<PacketImplementation> make_ipsec_mb() { return nullptr; }
 
 #else
 
@@ -20,7 +20,7 @@ namespace {
 constexpr std::size_t cmac_prefix = 8;
 
 // Each algorithm goes through whichever of the library's interfaces is the fastest for it.
-class MultiBuffer final : public Computer {
+class MultiBuffer final : public PacketImplementation {
 public:
     explicit MultiBuffer(IpsecMb manager) : owner_(std::move(manager)), manager_(owner_.get()) {}
 
@@ -185,7 +185,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Computer> make_ipsec_mb() {
+std::unique_ptr<PacketImplementation> make_ipsec_mb() {
     IpsecMb manager = open_ipsec_mb();
     return manager ? std::make_unique<MultiBuffer>(std::move(manager)) : nullptr;
 }

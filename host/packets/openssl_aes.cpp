@@ -4,7 +4,7 @@
 namespace clhsm::host {
 namespace {
 
-class OpenSslAes final : public Computer {
+class OpenSslAes final : public PacketImplementation {
 public:
     std::string name() const override { return std::string("OpenSSL ") + OpenSSL_version(OPENSSL_VERSION_STRING); }
 
@@ -75,6 +75,6 @@ private:
 
 } // namespace
 
-std::unique_ptr<Computer> make_openssl_aes() { return std::make_unique<OpenSslAes>(); }
+std::unique_ptr<PacketImplementation> make_openssl_aes() { return std::make_unique<OpenSslAes>(); }
 
 } // namespace clhsm::host

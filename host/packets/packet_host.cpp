@@ -15,21 +15,21 @@ void carry_over(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
 } // namespace
 
 PacketHost::PacketHost(const Means& means) {
-    if (auto library = means.uses_ipsec_mb ? make_ipsec_mb() : nullptr) computers_.push_back(std::move(library));
-    if (means.uses_openssl) computers_.push_back(make_openssl_aes());
-    computers_.push_back(make_host_kernels(means.instructions));
+    if (auto library = means.uses_ipsec_mb ? make_ipsec_mb() : nullptr) implementations_.push_back(std::move(library));
+    if (means.uses_openssl) implementations_.push_back(make_openssl_aes());
+    implementations_.push_back(make_host_kernels(means.instructions));
 }
 
-std::size_t PacketHost::computer_for(Algorithm algorithm, std::uint32_t bits) const {
+std::size_t PacketHost::implementation_for(Algorithm algorithm, std::uint32_t bits) const {
     std::size_t index = 0;
-    while (!computers_[index]->takes(algorithm, bits)) index++;
+    while (!implementations_[index]->takes(algorithm, bits)) index++;
     return index;
 }
 
 std::string PacketHost::describe(const PacketOperation& operation) const {
     std::string names;
     for (const Algorithm algorithm : {operation.cipher(), operation.integrity()}) {
-        const std::string name = is_null(algorithm) ? "" : computers_[computer_for(algorithm, 8)]->name();
+        const std::string name = is_null(algorithm) ? "" : implementations_[implementation_for(algorithm, 8)]->name();
         if (!name.empty() && name != names) append_item(names, " and ", name);
     }
     return names.empty() ? "no algorithm" : names;
@@ -39,12 +39,12 @@ std::string PacketHost::describe(const PacketOperation& operation) const {
 void PacketHost::compute(Algorithm algorithm, std::span<Work> works) {
     const auto [shortest, longest] =
         std::minmax_element(works.begin(), works.end(), [](const Work& a, const Work& b) { return a.bits < b.bits; });
-    const std::size_t first = computer_for(algorithm, shortest->bits);
-    if (first == computer_for(algorithm, longest->bits)) return computers_[first]->run(algorithm, works);
-    for (const auto& computer : computers_) {
+    const std::size_t first = implementation_for(algorithm, shortest->bits);
+    if (first == implementation_for(algorithm, longest->bits)) return implementations_[first]->run(algorithm, works);
+    for (const auto& implementation : implementations_) {
         const auto rest = std::partition(works.begin(), works.end(),
-                                         [&](const Work& work) { return computer->takes(algorithm, work.bits); });
-        if (rest != works.begin()) computer->run(algorithm, {works.begin(), rest});
+                                         [&](const Work& work) { return implementation->takes(algorithm, work.bits); });
+        if (rest != works.begin()) implementation->run(algorithm, {works.begin(), rest});
         works = {rest, works.end()};
     }
 }
@@ -126,7 +126,7 @@ void PacketHost::run_group(const PacketOperation& operation, std::span<Packet> p
 }
 
 void PacketHost::wipe_traces() {
-    for (const auto& computer : computers_) computer->wipe_traces();
+    for (const auto& implementation : implementations_) implementation->wipe_traces();
     deciphered_.wipe_used();
     wipe(macs_.data(), sizeof macs_);
 }

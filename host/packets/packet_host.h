@@ -29,7 +29,7 @@ public:
 private:
     using Mac = std::array<std::uint8_t, max_mac_size>;
 
-    std::size_t computer_for(Algorithm algorithm, std::uint32_t bits) const;
+    std::size_t implementation_for(Algorithm algorithm, std::uint32_t bits) const;
     void compute(Algorithm algorithm, std::span<Work> works);
     // These work on the packets' `data` and `output`.
     void cipher(Algorithm algorithm, std::span<const Packet> packets);
@@ -39,7 +39,7 @@ private:
     void run_group(const PacketOperation& operation, std::span<Packet> packets);
     void wipe_traces();
 
-    std::vector<std::unique_ptr<Computer>> computers_; // the best first, and the kernels last
+    std::vector<std::unique_ptr<PacketImplementation>> implementations_; // the best first, and the kernels last
     std::array<Packet, max_works> packets_{};
     std::array<Work, max_works> works_{};
     std::array<Mac, max_works> macs_{};

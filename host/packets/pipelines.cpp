@@ -120,7 +120,7 @@ private:
                              .stages = stages_[index],
                              .known_answers = known_answers,
                              .openssl_time = time,
-                             .feeding_time = Seconds(0.4e-6),
+                             .packing_time = Seconds(0.4e-6),
                              .is_symmetric = true,
                              .is_for_packets = true};
     }

@@ -26,9 +26,9 @@ struct Work {
 };
 
 // For one thread at a time.
-class Computer {
+class PacketImplementation {
 public:
-    virtual ~Computer() = default;
+    virtual ~PacketImplementation() = default;
 
     virtual std::string name() const = 0;
     virtual bool takes(Algorithm algorithm, std::uint32_t bits) const = 0;
@@ -39,9 +39,9 @@ public:
 };
 
 // 128-NEA2, 128-NIA2 and 256-NEA5.
-std::unique_ptr<Computer> make_openssl_aes();
+std::unique_ptr<PacketImplementation> make_openssl_aes();
 // Null if the library was absent at the build, is absent now, or is of another version.
-std::unique_ptr<Computer> make_ipsec_mb();
+std::unique_ptr<PacketImplementation> make_ipsec_mb();
 
 // Memory that grows as needed, and knows how much of it has been used.
 class Scratch {

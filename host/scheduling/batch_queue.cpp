@@ -15,13 +15,13 @@ constexpr std::size_t runs_on_devices = 8;
 
 } // namespace
 
-RequestQueue::~RequestQueue() {
+BatchQueue::~BatchQueue() {
     std::unique_lock lock(mutex_);
     emptied_.wait(lock, [&] { return lines_.empty(); });
 }
 
 // An empty queue takes a batch of any size.
-void RequestQueue::refuse_if_full(std::size_t items, Clock::time_point now) const {
+void BatchQueue::refuse_if_full(std::size_t items, Clock::time_point now) const {
     if (requests_ >= max_requests) throw Overloaded("65,536 requests are under way already");
     if (requests_ != 0 && items_ + items > limits_.queue_items)
         throw Overloaded("the items under way would be more than queue_items");
@@ -31,7 +31,7 @@ void RequestQueue::refuse_if_full(std::size_t items, Clock::time_point now) cons
 }
 
 // It is held for less time than a thread takes to sleep and wake.
-std::unique_lock<std::mutex> RequestQueue::locked() {
+std::unique_lock<std::mutex> BatchQueue::locked() {
     std::unique_lock lock(mutex_, std::try_to_lock);
     for (const Clock::time_point limit = lock ? Clock::time_point() : later(Clock::now(), Seconds(10e-6)); !lock;) {
         if (!lock.try_lock() && Clock::now() >= limit) lock.lock();
@@ -39,13 +39,13 @@ std::unique_lock<std::mutex> RequestQueue::locked() {
     return lock;
 }
 
-void RequestQueue::submit(Request request) {
+void BatchQueue::submit(AsyncBatch request) {
     const Operation& operation = *request.batch.operation;
     const std::size_t items = request.batch.count;
     const bool is_large = operation.identity() == nullptr || items > largest_gathered;
-    const auto errand = request.is_awaited ? nullptr : std::make_shared<Errand>(limits_.start_timeout());
+    const auto pending = request.is_awaited ? nullptr : std::make_shared<BackgroundWork>(limits_.start_timeout());
     std::list<Entry> entry;
-    entry.push_back({std::move(request), 0, errand});
+    entry.push_back({std::move(request), 0, pending});
     const Clock::time_point now = Clock::now();
 
     std::unique_lock lock = locked();
@@ -71,19 +71,19 @@ void RequestQueue::submit(Request request) {
     if (is_idle) pool_.wake_one();
 }
 
-bool RequestQueue::needs_helper(const Line& line) const {
+bool BatchQueue::needs_helper(const Line& line) const {
     if (line.is_posted || line.waiting.empty()) return false;
     const std::size_t most_runs = scheduler_.has_devices() ? std::min(runs_on_devices, pool_.size()) : pool_.size();
     return line.items >= worth_another_run * (line.running + line.reporting) && line.running < most_runs;
 }
 
-void RequestQueue::call_helper(const Kind& kind, Line& line) {
+void BatchQueue::call_helper(const Kind& kind, Line& line) {
     pool_.enqueue([this, kind] { serve(kind); });
     line.is_posted = true;
 }
 
 // Only for a line that is being served, whose last run takes whatever no helper could be called for.
-void RequestQueue::release(std::unique_lock<std::mutex>& lock, const Kind& kind, Line& line) {
+void BatchQueue::release(std::unique_lock<std::mutex>& lock, const Kind& kind, Line& line) {
     const bool is_needed = needs_helper(line);
     try {
         if (is_needed) call_helper(kind, line);
@@ -94,7 +94,7 @@ void RequestQueue::release(std::unique_lock<std::mutex>& lock, const Kind& kind,
     if (is_needed) pool_.wake_one();
 }
 
-void RequestQueue::serve(const Kind& kind) {
+void BatchQueue::serve(const Kind& kind) {
     std::size_t most = 0;
     try {
         if (const Pipeline* pipeline = std::get<0>(kind)) most = scheduler_.gathering_limit(*pipeline);
@@ -105,7 +105,7 @@ void RequestQueue::serve(const Kind& kind) {
 }
 
 // True if this thread must serve the line again.
-bool RequestQueue::serve_once(const Kind& kind, std::size_t most) {
+bool BatchQueue::serve_once(const Kind& kind, std::size_t most) {
     std::list<Entry> taken;
     std::size_t items = 0;
     std::unique_lock lock = locked();
@@ -147,7 +147,7 @@ bool RequestQueue::serve_once(const Kind& kind, std::size_t most) {
     return false;
 }
 
-std::exception_ptr RequestQueue::run_together(const std::list<Entry>& entries) try {
+std::exception_ptr BatchQueue::run_together(const std::list<Entry>& entries) try {
     std::vector<const Batch*> batches;
     for (const Entry& entry : entries) {
         if (entry.request.is_dropped == nullptr || !*entry.request.is_dropped) batches.push_back(&entry.request.batch);

@@ -10,19 +10,19 @@ namespace clhsm::host {
 
 // Runs batches on the pool's threads. Small ones that pile up behind a run of their kind go as one; nothing ever
 // waits for company. Any number of threads may call it at once.
-class RequestQueue {
+class BatchQueue {
 public:
     static constexpr std::size_t max_requests = 65536;
 
-    RequestQueue(Scheduler& scheduler, ThreadPool& pool, const Limits& limits)
+    BatchQueue(Scheduler& scheduler, ThreadPool& pool, const EngineLimits& limits)
         : scheduler_(scheduler), pool_(pool), limits_(limits) {}
-    RequestQueue(const RequestQueue&) = delete;
-    RequestQueue& operator=(const RequestQueue&) = delete;
+    BatchQueue(const BatchQueue&) = delete;
+    BatchQueue& operator=(const BatchQueue&) = delete;
     // Waits until all requests are done.
-    ~RequestQueue();
+    ~BatchQueue();
 
     // Throws Overloaded.
-    void submit(Request request);
+    void submit(AsyncBatch request);
     // Whether a small request might have to wait for a long one.
     bool has_large_work() const { return large_ != 0; }
     std::size_t items() {
@@ -32,9 +32,9 @@ public:
 
 private:
     struct Entry {
-        Request request;
+        AsyncBatch request;
         std::uint64_t number = 0;
-        std::shared_ptr<Errand> errand;
+        std::shared_ptr<BackgroundWork> pending;
     };
 
     // The requests that can go together. A request that can go with none has a line of its own.
@@ -60,7 +60,7 @@ private:
 
     Scheduler& scheduler_;
     ThreadPool& pool_;
-    Limits limits_;
+    EngineLimits limits_;
 
     std::mutex mutex_;
     std::condition_variable emptied_;

@@ -8,7 +8,7 @@
 namespace clhsm::host {
 
 // The thread that searches may outlive the roster.
-struct Roster::Search {
+struct DeviceList::Search {
     Search(Settings given, std::shared_ptr<Occupancy> host) : settings(std::move(given)) {
         occupancies[host_processor] = std::move(host);
     }
@@ -17,7 +17,7 @@ struct Roster::Search {
         for (const cl::Device& device : devices) {
             std::shared_ptr<Occupancy>& occupancy = occupancies[device.processor];
             if (!occupancy) occupancy = std::make_shared<Occupancy>(settings.limits.gpu_share);
-            found.push_back(std::make_shared<Keeper>(device, settings, occupancy));
+            found.push_back(std::make_shared<DeviceSupervisor>(device, settings, occupancy));
         }
         const std::lock_guard lock(mutex);
         is_done = true;
@@ -26,8 +26,8 @@ struct Roster::Search {
 
     Settings settings;
     std::map<std::size_t, std::shared_ptr<Occupancy>> occupancies;
-    Keepers found; // never changes once it is done
-    const Keepers none{};
+    Supervisors found; // never changes once it is done
+    const Supervisors none{};
 
     std::mutex mutex;
     std::condition_variable done;
@@ -36,7 +36,7 @@ struct Roster::Search {
     bool is_overdue = false;
 };
 
-Roster::Roster(Settings settings, std::shared_ptr<Occupancy> host)
+DeviceList::DeviceList(Settings settings, std::shared_ptr<Occupancy> host)
     : search_(std::make_shared<Search>(std::move(settings), std::move(host))) {
     const Settings& given = search_->settings;
     is_forced_ = given.device != "auto" && !given.forces_openssl() && !given.forces_native();
@@ -47,15 +47,15 @@ Roster::Roster(Settings settings, std::shared_ptr<Occupancy> host)
     }
 }
 
-Roster::~Roster() {
+DeviceList::~DeviceList() {
     try {
-        for (const auto& keeper : search_->is_done ? search_->found : search_->none) keeper->close();
+        for (const auto& supervisor : search_->is_done ? search_->found : search_->none) supervisor->close();
     } catch (const std::exception&) {
         return; // only what has been measured is lost
     }
 }
 
-void Roster::find_forced() {
+void DeviceList::find_forced() {
     const Settings& settings = search_->settings;
     const std::string start = "CLHSM_DEVICE is " + in_quotes(settings.device);
     const std::optional<std::size_t> index = parse_number(settings.device);
@@ -77,11 +77,11 @@ void Roster::find_forced() {
     search_->finish(chosen);
 }
 
-const Roster::Keepers& Roster::keepers() const {
+const DeviceList::Supervisors& DeviceList::supervisors() const {
     return search_->is_done && (is_forced_ || !is_ending()) ? search_->found : search_->none;
 }
 
-bool Roster::search() {
+bool DeviceList::search() {
     if (search_->is_done || is_ending()) return false;
     const std::lock_guard lock(search_->mutex);
     const Seconds patience = search_->settings.limits.start_timeout();
@@ -105,7 +105,7 @@ bool Roster::search() {
     return false;
 }
 
-void Roster::wait_for_search() {
+void DeviceList::wait_for_search() {
     while (search()) {
         std::unique_lock lock(search_->mutex);
         search_->done.wait_until(lock, search_->deadline.value(), [&] { return search_->is_done.load(); });

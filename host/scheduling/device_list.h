@@ -6,19 +6,19 @@ namespace clhsm::host {
 
 // The OpenCL devices that the settings allow. Finding them loads their drivers, so under `auto` that is put off
 // until one is wanted, and then done in the background. Any number of threads may call it at once.
-class Roster {
+class DeviceList {
 public:
-    using Keepers = std::vector<std::shared_ptr<Keeper>>;
+    using Supervisors = std::vector<std::shared_ptr<DeviceSupervisor>>;
 
     // Throws DeviceError if the settings force a device that is absent.
-    Roster(Settings settings, std::shared_ptr<Occupancy> host);
-    Roster(const Roster&) = delete;
-    Roster& operator=(const Roster&) = delete;
-    ~Roster();
+    DeviceList(Settings settings, std::shared_ptr<Occupancy> host);
+    DeviceList(const DeviceList&) = delete;
+    DeviceList& operator=(const DeviceList&) = delete;
+    ~DeviceList();
 
     bool is_forced() const { return is_forced_; }
     // Those that have been found so far, and can be used now.
-    const Keepers& keepers() const;
+    const Supervisors& supervisors() const;
     // Starts the search if need be. True while it goes on.
     bool search();
     void wait_for_search();

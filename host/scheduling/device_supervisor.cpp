@@ -21,7 +21,7 @@ std::string speed_identity(const cl::Device& device, const Settings& settings) {
 
 } // namespace
 
-void Keeper::Penalty::impose(const std::string& why, Seconds first_wait) {
+void DeviceSupervisor::Penalty::impose(const std::string& why, Seconds first_wait) {
     const Seconds longest = first_wait * std::exp2(most_doublings);
     const Clock::time_point now = Clock::now();
     wait = wait != Seconds(0) && now < later(until, longest) ? std::min(2 * wait, longest) : first_wait;
@@ -29,7 +29,7 @@ void Keeper::Penalty::impose(const std::string& why, Seconds first_wait) {
     reason = why;
 }
 
-Keeper::Keeper(cl::Device device, const Settings& settings, std::shared_ptr<Occupancy> occupancy)
+DeviceSupervisor::DeviceSupervisor(cl::Device device, const Settings& settings, std::shared_ptr<Occupancy> occupancy)
     : device_(std::move(device)),
       settings_(settings),
       occupancy_(std::move(occupancy)),
@@ -37,17 +37,17 @@ Keeper::Keeper(cl::Device device, const Settings& settings, std::shared_ptr<Occu
           return OpenClBackend::estimate(device_, pipeline, count);
       }) {}
 
-std::shared_ptr<OpenClBackend> Keeper::ready_for(const Pipeline& pipeline) {
+std::shared_ptr<OpenClBackend> DeviceSupervisor::ready_for(const Pipeline& pipeline) {
     const std::lock_guard lock(mutex_);
-    return standings_[&pipeline].phase == Phase::ready ? backend_ : nullptr;
+    return states_[&pipeline].phase == Phase::ready ? backend_ : nullptr;
 }
 
-std::shared_ptr<OpenClBackend> Keeper::backend() {
+std::shared_ptr<OpenClBackend> DeviceSupervisor::backend() {
     const std::lock_guard lock(mutex_);
     return connect();
 }
 
-std::shared_ptr<OpenClBackend> Keeper::connect() {
+std::shared_ptr<OpenClBackend> DeviceSupervisor::connect() {
     std::erase_if(hung_, [](const std::weak_ptr<void>& token) { return token.expired(); });
     if (!backend_ && Clock::now() >= penalty_.until && hung_.size() < most_hung_backends) {
         const auto token = std::make_shared<bool>();
@@ -57,24 +57,24 @@ std::shared_ptr<OpenClBackend> Keeper::connect() {
     return backend_;
 }
 
-bool Keeper::warm_up(const Pipeline& pipeline) {
+bool DeviceSupervisor::warm_up(const Pipeline& pipeline) {
     const std::lock_guard lock(mutex_);
-    Standing& standing = standings_[&pipeline];
-    if (standing.phase != Phase::cold || Clock::now() < standing.penalty.until || !connect())
-        return standing.phase == Phase::warming;
+    PipelineState& state = states_[&pipeline];
+    if (state.phase != Phase::cold || Clock::now() < state.penalty.until || !connect())
+        return state.phase == Phase::warming;
     try {
         in_background(settings_.limits.build_timeout(), [self = shared_from_this(), backend = backend_, &pipeline] {
             self->test_and_time(backend, pipeline);
         });
-        standing.phase = Phase::warming;
+        state.phase = Phase::warming;
     } catch (const std::system_error&) {
-        standing.penalty.impose("no thread can be started for it", settings_.limits.retry_after);
+        state.penalty.impose("no thread can be started for it", settings_.limits.retry_after);
     }
-    return standing.phase == Phase::warming;
+    return state.phase == Phase::warming;
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only for want of a few bytes of memory
-void Keeper::test_and_time(const std::shared_ptr<OpenClBackend>& backend, const Pipeline& pipeline) noexcept {
+void DeviceSupervisor::test_and_time(const std::shared_ptr<OpenClBackend>& backend, const Pipeline& pipeline) noexcept {
     // Timing a full load also checks the device under it, and sets up the queues that real batches will need.
     constexpr Seconds longest_trial(0.01);
     std::string fault;
@@ -86,72 +86,72 @@ void Keeper::test_and_time(const std::shared_ptr<OpenClBackend>& backend, const 
         fault = error.what();
     }
     if (!fault.empty()) fault = self_test_failure("it", pipeline, fault);
-    if (backend->vitals().is_stopped())
+    if (backend->health().is_stopped())
         return set_aside(*backend, fault.empty() ? "its driver does not answer" : fault);
     settle(*backend, pipeline, fault);
 }
 
-void Keeper::settle(OpenClBackend& backend, const Pipeline& pipeline, const std::string& fault) {
+void DeviceSupervisor::settle(OpenClBackend& backend, const Pipeline& pipeline, const std::string& fault) {
     std::unique_lock lock(mutex_);
     if (&backend != backend_.get()) return;
-    Standing& standing = standings_[&pipeline];
-    standing.phase = fault.empty() ? Phase::ready : Phase::cold;
+    PipelineState& state = states_[&pipeline];
+    state.phase = fault.empty() ? Phase::ready : Phase::cold;
     if (fault.empty()) {
         const bool was_aside = !std::exchange(penalty_.reason, {}).empty();
-        if (!std::exchange(standing.penalty.reason, {}).empty() || was_aside)
+        if (!std::exchange(state.penalty.reason, {}).empty() || was_aside)
             settings_.log(device_.name + " is back in use for " + std::string(pipeline.name));
     } else {
-        standing.penalty.impose(fault, settings_.limits.retry_after);
-        report(" gets no " + std::string(pipeline.name) + " work", standing.penalty);
+        state.penalty.impose(fault, settings_.limits.retry_after);
+        report(" gets no " + std::string(pipeline.name) + " work", state.penalty);
         // The fault may lie in the context, so the next try gets a new one if no other operation needs this.
         const auto is_cold = [](const auto& entry) { return entry.second.phase == Phase::cold; };
-        if (std::all_of(standings_.begin(), standings_.end(), is_cold)) backend_.reset();
+        if (std::all_of(states_.begin(), states_.end(), is_cold)) backend_.reset();
     }
     settled_.notify_all();
 }
 
-void Keeper::set_aside(OpenClBackend& failed, const std::string& reason) {
-    failed.vitals().stop(reason);
+void DeviceSupervisor::set_aside(OpenClBackend& failed, const std::string& reason) {
+    failed.health().stop(reason);
     const std::lock_guard lock(mutex_);
     if (&failed != backend_.get()) return;
-    if (failed.vitals().has_hung()) hung_.push_back(token_);
+    if (failed.health().has_hung()) hung_.push_back(token_);
     backend_.reset();
-    for (auto& entry : standings_) entry.second.phase = Phase::cold;
+    for (auto& entry : states_) entry.second.phase = Phase::cold;
     penalty_.impose(reason, settings_.limits.retry_after);
     report(" is set aside", penalty_);
     settled_.notify_all();
 }
 
-void Keeper::report(const std::string& what, const Penalty& penalty) const {
+void DeviceSupervisor::report(const std::string& what, const Penalty& penalty) const {
     if (is_ending()) return;
     settings_.log(device_.name + what + " for " + with_commas(std::ceil(penalty.wait.count())) +
                   " s: " + penalty.reason);
 }
 
-void Keeper::wait_until_settled(const Pipeline& pipeline) {
+void DeviceSupervisor::wait_until_settled(const Pipeline& pipeline) {
     std::unique_lock lock(mutex_);
-    settled_.wait(lock, [&] { return standings_[&pipeline].phase != Phase::warming; });
+    settled_.wait(lock, [&] { return states_[&pipeline].phase != Phase::warming; });
 }
 
-std::string Keeper::fault(const Pipeline& pipeline) {
+std::string DeviceSupervisor::fault(const Pipeline& pipeline) {
     const std::lock_guard lock(mutex_);
-    const Penalty& own = standings_[&pipeline].penalty;
+    const Penalty& own = states_[&pipeline].penalty;
     return device_.name + " is set aside: " + (own.until > penalty_.until ? own.reason : penalty_.reason);
 }
 
-bool Keeper::is_set_aside() {
+bool DeviceSupervisor::is_set_aside() {
     const std::lock_guard lock(mutex_);
     const Clock::time_point now = Clock::now();
-    return now < penalty_.until || std::any_of(standings_.begin(), standings_.end(),
+    return now < penalty_.until || std::any_of(states_.begin(), states_.end(),
                                                [&](const auto& entry) { return now < entry.second.penalty.until; });
 }
 
-void Keeper::close() {
+void DeviceSupervisor::close() {
     {
         const std::lock_guard lock(mutex_);
-        if (backend_) backend_->vitals().stop("it has been closed");
+        if (backend_) backend_->health().stop("it has been closed");
         backend_.reset();
-        standings_.clear();
+        states_.clear();
         penalty_.until = Clock::time_point::max();
     }
     record_.save();

@@ -8,9 +8,9 @@ namespace clhsm::host {
 
 // Looks after one OpenCL device: warms it up for each operation in the background, sets it aside when it misbehaves,
 // and later starts it afresh. Any number of threads may call it at once.
-class Keeper : public std::enable_shared_from_this<Keeper> {
+class DeviceSupervisor : public std::enable_shared_from_this<DeviceSupervisor> {
 public:
-    Keeper(cl::Device device, const Settings& settings, std::shared_ptr<Occupancy> occupancy);
+    DeviceSupervisor(cl::Device device, const Settings& settings, std::shared_ptr<Occupancy> occupancy);
 
     const cl::Device& device() const { return device_; }
     Occupancy& occupancy() { return *occupancy_; }
@@ -45,7 +45,7 @@ private:
         void impose(const std::string& why, Seconds first_wait);
     };
 
-    struct Standing {
+    struct PipelineState {
         Phase phase = Phase::cold;
         Penalty penalty{};
     };
@@ -65,7 +65,7 @@ private:
     std::shared_ptr<OpenClBackend> backend_;
     std::weak_ptr<void> token_;
     std::vector<std::weak_ptr<void>> hung_; // back ends whose threads the driver still holds
-    std::map<const Pipeline*, Standing> standings_;
+    std::map<const Pipeline*, PipelineState> states_;
     Penalty penalty_;
 };
 

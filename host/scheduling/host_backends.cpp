@@ -7,7 +7,8 @@
 namespace clhsm::host {
 namespace {
 
-HostTeam::Member member_for(const std::shared_ptr<HostBackend>& backend, const Settings& settings, bool is_allowed) {
+HostBackends::Member member_for(const std::shared_ptr<HostBackend>& backend, const Settings& settings,
+                                bool is_allowed) {
     const std::string identity = host_identity() + '\n' + backend->name() + '\n' + backend->configuration() + '\n' +
                                  std::to_string(backend->threads()) +
                                  (settings.tuning.uses_ipsec_mb ? "" : " without ipsec-mb");
@@ -19,7 +20,7 @@ HostTeam::Member member_for(const std::shared_ptr<HostBackend>& backend, const S
 
 } // namespace
 
-HostTeam::HostTeam(const Settings& settings, ThreadPool& pool) : log_(settings.log) {
+HostBackends::HostBackends(const Settings& settings, ThreadPool& pool) : log_(settings.log) {
     const bool is_auto = settings.device == "auto";
     const bool has_native = is_auto || settings.forces_native();
     // With another device forced, the tuning is for that one, and may name lanes that the host kernels lack.
@@ -33,7 +34,7 @@ HostTeam::HostTeam(const Settings& settings, ThreadPool& pool) : log_(settings.l
         member_for(std::make_shared<NativeBackend>(tuning, pool, settings.tuning.key_tables), settings, has_native);
 }
 
-HostTeam::~HostTeam() {
+HostBackends::~HostBackends() {
     try {
         for (Member& member : members_) member.record->save();
     } catch (const std::exception&) {
@@ -41,7 +42,7 @@ HostTeam::~HostTeam() {
     }
 }
 
-const std::vector<HostTeam::Member*>& HostTeam::fit_for(const Pipeline& pipeline) {
+const std::vector<HostBackends::Member*>& HostBackends::fit_for(const Pipeline& pipeline) {
     {
         const std::shared_lock lock(mutex_);
         if (const auto found = fit_.find(&pipeline); found != fit_.end()) return found->second;

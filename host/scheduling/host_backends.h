@@ -7,7 +7,7 @@
 namespace clhsm::host {
 
 // The host's two back ends, as far as the settings allow them. Any number of threads may call it at once.
-class HostTeam {
+class HostBackends {
 public:
     struct Member {
         std::shared_ptr<HostBackend> backend;
@@ -15,10 +15,10 @@ public:
         bool is_allowed = false;
     };
 
-    HostTeam(const Settings& settings, ThreadPool& pool);
-    HostTeam(const HostTeam&) = delete;
-    HostTeam& operator=(const HostTeam&) = delete;
-    ~HostTeam();
+    HostBackends(const Settings& settings, ThreadPool& pool);
+    HostBackends(const HostBackends&) = delete;
+    HostBackends& operator=(const HostBackends&) = delete;
+    ~HostBackends();
 
     Member& openssl() { return members_[0]; }
     const Member& openssl() const { return members_[0]; }

@@ -22,18 +22,18 @@ constexpr Seconds round_on_shared_gpu(0.02);
 constexpr Seconds usual_gathered_batch(0.004);
 
 // Otherwise a core that fed a device would do more by itself, as with AES in counter mode.
-bool is_worth_sending(const Pipeline& pipeline) { return pipeline.openssl_time > pipeline.feeding_time; }
+bool is_worth_sending(const Pipeline& pipeline) { return pipeline.openssl_time > pipeline.packing_time; }
 
-Seconds soonest(const Lineup& lineup, std::size_t count) {
+Seconds soonest(const BackendChoices& choices, std::size_t count) {
     Seconds best = Seconds::max();
-    for (const Offer& offer : lineup.offers) best = std::min(best, offer.time_for(count) + offer.delay);
+    for (const Offer& offer : choices.offers) best = std::min(best, offer.time_for(count) + offer.delay);
     return best;
 }
 
 } // namespace
 
 Scheduler::Scheduler(const Settings& settings, ThreadPool& pool)
-    : limits_(settings.limits), threads_(pool.size()), host_(settings, pool), roster_(settings, host_.occupancy()) {}
+    : limits_(settings.limits), threads_(pool.size()), host_(settings, pool), devices_(settings, host_.occupancy()) {}
 
 bool Scheduler::is_for_openssl(const Operation& operation, std::size_t count) const {
     const Pipeline* pipeline = operation.pipeline();
@@ -51,45 +51,45 @@ HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count
     HostBackend* best = nullptr;
     // Their estimates are for all threads, so each is asked about that many such batches.
     const auto time_of = [&](const HostBackend& backend) { return backend.estimate(*pipeline, count * threads_); };
-    for (const HostTeam::Member* member : host_.fit_for(*pipeline)) {
+    for (const HostBackends::Member* member : host_.fit_for(*pipeline)) {
         if (best == nullptr || time_of(*member->backend) < time_of(*best)) best = member->backend.get();
     }
     return best;
 }
 
-Lineup Scheduler::line_up(const Pipeline& pipeline, double weight) {
-    const std::vector<HostTeam::Member*>& members = host_.fit_for(pipeline);
+BackendChoices Scheduler::choices_for(const Pipeline& pipeline, double weight) {
+    const std::vector<HostBackends::Member*>& members = host_.fit_for(pipeline);
     const Clock::time_point now = Clock::now();
-    Lineup lineup;
-    lineup.weight = weight;
-    for (HostTeam::Member* member : members)
-        lineup.add({*member->record, *host_.occupancy(), member->backend.get()}, pipeline, now);
-    for (const auto& keeper : roster_.keepers()) {
-        if (auto device = keeper->ready_for(pipeline))
-            lineup.add({keeper->record(), keeper->occupancy(), nullptr, keeper.get(), std::move(device)}, pipeline,
-                       now);
+    BackendChoices choices;
+    choices.weight = weight;
+    for (HostBackends::Member* member : members)
+        choices.add({*member->record, *host_.occupancy(), member->backend.get()}, pipeline, now);
+    for (const auto& supervisor : devices_.supervisors()) {
+        if (auto device = supervisor->ready_for(pipeline))
+            choices.add({supervisor->record(), supervisor->occupancy(), nullptr, supervisor.get(), std::move(device)},
+                        pipeline, now);
     }
-    return lineup;
+    return choices;
 }
 
 // Only forced devices can leave it empty, and those are waited for.
-Lineup Scheduler::line_up_or_throw(const Pipeline& pipeline, double weight) {
-    if (Lineup lineup = line_up(pipeline, weight); !lineup.players.empty()) return lineup;
+BackendChoices Scheduler::choices_or_throw(const Pipeline& pipeline, double weight) {
+    if (BackendChoices choices = choices_for(pipeline, weight); !choices.backends.empty()) return choices;
     warm_up(pipeline);
-    if (Lineup lineup = line_up(pipeline, weight); !lineup.players.empty()) return lineup;
-    throw DeviceError(roster_.keepers().front()->fault(pipeline));
+    if (BackendChoices choices = choices_for(pipeline, weight); !choices.backends.empty()) return choices;
+    throw DeviceError(devices_.supervisors().front()->fault(pipeline));
 }
 
-bool Scheduler::is_wanted(Keeper& keeper, const Pipeline& pipeline) {
-    if (roster_.is_forced()) return true;
+bool Scheduler::is_wanted(DeviceSupervisor& supervisor, const Pipeline& pipeline) {
+    if (devices_.is_forced()) return true;
     if (!is_worth_sending(pipeline)) return false;
-    if (!keeper.device().is_cpu) return true;
+    if (!supervisor.device().is_cpu) return true;
     // A CPU runtime brings a compiler into the process, so it must be known to beat the host's own kernels clearly.
-    const auto known = keeper.record().summary(pipeline);
+    const auto known = supervisor.record().summary(pipeline);
     // Nor can its threads be limited.
     if (!known || threads_ < usable_cores()) return false;
-    const std::vector<HostTeam::Member*>& members = host_.fit_for(pipeline);
-    return std::all_of(members.begin(), members.end(), [&](HostTeam::Member* member) {
+    const std::vector<HostBackends::Member*>& members = host_.fit_for(pipeline);
+    return std::all_of(members.begin(), members.end(), [&](HostBackends::Member* member) {
         return known->per_second > 1.1 * member->record->summary(pipeline).value_or(*known).per_second;
     });
 }
@@ -101,33 +101,34 @@ bool Scheduler::call_devices(const Pipeline& pipeline, Seconds needed, bool coun
         const std::lock_guard lock(mutex_);
         if ((demand_[&pipeline] += counts ? needed : Seconds(0)) < starting_a_device) return false;
     }
-    bool is_warming = roster_.search();
-    for (const auto& keeper : roster_.keepers()) {
-        if (is_wanted(*keeper, pipeline) && keeper->warm_up(pipeline)) is_warming = true;
+    bool is_warming = devices_.search();
+    for (const auto& supervisor : devices_.supervisors()) {
+        if (is_wanted(*supervisor, pipeline) && supervisor->warm_up(pipeline)) is_warming = true;
     }
     return is_warming;
 }
 
 void Scheduler::warm_up(const Pipeline& pipeline) {
     host_.fit_for(pipeline);
-    roster_.wait_for_search();
-    const Roster::Keepers& keepers = roster_.keepers();
-    for (const auto& keeper : keepers) {
-        if (is_wanted(*keeper, pipeline)) keeper->warm_up(pipeline);
+    devices_.wait_for_search();
+    const DeviceList::Supervisors& supervisors = devices_.supervisors();
+    for (const auto& supervisor : supervisors) {
+        if (is_wanted(*supervisor, pipeline)) supervisor->warm_up(pipeline);
     }
-    for (const auto& keeper : keepers) keeper->wait_until_settled(pipeline);
+    for (const auto& supervisor : supervisors) supervisor->wait_until_settled(pipeline);
 }
 
-std::vector<Part> Scheduler::plan(const Lineup& lineup, const Pipeline& pipeline, std::size_t count,
+std::vector<Part> Scheduler::plan(const BackendChoices& choices, const Pipeline& pipeline, std::size_t count,
                                   bool is_warming) const {
     Seconds round =
         std::min(is_warming ? round_while_warming : usual_round, limits_.latency_budget.value_or(usual_round));
-    if (limits_.gpu_share < 1 && lineup.players.back().device) round = std::min(round, round_on_shared_gpu);
-    const std::size_t rounds = divide_up(count, items_within(lineup.offers, round));
+    if (limits_.gpu_share < 1 && choices.backends.back().device) round = std::min(round, round_on_shared_gpu);
+    const std::size_t rounds = divide_up(count, items_within(choices.offers, round));
     std::size_t feeding = 0;
-    for (const Lineup::Player& player : lineup.players) feeding += player.device ? player.occupancy.batches() : 0;
-    return divide(lineup.offers, divide_up(count, rounds),
-                  {threads_, pipeline.feeding_time * lineup.weight, feeding, pipeline.is_for_packets});
+    for (const BackendChoices::Choice& choice : choices.backends)
+        feeding += choice.device ? choice.occupancy.batches() : 0;
+    return divide(choices.offers, divide_up(count, rounds),
+                  {threads_, pipeline.packing_time * choices.weight, feeding, pipeline.is_for_packets});
 }
 
 void Scheduler::run(const Batch& given) {
@@ -142,17 +143,17 @@ void Scheduler::run(const Batch& given) {
     const Pipeline& pipeline = *batch.operation->pipeline();
     std::size_t failures = 0;
     for (std::size_t done = 0; done < batch.count;) {
-        const Lineup lineup = line_up_or_throw(pipeline, weight);
-        const bool is_warming = call_devices(pipeline, soonest(lineup, batch.count - done), done == 0);
-        const std::vector<Part> parts = plan(lineup, pipeline, batch.count - done, is_warming);
-        if (!batch.is_resumable && lineup.players.back().device && batch.operation->works_in_place(batch)) {
+        const BackendChoices choices = choices_or_throw(pipeline, weight);
+        const bool is_warming = call_devices(pipeline, soonest(choices, batch.count - done), done == 0);
+        const std::vector<Part> parts = plan(choices, pipeline, batch.count - done, is_warming);
+        if (!batch.is_resumable && choices.backends.back().device && batch.operation->works_in_place(batch)) {
             std::fill(batch.statuses + done, batch.statuses + batch.count, Batch::unsettled);
             batch.is_resumable = true;
         }
-        if (run_round(batch, done, lineup, parts, limits_)) {
+        if (run_round(batch, done, choices, parts, limits_)) {
             for (const Part& part : parts) done += part.count;
-        } else if (roster_.is_forced() && ++failures > roster_.keepers().size()) {
-            throw DeviceError(lineup.players.front().keeper->fault(pipeline));
+        } else if (devices_.is_forced() && ++failures > devices_.supervisors().size()) {
+            throw DeviceError(choices.backends.front().supervisor->fault(pipeline));
         }
     }
 }
@@ -160,25 +161,26 @@ void Scheduler::run(const Batch& given) {
 std::string Scheduler::describe(const Operation& operation, std::size_t count, bool saves_cpu) {
     if (HostBackend* alone = saves_cpu ? thriftiest(operation, count) : nullptr) return alone->describe(operation);
     if (is_for_openssl(operation, count)) return host_.openssl().backend->describe(operation);
-    const Lineup lineup = line_up_or_throw(*operation.pipeline(), 1);
-    std::vector<Part> parts = plan(lineup, *operation.pipeline(), std::max<std::size_t>(count, 1), false);
+    const BackendChoices choices = choices_or_throw(*operation.pipeline(), 1);
+    std::vector<Part> parts = plan(choices, *operation.pipeline(), std::max<std::size_t>(count, 1), false);
     std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.count > b.count; });
     std::string names;
-    for (const Part& part : parts) append_item(names, " + ", lineup.players[part.offer].backend().describe(operation));
+    for (const Part& part : parts)
+        append_item(names, " + ", choices.backends[part.offer].backend().describe(operation));
     return names;
 }
 
 std::size_t Scheduler::gathering_limit(const Pipeline& pipeline) {
-    return items_within(line_up(pipeline).offers, limits_.latency_budget.value_or(usual_gathered_batch));
+    return items_within(choices_for(pipeline).offers, limits_.latency_budget.value_or(usual_gathered_batch));
 }
 
 std::shared_ptr<OpenClBackend> Scheduler::device_for_buffers() {
-    roster_.wait_for_search();
-    Keeper* largest = nullptr;
-    for (const auto& keeper : roster_.keepers()) {
-        if (keeper->device().is_cpu && !roster_.is_forced()) continue;
-        if (largest == nullptr || keeper->device().compute_units > largest->device().compute_units)
-            largest = keeper.get();
+    devices_.wait_for_search();
+    DeviceSupervisor* largest = nullptr;
+    for (const auto& supervisor : devices_.supervisors()) {
+        if (supervisor->device().is_cpu && !devices_.is_forced()) continue;
+        if (largest == nullptr || supervisor->device().compute_units > largest->device().compute_units)
+            largest = supervisor.get();
     }
     return largest != nullptr ? largest->backend() : nullptr;
 }

@@ -21,8 +21,8 @@ public:
 
     // How many items to put in one batch that others are waiting behind.
     std::size_t gathering_limit(const Pipeline& pipeline);
-    const Roster::Keepers& keepers() const { return roster_.keepers(); }
-    bool has_devices() const { return !keepers().empty(); }
+    const DeviceList::Supervisors& supervisors() const { return devices_.supervisors(); }
+    bool has_devices() const { return !supervisors().empty(); }
 
     // Null if no device would get large batches.
     std::shared_ptr<OpenClBackend> device_for_buffers();
@@ -30,16 +30,17 @@ public:
 private:
     HostBackend* thriftiest(const Operation& operation, std::size_t count);
     bool is_for_openssl(const Operation& operation, std::size_t count) const;
-    Lineup line_up(const Pipeline& pipeline, double weight = 1);
-    Lineup line_up_or_throw(const Pipeline& pipeline, double weight);
-    bool is_wanted(Keeper& keeper, const Pipeline& pipeline);
+    BackendChoices choices_for(const Pipeline& pipeline, double weight = 1);
+    BackendChoices choices_or_throw(const Pipeline& pipeline, double weight);
+    bool is_wanted(DeviceSupervisor& supervisor, const Pipeline& pipeline);
     bool call_devices(const Pipeline& pipeline, Seconds needed, bool counts);
-    std::vector<Part> plan(const Lineup& lineup, const Pipeline& pipeline, std::size_t count, bool is_warming) const;
+    std::vector<Part> plan(const BackendChoices& choices, const Pipeline& pipeline, std::size_t count,
+                           bool is_warming) const;
 
-    Limits limits_;
+    EngineLimits limits_;
     std::size_t threads_;
-    HostTeam host_;
-    Roster roster_;
+    HostBackends host_;
+    DeviceList devices_;
     std::mutex mutex_;
     std::map<const Pipeline*, Seconds> demand_;
 };

@@ -17,25 +17,25 @@ namespace {
 
 constexpr Seconds longest_wait(30);
 
-struct Errands {
+struct AllBackgroundWork {
     pid_t process = getpid();
     std::atomic<bool> is_ending{false};
     std::mutex mutex;
     std::condition_variable finished;
     std::map<std::uint64_t, Clock::time_point> deadlines;
     std::uint64_t next_number = 0;
-    Errands* inherited = nullptr;
+    AllBackgroundWork* inherited = nullptr;
 };
 
-std::atomic<Errands*> latest_errands{nullptr};
+std::atomic<AllBackgroundWork*> latest_work{nullptr};
 
 // A forked child has none of its parent's threads, and so starts a list of its own.
-Errands& errands() {
-    Errands* known = latest_errands;
+AllBackgroundWork& all_work() {
+    AllBackgroundWork* known = latest_work;
     if (known != nullptr && known->process == getpid()) return *known;
-    auto fresh = std::make_unique<Errands>();
+    auto fresh = std::make_unique<AllBackgroundWork>();
     fresh->inherited = known;
-    return latest_errands.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
+    return latest_work.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 
 } // namespace
@@ -51,27 +51,28 @@ std::thread start_thread(std::function<void()> work) {
     });
 }
 
-Errand::Errand(Seconds patience) {
-    Errands& all = errands();
+BackgroundWork::BackgroundWork(Seconds patience) {
+    AllBackgroundWork& all = all_work();
     const std::lock_guard lock(all.mutex);
     number_ = all.next_number++;
     all.deadlines.emplace(number_, later(Clock::now(), patience));
 }
 
-Errand::~Errand() {
-    Errands& all = *latest_errands;
+BackgroundWork::~BackgroundWork() {
+    AllBackgroundWork& all = *latest_work;
     const std::lock_guard lock(all.mutex);
     all.deadlines.erase(number_);
     all.finished.notify_all();
 }
 
 void in_background(Seconds patience, std::function<void()> work) {
-    start_thread([errand = std::make_shared<Errand>(patience), work = std::move(work)]() mutable {
+    start_thread([pending = std::make_shared<BackgroundWork>(patience), work = std::move(work)]() mutable {
         work();
         work = nullptr;
-        // OpenSSL would otherwise release this thread's state after the errand, perhaps during its own clean-up.
+        // OpenSSL would otherwise release this thread's state after the work has ended, perhaps during its own
+        // clean-up.
         if (crypto_is_running()) OPENSSL_thread_stop();
-        errand.reset();
+        pending.reset();
     }).detach();
 }
 
@@ -84,8 +85,8 @@ bool run_within(Seconds patience, std::function<void()> work) {
     return true;
 }
 
-void wait_for_errands() {
-    Errands& all = errands();
+void wait_for_background_work() {
+    AllBackgroundWork& all = all_work();
     const Clock::time_point limit = later(Clock::now(), longest_wait);
     std::unique_lock lock(all.mutex);
     while (true) {
@@ -108,12 +109,12 @@ void watch_for_exit() {
 }
 
 void end_background() {
-    errands().is_ending = true;
-    wait_for_errands();
+    all_work().is_ending = true;
+    wait_for_background_work();
 }
 
 bool is_ending() {
-    const Errands* known = latest_errands;
+    const AllBackgroundWork* known = latest_work;
     return known != nullptr && known->is_ending && known->process == getpid();
 }
 

@@ -28,16 +28,16 @@ std::vector<CK_OBJECT_HANDLE> keys_of(const Purpose& purpose) {
 
 } // namespace
 
-std::shared_ptr<Session> Ledger::session(CK_SESSION_HANDLE handle) {
+std::shared_ptr<RemoteSession> ApplicationState::session(CK_SESSION_HANDLE handle) {
     const std::lock_guard lock(mutex_);
     const auto found = sessions_.find(handle);
     emulator::require(found != sessions_.end(), CKR_SESSION_HANDLE_INVALID, "there is no such session");
     return found->second.session;
 }
 
-std::vector<std::shared_ptr<Session>> Ledger::sessions(std::optional<CK_SLOT_ID> slot) {
+std::vector<std::shared_ptr<RemoteSession>> ApplicationState::sessions(std::optional<CK_SLOT_ID> slot) {
     const std::lock_guard lock(mutex_);
-    std::vector<std::shared_ptr<Session>> found;
+    std::vector<std::shared_ptr<RemoteSession>> found;
     for (const auto& entry : sessions_) {
         if (!slot || entry.second.session->slot == *slot) found.push_back(entry.second.session);
     }
@@ -45,25 +45,25 @@ std::vector<std::shared_ptr<Session>> Ledger::sessions(std::optional<CK_SLOT_ID>
 }
 
 // An unknown handle may be.
-bool Ledger::is_stored(CK_OBJECT_HANDLE handle) {
+bool ApplicationState::is_stored(CK_OBJECT_HANDLE handle) {
     const std::lock_guard lock(mutex_);
     const auto found = objects_.find(handle);
     return found == objects_.end() || found->second.binding.stored_id() != 0;
 }
 
-bool Ledger::is_private(CK_OBJECT_HANDLE handle) {
+bool ApplicationState::is_private(CK_OBJECT_HANDLE handle) {
     const std::lock_guard lock(mutex_);
     const auto found = objects_.find(handle);
     return found != objects_.end() && found->second.binding.is_private();
 }
 
-CK_SESSION_HANDLE Ledger::owner_of(CK_OBJECT_HANDLE handle) {
+CK_SESSION_HANDLE ApplicationState::owner_of(CK_OBJECT_HANDLE handle) {
     const std::lock_guard lock(mutex_);
     const auto found = objects_.find(handle);
     return found != objects_.end() ? found->second.binding.session() : CK_INVALID_HANDLE;
 }
 
-void Ledger::bind(const v1::Binding& binding) {
+void ApplicationState::bind(const v1::Binding& binding) {
     last_handle_ = std::max(last_handle_, binding.handle());
     if (binding.stored_id() == 0) {
         const auto owner = sessions_.find(binding.session());
@@ -78,13 +78,13 @@ void Ledger::bind(const v1::Binding& binding) {
     if (!is_same) known = {binding, {}};
 }
 
-void Ledger::forget(CK_OBJECT_HANDLE handle) {
+void ApplicationState::forget(CK_OBJECT_HANDLE handle) {
     const auto gone = objects_.extract(handle);
     const auto owner = gone ? sessions_.find(gone.mapped().binding.session()) : sessions_.end();
     if (owner != sessions_.end()) owner->second.objects.erase(handle);
 }
 
-void Ledger::log_out(CK_SLOT_ID slot) {
+void ApplicationState::log_out(CK_SLOT_ID slot) {
     if (const auto token = tokens_.find(slot); token != tokens_.end()) token->second.login.reset();
     for (auto at = objects_.begin(); at != objects_.end();) {
         auto& [handle, known] = *at++;
@@ -94,7 +94,7 @@ void Ledger::log_out(CK_SLOT_ID slot) {
     }
 }
 
-void Ledger::close(CK_SESSION_HANDLE handle) {
+void ApplicationState::close(CK_SESSION_HANDLE handle) {
     const auto closed = sessions_.extract(handle);
     if (!closed) return;
     for (const CK_OBJECT_HANDLE object : closed.mapped().objects) objects_.erase(object);
@@ -106,7 +106,7 @@ void Ledger::close(CK_SESSION_HANDLE handle) {
 }
 
 // What the request asked about and the reply leaves out no longer holds.
-void Ledger::refresh(const Request& request, const Reply& reply) {
+void ApplicationState::refresh(const Request& request, const Reply& reply) {
     for (const v1::Binding& asked : request.bindings()) {
         const auto is_same = [&](const v1::Binding& told) { return told.handle() == asked.handle(); };
         if (std::none_of(reply.bindings().begin(), reply.bindings().end(), is_same)) forget(asked.handle());
@@ -119,7 +119,7 @@ void Ledger::refresh(const Request& request, const Reply& reply) {
     }
 }
 
-void Ledger::note(const Request& request, const Reply& reply) {
+void ApplicationState::note(const Request& request, const Reply& reply) {
     const std::lock_guard lock(mutex_);
     refresh(request, reply);
     for (const v1::Binding& binding : reply.bindings()) bind(binding);
@@ -128,12 +128,12 @@ void Ledger::note(const Request& request, const Reply& reply) {
 
     if (request.function() == v1::OPEN_SESSION && reply.numbers_size() == 1) {
         const CK_SESSION_HANDLE handle = reply.numbers(0);
-        sessions_.emplace(handle, Open{std::make_shared<Session>(handle, request.slot(), request.flags())});
+        sessions_.emplace(handle, Open{std::make_shared<RemoteSession>(handle, request.slot(), request.flags())});
         tokens_[request.slot()].sessions++;
         last_handle_ = std::max(last_handle_, handle);
     } else if (request.function() == v1::CLOSE_ALL_SESSIONS) {
         for (auto at = sessions_.begin(); at != sessions_.end();) {
-            const Session& one = *(at++)->second.session;
+            const RemoteSession& one = *(at++)->second.session;
             if (one.slot == request.slot()) close(one.handle);
         }
     }
@@ -151,7 +151,7 @@ void Ledger::note(const Request& request, const Reply& reply) {
     }
 }
 
-Ledger::Shapes* Ledger::accepted_for(const Session* session, CK_OBJECT_HANDLE key) {
+ApplicationState::Shapes* ApplicationState::accepted_for(const RemoteSession* session, CK_OBJECT_HANDLE key) {
     if (session == nullptr) return key == CK_INVALID_HANDLE ? &accepted_without_session_ : nullptr;
     if (key == CK_INVALID_HANDLE) {
         const auto token = tokens_.find(session->slot);
@@ -161,14 +161,14 @@ Ledger::Shapes* Ledger::accepted_for(const Session* session, CK_OBJECT_HANDLE ke
     return found != objects_.end() && found->second.binding.slot() == session->slot ? &found->second.accepted : nullptr;
 }
 
-bool Ledger::was_accepted(const Session* session, const Purpose& purpose) {
+bool ApplicationState::was_accepted(const RemoteSession* session, const Purpose& purpose) {
     const std::string shape = purpose.shape();
     const std::lock_guard lock(mutex_);
     const Shapes* accepted = accepted_for(session, purpose.key);
     return accepted != nullptr && accepted->contains(shape);
 }
 
-void Ledger::accept(const Session* session, const Purpose& purpose) {
+void ApplicationState::accept(const RemoteSession* session, const Purpose& purpose) {
     const std::lock_guard lock(mutex_);
     Shapes* accepted = accepted_for(session, purpose.key);
     if (accepted == nullptr) return;
@@ -176,7 +176,7 @@ void Ledger::accept(const Session* session, const Purpose& purpose) {
     accepted->insert(purpose.shape());
 }
 
-bool Ledger::address_to_any(const Session* session, const Purpose& purpose, Request& request) {
+bool ApplicationState::address_to_any(const RemoteSession* session, const Purpose& purpose, Request& request) {
     const std::vector<CK_OBJECT_HANDLE> keys = keys_of(purpose);
     if (purpose.mechanism.names_keys_in_items() || (session == nullptr && !keys.empty())) return false;
     const std::lock_guard lock(mutex_);
@@ -203,7 +203,8 @@ bool Ledger::address_to_any(const Session* session, const Purpose& purpose, Requ
     return true;
 }
 
-void Ledger::address_to_home(const Session* session, const Purpose& purpose, Request& request, bool doubts_login) {
+void ApplicationState::address_to_home(const RemoteSession* session, const Purpose& purpose, Request& request,
+                                       bool doubts_login) {
     request.set_session(session != nullptr ? session->handle : CK_INVALID_HANDLE);
     request.set_flags(purpose.use);
     request.set_object(purpose.key);
@@ -220,12 +221,12 @@ void Ledger::address_to_home(const Session* session, const Purpose& purpose, Req
     }
 }
 
-CK_ULONG Ledger::first_free_handle() {
+CK_ULONG ApplicationState::first_free_handle() {
     const std::lock_guard lock(mutex_);
     return last_handle_ + 1;
 }
 
-std::vector<Request> Ledger::restore_requests() {
+std::vector<Request> ApplicationState::restore_requests() {
     std::vector<Request> pieces;
     std::size_t fields = piece_fields;
     std::size_t size = 0;
@@ -256,7 +257,7 @@ std::vector<Request> Ledger::restore_requests() {
     return pieces;
 }
 
-bool Ledger::is_behind(const Reply& restored) {
+bool ApplicationState::is_behind(const Reply& restored) {
     if (!restored.numbers().empty()) return true;
     const std::lock_guard lock(mutex_);
     return std::any_of(tokens_.begin(), tokens_.end(), [&](const auto& entry) {
@@ -265,13 +266,13 @@ bool Ledger::is_behind(const Reply& restored) {
     });
 }
 
-bool Ledger::lacks_logins(const Reply& restored) {
+bool ApplicationState::lacks_logins(const Reply& restored) {
     const std::lock_guard lock(mutex_);
     return std::any_of(tokens_.begin(), tokens_.end(),
                        [&](const auto& entry) { return entry.second.login && !keeps_login(restored, entry.first); });
 }
 
-void Ledger::note_restored(const Reply& restored, bool is_primary) {
+void ApplicationState::note_restored(const Reply& restored, bool is_primary) {
     const std::lock_guard lock(mutex_);
     for (auto& [slot, token] : tokens_) {
         if (token.login && !keeps_login(restored, slot)) log_out(slot);

@@ -11,11 +11,11 @@ namespace clhsm::remote {
 
 // The application's sessions, logins and handles: all that another member needs to take over. It holds no PIN and no
 // key that the client could open. Any number of threads may call it at once.
-class Ledger {
+class ApplicationState {
 public:
     // Throws CKR_SESSION_HANDLE_INVALID.
-    std::shared_ptr<Session> session(CK_SESSION_HANDLE handle);
-    std::vector<std::shared_ptr<Session>> sessions(std::optional<CK_SLOT_ID> slot = {});
+    std::shared_ptr<RemoteSession> session(CK_SESSION_HANDLE handle);
+    std::vector<std::shared_ptr<RemoteSession>> sessions(std::optional<CK_SLOT_ID> slot = {});
     bool is_stored(CK_OBJECT_HANDLE handle);
     bool is_private(CK_OBJECT_HANDLE handle);
     // CK_INVALID_HANDLE unless it is a session object.
@@ -25,12 +25,12 @@ public:
     void note(const Request& request, const Reply& reply);
 
     // Whether a server has accepted such an Init, since the key or the login last changed.
-    bool was_accepted(const Session* session, const Purpose& purpose);
-    void accept(const Session* session, const Purpose& purpose);
+    bool was_accepted(const RemoteSession* session, const Purpose& purpose);
+    void accept(const RemoteSession* session, const Purpose& purpose);
 
     // These fill in what the request is for. The first returns false unless any member could run it.
-    bool address_to_any(const Session* session, const Purpose& purpose, Request& request);
-    void address_to_home(const Session* session, const Purpose& purpose, Request& request, bool doubts_login);
+    bool address_to_any(const RemoteSession* session, const Purpose& purpose, Request& request);
+    void address_to_home(const RemoteSession* session, const Purpose& purpose, Request& request, bool doubts_login);
 
     CK_ULONG first_free_handle();
     std::vector<Request> restore_requests();
@@ -52,7 +52,7 @@ private:
         Shapes accepted; // with no key
     };
     struct Open {
-        std::shared_ptr<Session> session;
+        std::shared_ptr<RemoteSession> session;
         std::unordered_set<CK_OBJECT_HANDLE> objects{};
     };
 
@@ -61,7 +61,7 @@ private:
     void log_out(CK_SLOT_ID slot);
     void close(CK_SESSION_HANDLE handle);
     void refresh(const Request& request, const Reply& reply);
-    Shapes* accepted_for(const Session* session, CK_OBJECT_HANDLE key);
+    Shapes* accepted_for(const RemoteSession* session, CK_OBJECT_HANDLE key);
 
     std::mutex mutex_;
     std::unordered_map<CK_SESSION_HANDLE, Open> sessions_;

@@ -22,13 +22,13 @@ Buffers& buffers() {
 
 std::atomic<std::size_t> submitted_items{0};
 
-std::shared_ptr<Session> session_if_any(Client& client, CK_SESSION_HANDLE handle) {
-    return handle != CK_INVALID_HANDLE ? client.ledger().session(handle) : nullptr;
+std::shared_ptr<RemoteSession> session_if_any(Client& client, CK_SESSION_HANDLE handle) {
+    return handle != CK_INVALID_HANDLE ? client.state().session(handle) : nullptr;
 }
 
 CK_RV run_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
     const CK_RV result = with_client([&](Client& client) {
-        const std::shared_ptr<Session> session = session_if_any(client, handle);
+        const std::shared_ptr<RemoteSession> session = session_if_any(client, handle);
         SentBatch(client, session, read_request(given)).run();
         return CKR_OK;
     });
@@ -37,7 +37,7 @@ CK_RV run_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
 
 CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag) {
     const CK_RV result = with_client([&](Client& client) {
-        const std::shared_ptr<Session> session = client.ledger().session(handle);
+        const std::shared_ptr<RemoteSession> session = client.state().session(handle);
         const CLHSM_BATCH request = read_request(given);
         const auto batch = std::make_shared<SentBatch>(client, session, request);
         array_of(request.pStatuses, request.ulItemCount);
@@ -48,7 +48,7 @@ CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag
         const std::size_t waiting = submitted_items;
         emulator::require(waiting == 0 || waiting + request.ulItemCount <= client.settings().queue_items,
                           CKR_CLHSM_BUSY, "the queue has as many items as queue_items allows");
-        const auto ticket = session->outbox.expect(tag, false);
+        const auto ticket = session->completions.expect(tag, false);
         const auto work = [batch, session, request, ticket] {
             std::exception_ptr failure;
             try {
@@ -58,7 +58,7 @@ CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag
             }
             fail_items_unless_ok(code_of(failure), &request);
             submitted_items -= request.ulItemCount;
-            session->outbox.fulfil(ticket, {}, failure);
+            session->completions.fulfil(ticket, {}, failure);
         };
         submitted_items += request.ulItemCount;
         try {
@@ -72,10 +72,10 @@ CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag
 }
 
 CK_RV complete_batches(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* completions, CK_ULONG room, CK_ULONG* count) {
-    return with_session(handle, [&](Client& /*client*/, Session& session) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         const std::span<CLHSM_COMPLETION> places = array_of(completions, room);
         CK_ULONG& taken = required(count) = 0;
-        session.outbox.collect(room, [&](const emulator::Outbox::Outcome& outcome) {
+        session.completions.collect(room, [&](const emulator::CompletionQueue::Outcome& outcome) {
             places[taken++] = {outcome.tag, code_of(outcome.failure)};
         });
         return CKR_OK;
@@ -83,16 +83,16 @@ CK_RV complete_batches(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* completions, 
 }
 
 CK_RV get_descriptor(CK_SESSION_HANDLE handle, int* output) {
-    return with_session(handle, [&](Client& /*client*/, Session& session) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         int& descriptor = required(output);
-        descriptor = session.outbox.descriptor();
+        descriptor = session.completions.descriptor();
         return CKR_OK;
     });
 }
 
 // These read no column, so only the roles need be sound.
 Reply ask_about(v1::Function function, Client& client, CK_SESSION_HANDLE handle, const CLHSM_BATCH* given) {
-    const std::shared_ptr<Session> session = session_if_any(client, handle);
+    const std::shared_ptr<RemoteSession> session = session_if_any(client, handle);
     const CLHSM_BATCH& batch = read_request(given);
     Request request = request_for(function);
     request.set_count(batch.ulItemCount);
@@ -100,7 +100,7 @@ Reply ask_about(v1::Function function, Client& client, CK_SESSION_HANDLE handle,
     for (CK_ULONG i = 0; batch.pColumns != nullptr && i < std::min(batch.ulColumnCount, pkcs11::last_role); i++)
         request.add_columns()->set_role(batch.pColumns[i].role);
     const Purpose purpose{batch.operation, SentMechanism(required(batch.pMechanism)), batch.hKey};
-    client.ledger().address_to_home(session.get(), purpose, request, false);
+    client.state().address_to_home(session.get(), purpose, request, false);
     return client.ask(request);
 }
 

@@ -90,7 +90,7 @@ Client::Client(emulator::ClientSettings settings) : settings_(std::move(settings
 }
 
 Client::~Client() {
-    for (const std::shared_ptr<Session>& session : ledger_.sessions()) session->outbox.close();
+    for (const std::shared_ptr<RemoteSession>& session : state_.sessions()) session->completions.close();
     const Deadline end = deadline();
     workers_.reset();
     {
@@ -139,17 +139,17 @@ Failure Client::attach(Home& home, Deadline reached_by, Deadline deadline) {
     };
     Request request;
     request.set_function(v1::ATTACH);
-    request.set_object(ledger_.first_free_handle());
+    request.set_object(state_.first_free_handle());
     if (Failure failure = send(request)) return failure;
     home.application = reply.data();
     most_data_ = std::max<std::size_t>(reply.size(), 2 * envelope_size) - envelope_size;
 
-    for (Request& piece : ledger_.restore_requests()) {
+    for (Request& piece : state_.restore_requests()) {
         piece.set_application(home.application);
         if (Failure failure = send(piece)) return failure;
         home.restored.MergeFrom(reply);
     }
-    home.is_behind = !home.is_primary && ledger_.is_behind(home.restored);
+    home.is_behind = !home.is_primary && state_.is_behind(home.restored);
     return {};
 }
 
@@ -171,13 +171,13 @@ Failure Client::find_home(Deadline deadline) {
             if (tells_more(own, failure)) failure = std::move(own);
             continue;
         }
-        const bool lacks_nothing = !candidate->is_behind && !ledger_.lacks_logins(candidate->restored);
+        const bool lacks_nothing = !candidate->is_behind && !state_.lacks_logins(candidate->restored);
         const bool is_final = lacks_nothing || candidate->is_primary;
         if (is_final || !found || (found->is_behind && !candidate->is_behind)) found = std::move(candidate);
         if (is_final) break;
     }
     if (!found) return failure;
-    ledger_.note_restored(found->restored, found->is_primary);
+    state_.note_restored(found->restored, found->is_primary);
     found->member->is_to_be_left = false;
     home_ = std::move(found);
     return {};
@@ -215,7 +215,7 @@ Failure Client::exchange_at_home(Request& request, Reply& reply, bool needs_prim
         home_->is_lost = true;
         return {Failure::unknown, "the member lacks keys"};
     }
-    ledger_.note(request, reply);
+    state_.note(request, reply);
     return {};
 }
 
@@ -292,19 +292,19 @@ std::optional<Reply> Client::ask_any(Request& request, Deadline deadline) {
     return reply.is_for_home() ? std::nullopt : std::optional(std::move(reply));
 }
 
-Reply Client::operate(const Session* session, const Purpose& purpose, Request& request) {
+Reply Client::operate(const RemoteSession* session, const Purpose& purpose, Request& request) {
     const Deadline end = deadline();
-    const bool is_portable = ledger_.address_to_any(session, purpose, request);
+    const bool is_portable = state_.address_to_any(session, purpose, request);
     if (std::optional<Reply> reply = is_portable ? ask_any(request, end) : std::nullopt) return std::move(*reply);
-    ledger_.address_to_home(session, purpose, request, is_portable);
+    state_.address_to_home(session, purpose, request, is_portable);
     return ask(request, end);
 }
 
-Reply Client::check(const Session* session, const Purpose& purpose, Request& request) {
-    if (ledger_.was_accepted(session, purpose)) return {};
-    ledger_.address_to_home(session, purpose, request, false);
+Reply Client::check(const RemoteSession* session, const Purpose& purpose, Request& request) {
+    if (state_.was_accepted(session, purpose)) return {};
+    state_.address_to_home(session, purpose, request, false);
     Reply reply = ask(request);
-    if (reply.code() == CKR_OK) ledger_.accept(session, purpose);
+    if (reply.code() == CKR_OK) state_.accept(session, purpose);
     return reply;
 }
 

@@ -33,7 +33,7 @@ public:
 
     const emulator::ClientSettings& settings() const { return settings_; }
     Group& group() { return group_; }
-    Ledger& ledger() { return ledger_; }
+    ApplicationState& state() { return state_; }
     Workers& workers() { return *workers_; }
     // The most data that one request can carry.
     std::size_t most_data() const { return most_data_; }
@@ -43,9 +43,9 @@ public:
     // On the primary, and never twice.
     Reply change_store(Request& request);
     // On any member if it can be, and otherwise at home.
-    Reply operate(const Session* session, const Purpose& purpose, Request& request);
+    Reply operate(const RemoteSession* session, const Purpose& purpose, Request& request);
     // What an Init would answer. `request` is sent only if such an Init has not been accepted before.
-    Reply check(const Session* session, const Purpose& purpose, Request& request);
+    Reply check(const RemoteSession* session, const Purpose& purpose, Request& request);
 
 private:
     struct Home {
@@ -78,10 +78,10 @@ private:
 
     emulator::ClientSettings settings_;
     Group group_;
-    Ledger ledger_;
+    ApplicationState state_;
     std::atomic<std::size_t> most_data_{0};
 
-    // Shared from a request until the ledger has its reply, so that a new home misses nothing.
+    // Shared from a request until `state_` has its reply, so that a new home misses nothing.
     std::shared_timed_mutex home_mutex_;
     std::unique_ptr<Home> home_;
     std::atomic<bool> wants_primary_{false}; // for the next home, even if it is out of the rotation

@@ -72,7 +72,7 @@ CK_RV code_of(const std::exception_ptr& failure) noexcept try {
     return process().report(CKR_GENERAL_ERROR, error.what());
 }
 
-Request request_for(v1::Function function, const Session* session) {
+Request request_for(v1::Function function, const RemoteSession* session) {
     Request request;
     request.set_function(function);
     if (session != nullptr) request.set_session(session->handle);

@@ -32,10 +32,10 @@ CK_RV with_client(const Body& body) noexcept {
 
 template <class Body>
 CK_RV with_session(CK_SESSION_HANDLE handle, const Body& body) noexcept {
-    return with_client([&](Client& client) { return body(client, *client.ledger().session(handle)); });
+    return with_client([&](Client& client) { return body(client, *client.state().session(handle)); });
 }
 
-Request request_for(v1::Function function, const Session* session = nullptr);
+Request request_for(v1::Function function, const RemoteSession* session = nullptr);
 // Throws unless one request can carry it.
 std::string sendable(const Client& client, ByteView data);
 
@@ -45,9 +45,9 @@ CK_RV give_output(const Reply& reply, CK_BYTE* output, CK_ULONG* size);
 
 // An operation that is held here would not survive a change to its key, as one at home does. This starts those whose
 // keys are named. The session's lock must not be held.
-void start_held(Client& client, Session& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named);
+void start_held(Client& client, RemoteSession& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named);
 // C_SessionCancel. Returns whether anything was under way.
-bool cancel(Client& client, Session& session, CK_FLAGS uses);
+bool cancel(Client& client, RemoteSession& session, CK_FLAGS uses);
 
 // What AllocateBuffer has given out.
 void free_buffers();

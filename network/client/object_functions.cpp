@@ -23,7 +23,8 @@ void put_attributes(WireTemplate& wire, std::span<const CK_ATTRIBUTE> checked, b
 // A request about objects. Its templates may hold keys, so they are wiped.
 class Order {
 public:
-    Order(v1::Function function, Client& client, const Session& session, CK_OBJECT_HANDLE object = CK_INVALID_HANDLE)
+    Order(v1::Function function, Client& client, const RemoteSession& session,
+          CK_OBJECT_HANDLE object = CK_INVALID_HANDLE)
         : client_(client), request_(request_for(function, &session)) {
         request_.set_object(object);
     }
@@ -74,7 +75,7 @@ private:
         const v1::Function function = request_.function();
         if (function == v1::FIND_OBJECTS) return false;
         const bool changes_object = function == v1::SET_ATTRIBUTES || function == v1::DESTROY_OBJECT;
-        if (changes_object) return client_.ledger().is_stored(request_.object());
+        if (changes_object) return client_.state().is_stored(request_.object());
         std::optional<bool> is_token;
         for (const WireTemplate* list : {&request_.attributes(), &request_.private_attributes()}) {
             for (const v1::Attribute& one : *list) {
@@ -82,19 +83,19 @@ private:
                     is_token = is_token.value_or(false) || one.value() != std::string(1, CK_FALSE);
             }
         }
-        return is_token.value_or(function == v1::COPY_OBJECT && client_.ledger().is_stored(request_.object()));
+        return is_token.value_or(function == v1::COPY_OBJECT && client_.state().is_stored(request_.object()));
     }
 
     Client& client_;
     Request request_;
 };
 
-void prepare_to_change(Client& client, const Session& own, CK_OBJECT_HANDLE object) {
-    for (const std::shared_ptr<Session>& session : client.ledger().sessions(own.slot))
+void prepare_to_change(Client& client, const RemoteSession& own, CK_OBJECT_HANDLE object) {
+    for (const std::shared_ptr<RemoteSession>& session : client.state().sessions(own.slot))
         start_held(client, *session, [&](CK_OBJECT_HANDLE key) { return key == object && key != CK_INVALID_HANDLE; });
 }
 
-std::vector<CK_OBJECT_HANDLE>& search_of(Session& session) {
+std::vector<CK_OBJECT_HANDLE>& search_of(RemoteSession& session) {
     if (!session.search) throw Error(CKR_OPERATION_NOT_INITIALIZED, "no search has been started");
     return *session.search;
 }
@@ -102,21 +103,21 @@ std::vector<CK_OBJECT_HANDLE>& search_of(Session& session) {
 } // namespace
 
 CK_RV C_CreateObject(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count, CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         return Order(v1::CREATE_OBJECT, client, session).with(attributes, count).make({output});
     });
 }
 
 CK_RV C_CopyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count,
                    CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         return Order(v1::COPY_OBJECT, client, session, object).with(attributes, count).make({output});
     });
 }
 
 CK_RV C_GenerateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIBUTE* attributes, CK_ULONG count,
                     CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         return Order(v1::GENERATE_KEY, client, session).with(mechanism).with(attributes, count).make({output});
     });
 }
@@ -124,7 +125,7 @@ CK_RV C_GenerateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIB
 CK_RV C_GenerateKeyPair(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_ATTRIBUTE* public_attributes,
                         CK_ULONG public_count, CK_ATTRIBUTE* private_attributes, CK_ULONG private_count,
                         CK_OBJECT_HANDLE* public_output, CK_OBJECT_HANDLE* private_output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::GENERATE_KEY_PAIR, client, session);
         order.with(mechanism).with(public_attributes, public_count).with(private_attributes, private_count, true);
         return order.make({public_output, private_output});
@@ -133,14 +134,14 @@ CK_RV C_GenerateKeyPair(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_AT
 
 CK_RV C_DeriveKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE base, CK_ATTRIBUTE* attributes,
                   CK_ULONG count, CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         return Order(v1::DERIVE_KEY, client, session, base).with(mechanism).with(attributes, count).make({output});
     });
 }
 
 CK_RV C_UnwrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE unwrapping_key, CK_BYTE* wrapped,
                   CK_ULONG wrapped_size, CK_ATTRIBUTE* attributes, CK_ULONG count, CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::UNWRAP_KEY, client, session, unwrapping_key);
         return order.with(mechanism).with_data(wrapped, wrapped_size).with(attributes, count).make({output});
     });
@@ -148,7 +149,7 @@ CK_RV C_UnwrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_H
 
 CK_RV C_WrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE wrapping_key, CK_OBJECT_HANDLE key,
                 CK_BYTE* output, CK_ULONG* output_size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::WRAP_KEY, client, session, wrapping_key);
         offer_room(order.with(mechanism).request(), output, output_size);
         order.request().set_other_object(key);
@@ -159,7 +160,7 @@ CK_RV C_WrapKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HAN
 CK_RV C_EncapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
                        CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG* ciphertext_size,
                        CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::ENCAPSULATE_KEY, client, session, key);
         offer_room(order.with(mechanism).with(attributes, count).request(), ciphertext, ciphertext_size);
         if (ciphertext != nullptr) required(output);
@@ -172,28 +173,28 @@ CK_RV C_EncapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJ
 CK_RV C_DecapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
                        CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG ciphertext_size,
                        CK_OBJECT_HANDLE* output) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::DECAPSULATE_KEY, client, session, key);
         return order.with(mechanism).with_data(ciphertext, ciphertext_size).with(attributes, count).make({output});
     });
 }
 
 CK_RV C_DestroyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         prepare_to_change(client, session, object);
         return code_of(Order(v1::DESTROY_OBJECT, client, session, object).send());
     });
 }
 
 CK_RV C_SetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         prepare_to_change(client, session, object);
         return code_of(Order(v1::SET_ATTRIBUTES, client, session, object).with(attributes, count).send());
     });
 }
 
 CK_RV C_GetObjectSize(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ULONG* size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         const Reply reply = Order(v1::GET_OBJECT_SIZE, client, session, object).send();
         if (reply.code() == CKR_OK) required(size) = reply.size();
         return code_of(reply);
@@ -201,7 +202,7 @@ CK_RV C_GetObjectSize(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ULON
 }
 
 CK_RV C_GetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_ATTRIBUTE* attributes, CK_ULONG count) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         const std::span<CK_ATTRIBUTE> wanted = array_of(attributes, count);
         Order order(v1::GET_ATTRIBUTES, client, session, object);
         for (const CK_ATTRIBUTE& one : wanted) order.request().add_numbers(one.type);
@@ -218,7 +219,7 @@ CK_RV C_GetAttributeValue(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object, CK_
 
 // All that is found comes at once, so a search outlasts its member.
 CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::FIND_OBJECTS, client, session);
         order.with(attributes, count);
         const std::lock_guard lock(session.mutex);
@@ -230,7 +231,7 @@ CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_U
 }
 
 CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULONG room, CK_ULONG* output) {
-    return with_session(handle, [&](Client& /*client*/, Session& session) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         CK_ULONG& count = required(output);
         const std::span<CK_OBJECT_HANDLE> found = array_of(objects, room);
         const std::lock_guard lock(session.mutex);
@@ -243,7 +244,7 @@ CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULON
 }
 
 CK_RV C_FindObjectsFinal(CK_SESSION_HANDLE handle) {
-    return with_session(handle, [&](Client& /*client*/, Session& session) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         const std::lock_guard lock(session.mutex);
         search_of(session);
         session.search.reset();

@@ -13,34 +13,34 @@ struct Input {
     ByteView checked() const { return array_of(start, size); }
 };
 
-Reply ask_in_session(Client& client, Session& session, Request& request) {
+Reply ask_in_session(Client& client, RemoteSession& session, Request& request) {
     Reply reply = client.ask(request);
     session.running = reply.running();
     return reply;
 }
 
-Reply start_at_home(Client& client, Session& session, const Purpose& purpose, bool is_one_part) {
+Reply start_at_home(Client& client, RemoteSession& session, const Purpose& purpose, bool is_one_part) {
     Request request = request_for(v1::START);
-    client.ledger().address_to_home(&session, purpose, request, false);
+    client.state().address_to_home(&session, purpose, request, false);
     request.set_is_one_part(is_one_part);
     return ask_in_session(client, session, request);
 }
 
 // It stays held if the home refuses it.
-Reply move_home(Client& client, Session& session, Held& held) {
+Reply move_home(Client& client, RemoteSession& session, Held& held) {
     if (!held.purpose || held.pending) return {};
     Reply reply = start_at_home(client, session, *held.purpose, held.is_one_part);
     if (reply.code() == CKR_OK) session.drop(held);
     return reply;
 }
 
-void move_home_or_throw(Client& client, Session& session, Held& held) {
+void move_home_or_throw(Client& client, RemoteSession& session, Held& held) {
     const Reply reply = move_home(client, session, held);
     if (reply.code() != CKR_OK) throw Error(reply.code(), reply.reason());
 }
 
 CK_RV start(Use use, CK_SESSION_HANDLE handle, const CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         const std::lock_guard lock(session.mutex);
         if (mechanism == nullptr && cancel(client, session, flag_of(use))) return CKR_OK; // as version 3 allows
         Purpose purpose{flag_of(use), SentMechanism(required(mechanism)), key};
@@ -60,7 +60,7 @@ CK_RV start(Use use, CK_SESSION_HANDLE handle, const CK_MECHANISM* mechanism, CK
 // A failure on this side ends the operation, as one on the server's does.
 template <class Step>
 CK_RV advance(Use use, CK_SESSION_HANDLE handle, const Step& step) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         const std::lock_guard lock(session.mutex);
         Held& held = session.held_for(use);
         emulator::require(!held.pending, CKR_OPERATION_ACTIVE, "the operation is pending; call C_AsyncComplete");
@@ -77,7 +77,7 @@ CK_RV advance(Use use, CK_SESSION_HANDLE handle, const Step& step) {
 }
 
 CK_RV update(Use use, CK_SESSION_HANDLE handle, Input part) {
-    return advance(use, handle, [&](Client& client, Session& session, Held& held) {
+    return advance(use, handle, [&](Client& client, RemoteSession& session, Held& held) {
         ByteView rest = part.checked();
         move_home_or_throw(client, session, held);
         Reply reply;
@@ -97,7 +97,7 @@ CK_RV update(Use use, CK_SESSION_HANDLE handle, Input part) {
 // With `other`, it is a dual function.
 CK_RV update_cipher(Use use, std::optional<Use> other, CK_SESSION_HANDLE handle, Input part, CK_BYTE* output,
                     CK_ULONG* output_size) {
-    return advance(use, handle, [&](Client& client, Session& session, Held& held) {
+    return advance(use, handle, [&](Client& client, RemoteSession& session, Held& held) {
         Request request = request_for(v1::UPDATE, &session);
         request.set_flags(flag_of(use) | flag_of(other.value_or(use)));
         request.set_data(sendable(client, part.checked()));
@@ -109,7 +109,7 @@ CK_RV update_cipher(Use use, std::optional<Use> other, CK_SESSION_HANDLE handle,
 }
 
 // Whether the result is sure to fit. Only the first of many like calls has to ask.
-bool has_room(Client& client, Session& session, Held& held, const Purpose& purpose, const Request& request) {
+bool has_room(Client& client, RemoteSession& session, Held& held, const Purpose& purpose, const Request& request) {
     if (purpose.use == CKF_VERIFY) return true;
     if (!request.has_room()) return false;
     std::string question = purpose.shape() + std::to_string(purpose.key) + ' ' + std::to_string(request.data().size());
@@ -124,12 +124,12 @@ bool has_room(Client& client, Session& session, Held& held, const Purpose& purpo
 }
 
 // False if the session has too much under way, and the call must be finished now.
-bool defer(Client& client, Session& session, Held& held, const Purpose& purpose, const Request& request,
+bool defer(Client& client, RemoteSession& session, Held& held, const Purpose& purpose, const Request& request,
            const std::shared_ptr<Pending>& pending) {
-    const std::shared_ptr<Session> kept = client.ledger().session(session.handle);
-    emulator::Outbox::Ticket ticket;
+    const std::shared_ptr<RemoteSession> kept = client.state().session(session.handle);
+    emulator::CompletionQueue::Ticket ticket;
     try {
-        ticket = session.outbox.expect(pending.get(), true);
+        ticket = session.completions.expect(pending.get(), true);
     } catch (const Error& error) {
         if (error.code() != CKR_CLHSM_BUSY) throw;
         return false;
@@ -138,14 +138,14 @@ bool defer(Client& client, Session& session, Held& held, const Purpose& purpose,
         client.workers().post([&client, kept, purpose, own = request, pending, ticket]() mutable {
             std::exception_ptr failure;
             try {
-                if (!kept->outbox.is_closed()) pending->reply = client.operate(kept.get(), purpose, own);
+                if (!kept->completions.is_closed()) pending->reply = client.operate(kept.get(), purpose, own);
             } catch (const std::exception&) {
                 failure = std::current_exception();
             }
-            kept->outbox.fulfil(ticket, {}, failure);
+            kept->completions.fulfil(ticket, {}, failure);
         });
     } catch (const std::exception&) {
-        session.outbox.take_back(ticket);
+        session.completions.take_back(ticket);
         return false;
     }
     held.pending = pending;
@@ -155,7 +155,7 @@ bool defer(Client& client, Session& session, Held& held, const Purpose& purpose,
 // The last call of an operation. One that verifies has a signature, and the others an output.
 CK_RV finish(const char* function, Use use, CK_SESSION_HANDLE handle, std::optional<Input> whole, Input signature,
              CK_BYTE* output, CK_ULONG* output_size) {
-    return advance(use, handle, [&](Client& client, Session& session, Held& held) {
+    return advance(use, handle, [&](Client& client, RemoteSession& session, Held& held) {
         Request request;
         CK_ULONG no_size = 0;
         if (use == Use::verify) output_size = &no_size;
@@ -185,7 +185,7 @@ CK_RV finish(const char* function, Use use, CK_SESSION_HANDLE handle, std::optio
     });
 }
 
-Held* pending_in(Session& session, const CK_UTF8CHAR* function) {
+Held* pending_in(RemoteSession& session, const CK_UTF8CHAR* function) {
     const std::string_view name = pkcs11::function_name(function);
     for (Held& held : session.held) {
         if (held.pending && held.pending->function == name) return &held;
@@ -195,7 +195,7 @@ Held* pending_in(Session& session, const CK_UTF8CHAR* function) {
 
 } // namespace
 
-void start_held(Client& client, Session& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named) {
+void start_held(Client& client, RemoteSession& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named) {
     for (Held& held : session.held) {
         if (!is_named(held.key)) continue;
         const std::lock_guard lock(session.mutex);
@@ -203,7 +203,7 @@ void start_held(Client& client, Session& session, const std::function<bool(CK_OB
     }
 }
 
-bool cancel(Client& client, Session& session, CK_FLAGS uses) {
+bool cancel(Client& client, RemoteSession& session, CK_FLAGS uses) {
     bool has_ended = (uses & CKF_FIND_OBJECTS) != 0 && std::exchange(session.search, std::nullopt).has_value();
     for (Held& held : session.held) {
         if (!held.purpose || (held.purpose->use & uses) == 0) continue;
@@ -259,7 +259,7 @@ CK_RV C_DigestInit(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism) {
 // clang-format on
 
 CK_RV C_DigestKey(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE key) {
-    return advance(Use::digest, handle, [&](Client& client, Session& session, Held& held) {
+    return advance(Use::digest, handle, [&](Client& client, RemoteSession& session, Held& held) {
         move_home_or_throw(client, session, held);
         Request request = request_for(v1::DIGEST_KEY, &session);
         request.set_object(key);
@@ -276,12 +276,13 @@ CK_RV C_VerifyFinal(CK_SESSION_HANDLE session, CK_BYTE* signature, CK_ULONG sign
 }
 
 CK_RV C_AsyncComplete(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ASYNC_DATA* result) {
-    return with_session(handle, [&](Client& /*client*/, Session& session) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         const std::lock_guard lock(session.mutex);
         Held* held = pending_in(session, function);
         if (held == nullptr) throw Error(CKR_OPERATION_NOT_INITIALIZED, "no call of that function is pending");
         const std::shared_ptr<Pending> pending = held->pending;
-        const std::optional<emulator::Outbox::Outcome> outcome = session.outbox.collect_call(pending.get());
+        const std::optional<emulator::CompletionQueue::Outcome> outcome =
+            session.completions.collect_call(pending.get());
         if (!outcome) return CKR_PENDING;
         session.drop(*held);
         CK_ULONG size = pending->output.size();
@@ -295,7 +296,7 @@ CK_RV C_AsyncComplete(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ASYNC_
 
 // A thread of this process waits for the answer, so the call cannot outlast C_Finalize.
 CK_RV C_AsyncGetID(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ULONG* id) {
-    return with_session(handle, [&](Client& /*client*/, Session& session) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         required(id);
         const std::lock_guard lock(session.mutex);
         return pending_in(session, function) != nullptr ? CKR_STATE_UNSAVEABLE : CKR_OPERATION_NOT_INITIALIZED;
@@ -304,7 +305,7 @@ CK_RV C_AsyncGetID(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ULONG* id
 
 CK_RV C_AsyncJoin(CK_SESSION_HANDLE handle, CK_UTF8CHAR* function, CK_ULONG /*id*/, CK_BYTE* /*data*/,
                   CK_ULONG /*size*/) {
-    return with_session(handle, [&](Client& /*client*/, Session& /*session*/) {
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& /*session*/) {
         pkcs11::function_name(function);
         return CKR_SAVED_STATE_INVALID;
     });

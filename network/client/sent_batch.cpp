@@ -21,7 +21,7 @@ std::uint32_t number_in(const std::string& packed, std::size_t place) {
 
 } // namespace
 
-SentBatch::SentBatch(Client& client, std::shared_ptr<Session> session, const CLHSM_BATCH& given)
+SentBatch::SentBatch(Client& client, std::shared_ptr<RemoteSession> session, const CLHSM_BATCH& given)
     : client_(client),
       session_(std::move(session)),
       given_(given),
@@ -49,7 +49,7 @@ Request SentBatch::outline(v1::Function function) const {
 bool SentBatch::cut(Part& part) {
     const std::lock_guard lock(mutex_);
     if (failure_ || (std::exchange(has_begun_, true) && next_ == given_.ulItemCount)) return false;
-    emulator::require(!session_ || !session_->outbox.is_closed(), CKR_SESSION_CLOSED, "the session was closed");
+    emulator::require(!session_ || !session_->completions.is_closed(), CKR_SESSION_CLOSED, "the session was closed");
     part.items.clear();
     part.sizes = {};
     for (std::size_t total = 0; next_ < given_.ulItemCount && part.items.size() < part_items_; next_++) {

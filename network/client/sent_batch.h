@@ -10,12 +10,12 @@ namespace clhsm::remote {
 class SentBatch {
 public:
     // Throws what needs no server to tell. Only the buffers must last, and not the structures.
-    SentBatch(Client& client, std::shared_ptr<Session> session, const CLHSM_BATCH& given);
+    SentBatch(Client& client, std::shared_ptr<RemoteSession> session, const CLHSM_BATCH& given);
 
     // A request with the columns' roles, and no items.
     Request outline(v1::Function function) const;
     const Purpose& purpose() const { return purpose_; }
-    const Session* session() const { return session_.get(); }
+    const RemoteSession* session() const { return session_.get(); }
 
     // Settles every item, or throws.
     void run();
@@ -43,7 +43,7 @@ private:
     void send_parts() noexcept;
 
     Client& client_;
-    std::shared_ptr<Session> session_;
+    std::shared_ptr<RemoteSession> session_;
     CLHSM_BATCH given_;
     Purpose purpose_;
     std::vector<Column> columns_;

@@ -39,8 +39,8 @@ struct Held {
     std::pair<std::string, std::size_t> known_size;
 };
 
-struct Session {
-    Session(CK_SESSION_HANDLE its_handle, CK_SLOT_ID its_slot, CK_FLAGS its_flags)
+struct RemoteSession {
+    RemoteSession(CK_SESSION_HANDLE its_handle, CK_SLOT_ID its_slot, CK_FLAGS its_flags)
         : handle(its_handle), slot(its_slot), flags(its_flags) {}
 
     // The flags of the uses from encrypting to verifying with recovery are neighbours.
@@ -49,7 +49,7 @@ struct Session {
     }
 
     void drop(Held& one) {
-        if (one.pending) outbox.forget_call(one.pending.get());
+        if (one.pending) completions.forget_call(one.pending.get());
         one.purpose.reset();
         one.pending.reset();
         one.is_one_part = false;
@@ -59,7 +59,7 @@ struct Session {
     const CK_SESSION_HANDLE handle;
     const CK_SLOT_ID slot;
     const CK_FLAGS flags;
-    emulator::Outbox outbox;
+    emulator::CompletionQueue completions;
 
     std::mutex mutex; // for the rest, and held through a call, so threads that share the session take turns
     std::array<Held, 7> held;

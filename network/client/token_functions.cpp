@@ -49,13 +49,13 @@ CK_RV send_pins(Client& client, Request& request) {
 }
 
 // Other sessions may hold operations on keys that end with these.
-void prepare_to_close(Client& client, CK_SLOT_ID slot, const Session* only) {
-    for (const std::shared_ptr<Session>& session : client.ledger().sessions(slot)) {
+void prepare_to_close(Client& client, CK_SLOT_ID slot, const RemoteSession* only) {
+    for (const std::shared_ptr<RemoteSession>& session : client.state().sessions(slot)) {
         if (only == nullptr || only == session.get()) {
-            session->outbox.close();
+            session->completions.close();
         } else {
             start_held(client, *session,
-                       [&](CK_OBJECT_HANDLE key) { return client.ledger().owner_of(key) == only->handle; });
+                       [&](CK_OBJECT_HANDLE key) { return client.state().owner_of(key) == only->handle; });
         }
     }
 }
@@ -144,7 +144,7 @@ CK_RV C_InitToken(CK_SLOT_ID slot, CK_UTF8CHAR* pin, CK_ULONG pin_size, CK_UTF8C
 }
 
 CK_RV CA_InitRolePIN(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_CHAR* pin, CK_ULONG pin_size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Request request = request_for(v1::INIT_PIN, &session);
         request.set_flags(role);
         put_pin(request.mutable_pin(), pin, pin_size);
@@ -154,7 +154,7 @@ CK_RV CA_InitRolePIN(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_CHAR* pin, 
 
 CK_RV C_SetPIN(CK_SESSION_HANDLE handle, CK_UTF8CHAR* old_pin, CK_ULONG old_size, CK_UTF8CHAR* new_pin,
                CK_ULONG new_size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Request request = request_for(v1::SET_PIN, &session);
         array_of(new_pin, new_size);
         put_pin(request.mutable_pin(), old_pin, old_size);
@@ -175,7 +175,7 @@ CK_RV C_OpenSession(CK_SLOT_ID slot, CK_FLAGS flags, void* /*application*/, CK_N
 }
 
 CK_RV C_CloseSession(CK_SESSION_HANDLE handle) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         prepare_to_close(client, session.slot, &session);
         Request request = request_for(v1::CLOSE_SESSION, &session);
         return code_of(client.ask(request));
@@ -197,7 +197,7 @@ CK_RV C_GetSessionInfo(CK_SESSION_HANDLE handle, CK_SESSION_INFO* info) {
 }
 
 CK_RV C_SessionCancel(CK_SESSION_HANDLE handle, CK_FLAGS flags) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         const std::lock_guard lock(session.mutex);
         cancel(client, session, flags);
         return CKR_OK;
@@ -205,7 +205,7 @@ CK_RV C_SessionCancel(CK_SESSION_HANDLE handle, CK_FLAGS flags) {
 }
 
 CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         if (role == CKU_CONTEXT_SPECIFIC) start_held(client, session, [](CK_OBJECT_HANDLE /*key*/) { return true; });
         Request request = request_for(v1::LOGIN, &session);
         request.set_flags(role);
@@ -216,12 +216,12 @@ CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_
 
 // The server knows which operations a logout ends.
 CK_RV C_Logout(CK_SESSION_HANDLE handle) {
-    return with_session(handle, [&](Client& client, Session& own) {
-        for (const std::shared_ptr<Session>& session : client.ledger().sessions(own.slot)) {
+    return with_session(handle, [&](Client& client, RemoteSession& own) {
+        for (const std::shared_ptr<RemoteSession>& session : client.state().sessions(own.slot)) {
             start_held(client, *session, [](CK_OBJECT_HANDLE key) { return key != CK_INVALID_HANDLE; });
             const std::lock_guard lock(session->mutex);
             for (Held& held : session->held) {
-                if (held.pending && client.ledger().is_private(held.key)) session->drop(held);
+                if (held.pending && client.state().is_private(held.key)) session->drop(held);
             }
         }
         Request request = request_for(v1::LOGOUT, &own);
@@ -230,7 +230,7 @@ CK_RV C_Logout(CK_SESSION_HANDLE handle) {
 }
 
 CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         Request request = request_for(v1::SEED_RANDOM, &session);
         request.set_data(sendable(client, pkcs11::read_seed(seed, size)));
         return code_of(client.ask(request));
@@ -238,7 +238,7 @@ CK_RV C_SeedRandom(CK_SESSION_HANDLE handle, CK_BYTE* seed, CK_ULONG size) {
 }
 
 CK_RV C_GenerateRandom(CK_SESSION_HANDLE handle, CK_BYTE* output, CK_ULONG size) {
-    return with_session(handle, [&](Client& client, Session& session) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
         for (ByteSpan rest = array_of(output, size); !rest.empty();) {
             const CallTimer piece;
             const std::size_t wanted = std::min(rest.size(), client.most_data());

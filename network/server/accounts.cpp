@@ -23,7 +23,7 @@ void Account::update(const network::Registration* registration) {
 }
 
 // No more are under way than could still be wrong, so guesses made at once get no more answers than others.
-CK_RV Account::try_pin(const Limits& limits, const std::function<CK_RV()>& attempt) {
+CK_RV Account::try_pin(const ClientLimits& limits, const std::function<CK_RV()>& attempt) {
     static const std::size_t at_once = std::clamp<std::size_t>(usable_cores() / 2, 1, 8);
     std::unique_lock lock(mutex_);
     const auto tries_left = [&] {

@@ -62,7 +62,7 @@ public:
     void update(const network::Registration* registration);
 
     // Runs what checks or sets a PIN, which takes much time and memory, when it is this client's turn.
-    CK_RV try_pin(const Limits& limits, const std::function<CK_RV()>& attempt);
+    CK_RV try_pin(const ClientLimits& limits, const std::function<CK_RV()>& attempt);
 
     std::atomic<std::size_t> streams{0};
     std::atomic<std::size_t> sessions{0};

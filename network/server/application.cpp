@@ -28,12 +28,12 @@ std::shared_ptr<emulator::Session> Application::session(CK_SESSION_HANDLE handle
     return found;
 }
 
-void Application::require_room_for_session(const Limits& limits) const {
+void Application::require_room_for_session(const ClientLimits& limits) const {
     if (account_->sessions >= limits.sessions)
         throw Refused(Refusal::sessions, CKR_SESSION_COUNT, "this client has as many sessions as the server allows");
 }
 
-void Application::require_memory(const Limits& limits) const {
+void Application::require_memory(const ClientLimits& limits) const {
     if (account_->memory >= limits.memory_mib << 20) {
         throw Refused(Refusal::memory, CKR_DEVICE_MEMORY,
                       "this client's session objects and operations take as much memory as the server allows");
@@ -84,7 +84,7 @@ void Application::restore_login(const v1::Login& login, v1::Reply& reply) {
     answer.set_last_stored_id(partition.last_stored_id());
 }
 
-void Application::restore_binding(const v1::Binding& binding, const Limits& limits, v1::Reply& reply) {
+void Application::restore_binding(const v1::Binding& binding, const ClientLimits& limits, v1::Reply& reply) {
     if (binding.stored_id() != 0) {
         emulator::Partition& partition = hsm_->partition(binding.slot());
         if (!partition.adopt_stored_object(binding.handle(), binding.stored_id(), bytes_of(binding.ouid())))
@@ -98,7 +98,7 @@ void Application::restore_binding(const v1::Binding& binding, const Limits& limi
 }
 
 // A partition may have gone or been taken from the client meanwhile, and that must not cost it the others.
-void Application::restore(const v1::Request& request, const Limits& limits, v1::Reply& reply) {
+void Application::restore(const v1::Request& request, const ClientLimits& limits, v1::Reply& reply) {
     const auto as_far_as_possible = [&](CK_SLOT_ID slot, const auto& step) {
         try {
             if (account_->may_use(slot)) step();

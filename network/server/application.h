@@ -23,18 +23,18 @@ public:
     // Throws unless the client may still use the session's slot.
     std::shared_ptr<emulator::Session> session(CK_SESSION_HANDLE handle) const;
     // Each throws if the client has as much as it may.
-    void require_room_for_session(const Limits& limits) const;
-    void require_memory(const Limits& limits) const;
+    void require_room_for_session(const ClientLimits& limits) const;
+    void require_memory(const ClientLimits& limits) const;
     // Brings the account up to date after a call, which may have been on this session.
     void settle(CK_SESSION_HANDLE touched);
 
     // Adds nothing for a handle that leads nowhere.
     void describe(emulator::Partition& partition, CK_OBJECT_HANDLE handle, v1::Reply& reply, bool in_full = true) const;
-    void restore(const v1::Request& request, const Limits& limits, v1::Reply& reply);
+    void restore(const v1::Request& request, const ClientLimits& limits, v1::Reply& reply);
 
 private:
     void restore_login(const v1::Login& login, v1::Reply& reply);
-    void restore_binding(const v1::Binding& binding, const Limits& limits, v1::Reply& reply);
+    void restore_binding(const v1::Binding& binding, const ClientLimits& limits, v1::Reply& reply);
 
     std::shared_ptr<emulator::Hsm> hsm_;
     std::shared_ptr<Account> account_;

@@ -10,7 +10,7 @@ constexpr std::size_t number_size = sizeof(std::uint32_t);
 // A request's columns, as the batch interface takes them.
 class Columns {
 public:
-    Columns(const Request& request, const Limits& limits) : count_(request.count()), offsets_(pkcs11::last_role) {
+    Columns(const Request& request, const ClientLimits& limits) : count_(request.count()), offsets_(pkcs11::last_role) {
         require_form(request.columns_size() <= static_cast<int>(pkcs11::last_role), "the batch has too many columns");
         for (const v1::Column& wire : request.columns()) {
             columns_.push_back(
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    void lay_out(const v1::Column& wire, const Limits& limits) {
+    void lay_out(const v1::Column& wire, const ClientLimits& limits) {
         CLHSM_COLUMN& column = columns_.back();
         std::size_t size = count_ * wire.length();
         if (!wire.lengths().empty()) {
@@ -73,7 +73,7 @@ private:
 
 } // namespace
 
-CK_RV serve_batch(CK_SESSION_HANDLE session, const Limits& limits, const Request& request, Reply& reply) {
+CK_RV serve_batch(CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request, Reply& reply) {
     const bool has_items = request.function() == v1::BATCH;
     require_form(!has_items || request.count() <= limits.message_size() / (2 * number_size),
                  "the statuses would be longer than a message");

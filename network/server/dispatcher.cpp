@@ -138,7 +138,7 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
 
 CK_RV Dispatcher::serve_at_home(Application& application, const Request& request, Reply& reply) {
     const Serving serving(application.hsm());
-    const Errand errand{application, limits_, request, reply};
+    const Exchange exchange{application, limits_, request, reply};
     const bool is_batch = is_within(request, v1::BATCH, v1::WARM_UP);
     if (is_batch && request.session() == CK_INVALID_HANDLE)
         return serve_batch(CK_INVALID_HANDLE, limits_, request, reply);
@@ -156,10 +156,10 @@ CK_RV Dispatcher::serve_at_home(Application& application, const Request& request
         look_for_losses(application.account(), request, reply);
         return CKR_OK;
     }
-    if (is_within(request, v1::GET_SLOT_LIST, v1::GENERATE_RANDOM)) return serve_token_function(errand);
+    if (is_within(request, v1::GET_SLOT_LIST, v1::GENERATE_RANDOM)) return serve_token_function(exchange);
     const std::shared_ptr<emulator::Session> session = application.session(request.session());
-    return is_within(request, v1::START, v1::FINISH) ? serve_part(errand, *session)
-                                                     : serve_object_function(errand, *session);
+    return is_within(request, v1::START, v1::FINISH) ? serve_part(exchange, *session)
+                                                     : serve_object_function(exchange, *session);
 }
 
 bool Dispatcher::answer(const std::shared_ptr<Account>& account, Request& request, Reply& reply, Anchor* anchor) {

@@ -12,7 +12,7 @@ public:
     // Keeps the application that a stream has attached, if it has. The last owner to go ends it.
     using Anchor = std::shared_ptr<void>;
 
-    Dispatcher(std::shared_ptr<emulator::Appliance> appliance, const Limits& limits, Metrics& metrics,
+    Dispatcher(std::shared_ptr<emulator::Appliance> appliance, const ClientLimits& limits, Metrics& metrics,
                Lockouts& lockouts)
         : appliance_(std::move(appliance)),
           limits_(limits),
@@ -44,7 +44,7 @@ private:
     CK_RV serve_at_home(Application& application, const v1::Request& request, v1::Reply& reply);
 
     std::shared_ptr<emulator::Appliance> appliance_;
-    Limits limits_;
+    ClientLimits limits_;
     Metrics& metrics_;
     Lockouts& lockouts_;
     SharedViews views_;

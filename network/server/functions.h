@@ -12,23 +12,23 @@ using v1::Reply;
 using v1::Request;
 
 // A request at its application's home.
-struct Errand {
+struct Exchange {
     Application& application;
-    const Limits& limits;
+    const ClientLimits& limits;
     const Request& request;
     Reply& reply;
 };
 
 // From GET_SLOT_LIST to GENERATE_RANDOM.
-CK_RV serve_token_function(const Errand& errand);
+CK_RV serve_token_function(const Exchange& exchange);
 // From CREATE_OBJECT to DECAPSULATE_KEY.
-CK_RV serve_object_function(const Errand& errand, emulator::Session& session);
+CK_RV serve_object_function(const Exchange& exchange, emulator::Session& session);
 // From START to FINISH.
-CK_RV serve_part(const Errand& errand, emulator::Session& session);
+CK_RV serve_part(const Exchange& exchange, emulator::Session& session);
 
 // These two serve portable requests too. CHECK and OPERATE:
 CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, const Request& request, Reply& reply);
 // BATCH, GET_DEVICE and WARM_UP:
-CK_RV serve_batch(CK_SESSION_HANDLE session, const Limits& limits, const Request& request, Reply& reply);
+CK_RV serve_batch(CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request, Reply& reply);
 
 } // namespace clhsm::server

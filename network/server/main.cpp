@@ -6,7 +6,7 @@
 namespace clhsm::server {
 namespace {
 
-void add_limits(CLI::App& app, Limits& limits) {
+void add_limits(CLI::App& app, ClientLimits& limits) {
     const auto add = [&](const char* name, std::size_t& limit, std::size_t least, std::size_t most, const char* what) {
         add_number(app, name, limit, least, most, what + ("; the default is " + std::to_string(limit)))
             ->group("Limits for each client");

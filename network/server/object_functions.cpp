@@ -56,9 +56,9 @@ CK_RV make(const Request& request, Template& wanted, std::array<CK_OBJECT_HANDLE
 
 } // namespace
 
-CK_RV serve_object_function(const Errand& errand, emulator::Session& session) {
-    const Request& request = errand.request;
-    Reply& reply = errand.reply;
+CK_RV serve_object_function(const Exchange& exchange, emulator::Session& session) {
+    const Request& request = exchange.request;
+    Reply& reply = exchange.reply;
     const CK_OBJECT_HANDLE object = request.object();
     Template given(request.attributes());
     switch (request.function()) {
@@ -74,7 +74,7 @@ CK_RV serve_object_function(const Errand& errand, emulator::Session& session) {
         for (const CK_OBJECT_HANDLE found :
              session.partition().search(pkcs11::read_template(given.data(), given.size()))) {
             reply.add_numbers(found);
-            errand.application.describe(session.partition(), found, reply, false);
+            exchange.application.describe(session.partition(), found, reply, false);
         }
         return CKR_OK;
     case v1::WRAP_KEY: {
@@ -86,7 +86,7 @@ CK_RV serve_object_function(const Errand& errand, emulator::Session& session) {
     default: break;
     }
 
-    errand.application.require_memory(errand.limits);
+    exchange.application.require_memory(exchange.limits);
     std::array<CK_OBJECT_HANDLE, 2> made{};
     const bool is_edit = request.function() == v1::SET_ATTRIBUTES;
     const CK_RV code = is_edit ? embedded::C_SetAttributeValue(request.session(), object, given.data(), given.size())
@@ -95,7 +95,7 @@ CK_RV serve_object_function(const Errand& errand, emulator::Session& session) {
     for (const CK_OBJECT_HANDLE handle : made) {
         if (code != CKR_OK || handle == CK_INVALID_HANDLE) continue;
         reply.add_numbers(handle);
-        errand.application.describe(session.partition(), handle, reply);
+        exchange.application.describe(session.partition(), handle, reply);
     }
     return code;
 }

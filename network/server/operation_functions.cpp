@@ -53,10 +53,10 @@ CK_RV update(const Request& request, Reply& reply) {
 }
 
 // The operation must not go on without a part that is refused.
-void require_memory_for_part(const Errand& errand, Session& session) try {
-    errand.application.require_memory(errand.limits);
+void require_memory_for_part(const Exchange& exchange, Session& session) try {
+    exchange.application.require_memory(exchange.limits);
 } catch (const Refused&) {
-    session.cancel(errand.request.flags());
+    session.cancel(exchange.request.flags());
     throw;
 }
 
@@ -91,20 +91,20 @@ CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, 
     return request.function() == v1::CHECK ? CKR_OK : finish(scratch, request, true, reply);
 }
 
-CK_RV serve_part(const Errand& errand, Session& session) {
-    const Request& request = errand.request;
-    const ScopeExit report([&] { errand.reply.set_running(session.running_uses()); });
+CK_RV serve_part(const Exchange& exchange, Session& session) {
+    const Request& request = exchange.request;
+    const ScopeExit report([&] { exchange.reply.set_running(session.running_uses()); });
     switch (request.function()) {
     case v1::START:
-        errand.application.require_memory(errand.limits);
+        exchange.application.require_memory(exchange.limits);
         start(session, request);
         if (request.is_one_part())
             session.advance(use_of(request.flags()),
                             [](Session::Running& running) { return running.is_one_part = true; });
         return CKR_OK;
-    case v1::UPDATE: require_memory_for_part(errand, session); return update(request, errand.reply);
+    case v1::UPDATE: require_memory_for_part(exchange, session); return update(request, exchange.reply);
     case v1::DIGEST_KEY: return embedded::C_DigestKey(request.session(), request.object());
-    default: return finish(session, request, request.is_one_part(), errand.reply);
+    default: return finish(session, request, request.is_one_part(), exchange.reply);
     }
 }
 

@@ -9,7 +9,8 @@ namespace clhsm::server {
 // The gRPC service: it finds out who is calling, and keeps track of the streams.
 class Service final : public v1::Hsm::WithStreamedUnaryMethod_Call<v1::Hsm::Service> {
 public:
-    Service(Dispatcher& dispatcher, Accounts& accounts, Group& group, const StoreMonitor& monitor, const Limits& limits)
+    Service(Dispatcher& dispatcher, Accounts& accounts, Group& group, const StoreMonitor& monitor,
+            const ClientLimits& limits)
         : dispatcher_(dispatcher), accounts_(accounts), group_(group), monitor_(monitor), limits_(limits) {}
 
     Condition condition();
@@ -43,7 +44,7 @@ private:
     Accounts& accounts_;
     Group& group_;
     const StoreMonitor& monitor_;
-    Limits limits_;
+    ClientLimits limits_;
     std::atomic<bool> is_draining_{false};
     std::mutex mutex_;
     std::set<Stream*> streams_;

@@ -8,7 +8,7 @@
 namespace clhsm::server {
 
 // For each client. All that come over Unix sockets count as one. docs/operations.md explains each.
-struct Limits {
+struct ClientLimits {
     std::size_t message_mib = 8;
     std::size_t streams = 4096;
     std::size_t sessions = 16384;
@@ -30,7 +30,7 @@ struct Settings {
     std::size_t lease_seconds = 900; // long enough for the primary's machine to restart
     bool is_socket_for_group = false;
     std::size_t drain_seconds = 10;
-    Limits limits{};
+    ClientLimits limits{};
 
     // How often members hear from each other.
     std::chrono::milliseconds heartbeat() const {

@@ -23,37 +23,37 @@ CK_RV list_mechanisms(CK_SLOT_ID slot, Reply& reply) {
 }
 
 // Only a right PIN earns a ticket, so that setting a new PIN ends the old ones for good.
-CK_RV with_ticket(const Errand& errand, CK_RV code) {
-    emulator::Partition& partition = errand.application.session(errand.request.session())->partition();
+CK_RV with_ticket(const Exchange& exchange, CK_RV code) {
+    emulator::Partition& partition = exchange.application.session(exchange.request.session())->partition();
     const emulator::Role role = partition.role();
     if (code != CKR_OK || !role) return code;
-    v1::Login& login = *errand.reply.add_logins();
+    v1::Login& login = *exchange.reply.add_logins();
     login.set_slot(partition.slot());
     login.set_role(*role);
     login.mutable_ticket()->assign(text_of(partition.ticket()));
     return code;
 }
 
-CK_RV use_pin(const Errand& errand) {
-    const Request& request = errand.request;
+CK_RV use_pin(const Exchange& exchange) {
+    const Request& request = exchange.request;
     CK_BYTE* const pin = start_of(request.pin());
     const CK_ULONG size = request.pin().size();
     switch (request.function()) {
     case v1::INIT_TOKEN: return embedded::C_InitToken(request.slot(), pin, size, start_of(request.data()));
     case v1::INIT_PIN: return embedded::CA_InitRolePIN(request.session(), request.flags(), pin, size);
     case v1::SET_PIN:
-        return with_ticket(errand, embedded::C_SetPIN(request.session(), pin, size, start_of(request.new_pin()),
-                                                      request.new_pin().size()));
-    default: return with_ticket(errand, embedded::C_Login(request.session(), request.flags(), pin, size));
+        return with_ticket(exchange, embedded::C_SetPIN(request.session(), pin, size, start_of(request.new_pin()),
+                                                        request.new_pin().size()));
+    default: return with_ticket(exchange, embedded::C_Login(request.session(), request.flags(), pin, size));
     }
 }
 
 } // namespace
 
-CK_RV serve_token_function(const Errand& errand) {
-    const Request& request = errand.request;
-    Reply& reply = errand.reply;
-    Account& account = errand.application.account();
+CK_RV serve_token_function(const Exchange& exchange) {
+    const Request& request = exchange.request;
+    Reply& reply = exchange.reply;
+    Account& account = exchange.application.account();
     const CK_SESSION_HANDLE session = request.session();
     const auto slot = [&] {
         account.require_slot(request.slot());
@@ -61,7 +61,7 @@ CK_RV serve_token_function(const Errand& errand) {
     };
     switch (request.function()) {
     case v1::GET_SLOT_LIST:
-        for (const CK_SLOT_ID one : errand.application.hsm()->slots()) {
+        for (const CK_SLOT_ID one : exchange.application.hsm()->slots()) {
             if (account.may_use(one)) reply.add_numbers(one);
         }
         return CKR_OK;
@@ -71,7 +71,7 @@ CK_RV serve_token_function(const Errand& errand) {
         return send_structure<CK_TOKEN_INFO>(reply, [&](CK_TOKEN_INFO* info) {
             const CK_RV code = embedded::C_GetTokenInfo(slot(), info);
             info->ulMaxSessionCount = info->ulMaxRwSessionCount =
-                std::min(info->ulMaxSessionCount, errand.limits.sessions);
+                std::min(info->ulMaxSessionCount, exchange.limits.sessions);
             return code;
         });
     case v1::GET_MECHANISM_LIST: return list_mechanisms(slot(), reply);
@@ -79,7 +79,7 @@ CK_RV serve_token_function(const Errand& errand) {
         return send_structure<CK_MECHANISM_INFO>(
             reply, [&](auto* info) { return embedded::C_GetMechanismInfo(slot(), request.flags(), info); });
     case v1::OPEN_SESSION: {
-        errand.application.require_room_for_session(errand.limits);
+        exchange.application.require_room_for_session(exchange.limits);
         CK_SESSION_HANDLE opened = CK_INVALID_HANDLE;
         const CK_RV code = embedded::C_OpenSession(slot(), request.flags(), nullptr, nullptr, &opened);
         if (code == CKR_OK) reply.add_numbers(opened);
@@ -87,11 +87,11 @@ CK_RV serve_token_function(const Errand& errand) {
     }
     case v1::CLOSE_SESSION: return embedded::C_CloseSession(session);
     case v1::CLOSE_ALL_SESSIONS: return embedded::C_CloseAllSessions(slot());
-    case v1::INIT_TOKEN: slot(); return account.try_pin(errand.limits, [&] { return use_pin(errand); });
+    case v1::INIT_TOKEN: slot(); return account.try_pin(exchange.limits, [&] { return use_pin(exchange); });
     default: break;
     }
 
-    const std::shared_ptr<emulator::Session> own = errand.application.session(session);
+    const std::shared_ptr<emulator::Session> own = exchange.application.session(session);
     switch (request.function()) {
     case v1::GET_SESSION_INFO:
         return send_structure<CK_SESSION_INFO>(reply,
@@ -103,11 +103,11 @@ CK_RV serve_token_function(const Errand& errand) {
     case v1::LOGOUT: return embedded::C_Logout(session);
     case v1::SEED_RANDOM: return embedded::C_SeedRandom(session, start_of(request.data()), request.data().size());
     case v1::GENERATE_RANDOM: {
-        require_form(request.has_room() && request.room() <= errand.limits.message_size(), "that is too many bytes");
+        require_form(request.has_room() && request.room() <= exchange.limits.message_size(), "that is too many bytes");
         Output output(request, reply, request.room());
         return output.finish(embedded::C_GenerateRandom(session, output.data(), *output.size()));
     }
-    default: return account.try_pin(errand.limits, [&] { return use_pin(errand); });
+    default: return account.try_pin(exchange.limits, [&] { return use_pin(exchange); });
     }
 }
 

@@ -30,7 +30,8 @@ private:
 };
 
 template <std::size_t index>
-std::unique_ptr<bench::Workload> shortchanged(const client::Session& session, const bench::WorkloadOptions& options) {
+std::unique_ptr<bench::Workload> shortchanged(const client::TokenSession& session,
+                                              const bench::WorkloadOptions& options) {
     return std::make_unique<Shortchanged>(bench::all_workloads()[index].make(session, options));
 }
 

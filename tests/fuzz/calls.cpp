@@ -32,7 +32,7 @@ public:
         p11_.C_CloseAllSessions(0); // which waits for all that still uses the arguments
     }
 
-    const client::Session& session() const { return own_; }
+    const client::TokenSession& session() const { return own_; }
 
 private:
     void learn(ByteView output) {
@@ -210,7 +210,7 @@ private:
     const client::Module& module_;
     const CK_FUNCTION_LIST_3_2& p11_;
     Arguments given_;
-    client::Session own_{module_, 0};
+    client::TokenSession own_{module_, 0};
     CK_SESSION_HANDLE session_ = CK_INVALID_HANDLE;
 };
 
@@ -252,7 +252,7 @@ private:
         module.check(module->C_GetMechanismList(0, mechanisms_.data(), &count), "list the mechanisms");
         mechanisms_.resize(count);
 
-        const client::Session session(module, 0);
+        const client::TokenSession session(module, 0);
         session.login(CKU_USER, bytes_of(pin));
         const auto stored = [](client::Template key, std::initializer_list<CK_ATTRIBUTE_TYPE> flags) {
             for (const CK_ATTRIBUTE_TYPE flag : flags) key.flag(flag, true);

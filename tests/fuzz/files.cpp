@@ -102,7 +102,7 @@ void read_core(ByteView input) {
 void read_settings(ByteView input) {
     // This file holds no key, and its errors do quote it.
     if (text_of(input).find(std::string_view(key_digits, 16)) != std::string_view::npos) return;
-    const host::Limits limits = emulator::parse_configuration(text_of(input)).limits;
+    const host::EngineLimits limits = emulator::parse_configuration(text_of(input)).limits;
     insist(limits.cpu_threads > 0 && limits.gpu_share >= 0.01 && limits.gpu_share <= 1,
            "limits are within their ranges");
 }

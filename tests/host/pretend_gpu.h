@@ -21,7 +21,7 @@ void pretend_gpus(int count);
  *   "stuck-listing", "stuck-building", "stuck-launching", "stuck-waiting"   those calls do not return */
 void pretend_fault(const char* fault, long after_launches);
 
-/* Limits faults in commands to the GPU with this index, or with -1 to none in particular. */
+/* EngineLimits faults in commands to the GPU with this index, or with -1 to none in particular. */
 void pretend_culprit(int index);
 
 /* While this is on, buffers outlive their release, and pretend_holds says whether any of them has these bytes. */

@@ -26,19 +26,19 @@ public:
             suci.back() ^= static_cast<std::uint8_t>(item % 2);
             sucis_.add(suci);
         }
-        const std::array<std::function<bool(const client::Session&)>, 4> jobs{
-            [=](const client::Session& own) { return Client::decrypt(own, stored) == Client::msin; },
-            [=](const client::Session& own) { return Client::decrypt(own, passing) == Client::msin; },
-            [=](const client::Session& own) {
+        const std::array<std::function<bool(const client::TokenSession&)>, 4> jobs{
+            [=](const client::TokenSession& own) { return Client::decrypt(own, stored) == Client::msin; },
+            [=](const client::TokenSession& own) { return Client::decrypt(own, passing) == Client::msin; },
+            [=](const client::TokenSession& own) {
                 return client::find_keys(own, CKO_PRIVATE_KEY, 1).at(0).handle == stored;
             },
-            [this, stored](const client::Session& own) {
+            [this, stored](const client::TokenSession& own) {
                 const client::Results results(own, CKF_DECRYPT, plain(CKM_CLHSM_SUCI), stored, sucis_, 0);
                 return to_hex(results.at(38)) == Client::msin && results.status(39) == CKR_ENCRYPTED_DATA_INVALID;
             }};
         for (std::size_t i = 0; i < jobs.size(); i++) {
             threads_.emplace_back([this, &client, i, job = jobs.at(i)] {
-                const client::Session own(client.module, 0);
+                const client::TokenSession own(client.module, 0);
                 for (; !is_ending_; done_.at(i)++) {
                     const std::string fault = thrown_by([&] {
                         if (!job(own)) throw std::runtime_error("job " + std::to_string(i) + " went wrong");
@@ -181,7 +181,7 @@ TEST_CASE_METHOD(Provisioned,
         // This is logged there, and is no change of its keys.
         const Setting on_member("CLHSM_HOME", directory.path() / "c");
         const client::Module library(client::bundled_module());
-        const client::Session session(library, 0);
+        const client::TokenSession session(library, 0);
         session.login(CKU_USER, bytes_of(user_pin));
         const Template changes = Template().flag(CKA_TOKEN, false);
         std::vector<CK_ATTRIBUTE> list = changes.attributes();

@@ -31,7 +31,7 @@ struct Client {
     CK_OBJECT_HANDLE key(std::uint8_t id) const { return client::find_keys(session, CKO_PRIVATE_KEY, id).at(0).handle; }
 
     // The example's MSIN, or the name of the code.
-    static std::string decrypt(const client::Session& own, CK_OBJECT_HANDLE key) {
+    static std::string decrypt(const client::TokenSession& own, CK_OBJECT_HANDLE key) {
         CK_MECHANISM mechanism = plain(CKM_CLHSM_SUCI);
         Bytes suci = hex(host::suci_a_examples.scheme_outputs[0]);
         Bytes output(5);
@@ -53,7 +53,7 @@ struct Client {
     Setting server;
     Home own_home;
     client::Module module{client::bundled_module()};
-    client::Session session{module, 0};
+    client::TokenSession session{module, 0};
 };
 
 inline int connect_to(const std::string& address) {

@@ -138,8 +138,8 @@ TEST_CASE_METHOD(Provisioned, "A client has only so many sessions, so much memor
     const Client client(daemon.address);
     const Template large = Template().number(CKA_CLASS, CKO_DATA).bytes(CKA_VALUE, Bytes(600000));
     for (int turn = 0; turn < 2; turn++) { // closing gives all of it back
-        const client::Session second(client.module, 0);
-        CHECK_HAS(thrown_by([&] { client::Session third(client.module, 0); }), "CKR_SESSION_COUNT");
+        const client::TokenSession second(client.module, 0);
+        CHECK_HAS(thrown_by([&] { client::TokenSession third(client.module, 0); }), "CKR_SESSION_COUNT");
         second.create(large);
         second.create(large);
         CHECK_HAS(thrown_by([&] { second.create(large); }), "CKR_DEVICE_MEMORY");

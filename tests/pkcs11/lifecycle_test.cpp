@@ -80,8 +80,8 @@ TEST_CASE_METHOD(LoadedModule, "An empty home shows one uninitialised token, and
     const std::vector<client::Token> tokens = module.tokens();
     REQUIRE(tokens.size() == 3);
     CHECK((tokens[0].label == "first" && tokens[1].label == "it's; DROP TABLE objects" && !tokens[2].is_initialized()));
-    CHECK(client::Session(module, 0).find({}).empty());
-    CHECK_HAS(thrown_by([&] { client::Session(module, 0).login(CKU_USER, bytes_of("1234")); }),
+    CHECK(client::TokenSession(module, 0).find({}).empty());
+    CHECK_HAS(thrown_by([&] { client::TokenSession(module, 0).login(CKU_USER, bytes_of("1234")); }),
               "CKR_USER_PIN_NOT_INITIALIZED");
 }
 
@@ -91,14 +91,14 @@ TEST_CASE_METHOD(LoadedModule, "Initialising a token again needs its PIN and no 
         return module->C_InitToken(0, input_pointer(bytes_of(pin)), pin.size(), text("again"));
     };
     {
-        const client::Session session(module, 0);
+        const client::TokenSession session(module, 0);
         session.create(public_template(Scheme::profile_a).flag(CKA_TOKEN, true));
         CHECK(initialize(so_pin) == CKR_SESSION_EXISTS);
     }
     CHECK(initialize(user_pin) == CKR_PIN_INCORRECT);
-    CHECK(client::Session(module, 0).find({}).size() == 1);
+    CHECK(client::TokenSession(module, 0).find({}).size() == 1);
     CHECK(initialize(so_pin) == CKR_OK);
-    CHECK(client::Session(module, 0).find({}).empty());
+    CHECK(client::TokenSession(module, 0).find({}).empty());
     CHECK((module.tokens()[0].info.flags & CKF_USER_PIN_INITIALIZED) == 0);
 }
 
@@ -126,7 +126,7 @@ TEST_CASE_METHOD(LoggedIn, "Login belongs to the token, and ends with its last s
 
     CHECK(module->C_CloseAllSessions(0) == CKR_OK);
     CHECK(module->C_CloseSession(reader) == CKR_SESSION_HANDLE_INVALID);
-    CHECK(state_of(client::Session(module, 0).handle()) == CKS_RW_PUBLIC_SESSION);
+    CHECK(state_of(client::TokenSession(module, 0).handle()) == CKS_RW_PUBLIC_SESSION);
 }
 
 TEST_CASE_METHOD(LoggedIn, "Keys survive a change of PIN and the officer's reset, and the officer cannot see them",

@@ -279,7 +279,7 @@ TEST_CASE_METHOD(LoggedIn, "ECDSA signs and verifies as OpenSSL does, whole or i
 TEST_CASE_METHOD(LoggedIn, "Threads with sessions of their own share a key", "[module]") {
     const CK_OBJECT_HANDLE key = session.create(private_template(Scheme::profile_b));
     const auto work = [&] {
-        const client::Session own(module, 0);
+        const client::TokenSession own(module, 0);
         CK_MECHANISM mechanism = plain(CKM_CLHSM_SUCI);
         int right = 0;
         for (std::size_t round = 0; round < 50; round++) {

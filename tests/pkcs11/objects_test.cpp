@@ -137,7 +137,7 @@ TEST_CASE_METHOD(LoggedIn, "Objects are edited, copied and destroyed as their at
 
 TEST_CASE_METHOD(LoggedIn, "Session objects go with their session, and token objects need a writing one", "[module]") {
     {
-        const client::Session other(module, 0);
+        const client::TokenSession other(module, 0);
         const CK_OBJECT_HANDLE key = other.create(public_template(Scheme::profile_a));
         CHECK(session.find({}) == std::vector{key});
     }

@@ -170,7 +170,7 @@ TEST_CASE_METHOD(UserPlane, "A packet cannot name another partition's key", "[mo
     REQUIRE(in_batch({under(key)}).front() == ciphered);
     prepare(home, 1);
     REQUIRE(module.tokens().size() == 3);
-    const client::Session other(module, 1);
+    const client::TokenSession other(module, 1);
     other.login(CKU_USER, bytes_of(user_pin));
     handle = other.handle();
     CHECK(in_batch({under(key)}).front() == "CKR_KEY_HANDLE_INVALID");

@@ -109,7 +109,7 @@ TEST_CASE_METHOD(LoggedIn, "The crypto officer sets the crypto user's PIN, and n
 
 TEST_CASE_METHOD(LoggedIn, "Partitions have their own logins and objects", "[module]") {
     const CK_OBJECT_HANDLE key = session.generate(CKM_AES_KEY_GEN, aes_template().flag(CKA_TOKEN, true));
-    const client::Session other(module, prepare(home, 1));
+    const client::TokenSession other(module, prepare(home, 1));
     CK_SESSION_INFO info{};
     REQUIRE(module->C_GetSessionInfo(other.handle(), &info) == CKR_OK);
     CHECK(info.state == CKS_RW_PUBLIC_SESSION);

@@ -119,7 +119,7 @@ TEST_CASE_METHOD(Secrecy, "The private half of a trusted RSA key unwraps and sig
 TEST_CASE_METHOD(Secrecy, "Once a key serves Milenage it opens nothing, and still wraps", "[module]") {
     const CK_OBJECT_HANDLE key = session.generate(CKM_AES_KEY_GEN, named(aes_template(), "storage"));
     provision(key);
-    const client::Session other(module, 0);
+    const client::TokenSession other(module, 0);
     REQUIRE(module->C_DecryptInit(other.handle(), &kwp, key) == CKR_OK);
     CHECK(module->C_DecryptUpdate(other.handle(), wrapped_ki.data(), 8, op.data(),
                                   std::array<CK_ULONG, 1>{16}.data()) == CKR_OK);

@@ -29,7 +29,8 @@ void expect(bool condition, const char* what) {
 }
 
 template <class Start, class Call>
-CK_RV once(const Session& session, Start start, Call call, CK_MECHANISM_TYPE type, CK_OBJECT_HANDLE key, Bytes& data) {
+CK_RV once(const TokenSession& session, Start start, Call call, CK_MECHANISM_TYPE type, CK_OBJECT_HANDLE key,
+           Bytes& data) {
     CK_MECHANISM mechanism{type, nullptr, 0};
     Bytes output(256);
     CK_ULONG size = output.size();
@@ -39,7 +40,7 @@ CK_RV once(const Session& session, Start start, Call call, CK_MECHANISM_TYPE typ
     return code;
 }
 
-void use_keys(const Session& session, const Keys& keys, const Bytes& message) {
+void use_keys(const TokenSession& session, const Keys& keys, const Bytes& message) {
     const Module& module = session.module();
     for (const auto& [type, there, back] :
          {std::tuple(CKM_AES_KWP, keys.aes, keys.aes), std::tuple(CKM_CLHSM_SUCI, keys.public_key, keys.private_key)}) {
@@ -65,7 +66,7 @@ void use_keys(const Session& session, const Keys& keys, const Bytes& message) {
     }
 }
 
-void submit_and_collect(const Session& session, const Keys& keys, const Bytes& message) {
+void submit_and_collect(const TokenSession& session, const Keys& keys, const Bytes& message) {
     const Module& module = session.module();
     Bytes suci = message;
     module.check(once(session, module->C_EncryptInit, module->C_Encrypt, CKM_CLHSM_SUCI, keys.public_key, suci),
@@ -89,7 +90,7 @@ void submit_and_collect(const Session& session, const Keys& keys, const Bytes& m
     expect(count == 1 && done.pTag == &status && plaintext == message, "a wrong submitted batch");
 }
 
-void change_objects(const Session& session, const Bytes& label, bool is_token) {
+void change_objects(const TokenSession& session, const Bytes& label, bool is_token) {
     const Module& module = session.module();
     const Template name = Template().bytes(CKA_LABEL, label);
     const CK_OBJECT_HANDLE key =
@@ -102,7 +103,7 @@ void change_objects(const Session& session, const Bytes& label, bool is_token) {
 }
 
 // Each thread brings a key, and destroys it while others' batches may be using it.
-void cipher_packets(const Session& session, std::atomic<CK_OBJECT_HANDLE>& latest) {
+void cipher_packets(const TokenSession& session, std::atomic<CK_OBJECT_HANDLE>& latest) {
     const Module& module = session.module();
     const CK_OBJECT_HANDLE own = session.create(
         Template().number(CKA_CLASS, CKO_SECRET_KEY).number(CKA_KEY_TYPE, CKK_AES).bytes(CKA_VALUE, Bytes(16)));
@@ -138,7 +139,7 @@ void run(const char* device) {
     setenv("CLHSM_DEVICE", device, 1);
     const Module module(bundled_module());
     set_user_pin(module, initialize_token(module, "threads", bytes_of(pin)), bytes_of(pin), bytes_of(pin));
-    const Session first(module, 0);
+    const TokenSession first(module, 0);
     first.login(CKU_USER, bytes_of(pin));
     const Template stored = Template().flag(CKA_TOKEN, true);
     const Template secret = Template(stored).number(CKA_VALUE_LEN, 32);
@@ -149,7 +150,7 @@ void run(const char* device) {
     std::atomic<CK_OBJECT_HANDLE> latest_key{CK_INVALID_HANDLE};
     on_all_threads([&](std::size_t number) {
         for (std::size_t round = 0; round < 3; round++) {
-            const Session session(module, 0);
+            const TokenSession session(module, 0);
             const Bytes message = to_bytes(bytes_of(std::to_string(number) + " " + std::to_string(round)));
             use_keys(session, keys, message);
             submit_and_collect(session, keys, message);
@@ -159,10 +160,10 @@ void run(const char* device) {
     });
 
     // Now they share sessions, while the login and at last the module are taken from under them.
-    const Session second(module, 0);
+    const TokenSession second(module, 0);
     std::atomic<std::size_t> calls{0};
     on_all_threads([&](std::size_t number) {
-        const Session& session = number % 2 == 0 ? first : second;
+        const TokenSession& session = number % 2 == 0 ? first : second;
         for (std::size_t round = 0; round < 30; round++) {
             const std::size_t call = calls++;
             if (call == 600) module->C_Logout(first.handle());
@@ -187,7 +188,7 @@ void run_sidf() {
     setenv("CLHSM_HOME", home.path().c_str(), 1);
     const Module module(bundled_module());
     set_user_pin(module, initialize_token(module, "threads", bytes_of(pin)), bytes_of(pin), bytes_of(pin));
-    const Session session(module, 0);
+    const TokenSession session(module, 0);
     session.login(CKU_USER, bytes_of(pin));
     session.create(
         stored_key(CKO_PRIVATE_KEY, Scheme::profile_a, 1).bytes(CKA_VALUE, hex(host::suci_a_examples.private_key)));

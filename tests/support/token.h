@@ -32,7 +32,7 @@ inline Template public_template(Scheme profile) {
     return key_template(CKO_PUBLIC_KEY, profile).bytes(CKA_EC_POINT, reference::public_key(profile, test_key(profile)));
 }
 
-inline Bytes read_point(const client::Session& session, CK_OBJECT_HANDLE key) {
+inline Bytes read_point(const client::TokenSession& session, CK_OBJECT_HANDLE key) {
     return client::bare_point(session.read(key, CKA_EC_POINT));
 }
 
@@ -84,7 +84,7 @@ struct LoadedModule : PerhapsServed {
 
 // Slot 0 is initialised, and its user is logged in.
 struct LoggedIn : LoadedModule {
-    client::Session session{module, prepare(home)};
+    client::TokenSession session{module, prepare(home)};
     CK_SESSION_HANDLE handle = session.handle();
 
     LoggedIn() { session.login(CKU_USER, bytes_of(user_pin)); }

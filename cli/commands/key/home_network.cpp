@@ -8,13 +8,13 @@
 namespace clhsm::cli {
 namespace {
 
-std::string public_hex(const client::Session& session, client::HomeNetworkKey key, const Options& options) {
+std::string public_hex(const client::TokenSession& session, client::HomeNetworkKey key, const Options& options) {
     const Bytes value = client::public_value_of(session, key);
     return to_hex(options.uncompressed ? value : client::short_form(key.profile, value));
 }
 
 // A SIM's forms list this key alone, so that it never falls back to the null scheme.
-std::string public_text(const client::Session& session, client::HomeNetworkKey key, const Options& options) {
+std::string public_text(const client::TokenSession& session, client::HomeNetworkKey key, const Options& options) {
     const std::string point = public_hex(session, key, options);
     const std::uint8_t id = options.key_id.value();
     const auto scheme = static_cast<std::uint8_t>(key.profile);
@@ -66,7 +66,7 @@ ExitStatus key_list(const Options& options) {
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
     connection.login();
-    const client::Session& session = connection.session();
+    const client::TokenSession& session = connection.session();
 
     std::vector<std::vector<Cell>> rows;
     for (const CK_OBJECT_HANDLE key : session.find(client::Template().number(CKA_CLASS, CKO_PRIVATE_KEY))) {

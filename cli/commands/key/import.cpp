@@ -73,7 +73,7 @@ std::vector<Imported> import_through_server(const Options& options, const std::v
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
     connection.login();
-    const client::Session& session = connection.session();
+    const client::TokenSession& session = connection.session();
     const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
         std::vector<Bytes> values;
         for (const client::HomeNetworkKey& key :

@@ -32,7 +32,7 @@ client::Template private_key_named(const std::string& label) {
     return client::Template().number(CKA_CLASS, CKO_PRIVATE_KEY).bytes(CKA_LABEL, bytes_of(label));
 }
 
-Bytes certify_stored_key(const traffic::Traffic& traffic, const client::Session& session, const Options& options) {
+Bytes certify_stored_key(const traffic::Traffic& traffic, const client::TokenSession& session, const Options& options) {
     const std::vector<CK_OBJECT_HANDLE> keys =
         session.find(private_key_named(options.label).number(CKA_KEY_TYPE, CKK_EC));
     if (keys.size() != 1)
@@ -48,7 +48,7 @@ Bytes certify_stored_key(const traffic::Traffic& traffic, const client::Session&
 }
 
 // An implicit certificate decides its holder's key, so none can be made for a key that is there already.
-Bytes store_implicit_key(const traffic::Traffic& traffic, const client::Session& session, const Options& options) {
+Bytes store_implicit_key(const traffic::Traffic& traffic, const client::TokenSession& session, const Options& options) {
     const AdministrationLock lock;
     client::Template key = private_key_named(options.label);
     if (!session.find(key).empty())

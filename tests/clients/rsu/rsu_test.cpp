@@ -95,7 +95,7 @@ TEST_CASE_METHOD(EmptyHome, "A flood of forged certificates pushes out no known 
     }
 }
 
-TEST_CASE("A signer gives up its seat only after five silent minutes", "[rsu]") {
+TEST_CASE("A signer is evicted only after five silent minutes", "[rsu]") {
     const traffic::Validity week{a_morning, 168};
     const traffic::TestPki pki(rsu::Curve::p256, week);
     rsu::SignerCache cache(2);

@@ -17,7 +17,7 @@ struct HomeNetworkToken : LoadedModule {
         "pkcs11:?module-path=" + (client::bundled_module().parent_path() / "libplain-module.so").string();
 
     HomeNetworkToken() {
-        const client::Session session(module, slot);
+        const client::TokenSession session(module, slot);
         session.login(CKU_USER, bytes_of(user_pin));
         store_test_keys(session, CKK_EC_MONTGOMERY);
     }
@@ -26,7 +26,7 @@ struct HomeNetworkToken : LoadedModule {
         return client::stored_key(CKO_PRIVATE_KEY, profile, id).bytes(CKA_VALUE, value);
     }
 
-    static void store_test_keys(const client::Session& session, CK_KEY_TYPE x25519_type) {
+    static void store_test_keys(const client::TokenSession& session, CK_KEY_TYPE x25519_type) {
         session.create(key_with_id(profile_a, 0, test_key(profile_a)).number(CKA_KEY_TYPE, x25519_type));
         session.create(key_with_id(profile_b, 255, test_key(profile_b)));
     }
@@ -176,7 +176,7 @@ TEST_CASE_METHOD(EmptyHome, "SoftHSM2 gives those answers too, through CKM_ECDH1
         const client::Module softhsm(library);
         const CK_SLOT_ID slot = initialize_token(softhsm, "soft core", bytes_of(so_pin));
         set_user_pin(softhsm, slot, bytes_of(so_pin), bytes_of(user_pin));
-        const client::Session session(softhsm, slot);
+        const client::TokenSession session(softhsm, slot);
         session.login(CKU_USER, bytes_of(user_pin));
         HomeNetworkToken::store_test_keys(session, CKK_EC_EDWARDS);
     }
@@ -190,7 +190,7 @@ TEST_CASE_METHOD(EmptyHome, "SoftHSM2 gives those answers too, through CKM_ECDH1
 }
 
 TEST_CASE_METHOD(HomeNetworkToken, "Keys come and go under load, and no request fails", "[sidf]") {
-    const client::Session session(module, slot);
+    const client::TokenSession session(module, slot);
     session.login(CKU_USER, bytes_of(user_pin));
     const auto retire = [&](CK_OBJECT_HANDLE key) {
         REQUIRE(module->C_DestroyObject(session.handle(), key) == CKR_OK);
@@ -222,7 +222,7 @@ TEST_CASE_METHOD(HomeNetworkToken, "Keys come and go under load, and no request 
 }
 
 TEST_CASE_METHOD(HomeNetworkToken, "A key that may not decrypt fails its own items alone", "[sidf]") {
-    const client::Session session(module, slot);
+    const client::TokenSession session(module, slot);
     session.login(CKU_USER, bytes_of(user_pin));
     session.create(key_with_id(profile_a, 1, test_key(profile_a)).flag(CKA_DECRYPT, false).flag(CKA_DERIVE, false));
     for (const std::string& uri : {std::string("pkcs11:"), plain, plain + "&x-route=ecdh"}) {
@@ -236,7 +236,8 @@ TEST_CASE_METHOD(HomeNetworkToken, "A key that may not decrypt fails its own ite
 
 TEST_CASE_METHOD(HomeNetworkToken, "A lost session or login comes back under load, and no request fails", "[sidf]") {
     const std::array<std::function<void()>, 2> losses{
-        [&] { module->C_CloseAllSessions(slot); }, [&] { module->C_Logout(client::Session(module, slot).handle()); }};
+        [&] { module->C_CloseAllSessions(slot); },
+        [&] { module->C_Logout(client::TokenSession(module, slot).handle()); }};
     for (const std::string& uri : {std::string("pkcs11:"), plain, plain + "&x-route=ecdh"}) {
         INFO(uri);
         const Sidf sidf(uri);

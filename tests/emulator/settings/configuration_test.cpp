@@ -4,10 +4,10 @@
 
 namespace clhsm::test {
 
-host::Limits parse_limits(std::string_view text) { return emulator::parse_configuration(text).limits; }
+host::EngineLimits parse_limits(std::string_view text) { return emulator::parse_configuration(text).limits; }
 
 TEST_CASE("Every limit is read, and one that is left out keeps its default", "[text]") {
-    const host::Limits limits = parse_limits(
+    const host::EngineLimits limits = parse_limits(
         "# A roadside unit\n[scheduler]\ncpu_threads = 2\ngpu_share = 0.25\nlatency_budget_ms = 500\n"
         "queue_items = 1_000\ndevice_timeout_ms = 250.0\nretry_after_ms = 60000");
     CHECK((limits.cpu_threads == 2 && limits.gpu_share == 0.25 && limits.latency_budget == host::Seconds(0.5)));

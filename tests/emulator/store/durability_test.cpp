@@ -18,7 +18,7 @@ Bytes bytes_for(std::size_t number) { return join({bytes_of_value(number), Bytes
 
 struct Client {
     client::Module module{client::bundled_module()};
-    client::Session session{module, 0};
+    client::TokenSession session{module, 0};
 
     Client() { session.login(CKU_USER, bytes_of(user_pin)); }
 
@@ -219,7 +219,7 @@ TEST_CASE_METHOD(SharedStore, "Processes that guess at the same time get ten ans
     for (pid_t& child : children) {
         child = spawn([&] {
             const client::Module module(client::bundled_module());
-            const client::Session session(module, 0);
+            const client::TokenSession session(module, 0);
             CK_RV code = CKR_OK;
             while ((code = module->C_Login(session.handle(), CKU_USER, input_pointer(bytes_of("guess")), 5)) ==
                    CKR_PIN_INCORRECT)

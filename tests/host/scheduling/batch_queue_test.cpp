@@ -50,7 +50,7 @@ struct Requests {
     ~Requests() { operation.open(); }
 
     // The first request holds the only thread at the gate.
-    void start(const Limits& limits = {}) {
+    void start(const EngineLimits& limits = {}) {
         engine = std::make_unique<Engine>(Settings{.device = "native", .tuning = {.threads = 1}, .limits = limits});
         submit(operation, examples, 1);
         operation.runs.wait(0);

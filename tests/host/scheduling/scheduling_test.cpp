@@ -123,13 +123,13 @@ TEST_CASE("Beliefs follow a lasting change, ignore a hiccup, and recover when le
 }
 
 TEST_CASE("Single calls are gathered only while that serves more of them", "[host]") {
-    GatheringJudge judge;
+    GatheringPolicy policy;
     Clock::time_point now = Clock::now();
     // The share of ten seconds' calls that were gathered, where a gathered one takes so long and another 100 us.
     const auto gathered_share = [&](Clock::duration gathered_time) {
         std::array<double, 2> calls{};
         for (const Clock::time_point end = now + 10s; now < end;) {
-            const bool gathers = judge.should_gather(now);
+            const bool gathers = policy.should_gather(now);
             calls.at(gathers ? 1 : 0)++;
             now += gathers ? gathered_time : 100us;
         }

@@ -161,7 +161,7 @@ const std::vector<std::pair<const char*, Secret (*)()>>& host_functions() {
 }
 
 // From the key's expansion on, with the data secret too, and lanes of unequal lengths.
-Secret packets_through(Computer& computer, Algorithm algorithm) {
+Secret packets_through(PacketImplementation& implementation, Algorithm algorithm) {
     const PacketKey key(algorithm, hide(Bytes(facts_of(algorithm).key_size)));
     const Bytes data(1100);
     constexpr std::size_t count = 19;
@@ -170,7 +170,7 @@ Secret packets_through(Computer& computer, Algorithm algorithm) {
     for (std::uint32_t i = 0; i < count; i++)
         works.push_back(
             {hide(data).data(), &results[i * data.size()], &key, is_ecb(algorithm) ? 64 + 448 * i : 9 + 451 * i, {}});
-    computer.run(algorithm, works);
+    implementation.run(algorithm, works);
     results.resize(1);
     return results;
 }
@@ -189,18 +189,18 @@ bool has_no_leak(const std::string& what, const std::function<Secret()>& functio
 }
 
 bool packets_have_no_leak() {
-    std::vector<std::unique_ptr<Computer>> computers;
-    computers.push_back(make_host_kernels(InstructionSet::baseline));
-    computers.push_back(make_host_kernels(best_instructions()));
-    computers.push_back(make_openssl_aes());
-    if (auto library = make_ipsec_mb()) computers.push_back(std::move(library));
+    std::vector<std::unique_ptr<PacketImplementation>> implementations;
+    implementations.push_back(make_host_kernels(InstructionSet::baseline));
+    implementations.push_back(make_host_kernels(best_instructions()));
+    implementations.push_back(make_openssl_aes());
+    if (auto library = make_ipsec_mb()) implementations.push_back(std::move(library));
     bool passed = true;
-    for (const auto& computer : computers) {
+    for (const auto& implementation : implementations) {
         for (std::size_t number = 0; number < algorithm_count; number++) {
             const auto algorithm = static_cast<Algorithm>(number);
-            if (is_null(algorithm) || !computer->takes(algorithm, 8)) continue;
-            passed &= has_no_leak(std::string(facts_of(algorithm).name) + " in " + computer->name(),
-                                  [&] { return packets_through(*computer, algorithm); });
+            if (is_null(algorithm) || !implementation->takes(algorithm, 8)) continue;
+            passed &= has_no_leak(std::string(facts_of(algorithm).name) + " in " + implementation->name(),
+                                  [&] { return packets_through(*implementation, algorithm); });
         }
     }
     return passed;
