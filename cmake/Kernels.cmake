@@ -15,16 +15,16 @@ elseif(CLHSM_CHECKING)
 else()
     set(CLHSM_NATIVE_BUILDS avx512:f64:8 avx2:f64:4 avx512:i32:8 avx2:i32:4 baseline:i32:2)
 endif()
-# The packet kernels have no field, and their lanes are half as wide.
+# The packet and lattice kernels have no field, and their lanes are half as wide.
 list(TRANSFORM CLHSM_NATIVE_BUILDS REPLACE "avx512:.*" avx512:i32:16 OUTPUT_VARIABLE CLHSM_PACKET_BUILDS)
 list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "avx2:.*" avx2:i32:8)
 list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "baseline:.*" baseline:i32:4)
-# Nor have the lattice kernels, which run beside the others and so keep their places. The last is for lone items.
-set(CLHSM_LATTICE_BUILDS ${CLHSM_PACKET_BUILDS})
-list(POP_BACK CLHSM_LATTICE_BUILDS)
-list(TRANSFORM CLHSM_LATTICE_BUILDS REPLACE "baseline:i32" baseline:f64)
-list(APPEND CLHSM_LATTICE_BUILDS baseline:i32:1)
 list(REMOVE_DUPLICATES CLHSM_PACKET_BUILDS)
+# A lone item takes the baseline's integer build of a lattice kernel, so that has one lane.
+list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "baseline:.*" baseline:i32:1 OUTPUT_VARIABLE CLHSM_LATTICE_BUILDS)
+if("baseline:f64:2" IN_LIST CLHSM_NATIVE_BUILDS)
+    list(PREPEND CLHSM_LATTICE_BUILDS baseline:f64:4)
+endif()
 set(CLHSM_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512 -mfma)
 set(CLHSM_FLAGS_avx2 -mavx2 -mfma)
 set(CLHSM_FLAGS_f64 -DFIELD_F64=1)
@@ -76,17 +76,12 @@ function(clhsm_add_kernels target module directory)
         target_sources(${target} PRIVATE "${stem}.inc")
 
         set(builds "")
-        set(objects "")
         foreach(build IN LISTS wanted_builds)
             string(REPLACE ":" ";" parts "${build}")
             list(POP_FRONT parts instructions form lanes)
             set(prefix "clhsm_${instructions}_${form}_")
             set(object "${stem}.${instructions}.${form}.o")
-            string(APPEND builds "    {InstructionSet::${instructions}, FieldForm::${form}, ${lanes}, ${before}${prefix}${name}},\n")
-            if(object IN_LIST objects)
-                continue()
-            endif()
-            list(APPEND objects "${object}")
+            string(APPEND builds "    {{InstructionSet::${instructions}, FieldForm::${form}}, ${lanes}, ${before}${prefix}${name}},\n")
             add_custom_command(OUTPUT "${object}"
                 COMMAND "${CLHSM_CLANG}" ${CLHSM_KERNEL_FLAGS} ${CLHSM_FLAGS_${instructions}} ${CLHSM_FLAGS_${form}}
                     -DLANES=${lanes} -DNATIVE=${prefix} -c "${source}" -o "${object}"
@@ -96,15 +91,27 @@ function(clhsm_add_kernels target module directory)
             string(APPEND definitions "extern \"C\" ${type} ${prefix}${name};\n")
         endforeach()
 
+        set_property(TARGET ${target} APPEND PROPERTY CLHSM_KERNELS "&${name}")
         string(APPEND declarations "extern const Kernel ${name};\n")
         string(APPEND definitions "constexpr NativeBuild ${name}_builds[] = {\n${builds}};\n"
             "constexpr Kernel ${name}{\"${name}\",\n#include \"${module}/${name}.inc\"\n, ${name}_builds};\n\n")
     endforeach()
 
+    set_property(TARGET ${target} APPEND PROPERTY CLHSM_KERNEL_HEADERS "#include \"${module}.h\"\n")
     set(open "namespace clhsm::host::kernels {\n")
     file(GENERATE OUTPUT "${generated}/${module}.h" CONTENT "#pragma once\n#include \"host/core/kernel.h\"\n${open}${declarations}}\n")
     file(GENERATE OUTPUT "${generated}/${module}.cpp" CONTENT "#include \"${module}.h\"\n${open}${definitions}}\n")
     set_source_files_properties("${generated}/${module}.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
     target_sources(${target} PRIVATE "${generated}/${module}.cpp")
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${generated}>")
+endfunction()
+
+# Writes "<module>.h", in which the array `all` points to every kernel that has been added to the target.
+function(clhsm_list_kernels target module)
+    get_target_property(headers ${target} CLHSM_KERNEL_HEADERS)
+    get_target_property(addresses ${target} CLHSM_KERNELS)
+    list(JOIN headers "" headers)
+    list(JOIN addresses ", " addresses)
+    file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/generated/${module}.h" CONTENT
+        "#pragma once\n${headers}#include <array>\nnamespace clhsm::host::kernels {\nconstexpr std::array all{${addresses}};\n}\n")
 endfunction()

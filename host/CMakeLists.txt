@@ -9,6 +9,8 @@ add_library(clhsm_host STATIC
     cache/saved_tuning.cpp
     core/chunk.cpp
     core/example_batch.cpp
+    core/examples.cpp
+    core/kernel.cpp
     core/settings.cpp
     crypto/aes_ctr.cpp
     crypto/aes_schedule.cpp
@@ -24,7 +26,6 @@ add_library(clhsm_host STATIC
     crypto/modular_keys.cpp
     crypto/tuak.cpp
     diagnostics/candidates.cpp
-    diagnostics/fresh_examples.cpp
     diagnostics/thorough_test.cpp
     diagnostics/tuner.cpp
     engine.cpp
@@ -44,10 +45,12 @@ add_library(clhsm_host STATIC
     opencl/packet_queue.cpp
     opencl/programs.cpp
     opencl/resident_packets.cpp
+    opencl/runners.cpp
     opencl/runtime.cpp
     opencl/spot_check.cpp
     operations/any_curve.cpp
     operations/authentication.cpp
+    operations/catalogue.cpp
     operations/ecdsa.cpp
     operations/ecies.cpp
     operations/ecqv.cpp
@@ -92,7 +95,9 @@ target_compile_definitions(clhsm_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS}
     PRIVATE $<BUILD_INTERFACE:clhsm_ipsec_mb>)
 
-clhsm_add_kernels(clhsm_host host/kernels/curves "${PROJECT_SOURCE_DIR}/opencl/kernels/curves")
-clhsm_add_kernels(clhsm_host host/kernels/authentication "${PROJECT_SOURCE_DIR}/opencl/kernels/authentication")
-clhsm_add_kernels(clhsm_host host/kernels/lattice "${PROJECT_SOURCE_DIR}/opencl/kernels/lattice" LATTICE)
-clhsm_add_kernels(clhsm_host host/kernels/packets "${PROJECT_SOURCE_DIR}/opencl/kernels/packets" PACKETS)
+set(kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")
+clhsm_add_kernels(clhsm_host host/kernels/authentication "${kernels}/authentication")
+clhsm_add_kernels(clhsm_host host/kernels/curves "${kernels}/curves")
+clhsm_add_kernels(clhsm_host host/kernels/lattice "${kernels}/lattice" LATTICE)
+clhsm_add_kernels(clhsm_host host/kernels/packets "${kernels}/packets" PACKETS)
+clhsm_list_kernels(clhsm_host host/kernels/all)

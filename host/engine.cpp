@@ -36,6 +36,11 @@ void check_size(const Batch& batch) {
     if (batch.count > max_batch_items) throw std::length_error("a batch has at most 2^24 items");
 }
 
+// A lone call that is quicker than a thread's sleep and waking never gains by it.
+bool is_worth_gathering(const Operation& operation) {
+    return operation.identity() != nullptr && operation.pipeline()->costs.openssl_time >= Seconds(5e-6);
+}
+
 } // namespace
 
 struct Engine::Parts {
@@ -67,7 +72,7 @@ Engine::~Engine() {
 
 void Engine::run(const Batch& batch) {
     check_size(batch);
-    if (batch.count != 1 || batch.operation->identity() == nullptr) return parts_->scheduler.run(batch);
+    if (batch.count != 1 || !is_worth_gathering(*batch.operation)) return parts_->scheduler.run(batch);
 
     const std::size_t callers = ++parts_->single_callers;
     const ScopeExit leave([&] { parts_->single_callers--; });

@@ -58,8 +58,7 @@ public:
         }
     }
 
-    host::InputColumn input(const emulator::TaskInput& wanted) {
-        const std::optional<host::InputColumn> otherwise = wanted.default_column();
+    host::InputColumn input(const emulator::TaskInput& wanted, const std::optional<host::InputColumn>& otherwise) {
         if (otherwise && (wanted.is_fixed || by_role_.at(wanted.role) == nullptr)) return *otherwise;
         const CLHSM_COLUMN& column = take(wanted.role);
         return {{column_bytes(column), column.ulStride, column.pOffsets}, column.pLengths};
@@ -96,7 +95,8 @@ host::Batch bind_columns(const CLHSM_BATCH& request, const emulator::Task& task)
     batch.saves_cpu = (request.flags & CLHSM_BATCH_SAVE_CPU) != 0;
 
     Columns columns(request);
-    for (std::size_t i = 0; i < task.inputs.size(); i++) batch.inputs.at(i) = columns.input(task.inputs[i]);
+    for (std::size_t i = 0; i < task.inputs.size(); i++)
+        batch.inputs.at(i) = columns.input(task.inputs[i], task.default_column(i));
     if (request.operation != CKF_VERIFY) batch.output = columns.output();
     columns.require_all_taken();
     return batch;

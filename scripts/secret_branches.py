@@ -5,8 +5,9 @@ Usage: secret_branches.py FOLDER, where FOLDER is the driver's cache (CUDA_CACHE
 `clhsm selftest`. It needs nvdisasm, and knows the instructions of Hopper GPUs.
 
 All that a kernel loads from global memory counts as secret, but for the items' places and sizes. Marks follow
-registers, predicates and stack slots along every path. The exit status is 0 if no kernel that sees a key has a finding,
-1 if one has, and 2 if the check could not be made.
+registers, predicates and stack slots along every path. Every kernel in opencl/kernels is checked, unless its source
+says why it need not be (see opencl/base/stage.h). The exit status is 0 if none has a finding, 1 if one has, and 2 if
+the check could not be made.
 """
 import re
 import subprocess
@@ -18,17 +19,9 @@ from pathlib import Path
 Marks = frozenset[str]
 State = dict[str, Marks]
 
-FOR_PACKETS = {"aes256_mac", "aes_cipher", "aes_cmac", "kuznyechik_cipher", "simon_ctr", "simon_ecb", "snow3g_cipher",
-               "snow3g_mac", "snow5g_cipher", "snow5g_mac", "zuc256_mac", "zuc_cipher", "zuc_mac"}
-# They read how many slots are at work, which lies among the verdicts.
-FOR_SIGNING = {"mldsa_commit", "mldsa_respond"}
-WITH_KEYS = {"x25519_agree", "x25519_divide", "p256_agree", "p256_divide", "suci_open", "milenage", "mlkem_seeds",
-             "mlkem_keygen", "mlkem_encapsulate", "mlkem_decapsulate", "suci_kem_open", "mldsa_seeds",
-             "mldsa_keygen"} | FOR_PACKETS | FOR_SIGNING
+KERNELS = Path(__file__).resolve().parents[1] / "opencl/kernels"
 # It reads a table by the digits of a public scalar, and so shows that the check can find something.
 CONTROL = "ecdsa_check"
-# Byte offsets in the key. Milenage's first two words are the number of rounds and whether OPc is given.
-PUBLIC_KEY_WORDS = {"milenage": {0, 4}}
 # By their place in the constant bank, which follows from STAGE_ENTRY in opencl/base/stage.h.
 ARGUMENTS = {0x210: "block", 0x214: "block", 0x220: "places", 0x230: "key"}
 # And from PACKET_ENTRY in opencl/base/packets.h.
@@ -53,6 +46,31 @@ INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@(!?\w+)\s+)?([\w.]+)\s*(.*
 REGISTER = re.compile(r"\b(U?[RP])(\d+)(\.64)?")
 CONSTANT = re.compile(r"c\[0x0\]\[(0x[0-9a-f]+)\]")
 PREDICATE = re.compile(r"U?P[\dT]")
+
+
+@dataclass
+class Kernel:
+    """What its source says of it."""
+    name: str
+    is_checked: bool
+    is_for_device: bool
+    public_key_size: int
+    arguments: dict[int, str]
+
+
+def read_kernels(folder: Path = KERNELS) -> dict[str, Kernel]:
+    kernels = {}
+    for file in folder.rglob("*.cl"):
+        source = file.read_text()
+        defined = dict(re.findall(r"^#define (\w+) (\d+)$", source, re.M))
+        arguments = ARGUMENTS if re.search(r"^STAGE\(", source, re.M) else PACKET_ARGUMENTS
+        kernels[file.stem] = Kernel(
+            name=file.stem,
+            is_checked=not {"READS_NO_SECRET", "SHOWS_REJECTIONS", "HOST_ONLY"} & defined.keys(),
+            is_for_device="HOST_ONLY" not in defined,
+            public_key_size=4 * int(defined.get("PUBLIC_KEY_WORDS", 0)),
+            arguments={**arguments, 0x228: "places"} if "READS_SLOT_COUNT" in defined else arguments)
+    return kernels
 
 
 @dataclass
@@ -120,7 +138,7 @@ def stack_slots(address: str, width: int) -> list[str]:
     return [f"stack{offset_of(address) // 4 + step}" for step in range(width)] if registers(address) == ["R1"] else []
 
 
-def loaded(kernel: str, state: State, instruction: Instruction, step: int) -> Marks:
+def loaded(kernel: Kernel, state: State, instruction: Instruction, step: int) -> Marks:
     address = instruction.operands[1]
     if instruction.name == "LDL":
         slots = stack_slots(address, instruction.width())[step:step + 1]
@@ -130,11 +148,11 @@ def loaded(kernel: str, state: State, instruction: Instruction, step: int) -> Ma
         constant = CONSTANT.search(address)
         return argument(state, int(constant[1], 16) + 4 * step) if constant else PUBLIC
     base = marks_of(state, address)
-    is_public_word = base == {"block", "key"} and offset_of(address) + 4 * step in PUBLIC_KEY_WORDS.get(kernel, ())
+    is_public_word = base == {"block", "key"} and 0 <= offset_of(address) + 4 * step < kernel.public_key_size
     return PUBLIC if is_public_word or ("places" in base and "key" not in base) else SECRET
 
 
-def effects(kernel: str, state: State, instruction: Instruction) -> State:
+def effects(kernel: Kernel, state: State, instruction: Instruction) -> State:
     operands = instruction.operands
     if instruction.name == "STL":
         stored = [state.get(name, NOTHING) for name in registers(operands[1], instruction.width())]
@@ -187,13 +205,12 @@ def parse(listing: str) -> tuple[list[Instruction], dict[str, int]]:
     return code, labels
 
 
-def find_leaks(kernel: str, listing: str) -> list[str]:
+def find_leaks(kernel: Kernel, listing: str) -> list[str]:
     code, labels = parse(listing)
     entries: dict[int, State] = {}
     findings: set[int] = set()
-    arguments = PACKET_ARGUMENTS if kernel in FOR_PACKETS else ARGUMENTS
-    arguments = {**arguments, 0x228: "places"} if kernel in FOR_SIGNING else arguments
-    pending: list[tuple[int, State]] = [(0, {f"argument{at}": frozenset({name}) for at, name in arguments.items()})]
+    start = {f"argument{at}": frozenset({name}) for at, name in kernel.arguments.items()}
+    pending: list[tuple[int, State]] = [(0, start)]
     starts = set(labels.values())
     while pending:
         index, state = pending.pop()
@@ -222,28 +239,36 @@ def find_leaks(kernel: str, listing: str) -> list[str]:
     return [str(code[index]) for index in sorted(findings)]
 
 
-def listings_in(folder: Path) -> list[tuple[str, str]]:
-    listings = []
-    for path in filter(Path.is_file, folder.rglob("*")):
-        entry = path.read_bytes()
-        program = entry[entry.find(b"\x7fELF"):]
-        name = re.search(rb"\.text\.(\w+)", program)
-        if name and name[1].decode() in WITH_KEYS | {CONTROL}:
-            with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
-                file.write(program)
-                file.flush()
-                listings.append((name[1].decode(), subprocess.check_output(["nvdisasm", "-c", file.name], text=True)))
-    return sorted(listings)
+def programs_in(folder: Path) -> list[tuple[str, bytes]]:
+    entries = (path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    programs = (entry[entry.find(b"\x7fELF"):] for entry in entries)
+    return sorted((name[1].decode(), one) for one in programs if (name := re.search(rb"\.text\.(\w+)", one)))
+
+
+def choose_kernels(kernels: dict[str, Kernel], built: set[str]) -> set[str]:
+    """Those to check. The driver must have built each of them, and nothing that is unknown."""
+    wanted = {name for name, kernel in kernels.items() if kernel.is_checked} | {CONTROL}
+    if missing := wanted - built:
+        raise ValueError(f"the folder has no code for {', '.join(sorted(missing))}")
+    if unknown := built - {name for name, kernel in kernels.items() if kernel.is_for_device}:
+        raise ValueError(f"opencl/kernels has no kernel for a device that is named {', '.join(sorted(unknown))}")
+    return wanted
+
+
+def disassemble(program: bytes) -> str:
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(program)
+        file.flush()
+        return subprocess.check_output(["nvdisasm", "-c", file.name], text=True)
 
 
 def check(folder: Path) -> bool:
-    listings = listings_in(folder)
-    if missing := (WITH_KEYS | {CONTROL}) - {kernel for kernel, _ in listings}:
-        raise ValueError(f"the folder has no code for {', '.join(sorted(missing))}")
+    kernels, programs = read_kernels(), programs_in(folder)
+    wanted = choose_kernels(kernels, {name for name, _ in programs})
     is_clean = True
-    for kernel, listing in listings:
+    for kernel, listing in ((name, disassemble(program)) for name, program in programs if name in wanted):
         code, _ = parse(listing)
-        findings = find_leaks(kernel, listing)
+        findings = find_leaks(kernels[kernel], listing)
         branches = sum(one.name in ("BRA", "EXIT") for one in code)
         print(f"{kernel}: {len(code)} instructions, {branches} branches, {len(findings)} findings")
         if kernel == CONTROL and not findings:

@@ -37,11 +37,14 @@ add_executable(clhsm-tests
     host/backends/backend_test.cpp
     host/backends/key_tables_test.cpp
     host/cache/binary_cache_test.cpp
+    host/core/columns_test.cpp
     host/engine_test.cpp
+    host/operations/catalogue_test.cpp
     host/packets/fault_test.cpp
     host/packets/key_ring_test.cpp
     host/scheduling/batch_queue_test.cpp
     host/scheduling/fault_test.cpp
+    host/scheduling/gathering_test.cpp
     host/scheduling/scheduling_test.cpp
     opencl/ecdsa_test.cpp
     opencl/ecqv_test.cpp

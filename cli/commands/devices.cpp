@@ -8,7 +8,7 @@
 #include "host/diagnostics/thorough_test.h"
 #include "host/diagnostics/tuner.h"
 #include "host/error.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/catalogue.h"
 #include "support/paths.h"
 
 #include <sys/utsname.h>

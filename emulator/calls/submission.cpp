@@ -34,7 +34,7 @@ void submit(host::Engine& engine, Meter& meter, CompletionQueue& completions, Su
 }
 
 struct PendingCall::Copies {
-    std::array<Secret, host::max_inputs> inputs;
+    std::array<Secret, host::max_columns> inputs;
     Secret result;
     std::uint32_t size = 0;
     std::uint32_t code = CKR_GENERAL_ERROR;
@@ -44,7 +44,7 @@ PendingCall::PendingCall(host::Engine& engine, Meter& meter, CompletionQueue& co
                          std::shared_ptr<const Task> task, const host::Batch& single, std::size_t result_size)
     : completions_(completions), copies_(std::make_shared<Copies>()) {
     host::Batch batch = single;
-    for (std::size_t column = 0; column < host::max_inputs; column++) {
+    for (std::size_t column = 0; column < host::max_columns; column++) {
         ByteView& bytes = batch.inputs.at(column).slots.buffer;
         bytes = copies_->inputs.at(column) = to_secret(bytes);
     }

@@ -90,7 +90,7 @@ private:
                                    : input.role == CLHSM_COLUMN_SIGNATURE ? signature
                                                                           : ByteView();
             columns.at(i) = host::InputColumn::repeating(given);
-            if (given.empty()) columns[i] = input.default_column().value_or(columns[i]);
+            if (given.empty()) columns[i] = task_->default_column(i).value_or(columns[i]);
         }
         return columns;
     }
@@ -115,9 +115,10 @@ private:
 
 } // namespace
 
-std::optional<host::InputColumn> TaskInput::default_column() const {
-    if (random_size != 0) return host::InputColumn::random(random_size);
-    return otherwise ? std::optional(host::InputColumn::repeating(*otherwise)) : std::nullopt;
+std::optional<host::InputColumn> Task::default_column(std::size_t input) const {
+    if (const std::optional<Secret>& bytes = inputs.at(input).otherwise) return host::InputColumn::repeating(*bytes);
+    const std::size_t size = operation->columns()[input].random_size;
+    return size != 0 ? std::optional(host::InputColumn::random(size)) : std::nullopt;
 }
 
 std::vector<TaskInput> data_and_signature() { return {{CLHSM_COLUMN_DATA}, {CLHSM_COLUMN_SIGNATURE}}; }

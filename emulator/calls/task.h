@@ -13,16 +13,13 @@ namespace clhsm::emulator {
 // Where one of an operation's inputs comes from.
 struct TaskInput {
     CK_ULONG role = CLHSM_COLUMN_DATA;
-    // What every item has if the caller gives nothing: these bytes, or this many random ones.
+    // What every item has if the caller gives nothing. Without it, a random column is drawn.
     std::optional<Secret> otherwise{};
-    std::size_t random_size = 0;
     bool is_fixed = false; // the caller may give nothing else
 
     // For inputs that are no caller's.
-    static TaskInput fixed(Secret bytes) { return {0, std::move(bytes), 0, true}; }
-    static TaskInput drawn(std::size_t size) { return {0, std::nullopt, size, true}; }
-
-    std::optional<host::InputColumn> default_column() const;
+    static TaskInput fixed(Secret bytes) { return {0, std::move(bytes), true}; }
+    static TaskInput drawn() { return {0, std::nullopt, true}; }
 };
 
 struct Task {
@@ -37,6 +34,9 @@ struct Task {
 
     std::optional<host::Curve> paced_as{}; // a SUCI on this curve
     CK_RV bad_point = CKR_PUBLIC_KEY_INVALID;
+
+    // What stands in for an input that the caller does not give, if anything can.
+    std::optional<host::InputColumn> default_column(std::size_t input) const;
 };
 
 // The inputs of a task that verifies under one key.

@@ -112,7 +112,7 @@ Task prepare(const MechanismRequest& request) {
     task.inputs = {has_secret_constants ? TaskInput::fixed({}) : TaskInput{CLHSM_COLUMN_OPERATOR_KEY, Secret()},
                    {CLHSM_COLUMN_WRAPPED_KEY, to_secret(read_bytes(parameters.pEncKi, parameters.ulEncKiLen))},
                    {CLHSM_COLUMN_SEQUENCE, to_secret(parameters.sqn)},
-                   {CLHSM_COLUMN_DATA, {}, scheme.result == host::AkaResult::vector ? host::rand_size : 0}};
+                   {CLHSM_COLUMN_DATA}};
     task.operation = std::make_unique<host::Authenticate>(std::move(scheme));
     return task;
 }

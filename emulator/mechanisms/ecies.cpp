@@ -130,8 +130,7 @@ Task prepare_kem_suci(Use use, host::PostQuantumKey::Pointer key) {
     if (use == Use::decrypt)
         return {.operation = std::make_unique<host::KemSuciDecrypt>(std::move(key)),
                 .bad_point = CKR_ECC_POINT_INVALID};
-    return {std::make_unique<host::KemSuciEncrypt>(std::move(key)),
-            {{CLHSM_COLUMN_DATA}, TaskInput::drawn(host::KemSuciEncrypt::random_size)}};
+    return {std::make_unique<host::KemSuciEncrypt>(std::move(key)), {{CLHSM_COLUMN_DATA}, TaskInput::drawn()}};
 }
 
 Task prepare_suci(const MechanismRequest& request) {

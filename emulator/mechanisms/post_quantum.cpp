@@ -23,7 +23,7 @@ Task prepare_ml_kem(const MechanismRequest& request) {
     if (request.is_batch && !encapsulates) require_none_of(Duty::deriving, request.partition, *request.key);
     Task task{std::make_unique<LatticeOperation>(encapsulates ? LatticeJob::encapsulate : LatticeJob::decapsulate,
                                                  request.key->post_quantum_key())};
-    if (encapsulates) task.inputs = {TaskInput::drawn(32)};
+    if (encapsulates) task.inputs = {TaskInput::drawn()};
     return task;
 }
 
@@ -32,7 +32,7 @@ class OnDigest final : public host::Operation {
 public:
     OnDigest(std::unique_ptr<Operation> inner, std::size_t size) : inner_(std::move(inner)), size_(size) {}
 
-    std::size_t input_count() const override { return inner_->input_count(); }
+    std::span<const host::Column> columns() const override { return inner_->columns(); }
     host::Admission admit(const host::Inputs& inputs) const override {
         return inputs[2].size() == size_ ? inner_->admit(inputs) : host::Admission{host::Status::bad_length};
     }
@@ -77,8 +77,7 @@ Task prepare_post_quantum_signature(const MechanismRequest& request) {
         return std::make_unique<LatticeOperation>(is_signing ? LatticeJob::sign : LatticeJob::verify, key, reach);
     };
     const bool is_deterministic = parameters.hedgeVariant == CKH_DETERMINISTIC_REQUIRED;
-    const TaskInput randomness =
-        is_deterministic ? TaskInput::fixed(Secret(is_lattice ? 32 : 0)) : TaskInput::drawn(32);
+    const TaskInput randomness = is_deterministic ? TaskInput::fixed(Secret(is_lattice ? 32 : 0)) : TaskInput::drawn();
 
     Task task;
     task.inputs = {is_signing ? randomness : TaskInput{CLHSM_COLUMN_SIGNATURE},

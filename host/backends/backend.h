@@ -1,7 +1,6 @@
 #pragma once
 
-#include "host/core/operation.h"
-#include "host/core/supply.h"
+#include "host/core/host_runner.h"
 #include "host/threads/clock.h"
 #include "support/striped.h"
 
@@ -60,8 +59,14 @@ public:
     // A guess, good for its shape, that measurements then correct.
     virtual Seconds estimate(const Pipeline& pipeline, std::size_t count) const = 0;
     // Works through the supply on at most so many threads. The caller has seen to the self-test.
-    virtual void run_supply(const Batch& batch, Supply& supply, std::size_t threads) = 0;
+    void run_supply(const Batch& batch, Supply& supply, std::size_t threads) {
+        runners_[batch.operation->format()]->run_items(batch, supply, threads);
+    }
+    bool uses_kernels_for(const Pipeline& pipeline) const { return runners_[pipeline.format]->uses_kernels(); }
 
+    std::string describe(const Operation& operation) final {
+        return runners_[operation.format()]->means_for(operation);
+    }
     void run_untested(const Batch& batch) final {
         WholeSupply supply(batch.count);
         run_supply(batch, supply, threads_);
@@ -71,6 +76,8 @@ protected:
     static constexpr Seconds waking_helpers{40e-6};
 
     explicit HostBackend(std::size_t threads) : threads_(threads) {}
+
+    ByFormat<HostRunner*> runners_{}; // which its constructor sets
 
 private:
     std::size_t threads_;

@@ -10,7 +10,7 @@
 namespace clhsm::host {
 
 // Runs the kernels as they were compiled for the host, on the caller's thread and the pool's.
-class NativeBackend final : public HostBackend {
+class NativeBackend final : public HostBackend, private HostRunner {
 public:
     // Throws DeviceError if no build has the form and lanes that `tuning` asks for.
     // It keeps tables for up to `key_tables` public keys that it meets often.
@@ -20,18 +20,19 @@ public:
     std::string name() const override;
     std::string configuration() override;
     Seconds estimate(const Pipeline& pipeline, std::size_t count) const override;
-    void run_supply(const Batch& batch, Supply& supply, std::size_t threads) override;
-
-    const NativeBuild& build() const { return native_build(build_); }
 
 private:
+    void run_items(const Batch& batch, Supply& supply, std::size_t threads) override;
+    std::string means_for(const Operation& /*operation*/) override { return "native: " + name(); }
+    bool uses_kernels() const override { return true; }
+
     std::size_t lanes_for(const Pipeline& pipeline) const;
     void run_share(const Batch& batch, std::size_t chunk_items, Supply& supply) const;
     void run_share_with_tables(const Batch& batch, std::size_t chunk_items, Supply& supply, KeyTables& tables);
 
     ThreadPool& pool_;
     std::size_t chunk_items_;
-    std::size_t build_;
+    NativeBuild build_; // of the kernels that have a field
     PacketHosts packets_;
     std::optional<KeyTables> key_tables_;
 };

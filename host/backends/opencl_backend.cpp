@@ -12,15 +12,8 @@ namespace {
 constexpr std::size_t gpu_queues = 12;
 // More would save little, and make the one worker that a small batch gets take longer.
 constexpr std::size_t groups_per_inversion = 16;
-// Packing fewer items than this takes less time than the calls that one more chunk needs.
-constexpr std::size_t least_chunk_items = 4096;
 
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
-
-// With room for each one's MAC and padding.
-std::size_t packets_in_chunk(std::size_t chunk_items, std::size_t packet_size) {
-    return std::min(chunk_items, PacketChunk::Capacity(chunk_items).bytes / (packet_size + 64));
-}
 
 // One work-group for each compute unit of a GPU. The limit bounds the host's memory on any device.
 std::size_t default_chunk_items(const cl::Device& device) {
@@ -51,11 +44,15 @@ OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, std::s
       cache_(settings.cache),
       chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
       health_(std::make_shared<cl::DeviceHealth>(settings.device == "auto")),
-      chunk_queues_(
+      column_runner_(
+          chunk_items_,
           [this] { return std::make_unique<cl::ChunkQueue>(context_.get(), device_.id, *programs_, chunk_items_); }),
-      packet_queues_([this] {
-          return std::make_unique<cl::PacketQueue>(context_.get(), device_.id, *programs_, keys_, chunk_items_);
-      }),
+      packet_runner_(
+          chunk_items_,
+          [this] {
+              return std::make_unique<cl::PacketQueue>(context_.get(), device_.id, *programs_, keys_, chunk_items_);
+          },
+          [this](KeyRing& ring) { watch_keys(ring); }),
       // One more, for a build.
       workers_(std::min(std::max(tuning_.threads, gpu_queues), limits_.cpu_threads) + 1) {}
 
@@ -69,14 +66,14 @@ Seconds OpenClBackend::estimate(const cl::Device& device, const Pipeline& pipeli
     constexpr Seconds calls(200e-6);
     constexpr Seconds packing(15e-9);
     const double cores = static_cast<double>(device.compute_units) * (device.is_cpu ? 3 : 20);
-    return calls + pipeline.openssl_time * (device.is_cpu ? 2 : 10) +
-           std::max(packing, pipeline.openssl_time / cores) * static_cast<double>(count);
+    return calls + pipeline.costs.openssl_time * (device.is_cpu ? 2 : 10) +
+           std::max(packing, pipeline.costs.openssl_time / cores) * static_cast<double>(count);
 }
 
-// For symmetric and bulky items the host's packing is the limit.
+// Four workers keep a GPU busy with items that take the usual time to pack. With others, packing is the limit.
 std::size_t OpenClBackend::workers_for(const Pipeline& pipeline) const {
-    const std::size_t usual =
-        device_.is_cpu ? 1 : std::min(usable_cores(), pipeline.is_symmetric || pipeline.is_bulky() ? gpu_queues : 4);
+    const std::size_t wanted = pipeline.costs.packing_time <= Costs::usual_packing_time ? 4 : gpu_queues;
+    const std::size_t usual = device_.is_cpu ? 1 : std::min(usable_cores(), wanted);
     return std::min(chosen(tuning_.threads, usual), limits_.cpu_threads);
 }
 
@@ -85,46 +82,33 @@ std::size_t OpenClBackend::queues_for(const Pipeline& pipeline) const {
 }
 
 std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
-    return (pipeline.is_for_packets ? packets_in_chunk(chunk_items_, 1500)
-                                    : ChunkLayout::items_for(pipeline, chunk_items_)) *
-           workers_for(pipeline) * queues_for(pipeline);
+    return runners_[pipeline.format]->capacity(pipeline) * workers_for(pipeline) * queues_for(pipeline);
 }
 
-void OpenClBackend::watch_keys(const PacketOperation& operation) {
-    for (const Algorithm algorithm : {operation.cipher(), operation.integrity()}) {
-        if (is_null(algorithm)) continue;
-        KeyRing& ring = *operation.ring_for(algorithm);
-        // A back end that has stopped wipes all of its tables when it is taken down.
-        ring.watch(shared_from_this(), [this, number = ring.number()](std::vector<KeyRing::Place> gone) {
-            const auto unless_stopped = [this](const std::function<void()>& work) noexcept {
-                try {
-                    if (cl::is_usable() && !health_->is_stopped()) work();
-                } catch (const std::exception& error) {
-                    health_->stop(std::string("its keys could not be wiped: ") + error.what());
-                }
-            };
-            unless_stopped([&] {
-                const auto pending = std::make_shared<BackgroundWork>(limits_.device_timeout);
-                workers_.post([this, number, unless_stopped, pending, gone = std::move(gone)] {
-                    unless_stopped([&] { keys_.erase(number, gone); });
-                });
+void OpenClBackend::watch_keys(KeyRing& ring) {
+    // A back end that has stopped wipes all of its tables when it is taken down.
+    ring.watch(shared_from_this(), [this, number = ring.number()](std::vector<KeyRing::Place> gone) {
+        const auto unless_stopped = [this](const std::function<void()>& work) noexcept {
+            try {
+                if (cl::is_usable() && !health_->is_stopped()) work();
+            } catch (const std::exception& error) {
+                health_->stop(std::string("its keys could not be wiped: ") + error.what());
+            }
+        };
+        unless_stopped([&] {
+            const auto pending = std::make_shared<BackgroundWork>(limits_.device_timeout);
+            workers_.post([this, number, unless_stopped, pending, gone = std::move(gone)] {
+                unless_stopped([&] { keys_.erase(number, gone); });
             });
         });
-    }
+    });
 }
 
 cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing) {
     health_->require_running();
     if (batch.operation->pipeline() == nullptr) throw std::invalid_argument("that operation has no kernels");
     const Pipeline& pipeline = *batch.operation->pipeline();
-    // One place in a chunk is the spot check's.
-    std::size_t most = std::max<std::size_t>(ChunkLayout::items_for(pipeline, chunk_items_) - 1, 1);
-    std::size_t least = pipeline.is_bulky() ? divide_up(most, 8) : std::min(least_chunk_items, chunk_items_);
-    if (const PacketOperation* operation = as_packets(*batch.operation)) {
-        watch_keys(*operation);
-        most = packets_in_chunk(chunk_items_, usual_packet_size(batch));
-        least = divide_up(most, 8);
-    }
+    const auto [least, most] = runners_[pipeline.format]->prepare(batch);
     const std::size_t workers = std::min(workers_for(pipeline), divide_up(supply.expected(), least));
     const std::size_t items = std::clamp<std::size_t>(most, 1, divide_up(supply.expected(), workers));
     const auto job = std::make_shared<cl::Job>(batch, supply, health_, timing);
@@ -160,13 +144,9 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
             job.access();
             programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes);
         }
-        const cl::ChunkQueue::Route route{pipeline, launch_shape, chunk_items,
-                                          [this](ByteView bytes) { return pinned_holding(bytes); }};
-        if (pipeline.is_for_packets) {
-            cl::run_queues(job, packet_queues_, queues_for(pipeline), route);
-        } else {
-            cl::run_queues(job, chunk_queues_, queues_for(pipeline), route);
-        }
+        const cl::Route route{pipeline, launch_shape, chunk_items,
+                              [this](ByteView bytes) { return pinned_holding(bytes); }};
+        runners_[pipeline.format]->run(job, queues_for(pipeline), route);
     } catch (const WrongAnswer&) {
         health_->has_lied = true;
         failure = std::current_exception();
@@ -226,7 +206,7 @@ const cl::Shape& OpenClBackend::open() {
 }
 
 double OpenClBackend::measure(const cl::Shape& shape) {
-    std::unique_ptr<cl::ChunkQueue> queue = chunk_queues_.take();
+    std::unique_ptr<cl::ChunkQueue> queue = column_runner_.queues().take();
     double best = 0;
     // The first run includes the build, and the host may be too busy to time any one of the others well.
     for (int run = 0; run < 12; run++) {
@@ -235,7 +215,7 @@ double OpenClBackend::measure(const cl::Shape& shape) {
         queue->run_probe(kernels::field_speed, shape);
         best = std::max(best, 1 / Seconds(Clock::now() - start).count());
     }
-    chunk_queues_.give_back(std::move(queue));
+    column_runner_.queues().give_back(std::move(queue));
     return best;
 }
 

@@ -2,8 +2,7 @@
 
 #include "host/backends/backend.h"
 #include "host/core/settings.h"
-#include "host/opencl/packet_queue.h"
-#include "host/opencl/queue_pool.h"
+#include "host/opencl/runners.h"
 #include "host/threads/thread_pool.h"
 
 namespace clhsm::host {
@@ -40,7 +39,7 @@ private:
 
     std::size_t workers_for(const Pipeline& pipeline) const;
     std::size_t queues_for(const Pipeline& pipeline) const;
-    void watch_keys(const PacketOperation& operation);
+    void watch_keys(KeyRing& ring);
     void call_driver(Seconds patience, std::function<void()> work);
 
     // These call the driver.
@@ -69,8 +68,9 @@ private:
     std::mutex mutex_;
     std::map<std::uintptr_t, std::shared_ptr<cl::PinnedMemory>> pinned_;
     cl::DeviceKeys keys_;
-    cl::QueuePool<cl::ChunkQueue> chunk_queues_;
-    cl::QueuePool<cl::PacketQueue> packet_queues_;
+    cl::ColumnRunner column_runner_;
+    cl::PacketRunner packet_runner_;
+    ByFormat<cl::Runner*> runners_{&column_runner_, &packet_runner_};
     ThreadPool workers_; // last, so that they have stopped before anything else goes
 };
 

@@ -11,7 +11,8 @@ class Operation;
 class Tally;
 
 constexpr std::size_t max_batch_items = std::size_t{1} << 24;
-constexpr std::size_t max_inputs = 4;
+// Of inputs. It sizes the arrays that keep a batch off the heap, and nothing else depends on its value.
+constexpr std::size_t max_columns = 8;
 
 enum class Status : std::uint32_t {
     ok,
@@ -35,7 +36,16 @@ enum class Status : std::uint32_t {
 };
 constexpr std::size_t status_count = 17;
 
-using Inputs = std::array<ByteView, max_inputs>;
+using Inputs = std::array<ByteView, max_columns>;
+
+// For a structured binding.
+template <std::size_t count>
+std::array<ByteView, count> first_inputs(const Inputs& inputs) {
+    static_assert(count <= max_columns);
+    std::array<ByteView, count> first;
+    std::copy_n(inputs.begin(), count, first.begin());
+    return first;
+}
 
 // Item i has the slot from offsets[i] to offsets[i + 1] or, with no offsets, the i-th run of `stride` bytes.
 template <class Byte>
@@ -64,7 +74,7 @@ struct Slots {
 struct InputColumn {
     Slots<const std::uint8_t> slots;
     const std::uint32_t* lengths = nullptr; // with none, every item fills its slot
-    bool is_random = false;                 // the back end draws each item's bytes afresh; one column at most
+    bool is_random = false;                 // the back end draws each item's bytes afresh
 
     static InputColumn repeating(ByteView value) { return {{value, value.size(), nullptr, true}}; }
 
@@ -75,7 +85,7 @@ struct InputColumn {
     }
 };
 
-using InputColumns = std::array<InputColumn, max_inputs>;
+using InputColumns = std::array<InputColumn, max_columns>;
 
 struct OutputColumn {
     Slots<std::uint8_t> slots;

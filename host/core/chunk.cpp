@@ -27,7 +27,8 @@ Status status_of_verdict(std::uint32_t verdict) {
     }
 }
 
-ChunkLayout::ChunkLayout(std::size_t item_limit, const Pipeline& pipeline, std::size_t columns) : items(item_limit) {
+ChunkLayout::ChunkLayout(std::size_t item_limit, const Pipeline& pipeline) : items(item_limit) {
+    const std::size_t columns = pipeline.columns.size();
     const auto next = [&](std::size_t bytes) {
         return Part{std::exchange(block_size, block_size + round_up(bytes, 64)), bytes};
     };
@@ -36,40 +37,47 @@ ChunkLayout::ChunkLayout(std::size_t item_limit, const Pipeline& pipeline, std::
     constexpr std::size_t small_key_size = CLHSM_KEY_WORDS * word;
     output = next(room_for(pipeline.usual_output_size));
     verdicts = next((items + 1) * word); // the last is the kernels' own
-    key = next(std::max(small_key_size, pipeline.bulk.key_size));
+    key = next(std::max(small_key_size, pipeline.key_size));
     places = next(items * (columns + 1) * place_size);
 
-    // Room for three columns of uncompressed points and a coordinate coming back, or for one item of the largest size.
-    const std::size_t small_block_size =
-        round_up(small_key_size + items * (4 * place_size + word) + 3 * room_for(66) + room_for(32), 64) +
-        5 * std::size_t{64};
+    // Room for at least three columns of uncompressed points and a coordinate coming back, or for one item of the
+    // largest size. Most pipelines thus need the same memory.
+    const std::size_t roomy_columns = std::max<std::size_t>(columns, 3);
+    const std::size_t small_block_size = round_up(small_key_size + items * ((roomy_columns + 1) * place_size + word) +
+                                                      roomy_columns * room_for(66) + room_for(32),
+                                                  64) +
+                                         5 * std::size_t{64};
     std::size_t input_size = 0;
     for (std::size_t column = 0; column < columns; column++) {
-        regions.at(column) = {input_size, pipeline.is_bulky() ? room_for(pipeline.bulk.input_sizes.at(column))
+        regions.at(column) = {input_size, pipeline.is_bulky() ? room_for(pipeline.columns[column].usual_size)
                                                               : (small_block_size - block_size) / columns};
         input_size += regions[column].size;
     }
     input = next(input_size);
     if (!pipeline.is_bulky()) block_size = small_block_size;
     scratch_size = word * (round_up(items, CLHSM_ROW_ALIGNMENT) * CLHSM_SCRATCH_ROWS +
-                           round_up(items, CLHSM_TILE_ITEMS) * pipeline.bulk.tile_rows);
+                           round_up(items, CLHSM_TILE_ITEMS) * pipeline.tile_rows);
 }
 
 // Bulky items get twice the bytes, since a GPU needs thousands of them at once.
 std::size_t ChunkLayout::items_for(const Pipeline& pipeline, std::size_t usual) {
     if (!pipeline.is_bulky()) return usual;
-    const std::size_t by_block = usual * 512 / (pipeline.usual_output_size + pipeline.bulk.input_size());
-    return std::clamp(std::min(by_block, usual * 1024 / pipeline.bulk.tile_rows), std::min<std::size_t>(usual, 2),
-                      usual);
+    const std::size_t by_block = usual * 512 / pipeline.usual_item_size();
+    return std::clamp(std::min(by_block, usual * 1024 / pipeline.tile_rows), std::min<std::size_t>(usual, 2), usual);
 }
 
 Chunk::Chunk(const Batch& batch, const ChunkLayout& layout, std::uint8_t* memory, Destinations& destinations)
-    : batch_(batch), layout_(layout), memory_(memory), columns_(batch.operation->input_count()), items_(destinations) {
+    : batch_(batch),
+      layout_(layout),
+      memory_(memory),
+      columns_(batch.operation->columns().size()),
+      items_(destinations),
+      described_(batch.operation->columns()) {
     items_.clear();
     items_.reserve(std::min(layout.items, batch.count + 1));
     const Secret key = batch.operation->kernel_key();
     if (key.size() > layout.key.size) throw std::logic_error("a key does not fit its pipeline");
-    has_secret_ = !key.empty() || batch.operation->has_secret_input();
+    has_secret_ = !key.empty() || std::ranges::any_of(described_, &Column::is_secret);
     static_assert(std::endian::native == std::endian::little);
     std::fill_n(std::copy(key.begin(), key.end(), part(layout.key)), layout.key.size - key.size(), 0);
 }
@@ -92,8 +100,10 @@ bool Chunk::fill(Supply& supply, std::size_t most) {
     // A kernel that silently fails to run must not leave the previous chunk's verdicts standing.
     std::fill_n(part(layout_.verdicts), layout_.verdicts.size, 0);
     peak_output_size_ = std::max(peak_output_size_, output_size_);
-    if (batch_.operation->has_secret_input())
-        peak_secret_input_size_ = std::max(peak_secret_input_size_, regions_[0].used);
+    for (std::size_t column = 0; column < columns_; column++) {
+        if (described_[column].is_secret)
+            peak_secret_input_size_ = std::max(peak_secret_input_size_, regions_[column].start + regions_[column].used);
+    }
     return true;
 }
 

@@ -14,8 +14,8 @@ struct ChunkLayout {
     };
 
     ChunkLayout() = default;
-    // Unless the pipeline is bulky, the sizes depend on `item_limit` alone.
-    ChunkLayout(std::size_t item_limit, const Pipeline& pipeline, std::size_t columns);
+    // Unless the pipeline is bulky, the sizes depend on `item_limit` and the number of columns alone.
+    ChunkLayout(std::size_t item_limit, const Pipeline& pipeline);
 
     // Of a pipeline's items, in a chunk that would hold `usual` small ones.
     static std::size_t items_for(const Pipeline& pipeline, std::size_t usual);
@@ -25,7 +25,7 @@ struct ChunkLayout {
     std::size_t scratch_size = 0; // which is no part of the block, as it never leaves a device
     // In this order, so that what comes back from a device lies together, and so does what goes to it.
     Part output, verdicts, key, places, input;
-    std::array<Part, max_inputs> regions{}; // each column's share, counted from the input's start
+    std::array<Part, max_columns> regions{}; // each column's share, counted from the input's start
 };
 
 // Throws DeviceError for anything but a final one.
@@ -107,13 +107,14 @@ private:
     const ChunkLayout& layout_;
     std::uint8_t* memory_;
     std::size_t columns_;
-    std::array<Region, max_inputs> regions_;
+    std::array<Region, max_columns> regions_;
     Destinations& items_;
     Range claimed_;
     std::size_t next_ = 0;
     std::size_t output_size_ = 0;
     std::size_t peak_output_size_ = 0;
     std::size_t peak_secret_input_size_ = 0;
+    std::span<const Column> described_;
     bool has_secret_ = false;
     bool has_decoy_ = false;
 };

@@ -8,17 +8,6 @@ constexpr std::uint8_t untouched = 0xa5;
 
 } // namespace
 
-Example answered(const Operation& operation, std::vector<Bytes> inputs) {
-    Inputs views;
-    std::copy(inputs.begin(), inputs.end(), views.begin());
-    const Admission admission = operation.admit(views);
-    Bytes output(admission.output_size);
-    ByteSpan room = output;
-    const Status status = admission.status == Status::ok ? operation.worker()->process(views, room) : admission.status;
-    output.resize(status == Status::ok ? room.size() : 0);
-    return {std::move(inputs), status, std::move(output)};
-}
-
 ExampleBatch::ExampleBatch(const Operation& operation, std::span<const Example> examples, std::size_t count)
     : examples_(examples), lengths_(count), statuses_(count) {
     for (std::size_t item = 0; item < count; item++) {
@@ -36,7 +25,7 @@ ExampleBatch::ExampleBatch(const Operation& operation, std::span<const Example> 
 
     batch_.operation = &operation;
     batch_.count = count;
-    for (std::size_t column = 0; column < max_inputs; column++)
+    for (std::size_t column = 0; column < max_columns; column++)
         batch_.inputs.at(column).slots = {inputs_.at(column).bytes, 0, inputs_.at(column).offsets.data()};
     batch_.output = {{output_.bytes, 0, output_.offsets.data()}, lengths_.data()};
     batch_.statuses = statuses_.data();

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "host/core/operation.h"
+#include "host/core/examples.h"
 
 #include <string>
 
 namespace clhsm::host {
-
-// With the result that the operation's worker gives.
-Example answered(const Operation& operation, std::vector<Bytes> inputs);
 
 // A batch of items whose results are known. Self-tests use it, and so do the tests.
 class ExampleBatch {
@@ -24,14 +21,14 @@ public:
     std::string first_fault() const;
 
 private:
-    struct Column {
+    struct Buffer {
         Bytes bytes;
         std::vector<std::uint64_t> offsets{0};
     };
 
     std::span<const Example> examples_;
-    std::array<Column, max_inputs> inputs_;
-    Column output_;
+    std::array<Buffer, max_columns> inputs_;
+    Buffer output_;
     std::vector<std::uint32_t> lengths_;
     std::vector<std::uint32_t> statuses_;
     Batch batch_;

@@ -4,6 +4,7 @@
 #include "opencl/base/packet_contract.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -24,21 +25,30 @@ using NativeFunction = void(const std::uint32_t* places, const std::uint8_t* inp
 using PacketFunction = void(std::uint8_t* memory, const std::uint32_t* keys, const PacketOrder* orders,
                             std::uint32_t count, std::uint32_t sharers, std::uint32_t variant);
 
-// It has one of the two functions.
-struct NativeBuild {
+// What the host's kernels are compiled for.
+struct NativeTarget {
     InstructionSet instructions{};
     FieldForm form{};
+};
+
+// It has one of the two functions.
+struct NativeBuild {
+    NativeTarget target{};
     unsigned lanes = 0;
     NativeFunction* function = nullptr;
     PacketFunction* on_packets = nullptr;
 };
 
-// cmake/Kernels.cmake generates these. Every kernel of a kind lists the same native builds, the fastest first. A
-// lattice kernel has one for each of those, with lanes of its own.
+// cmake/Kernels.cmake generates these.
 struct Kernel {
     const char* name;
     const char* source;
-    std::span<const NativeBuild> native;
+    std::span<const NativeBuild> native; // the fastest first
+
+    // A kernel with no field may have one build for both forms. Throws if it has none for the instructions.
+    const NativeBuild& build_for(NativeTarget target) const;
+    // What follows `#define NAME` in its source, if it has that. opencl/base/stage.h lists the names.
+    std::optional<std::string_view> declared(std::string_view macro) const;
 };
 
 } // namespace clhsm::host

@@ -1,9 +1,7 @@
 // What a back end needs to know to run an operation. An Operation holds its key and parameters.
 #pragma once
 
-#include "host/core/batch.h"
-#include "host/core/kernel.h"
-#include "host/threads/clock.h"
+#include "host/core/pipeline.h"
 
 #include <memory>
 
@@ -11,6 +9,7 @@ namespace clhsm::host {
 
 // No input of an operation that has kernels is longer than this, and no output is.
 constexpr std::size_t max_item_bytes = 65536;
+constexpr std::size_t max_suci_plaintext = 4096; // under any scheme
 
 // Computes items one after another on one thread, with OpenSSL where it has the algorithm.
 class Worker {
@@ -26,27 +25,33 @@ struct Admission {
     std::size_t output_size = 0;
 };
 
-struct Pipeline;
-
 class Operation {
 public:
     virtual ~Operation() = default;
 
-    virtual std::size_t input_count() const { return 1; }
+    // Null if the operation has no kernels.
+    virtual const Pipeline* pipeline() const { return nullptr; }
+    // An operation that may have no pipeline must give these itself.
+    virtual std::span<const Column> columns() const {
+        const Pipeline* own = pipeline();
+        return own != nullptr ? own->columns : public_columns<1>;
+    }
+    virtual ChunkFormat format() const { return ChunkFormat::columns; }
+
     // Judges an item by its shape alone. All back ends share this, so they refuse the same items the same way.
     virtual Admission admit(const Inputs& inputs) const = 0;
     // False if a result may be shorter than admission says.
     virtual bool has_exact_size() const { return true; }
     virtual std::shared_ptr<Worker> worker() const = 0;
 
-    // Null if the operation has no kernels.
-    virtual const Pipeline* pipeline() const { return nullptr; }
     // The private key as the kernels take it, least significant byte first. Empty if there is no secret to wipe.
     virtual Secret kernel_key() const { return {}; }
-    // Whether copies of the first input must be wiped too.
-    virtual bool has_secret_input() const { return false; }
-    // Operations with the same pipeline and the same identity can do each other's items. Null if none can.
+
+    // What it shares with the operations whose items it can do, such as a key. Null if there are none, or if
+    // it has no pipeline.
     virtual const void* identity() const { return nullptr; }
+    // For one with the same pipeline and identity: whether the two agree in all that those leave open.
+    virtual bool has_same_parameters(const Operation& /*other*/) const { return true; }
 
     // The work in one of the batch's items, where one of the pipeline's usual items has 1.
     virtual double weight(const Batch& /*batch*/) const { return 1; }
@@ -56,54 +61,11 @@ public:
     virtual bool works_in_place(const Batch& /*batch*/) const { return false; }
 };
 
-struct Stage {
-    const Kernel* kernel = nullptr;
-    bool shares_inversion = false; // a worker takes many groups of items
-    std::uint32_t variant = 0;
-    // It runs again, with the stages after it, while any item is pending. Its lanes are slots, and not items.
-    bool repeats = false;
-};
-
-// FIPS 204 appendix C lets signing give up after 814 attempts, which it needs with a chance of 2^-256.
-constexpr std::size_t most_rounds = 814;
-
-// An item with the result that it must give.
-struct Example {
-    std::vector<Bytes> inputs;
-    Status status = Status::ok;
-    Bytes output{};
-};
-
-struct KnownAnswers {
-    std::unique_ptr<Operation> operation;
-    std::vector<Example> examples;
-};
-
-// The needs of a pipeline whose items have kilobytes.
-struct Bulk {
-    std::size_t tile_rows = 0; // words of scratch for each item
-    std::size_t key_size = 0;
-    std::array<std::size_t, max_inputs> input_sizes{}; // of a usual item
-
-    std::size_t input_size() const { return input_sizes[0] + input_sizes[1] + input_sizes[2] + input_sizes[3]; }
-};
-
-// The kernels of an operation, whatever its key. There is one constant of this type for each.
-struct Pipeline {
-    std::string_view name{};
-    std::span<const Stage> stages{};
-    KnownAnswers (*known_answers)() = nullptr;
-    Seconds openssl_time{50e-6}; // for one item, roughly
-    std::span<const std::uint32_t> (*table)() = nullptr;
-    std::size_t usual_output_size = 32; // a user name, or a coordinate
-    Seconds packing_time{100e-9};       // that the host spends on an item that a device does
-    // A processor has instructions for this that the kernels cannot match, and an item takes it a microsecond.
-    bool is_symmetric = false;
-    bool is_for_packets = false; // its operation is a PacketOperation
-    Bulk bulk{};
-
-    bool is_bulky() const { return bulk.tile_rows != 0; }
-};
+// Whether their items may go in one batch.
+inline bool can_gather(const Operation& one, const Operation& other) {
+    return one.identity() != nullptr && one.identity() == other.identity() && one.pipeline() == other.pipeline() &&
+           one.has_same_parameters(other);
+}
 
 // So many items of this weight, as a number of usual ones.
 inline std::size_t weighed(std::size_t count, double weight) {

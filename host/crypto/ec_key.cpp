@@ -203,4 +203,15 @@ std::optional<Secret> Agreement::with_weierstrass(ByteView peer) {
     return secret;
 }
 
+Secret EcKey::ladder_scalar() const {
+    Secret scalar = private_;
+    if (curve_ == Curve::p256) {
+        std::reverse(scalar.begin(), scalar.end());
+    } else { // RFC 7748 section 5
+        scalar.front() &= 248;
+        scalar.back() = static_cast<std::uint8_t>((scalar.back() & 127) | 64);
+    }
+    return scalar;
+}
+
 } // namespace clhsm::host

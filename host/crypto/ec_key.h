@@ -19,7 +19,9 @@ public:
 
     Curve curve() const { return curve_; }
     ByteView private_value() const { return private_; } // empty, or of the curve's size
-    ByteView public_value() const { return public_; }   // uncompressed
+    // The private value of an X25519 or P-256 key as the kernels take it, least significant byte first.
+    Secret ladder_scalar() const;
+    ByteView public_value() const { return public_; } // uncompressed
     Bytes public_key_info() const override;
     // OpenSSL's memory goes into core dumps, so it gets a lasting copy only of a key that needs one.
     EVP_PKEY* handle() const override;

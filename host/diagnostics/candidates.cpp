@@ -21,8 +21,7 @@ std::shared_ptr<Backend> Candidate::make(const Settings& settings, ThreadPool& p
 std::vector<Tuning> Candidate::builds() const {
     std::vector<Tuning> all;
     if (kind == "native") {
-        for (const std::size_t build : runnable_native_builds())
-            all.push_back({native_build(build).form, native_build(build).lanes});
+        for (const NativeBuild& build : runnable_native_builds()) all.push_back({build.target.form, build.lanes});
     } else if (device) {
         if (device->has_doubles) all.push_back({FieldForm::f64, device->usual_lanes()});
         all.push_back({FieldForm::i32, device->usual_lanes()});

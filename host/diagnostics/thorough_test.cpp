@@ -2,7 +2,6 @@
 
 #include "host/backends/opencl_backend.h"
 #include "host/core/example_batch.h"
-#include "host/diagnostics/fresh_examples.h"
 #include "host/error.h"
 
 #include <set>
@@ -17,7 +16,7 @@ TestResult test_thoroughly(Backend& backend, const Pipeline& pipeline) {
     if (const auto* device = dynamic_cast<const OpenClBackend*>(&backend))
         sizes.insert({device->chunk_items() + 1, 2 * device->items_under_way(pipeline) + 1});
     // An odd number of distinct items, so that a result in the wrong place shows.
-    const KnownAnswers fresh = fresh_examples(pipeline, 509);
+    const KnownAnswers fresh = pipeline.fresh_examples(509);
     try {
         for (const std::size_t size : sizes) {
             const ExampleBatch batch(*fresh.operation, fresh.examples, size);

@@ -1,6 +1,5 @@
 #include "host/lattice/examples.h"
 
-#include "host/core/example_batch.h"
 #include "host/crypto/hash.h"
 #include "host/error.h"
 #include "host/lattice/kem_suci.h"
@@ -57,14 +56,21 @@ KnownAnswers lattice_examples(const LatticePipeline& pipeline, std::size_t count
     }
     for (std::size_t number = 1; number <= count; number++) {
         std::vector<Bytes> inputs = good_inputs(pipeline, key, number, bytes);
-        if (number % 2 == 0 && !answers.operation->has_secret_input())
+        if (number % 2 == 0 && !pipeline.columns[0].is_secret)
             inputs[0][number == 2 ? inputs[0].size() - 1 : number * 101 % inputs[0].size()] ^= 1;
         answers.examples.push_back(answered(*answers.operation, std::move(inputs)));
     }
     return answers;
 }
 
-KnownAnswers lattice_known_answers(const LatticePipeline& pipeline) {
+KnownAnswers fresh_lattice_examples(const Pipeline& self, std::size_t count, Keys keys) {
+    return lattice_examples(
+        static_cast<const LatticePipeline&>(self), count,
+        [&](std::size_t number, std::size_t size) { return example_key(number == 0 ? keys : Keys::random, size); });
+}
+
+KnownAnswers lattice_known_answers(const Pipeline& self) {
+    const auto& pipeline = static_cast<const LatticePipeline&>(self);
     KnownAnswers answers = lattice_examples(pipeline, 5, [](std::size_t number, std::size_t size) {
         Bytes counting(size);
         for (std::size_t i = 0; i < size; i++) counting[i] = static_cast<std::uint8_t>(37 * number + i);

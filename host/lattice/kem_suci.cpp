@@ -3,7 +3,6 @@
 #include "host/crypto/aes_ctr.h"
 #include "host/crypto/mac.h"
 #include "host/lattice/lone_item.h"
-#include "host/operations/ecies.h"
 
 namespace clhsm::host {
 namespace {

@@ -32,7 +32,10 @@ public:
 
     explicit KemSuciEncrypt(PostQuantumKey::Pointer key) : key_(std::move(key)) {}
 
-    std::size_t input_count() const override { return 2; }
+    std::span<const Column> columns() const override {
+        static constexpr std::array<Column, 2> both{{{.is_secret = true}, {true, random_size}}};
+        return both;
+    }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
 

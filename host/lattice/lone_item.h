@@ -21,7 +21,7 @@ public:
 
 private:
     const Pipeline& pipeline_;
-    std::size_t build_;
+    NativeTarget target_;
     std::size_t size_;
     Handle<std::uint32_t, std::free> scratch_;
 };

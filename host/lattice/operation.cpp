@@ -34,8 +34,8 @@ LatticeOperation::LatticeOperation(const ParameterSet& set)
 
 Admission LatticeOperation::admit(const Inputs& inputs) const {
     const std::size_t longest = reach_ == Reach::batches ? max_item_bytes : max_held_size;
-    if (input_count() == 3 && std::max(inputs[1].size(), inputs[2].size()) > longest) return {Status::bad_length};
-    if (inputs[0].size() == pipeline_.bulk.input_sizes[0]) return {Status::ok, pipeline_.usual_output_size};
+    if (std::max(inputs[1].size(), inputs[2].size()) > longest) return {Status::bad_length};
+    if (inputs[0].size() == pipeline_.columns[0].usual_size) return {Status::ok, pipeline_.usual_output_size};
     return {job_ == LatticeJob::verify ? Status::bad_signature_length : Status::bad_length};
 }
 
@@ -45,7 +45,7 @@ std::shared_ptr<Worker> LatticeOperation::worker() const {
 
 Secret LatticeOperation::kernel_key() const {
     const ByteView all = key_ ? key_->expanded() : ByteView();
-    return to_secret(all.first(std::min(all.size(), pipeline_.bulk.key_size)));
+    return to_secret(all.first(std::min(all.size(), pipeline_.key_size)));
 }
 
 } // namespace clhsm::host

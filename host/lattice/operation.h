@@ -16,14 +16,12 @@ public:
     // Generates keys.
     explicit LatticeOperation(const ParameterSet& set);
 
-    std::size_t input_count() const override { return set_.signs() && key_ ? 3 : 1; }
+    std::span<const Column> columns() const override { return pipeline_.columns; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override { return reach_ == Reach::batches ? &pipeline_ : nullptr; }
     Secret kernel_key() const override;
-    bool has_secret_input() const override { return job_ != LatticeJob::decapsulate && job_ != LatticeJob::verify; }
-    // Gathering would copy the place of a random input, and not draw it.
-    const void* identity() const override { return has_secret_input() || pipeline() == nullptr ? nullptr : key_.get(); }
+    const void* identity() const override { return pipeline() != nullptr ? key_.get() : nullptr; }
 
 private:
     LatticeJob job_;

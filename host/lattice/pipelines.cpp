@@ -13,11 +13,16 @@ namespace {
 
 using namespace kernels;
 
-template <std::size_t... indexes>
-constexpr auto makers_for(std::index_sequence<indexes...> /*all*/) {
-    return std::array{+[] { return lattice_known_answers(lattice_pipelines()[indexes]); }...};
-}
-constexpr auto makers = makers_for(std::make_index_sequence<20>());
+// What its items need beyond their stages.
+struct Needs {
+    std::size_t tile_rows;
+    std::size_t key_size;
+    std::vector<Column> columns;
+};
+
+Column public_input(std::size_t size) { return {.usual_size = size}; }
+Column secret_input(std::size_t size) { return {.is_secret = true, .usual_size = size}; }
+constexpr Column random_input{.is_secret = true, .random_size = 32, .usual_size = 32};
 
 class LatticeTable {
 public:
@@ -61,30 +66,32 @@ private:
     }
 
     void add(const ParameterSet& set, LatticeJob job, std::string name, double seconds, std::vector<Stage> stages,
-             std::size_t output_size, Bulk bulk) {
+             std::size_t output_size, Needs needs) {
+        Pipeline pipeline{.name = names_.emplace_back(std::move(name)),
+                          .stages = stages_.emplace_back(std::move(stages)),
+                          .columns = columns_.emplace_back(std::move(needs.columns)),
+                          .usual_output_size = output_size,
+                          .key_size = needs.key_size,
+                          .public_key_size = job == LatticeJob::verify ? Pipeline::whole_key : 0,
+                          .tile_rows = needs.tile_rows,
+                          .table = set.signs() ? mldsa_factors : mlkem_factors,
+                          .costs = {.openssl_time = Seconds(seconds)},
+                          .known = lattice_known_answers,
+                          .fresh = fresh_lattice_examples};
         // Its items' bytes are copied at about two gigabytes a second.
-        const Seconds feeding(100e-9 + 0.5e-9 * static_cast<double>(output_size + bulk.input_size()));
-        pipelines.push_back({{.name = names_.emplace_back(std::move(name)),
-                              .stages = stages_.emplace_back(std::move(stages)),
-                              .known_answers = makers.at(pipelines.size()),
-                              .openssl_time = Seconds(seconds),
-                              .table = set.signs() ? mldsa_factors : mlkem_factors,
-                              .usual_output_size = output_size,
-                              .packing_time = feeding,
-                              .bulk = bulk},
-                             &set,
-                             job});
+        pipeline.costs.packing_time += Seconds(0.5e-9 * static_cast<double>(pipeline.usual_item_size()));
+        pipelines.push_back({pipeline, &set, job});
     }
 
     void add_kem(const ParameterSet& set) {
         const double time = 10e-6 * lattice_of(set).k;
         add(set, LatticeJob::generate, name_for(set, "-keygen"), 1.5 * time,
             staged({&mlkem_seeds, &lattice_matrix, &mlkem_keygen}, set.lattice), set.public_size + set.private_size,
-            {CLHSM_MLKEM_KEYGEN_ROWS, 0, {set.seed_size}});
+            {CLHSM_MLKEM_KEYGEN_ROWS, 0, {secret_input(set.seed_size)}});
         add(set, LatticeJob::encapsulate, name_for(set, "-encaps"), time / 2, staged({&mlkem_encapsulate}, set.lattice),
-            set.result_size + shared_secret_size, {CLHSM_MLKEM_ROWS, key_size(set, 1), {32}});
+            set.result_size + shared_secret_size, {CLHSM_MLKEM_ROWS, key_size(set, 1), {random_input}});
         add(set, LatticeJob::decapsulate, name_for(set, "-decaps"), time, staged({&mlkem_decapsulate}, set.lattice),
-            shared_secret_size, {CLHSM_MLKEM_ROWS, key_size(set, 1), {set.result_size}});
+            shared_secret_size, {CLHSM_MLKEM_ROWS, key_size(set, 1), {public_input(set.result_size)}});
     }
 
     void add_signature(const ParameterSet& set) {
@@ -92,24 +99,27 @@ private:
         const double time = 8e-6 * lattice_of(set).k;
         add(set, LatticeJob::generate, name_for(set, "-keygen"), 4 * time,
             staged({&mldsa_seeds, &mldsa_secrets, &lattice_matrix, &mldsa_keygen}, set.lattice),
-            set.public_size + set.private_size, {CLHSM_MLDSA_KEYGEN_ROWS, 0, {set.seed_size}});
+            set.public_size + set.private_size, {CLHSM_MLDSA_KEYGEN_ROWS, 0, {secret_input(set.seed_size)}});
         std::vector<Stage> signing = staged(
             {&mldsa_message, &mldsa_assign, &mldsa_commit, &mldsa_challenge, &mldsa_respond, &mldsa_emit}, set.lattice);
         for (Stage& stage : std::span(signing).subspan(1)) stage.repeats = true;
         add(set, LatticeJob::sign, name_for(set, "-sign"), 4 * time, std::move(signing), set.result_size,
-            {CLHSM_MLDSA_SIGN_ROWS, key_size(set, 2), {32, 0, usual_message}});
+            {CLHSM_MLDSA_SIGN_ROWS, key_size(set, 2), {random_input, {}, public_input(usual_message)}});
         add(set, LatticeJob::verify, name_for(set, "-verify"), time,
             staged({&mldsa_message, &mldsa_verify}, set.lattice), 0,
-            {CLHSM_MLDSA_VERIFY_ROWS, key_size(set, 0), {set.result_size, 0, usual_message}});
+            {CLHSM_MLDSA_VERIFY_ROWS,
+             key_size(set, 0),
+             {public_input(set.result_size), {}, public_input(usual_message)}});
     }
 
     void add_suci(const ParameterSet& set, const char* name, double seconds, std::vector<Stage> stages) {
         add(set, LatticeJob::open_suci, name, seconds, std::move(stages), 32,
-            {CLHSM_MLKEM_ROWS, key_size(set, 1), {set.result_size + 32 + CLHSM_KEM_SUCI_TAG_BYTES}});
+            {CLHSM_MLKEM_ROWS, key_size(set, 1), {public_input(set.result_size + 32 + CLHSM_KEM_SUCI_TAG_BYTES)}});
     }
 
     std::deque<std::string> names_;
     std::deque<std::vector<Stage>> stages_;
+    std::deque<std::vector<Column>> columns_;
 };
 
 } // namespace

@@ -3,7 +3,7 @@
 #include "host/crypto/hash.h"
 #include "host/error.h"
 #include "host/lattice/key_material.h"
-#include "host/operations/suci.h"
+#include "opencl/base/contract.h"
 #include "support/text.h"
 
 namespace clhsm::host {
@@ -102,7 +102,7 @@ ByteView PostQuantumKey::expanded() const {
         const PostQuantumKey& lattice = parts_.ml_kem ? *parts_.ml_kem : *this;
         expanded_ = expand_lattice_key(lattice.set(), lattice.public_value(), lattice.private_value());
         if (!parts_.x25519 || private_value().empty()) return;
-        const Secret both = join<Secret>({SuciDecrypt(parts_.x25519).kernel_key(), x25519().public_value()});
+        const Secret both = join<Secret>({x25519().ladder_scalar(), x25519().public_value()});
         static_assert(CLHSM_KEY_X25519_SCALAR == 0 && CLHSM_KEY_X25519_POINT == 8);
         std::copy(both.begin(), both.end(), expanded_.begin());
     });

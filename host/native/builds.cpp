@@ -23,26 +23,24 @@ bool is_supported(InstructionSet instructions) {
 
 } // namespace
 
-const NativeBuild& native_build(std::size_t index) { return kernels::field_speed.native[index]; }
-
-std::vector<std::size_t> runnable_native_builds() {
-    std::vector<std::size_t> runnable;
-    for (std::size_t index = 0; index < kernels::field_speed.native.size(); index++) {
-        if (is_supported(native_build(index).instructions)) runnable.push_back(index);
+std::vector<NativeBuild> runnable_native_builds() {
+    std::vector<NativeBuild> runnable;
+    for (const NativeBuild& build : kernels::field_speed.native) {
+        if (is_supported(build.target.instructions)) runnable.push_back(build);
     }
     return runnable;
 }
 
-InstructionSet best_instructions() { return native_build(runnable_native_builds().front()).instructions; }
+InstructionSet best_instructions() { return runnable_native_builds().front().target.instructions; }
 
 std::string host_kernels_name(InstructionSet instructions) {
     constexpr std::array names{"baseline", "AVX2", "AVX-512"};
     return std::string("host kernels (") + names.at(static_cast<std::size_t>(instructions)) + ")";
 }
 
-void run_native_stages(std::span<const Stage> stages, std::size_t build, const NativeArguments& chunk) {
+void run_native_stages(std::span<const Stage> stages, NativeTarget target, const NativeArguments& chunk) {
     const auto run = [&](const Stage& stage) {
-        const NativeBuild& native = stage.kernel->native[build];
+        const NativeBuild& native = stage.kernel->build_for(target);
         const std::uint32_t groups = (chunk.count + native.lanes - 1) / native.lanes;
         native.function(chunk.places, chunk.input, chunk.verdicts, chunk.output, chunk.scratch, chunk.key, chunk.table,
                         chunk.count, chunk.columns, stage.shares_inversion || stage.repeats ? 1 : groups,

@@ -8,9 +8,8 @@
 
 namespace clhsm::host {
 
-// Those that this processor can run, as indexes into a stage's Kernel::native. The fastest is first.
-std::vector<std::size_t> runnable_native_builds();
-const NativeBuild& native_build(std::size_t index);
+// The builds of a kernel with a field that this processor can run. The fastest is first.
+std::vector<NativeBuild> runnable_native_builds();
 InstructionSet best_instructions();
 
 std::string host_kernels_name(InstructionSet instructions);
@@ -28,7 +27,7 @@ struct NativeArguments {
     std::uint32_t columns;
 };
 
-void run_native_stages(std::span<const Stage> stages, std::size_t build, const NativeArguments& chunk);
+void run_native_stages(std::span<const Stage> stages, NativeTarget target, const NativeArguments& chunk);
 
 // Overwrites what kernels have spilled below the caller's frame.
 void wipe_stack();

@@ -19,7 +19,7 @@ std::size_t layout_items(const Batch& batch, std::size_t wanted, std::size_t mos
     if (batch.operation->pipeline()->is_bulky()) return std::min(wanted, most);
     const std::size_t middle = batch.count / 2;
     std::size_t size = 0;
-    for (const InputColumn& input : std::span(batch.inputs).first(batch.operation->input_count())) {
+    for (const InputColumn& input : std::span(batch.inputs).first(batch.operation->columns().size())) {
         ByteView bytes;
         input.slots.find(middle, input.lengths != nullptr ? input.lengths + middle : nullptr, bytes);
         size += bytes.size();
@@ -35,10 +35,10 @@ ChunkQueue::ChunkQueue(cl_context context, cl_device_id device, Programs& progra
       items_(items),
       queue_(create_queue(context, device)),
       launcher_(queue_.get(), device, programs) {
-    make_room({items, Pipeline(), 1});
+    make_room({items, Pipeline()});
 }
 
-// Only a bulky pipeline needs more than it starts with.
+// Only a pipeline that is bulky, or has many columns, needs more than it starts with.
 void ChunkQueue::make_room(const ChunkLayout& layout) {
     if (!staging_ || staging_->bytes().size() < layout.block_size)
         staging_ = std::make_unique<PinnedMemory>(context_, queue_.get(), layout.block_size);
@@ -79,13 +79,13 @@ bool ChunkQueue::pack(Job& job, const Route& route, std::vector<Transfer>& input
         if (access.supply.expected() >= long_batch_chunks * items && !route.pipeline.is_bulky())
             items = divide_up(items, 2);
         layout_ = {layout_items(access.batch, route.chunk_items + 1, ChunkLayout::items_for(route.pipeline, items_)),
-                   route.pipeline, access.batch.operation->input_count()};
+                   route.pipeline};
         chunk_.emplace(access.batch, layout_, staging_->bytes().data(), destinations_);
     }
     Chunk& chunk = *chunk_;
     if (!chunk.fill(access.supply, items)) return false;
 
-    std::array<Chunk::Piece, max_inputs> pieces{};
+    std::array<Chunk::Piece, max_columns> pieces{};
     for (std::size_t column = 0; column < chunk.columns(); column++) {
         Chunk::Piece& piece = pieces.at(column) = chunk.input_in_place(column);
         sources_.at(column) = piece.bytes.empty() ? nullptr : route.pinned(piece.bytes);
@@ -106,8 +106,7 @@ bool ChunkQueue::submit(Job& job, const Route& route) {
     bool is_last = false;
     sources_ = {};
     route_ = &route;
-    if (!chunk_ && route.pipeline.is_bulky())
-        make_room({ChunkLayout::items_for(route.pipeline, items_), route.pipeline, max_inputs});
+    if (!chunk_) make_room({ChunkLayout::items_for(route.pipeline, items_), route.pipeline});
     if (!pack(job, route, transfers, is_last)) return false;
 
     const Chunk& chunk = chunk_.value();

@@ -9,17 +9,18 @@
 
 namespace clhsm::host::cl {
 
+// What a queue needs to know of the batch that it runs.
+struct Route {
+    const Pipeline& pipeline;
+    Shape shape;
+    std::size_t chunk_items;
+    // The pinned memory that holds these bytes, if any. They then go to the device without a copy.
+    std::function<std::shared_ptr<PinnedMemory>(ByteView)> pinned;
+};
+
 // A queue with its own buffers, for one chunk at a time. While one queue copies, another computes.
 class ChunkQueue {
 public:
-    struct Route {
-        const Pipeline& pipeline;
-        Shape shape;
-        std::size_t chunk_items;
-        // The pinned memory that holds these bytes, if any. They then go to the device without a copy.
-        std::function<std::shared_ptr<PinnedMemory>(ByteView)> pinned;
-    };
-
     ChunkQueue(cl_context context, cl_device_id device, Programs& programs, std::size_t items);
 
     // Starts on the job's next chunk and returns without waiting. False if there is none.
@@ -65,7 +66,7 @@ private:
     Chunk::Destinations destinations_;
     std::optional<Chunk> chunk_;
     std::optional<SpotCheck> check_;
-    std::array<std::shared_ptr<PinnedMemory>, max_inputs> sources_; // which a hung device may read much later
+    std::array<std::shared_ptr<PinnedMemory>, max_columns> sources_; // which a hung device may read much later
     bool holds_secret_ = false;
     bool is_busy_ = false;
     cl_int wipe_result_ = CL_SUCCESS;

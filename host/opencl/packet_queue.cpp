@@ -27,7 +27,7 @@ const PacketKey& PacketQueue::key_of(const Packet& packet, std::size_t step) con
     return *(is_mac(chunk_.steps()[step].algorithm) ? packet.integrity_key : packet.cipher_key);
 }
 
-bool PacketQueue::submit(Job& job, const ChunkQueue::Route& route) {
+bool PacketQueue::submit(Job& job, const Route& route) {
     ByteView input;
     {
         const Job::Access access = job.access();

@@ -14,7 +14,7 @@ public:
     PacketQueue(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys, std::size_t items);
 
     // As a ChunkQueue's.
-    bool submit(Job& job, const ChunkQueue::Route& route);
+    bool submit(Job& job, const Route& route);
     void collect(Job& job);
     void wipe();
     cl_int end();

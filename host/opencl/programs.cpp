@@ -23,15 +23,6 @@ std::string build_log(cl_program program, cl_device_id device) {
     return printable(trim(log.c_str()).substr(0, 1000));
 }
 
-// opencl/base/stage.h describes it.
-std::string register_option(std::string_view source) {
-    constexpr std::string_view definition = "#define REGISTER_BUDGET ";
-    const std::size_t start = source.find(definition);
-    if (start == std::string_view::npos) return {};
-    source.remove_prefix(start + definition.size());
-    return " -cl-nv-maxrregcount=" + std::string(take_until(source, '\n'));
-}
-
 } // namespace
 
 cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t lanes) {
@@ -46,8 +37,9 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
     // Warnings are off because some drivers print them on the host program's terminal.
     std::string options =
         "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
-    if (device_.takes_register_budget && form == FieldForm::f64 && lanes == 1)
-        options += register_option(kernel.source);
+    const std::optional<std::string_view> budget = kernel.declared("REGISTER_BUDGET");
+    if (budget && device_.takes_register_budget && form == FieldForm::f64 && lanes == 1)
+        options += " -cl-nv-maxrregcount=" + std::string(*budget);
     const std::string identity = device_.identity() + '\n' + options + '\n' + kernel.source;
     Program program;
     if (const auto cached = cache_.load(identity)) program = load(*cached, options);

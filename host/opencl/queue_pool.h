@@ -11,7 +11,9 @@ namespace clhsm::host::cl {
 template <class Kind>
 class QueuePool {
 public:
-    explicit QueuePool(std::function<std::unique_ptr<Kind>()> make) : make_(std::move(make)) {}
+    using Make = std::function<std::unique_ptr<Kind>()>;
+
+    explicit QueuePool(Make make) : make_(std::move(make)) {}
 
     std::unique_ptr<Kind> take() {
         std::unique_lock lock(mutex_);
@@ -30,14 +32,14 @@ public:
     }
 
 private:
-    std::function<std::unique_ptr<Kind>()> make_;
+    Make make_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Kind>> idle_;
 };
 
 // Keeps up to `size` queues busy in turn until the job has nothing left, and then wipes whatever was secret.
 template <class Kind>
-void run_queues(Job& job, QueuePool<Kind>& queues, std::size_t size, const ChunkQueue::Route& route) {
+void run_queues(Job& job, QueuePool<Kind>& queues, std::size_t size, const Route& route) {
     std::vector<std::unique_ptr<Kind>> taken;
     const auto has_more = [&] { return job.access().supply.has_more(); };
     const auto end_all = [&] {

@@ -11,7 +11,7 @@ class AnyCurveVerify final : public Operation {
 public:
     AnyCurveVerify();
 
-    std::size_t input_count() const override { return 4; }
+    std::span<const Column> columns() const override { return public_columns<4>; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
 

@@ -40,7 +40,7 @@ public:
     }
 
     Status process(const Inputs& inputs, ByteSpan& output) override {
-        const auto [own_operator_key, wrapped_key, sqn, data] = inputs;
+        const auto [own_operator_key, wrapped_key, sqn, data] = first_inputs<4>(inputs);
         ByteView operator_key = own_operator_key.empty() ? scheme_.operator_key : own_operator_key;
         std::optional<Secret> unwrapped;
         if (scheme_.items_are_wrapped && !own_operator_key.empty()) {
@@ -112,8 +112,24 @@ Authenticate::Authenticate(AkaScheme scheme) : scheme_(std::move(scheme)) {
     for (const Part& part : parts_of(scheme_)) output_size_ += part.size + (scheme_.is_tagged ? 2 : 0);
 }
 
+// Only a vector is made from a RAND that nobody has seen yet.
+std::span<const Column> Authenticate::columns() const {
+    static constexpr std::array<Column, 4> resynchronising{{{.is_secret = true}}};
+    return scheme_.result == AkaResult::vector ? vector_columns : resynchronising;
+}
+
+// With one pipeline, both make Milenage's untagged vectors.
+bool Authenticate::has_same_parameters(const Operation& other) const {
+    const AkaScheme& theirs = dynamic_cast<const Authenticate&>(other).scheme_;
+    return scheme_.amf == theirs.amf && scheme_.is_derived == theirs.is_derived &&
+           scheme_.items_are_wrapped == theirs.items_are_wrapped &&
+           same_secrets(scheme_.storage_key, theirs.storage_key) &&
+           same_secrets(scheme_.operator_key, theirs.operator_key) &&
+           same_secrets(scheme_.milenage_constants, theirs.milenage_constants);
+}
+
 Admission Authenticate::admit(const Inputs& inputs) const {
-    const auto& [operator_key, key, sqn, data] = inputs;
+    const auto [operator_key, key, sqn, data] = first_inputs<4>(inputs);
     const bool has_operator_key =
         operator_key.empty()
             ? !scheme_.operator_key.empty()

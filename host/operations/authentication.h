@@ -38,19 +38,23 @@ struct AkaScheme {
     std::size_t operator_key_size() const { return tuak_iterations ? 32 : 16; }
 };
 
-// The inputs are the operator key or nothing, the wrapped subscriber key, SQN with or without AMF, and the data.
+// The operator key or nothing, the wrapped subscriber key, SQN with or without AMF, and the data, which starts with
+// RAND.
+constexpr std::array<Column, 4> vector_columns{{{.is_secret = true}, {}, {}, {.random_size = rand_size}}};
+
 class Authenticate final : public Operation {
 public:
     explicit Authenticate(AkaScheme scheme);
 
     const AkaScheme& scheme() const { return scheme_; }
 
-    std::size_t input_count() const override { return 4; }
+    std::span<const Column> columns() const override;
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override;
     Secret kernel_key() const override;
-    bool has_secret_input() const override { return true; }
+    const void* identity() const override { return pipeline(); }
+    bool has_same_parameters(const Operation& other) const override;
 
 private:
     AkaScheme scheme_;

@@ -1,5 +1,6 @@
 #include "host/operations/ecdsa.h"
 
+#include "host/core/examples.h"
 #include "host/crypto/hash.h"
 #include "host/kernels/curves.h"
 #include "host/operations/generator_table.h"
@@ -45,7 +46,8 @@ private:
 };
 
 // RFC 6979 appendix A.2.5, with SHA-256.
-KnownAnswers known_answers(SignedData data) {
+template <SignedData data>
+KnownAnswers known_signatures(const Pipeline& /*self*/) {
     const Bytes key =
         hex("0460fed4ba255a9d31c961eb74c6356d68c049b8923b61fa6ce669622e60f29fb6"
             "7903fe1008b8bc99a41ae9e95628bc64f2f1b20c2d7e9f5177a3c294d4462299");
@@ -69,8 +71,19 @@ KnownAnswers known_answers(SignedData data) {
              {{off_curve, input("test"), of_test}, Status::bad_point}}};
 }
 
-KnownAnswers tabled_answers() {
-    std::vector<Example> examples = known_answers(SignedData::digest).examples;
+template <SignedData kind>
+KnownAnswers fresh_signatures(const Pipeline& /*self*/, std::size_t count, Keys /*keys*/) {
+    return examples_from(std::make_unique<EcdsaVerify>(kind), count, [](std::size_t number) {
+        const auto key = EcKey::generate(Curve::p256);
+        const Bytes data = random_example_bytes(kind == SignedData::digest ? 20 + number % 45 : number % 200);
+        const Bytes digest = kind == SignedData::digest ? data : Hasher(Hash::sha256).update(data).finish();
+        return std::vector{number % 3 == 0 ? to_bytes(key->public_value()) : compress_point(key->public_value()), data,
+                           answered(Sign(SignatureKind::pair, key, signature_size), {digest}).output};
+    });
+}
+
+KnownAnswers tabled_answers(const Pipeline& /*self*/) {
+    std::vector<Example> examples = ecdsa_digest_pipeline.known_answers().examples;
     std::erase_if(examples, [](const Example& example) { return example.status == Status::bad_point; });
     const Bytes table = make_key_table(examples.front().inputs.front());
     for (Example& example : examples) example.inputs.front() = table;
@@ -97,16 +110,27 @@ constexpr std::array<Stage, 5> stages_from(const Kernel& reads_data) {
 constexpr auto digest_stages = stages_from(kernels::ecdsa_digest);
 constexpr auto sha256_stages = stages_from(kernels::ecdsa_sha256);
 
+constexpr Pipeline verifying(Pipeline pipeline) {
+    pipeline.columns = public_columns<3>;
+    pipeline.public_key_size = Pipeline::whole_key;
+    pipeline.table = generator_table;
+    pipeline.costs.openssl_time = Seconds(120e-6);
+    return pipeline;
+}
+
 } // namespace
 
-constexpr Pipeline ecdsa_digest_pipeline{
-    "ecdsa-verify", digest_stages, [] { return known_answers(SignedData::digest); }, Seconds(120e-6), generator_table};
-constexpr Pipeline ecdsa_sha256_pipeline{"ecdsa-sha256-verify", sha256_stages,
-                                         [] { return known_answers(SignedData::sha256_message); }, Seconds(120e-6),
-                                         generator_table};
-
-constexpr Pipeline ecdsa_tabled_pipeline{"ecdsa-tabled-verify", tabled_stages, tabled_answers, Seconds(120e-6),
-                                         generator_table};
+constexpr Pipeline ecdsa_tabled_pipeline =
+    verifying({.name = "ecdsa-tabled-verify", .stages = tabled_stages, .known = tabled_answers});
+constexpr Pipeline ecdsa_digest_pipeline = verifying({.name = "ecdsa-verify",
+                                                      .stages = digest_stages,
+                                                      .with_key_table = &ecdsa_tabled_pipeline,
+                                                      .known = known_signatures<SignedData::digest>,
+                                                      .fresh = fresh_signatures<SignedData::digest>});
+constexpr Pipeline ecdsa_sha256_pipeline = verifying({.name = "ecdsa-sha256-verify",
+                                                      .stages = sha256_stages,
+                                                      .known = known_signatures<SignedData::sha256_message>,
+                                                      .fresh = fresh_signatures<SignedData::sha256_message>});
 
 Admission TabledVerify::admit(const Inputs& inputs) const {
     if (inputs[0].size() != key_table_size) return {Status::bad_point};

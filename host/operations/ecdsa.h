@@ -21,7 +21,6 @@ public:
     explicit EcdsaVerify(SignedData data, std::shared_ptr<const EcKey> usual_key = nullptr)
         : data_(data), usual_key_(std::move(usual_key)) {}
 
-    std::size_t input_count() const override { return 3; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override;
@@ -35,7 +34,6 @@ private:
 // The same on a digest, with what make_key_table gave for the key. No caller's own table ever comes here.
 class TabledVerify final : public Operation {
 public:
-    std::size_t input_count() const override { return 3; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override { return &ecdsa_tabled_pipeline; }

@@ -9,8 +9,6 @@
 
 namespace clhsm::host {
 
-constexpr std::size_t max_suci_plaintext = 4096;
-
 // The defaults are those of TS 33.501 annex C.3.4.
 struct EciesScheme {
     Hash kdf = Hash::sha256;

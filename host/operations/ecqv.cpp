@@ -1,6 +1,7 @@
 #include "host/operations/ecqv.h"
 
-#include "host/crypto/curves.h"
+#include "host/core/examples.h"
+#include "host/crypto/ec_key.h"
 #include "host/kernels/curves.h"
 #include "support/text.h"
 
@@ -36,7 +37,7 @@ private:
 };
 
 // The first is a pseudonym certificate that CAMP's SCMS issued. The others have e = n and e = n + 1.
-KnownAnswers ecqv_answers() {
+KnownAnswers ecqv_answers(const Pipeline& /*self*/) {
     const std::string point = "028ad4c0ecc95ce234750673d5f359b5ab36ab57312f8fac4114e9c86f8d8cdf72";
     const Bytes issuer =
         hex("04d43526739665ce3d4ab90351f4beaab04e465622d829cb8f51fe61a71456b418"
@@ -55,6 +56,16 @@ KnownAnswers ecqv_answers() {
              {{hex(point + most_of_n + "52"), hex("03" + point.substr(2))}, Status::bad_point}}};
 }
 
+KnownAnswers fresh_certificates(const Pipeline& /*self*/, std::size_t count, Keys /*keys*/) {
+    return examples_from(std::make_unique<EcqvReconstruct>(), count, [](std::size_t number) {
+        const auto point = [](bool is_short) {
+            const auto key = EcKey::generate(Curve::p256);
+            return is_short ? compress_point(key->public_value()) : to_bytes(key->public_value());
+        };
+        return std::vector{join({point(number % 3 != 0), random_example_bytes(scalar_size)}), point(number % 5 != 0)};
+    });
+}
+
 constexpr std::array<Stage, 5> ecqv_stages{{
     {&kernels::p256_decode},
     {&kernels::ecqv_scalar},
@@ -65,7 +76,14 @@ constexpr std::array<Stage, 5> ecqv_stages{{
 
 } // namespace
 
-constexpr Pipeline ecqv_pipeline{"ecqv", ecqv_stages, ecqv_answers, Seconds(110e-6), nullptr, whole_point_size};
+constexpr Pipeline ecqv_pipeline{.name = "ecqv",
+                                 .stages = ecqv_stages,
+                                 .columns = public_columns<2>,
+                                 .usual_output_size = whole_point_size,
+                                 .public_key_size = Pipeline::whole_key,
+                                 .costs = {.openssl_time = Seconds(110e-6)},
+                                 .known = ecqv_answers,
+                                 .fresh = fresh_certificates};
 
 Admission EcqvReconstruct::admit(const Inputs& inputs) const {
     const std::optional<std::size_t> point_size = encoded_point_size(Curve::p256, inputs[0]);

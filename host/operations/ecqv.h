@@ -11,7 +11,6 @@ extern const Pipeline ecqv_pipeline;
 // The second is the issuer's key Q. Either point may be compressed. The output is e * P + Q, uncompressed.
 class EcqvReconstruct final : public Operation {
 public:
-    std::size_t input_count() const override { return 2; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override { return &ecqv_pipeline; }

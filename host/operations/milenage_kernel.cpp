@@ -1,6 +1,7 @@
-// What the Milenage kernel needs of the host: its key, and its known answers.
+// What the Milenage kernel needs of the host: its key, and its examples.
 #include "host/operations/milenage_kernel.h"
 
+#include "host/core/examples.h"
 #include "host/crypto/aes_schedule.h"
 #include "host/crypto/cipher.h"
 #include "host/kernels/authentication.h"
@@ -11,7 +12,7 @@ namespace clhsm::host {
 namespace {
 
 // TS 35.207 test set 1, with each way for an item to give its OP.
-KnownAnswers known_answers() {
+KnownAnswers known_vectors(const Pipeline& /*self*/) {
     AkaScheme scheme;
     scheme.storage_key = to_secret(hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"));
     scheme.operator_key = to_secret(hex("cdc202d5123e20f62b6d676ac72cb318"));
@@ -40,17 +41,33 @@ KnownAnswers known_answers() {
     return {std::make_unique<Authenticate>(std::move(scheme)), std::move(examples)};
 }
 
+KnownAnswers fresh_vectors(const Pipeline& /*self*/, std::size_t count, Keys keys) {
+    const AkaScheme scheme{.storage_key = to_secret(example_key(keys, 32)),
+                           .operator_key = to_secret(example_key(keys, 16)),
+                           .items_are_wrapped = true};
+    Blocks storage(BlockCipher::aes, Mode::ecb, Direction::encrypt, scheme.storage_key);
+    const auto wrapped = [&] {
+        return to_bytes(run_key_wrap(storage, Direction::encrypt, true, {}, example_key(keys, 16)).value());
+    };
+    return examples_from(std::make_unique<Authenticate>(scheme), count, [&](std::size_t number) {
+        return std::vector{number % 3 == 0 ? Bytes() : wrapped(), wrapped(),
+                           random_example_bytes(number % 5 == 0 ? 8 : 6), random_example_bytes(rand_size)};
+    });
+}
+
 constexpr std::array<Stage, 1> stages{{{&kernels::milenage}}};
 
 } // namespace
 
-constexpr Pipeline milenage_pipeline{.name = "milenage",
-                                     .stages = stages,
-                                     .known_answers = known_answers,
-                                     .openssl_time = Seconds(1e-6),
-                                     .usual_output_size = 70,
-                                     .packing_time = Seconds(200e-9),
-                                     .is_symmetric = true};
+constexpr Pipeline milenage_pipeline{
+    .name = "milenage",
+    .stages = stages,
+    .columns = vector_columns,
+    .usual_output_size = 70,
+    .public_key_size = 4 * std::size_t{CLHSM_MILENAGE_OP},
+    .costs = {.openssl_time = Seconds(1e-6), .packing_time = Seconds(200e-9), .group_in_items = 12},
+    .known = known_vectors,
+    .fresh = fresh_vectors};
 
 Secret milenage_kernel_key(const AkaScheme& scheme) {
     const std::size_t rounds = scheme.storage_key.size() / 4 + 6;

@@ -12,7 +12,7 @@ public:
     Prehashed(const Operation& inner, Hash hash, std::size_t column)
         : inner_(inner), hash_(hash), column_(column), placeholder_(digest_size(hash)) {}
 
-    std::size_t input_count() const override { return inner_.input_count(); }
+    std::span<const Column> columns() const override { return inner_.columns(); }
 
     Admission admit(const Inputs& inputs) const override {
         if (inputs.at(column_).size() > max_item_bytes) return {Status::bad_length};

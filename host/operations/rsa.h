@@ -32,7 +32,9 @@ public:
     // Whether the modulus has room for the padding.
     bool fits_key() const { return longest_data().has_value(); }
 
-    std::size_t input_count() const override { return scheme_.action == RsaAction::verify ? 2 : 1; }
+    std::span<const Column> columns() const override {
+        return std::span(public_columns<2>).first(scheme_.action == RsaAction::verify ? 2 : 1);
+    }
     bool has_exact_size() const override;
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;

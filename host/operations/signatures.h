@@ -34,7 +34,7 @@ public:
 class Verify final : public SignatureOperation {
 public:
     using SignatureOperation::SignatureOperation;
-    std::size_t input_count() const override { return 2; }
+    std::span<const Column> columns() const override { return public_columns<2>; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
 };

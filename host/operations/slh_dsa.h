@@ -11,7 +11,10 @@ class SlhDsa final : public Operation {
 public:
     SlhDsa(bool signs, PostQuantumKey::Pointer key) : signs_(signs), key_(std::move(key)) {}
 
-    std::size_t input_count() const override { return 3; }
+    std::span<const Column> columns() const override {
+        static constexpr std::array<Column, 3> signing{{{.random_size = 32}}};
+        return signs_ ? signing : public_columns<3>;
+    }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
 

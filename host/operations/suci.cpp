@@ -1,5 +1,6 @@
 #include "host/operations/suci.h"
 
+#include "host/core/examples.h"
 #include "host/kernels/curves.h"
 #include "host/operations/suci_examples.h"
 #include "opencl/base/contract.h"
@@ -21,7 +22,9 @@ constexpr std::array<Stage, 4> profile_b_stages{{
     {&kernels::suci_open},
 }};
 
-KnownAnswers known_answers(Curve curve, const SuciExamples& published) {
+template <Curve curve>
+KnownAnswers known_sucis(const Pipeline& /*self*/) {
+    const SuciExamples& published = curve == Curve::x25519 ? suci_a_examples : suci_b_examples;
     KnownAnswers answers{std::make_unique<SuciDecrypt>(EcKey::from_private(curve, hex(published.private_key))), {}};
     for (std::size_t i = 0; i < published.scheme_outputs.size(); i++) {
         Bytes item = hex(published.scheme_outputs.at(i));
@@ -38,12 +41,27 @@ KnownAnswers known_answers(Curve curve, const SuciExamples& published) {
     return answers;
 }
 
+template <Curve curve>
+KnownAnswers fresh_sucis(const Pipeline& /*self*/, std::size_t count, Keys keys) {
+    const auto key =
+        keys == Keys::random ? EcKey::generate(curve) : EcKey::from_private(curve, example_key(keys, scalar_size));
+    return examples_from(std::make_unique<SuciDecrypt>(key), count, [&](std::size_t number) {
+        return std::vector<Bytes>{answered(EciesEncrypt(key, {}), {random_example_bytes((number + 5) % 200)}).output};
+    });
+}
+
 } // namespace
 
-constexpr Pipeline suci_a_pipeline{"suci-a", profile_a_stages,
-                                   [] { return known_answers(Curve::x25519, suci_a_examples); }};
-constexpr Pipeline suci_b_pipeline{"suci-b", profile_b_stages,
-                                   [] { return known_answers(Curve::p256, suci_b_examples); }, Seconds(100e-6)};
+constexpr Pipeline suci_a_pipeline{.name = "suci-a",
+                                   .stages = profile_a_stages,
+                                   .costs = {.openssl_time = Seconds(50e-6)},
+                                   .known = known_sucis<Curve::x25519>,
+                                   .fresh = fresh_sucis<Curve::x25519>};
+constexpr Pipeline suci_b_pipeline{.name = "suci-b",
+                                   .stages = profile_b_stages,
+                                   .costs = {.openssl_time = Seconds(100e-6)},
+                                   .known = known_sucis<Curve::p256>,
+                                   .fresh = fresh_sucis<Curve::p256>};
 
 // The general rule would be half of what the host spends on an item, so the usual SUCI is let in at once.
 Admission SuciDecrypt::admit(const Inputs& inputs) const {
@@ -60,15 +78,6 @@ const Pipeline* SuciDecrypt::pipeline() const {
     return key().curve() == Curve::x25519 ? &suci_a_pipeline : &suci_b_pipeline;
 }
 
-Secret SuciDecrypt::kernel_key() const {
-    Secret scalar = to_secret(key().private_value());
-    if (key().curve() == Curve::p256) {
-        std::reverse(scalar.begin(), scalar.end());
-    } else { // RFC 7748 section 5
-        scalar.front() &= 248;
-        scalar.back() = static_cast<std::uint8_t>((scalar.back() & 127) | 64);
-    }
-    return scalar;
-}
+Secret SuciDecrypt::kernel_key() const { return key().ladder_scalar(); }
 
 } // namespace clhsm::host

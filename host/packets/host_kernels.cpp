@@ -11,8 +11,7 @@ namespace clhsm::host {
 namespace {
 
 PacketFunction* function_of(const Kernel& kernel, InstructionSet instructions) {
-    const auto is_wanted = [&](const NativeBuild& build) { return build.instructions == instructions; };
-    return std::find_if(kernel.native.begin(), kernel.native.end(), is_wanted)->on_packets;
+    return kernel.build_for({instructions, FieldForm::i32}).on_packets;
 }
 
 // The kernels read and write past a packet's end, so they work on copies, each of which is its own output too.

@@ -37,7 +37,7 @@ public:
     Status process(const Inputs& inputs, ByteSpan& output) override {
         std::uint32_t status = 0;
         Batch batch{&operation_, 1, {}, {{output, output.size()}}, &status};
-        for (std::size_t column = 0; column < max_inputs; column++)
+        for (std::size_t column = 0; column < max_columns; column++)
             batch.inputs[column] = InputColumn::repeating(inputs[column]);
         WholeSupply all(1);
         host_.run(operation_, batch, all);

@@ -25,8 +25,11 @@ struct PacketParameters {
     std::array<std::uint8_t, 6> reserved{};
 };
 
-// The columns are the data, its PacketParameters and, to verify, the MAC. An item's output may start where its data
-// does.
+constexpr std::size_t usual_data_size = 1500;
+// The data, its PacketParameters and, to verify, the MAC. An item's output may start where its data does.
+constexpr std::array<Column, 3> packet_columns{
+    {{.is_secret = true, .usual_size = usual_data_size}, {.usual_size = sizeof(PacketParameters)}}};
+
 enum class PacketUse : std::uint8_t {
     cipher, // which also deciphers; spare bits are cleared
     sign,
@@ -58,7 +61,10 @@ public:
     // Throws std::invalid_argument if a ring's algorithm does not suit its place.
     PacketOperation(PacketUse use, Keys cipher, Keys integrity);
 
-    std::size_t input_count() const override { return use_ == PacketUse::verify ? 3 : 2; }
+    std::span<const Column> columns() const override {
+        return std::span(packet_columns).first(use_ == PacketUse::verify ? 3 : 2);
+    }
+    ChunkFormat format() const override { return ChunkFormat::packets; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
     const Pipeline* pipeline() const override { return pipeline_; }
@@ -94,10 +100,6 @@ private:
     std::size_t longest_mac_;
     const Pipeline* pipeline_;
 };
-
-inline const PacketOperation* as_packets(const Operation& operation) {
-    return dynamic_cast<const PacketOperation*>(&operation);
-}
 
 // A column of PacketParameters, or of structures with the same layout.
 template <class Parameters>

@@ -1,6 +1,7 @@
 #include "host/packets/packet_host.h"
 
 #include "host/crypto/library.h"
+#include "host/native/builds.h"
 #include "host/packets/host_kernels.h"
 #include "support/text.h"
 
@@ -156,13 +157,18 @@ Status PacketHost::run_one(const PacketOperation& operation, const Packet& packe
     return statuses_[0];
 }
 
-void PacketHosts::run(const PacketOperation& operation, const Batch& batch, Supply& supply, ThreadPool& pool,
-                      std::size_t threads) {
+std::string PacketHosts::means_for(const Operation& operation) {
+    const std::string means = borrow()->describe(dynamic_cast<const PacketOperation&>(operation));
+    return (means == host_kernels_name(means_.instructions) ? "native: " : "openssl: ") + means;
+}
+
+void PacketHosts::run_items(const Batch& batch, Supply& supply, std::size_t threads) {
+    const auto& operation = dynamic_cast<const PacketOperation&>(*batch.operation);
     // Waking a helper takes about as long.
     constexpr Seconds worth_a_thread(50e-6);
-    const Seconds each = operation.pipeline() != nullptr ? operation.pipeline()->openssl_time : Seconds(0.1e-6);
+    const Seconds each = operation.pipeline() != nullptr ? operation.pipeline()->costs.openssl_time : Seconds(0.1e-6);
     const double helpers = each * operation.weight(batch) * static_cast<double>(supply.expected()) / worth_a_thread;
-    pool.run(std::min({threads, static_cast<std::size_t>(helpers) + 1, divide_up(supply.expected(), max_works)}), [&] {
+    pool_.run(std::min({threads, static_cast<std::size_t>(helpers) + 1, divide_up(supply.expected(), max_works)}), [&] {
         const ErrorQueueScope errors;
         borrow()->run(operation, batch, supply);
     });

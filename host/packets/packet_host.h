@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/core/supply.h"
+#include "host/core/host_runner.h"
 #include "host/packets/operation.h"
 #include "host/threads/thread_pool.h"
 #include "support/spares.h"
@@ -48,19 +48,21 @@ private:
 };
 
 // A host back end's way to run packets on several threads. Any number of threads may call it at once.
-class PacketHosts {
+class PacketHosts final : public HostRunner {
 public:
-    explicit PacketHosts(const PacketHost::Means& means) : means_(means) {}
+    PacketHosts(const PacketHost::Means& means, ThreadPool& pool) : means_(means), pool_(pool) {}
 
+    void run_items(const Batch& batch, Supply& supply, std::size_t threads) override;
+    std::string means_for(const Operation& operation) override;
+    bool uses_kernels() const override { return true; }
+
+private:
     std::shared_ptr<PacketHost> borrow() {
         return spares_.borrow<PacketHost>([&] { return std::make_unique<PacketHost>(means_); });
     }
 
-    void run(const PacketOperation& operation, const Batch& batch, Supply& supply, ThreadPool& pool,
-             std::size_t threads);
-
-private:
     PacketHost::Means means_;
+    ThreadPool& pool_;
     Spares spares_;
 };
 

@@ -1,5 +1,6 @@
 #include "host/packets/pipelines.h"
 
+#include "host/core/examples.h"
 #include "host/core/supply.h"
 #include "host/crypto/library.h"
 #include "host/error.h"
@@ -16,6 +17,10 @@ constexpr std::size_t pair_count = cipher_count * (algorithm_count - cipher_coun
 constexpr std::array<Algorithm, 2> pair_at(std::size_t index) {
     return {static_cast<Algorithm>(index % cipher_count), static_cast<Algorithm>(cipher_count + index / cipher_count)};
 }
+
+struct PacketPipeline : Pipeline {
+    std::array<Algorithm, 2> pair{};
+};
 
 // Every ring has the published key under 1, and two more.
 std::unique_ptr<PacketOperation> example_operation(std::array<Algorithm, 2> pair,
@@ -67,7 +72,8 @@ void count_up(ByteSpan bytes) {
 
 // Published answers are short. Longer ones, and those of a pair, come from the host's kernels once those have given
 // them.
-KnownAnswers known_packets(std::array<Algorithm, 2> pair) {
+KnownAnswers known_packets(const Pipeline& self) {
+    const std::array<Algorithm, 2> pair = static_cast<const PacketPipeline&>(self).pair;
     std::vector<Example> examples;
     std::unique_ptr<PacketOperation> operation;
     for (const Algorithm algorithm : pair) {
@@ -93,22 +99,32 @@ KnownAnswers known_packets(std::array<Algorithm, 2> pair) {
     return {std::move(operation), std::move(examples)};
 }
 
+// Items of many lengths. With sparse keys, the data is all zeros too.
+KnownAnswers fresh_packets(const Pipeline& self, std::size_t count, Keys keys) {
+    const auto fill_key = [&](ByteSpan bytes) {
+        keys == Keys::sparse ? wipe(bytes.data(), bytes.size()) : fill_random(bytes);
+    };
+    std::unique_ptr<PacketOperation> operation =
+        example_operation(static_cast<const PacketPipeline&>(self).pair, fill_key);
+    std::vector<Example> examples;
+    for (std::uint32_t number = 0; number < count; number++) {
+        Bytes data(number % 128 == 127 ? 9000 : 1 + number * 37 % 600);
+        fill_key(data);
+        examples.push_back(numbered_example(*operation, number, std::move(data)));
+    }
+    return {std::move(operation), std::move(examples)};
+}
+
 class AllPipelines {
 public:
-    AllPipelines() { describe_all(std::make_index_sequence<pair_count>()); }
+    AllPipelines() {
+        for (std::size_t index = 0; index < pair_count; index++) describe(index);
+    }
 
     const Pipeline& at(std::size_t index) const { return pipelines_.at(index); }
-    std::size_t index_of(const Pipeline& pipeline) const {
-        return static_cast<std::size_t>(&pipeline - pipelines_.data());
-    }
 
 private:
-    template <std::size_t... indexes>
-    void describe_all(std::index_sequence<indexes...> /*all*/) {
-        (describe(indexes, [] { return known_packets(pair_at(indexes)); }), ...);
-    }
-
-    void describe(std::size_t index, KnownAnswers (*known_answers)()) {
+    void describe(std::size_t index) {
         Seconds time{};
         for (const Algorithm algorithm : pair_at(index)) {
             if (is_null(algorithm)) continue;
@@ -116,18 +132,23 @@ private:
             stages_[index].push_back({facts_of(algorithm).kernel});
             time += facts_of(algorithm).host_time;
         }
-        pipelines_[index] = {.name = names_[index],
-                             .stages = stages_[index],
-                             .known_answers = known_answers,
-                             .openssl_time = time,
-                             .packing_time = Seconds(0.4e-6),
-                             .is_symmetric = true,
-                             .is_for_packets = true};
+        pipelines_[index] = {{.name = names_[index],
+                              .stages = stages_[index],
+                              .format = ChunkFormat::packets,
+                              .columns = std::span(packet_columns).first(2),
+                              .usual_output_size = usual_data_size,
+                              .costs = {.openssl_time = time,
+                                        .packing_time = Seconds(0.4e-6),
+                                        .group_in_items = 12,
+                                        .is_bound_by_memory = true},
+                              .known = known_packets,
+                              .fresh = fresh_packets},
+                             pair_at(index)};
     }
 
     std::array<std::string, pair_count> names_;
     std::array<std::vector<Stage>, pair_count> stages_;
-    std::array<Pipeline, pair_count> pipelines_{};
+    std::array<PacketPipeline, pair_count> pipelines_{};
 };
 
 const AllPipelines& every_packet_pipeline() {
@@ -150,19 +171,6 @@ std::vector<const Pipeline*> usual_packet_pipelines() {
     }
     usual.push_back(packet_pipeline(Algorithm::nea3, Algorithm::nia3));
     return usual;
-}
-
-KnownAnswers fresh_packets(const Pipeline& pipeline, std::size_t count, bool is_sparse) {
-    const auto fill_key = [&](ByteSpan bytes) { is_sparse ? wipe(bytes.data(), bytes.size()) : fill_random(bytes); };
-    std::unique_ptr<PacketOperation> operation =
-        example_operation(pair_at(every_packet_pipeline().index_of(pipeline)), fill_key);
-    std::vector<Example> examples;
-    for (std::uint32_t number = 0; number < count; number++) {
-        Bytes data(number % 128 == 127 ? 9000 : 1 + number * 37 % 600);
-        fill_key(data);
-        examples.push_back(numbered_example(*operation, number, std::move(data)));
-    }
-    return {std::move(operation), std::move(examples)};
 }
 
 } // namespace clhsm::host

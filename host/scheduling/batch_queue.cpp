@@ -110,11 +110,14 @@ bool BatchQueue::serve_once(const Kind& kind, std::size_t most) {
     std::size_t items = 0;
     std::unique_lock lock = locked();
     Line& line = lines_.at(kind);
+    const auto fits = [&](const Batch& next) {
+        return items + next.count <= most && can_gather(*taken.front().request.batch.operation, *next.operation);
+    };
     do {
         items += line.waiting.front().request.batch.count;
         waiting_since_.erase(line.waiting.front().number);
         taken.splice(taken.end(), line.waiting, line.waiting.begin());
-    } while (!line.waiting.empty() && items + line.waiting.front().request.batch.count <= most);
+    } while (!line.waiting.empty() && fits(line.waiting.front().request.batch));
     line.items -= items;
     line.running++;
     line.is_posted = false;

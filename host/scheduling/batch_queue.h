@@ -37,7 +37,8 @@ private:
         std::shared_ptr<BackgroundWork> pending;
     };
 
-    // The requests that can go together. A request that can go with none has a line of its own.
+    // The requests that can go together if their parameters agree. A request that can go with none has a line of its
+    // own.
     using Kind = std::tuple<const Pipeline*, const void*, std::uint64_t>;
     struct Line {
         std::list<Entry> waiting; // which moves entries without allocating

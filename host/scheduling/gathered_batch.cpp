@@ -1,20 +1,26 @@
 #include "host/scheduling/gathered_batch.h"
 
+#include "host/crypto/library.h"
+
 namespace clhsm::host {
 
 GatheredBatch::GatheredBatch(std::span<const Batch* const> batches) {
     const Operation& operation = *batches.front()->operation;
-    const std::size_t columns = operation.input_count();
+    const std::size_t columns = operation.columns().size();
     std::size_t count = 0;
-    for (const Batch* batch : batches) count += batch->count;
+    for (const Batch* batch : batches) {
+        if (!can_gather(operation, *batch->operation)) throw std::logic_error("those batches cannot go together");
+        count += batch->count;
+    }
     origins_.reserve(count);
 
     AdmittedItem item;
     for (const Batch* batch : batches) {
+        const std::size_t first = origins_.size();
         for (std::size_t index = 0; index < batch->count; index++) {
             if (!admit_item(*batch, columns, index, item)) continue;
             for (std::size_t column = 0; column < columns; column++) {
-                Column& input = inputs_[column];
+                Buffer& input = inputs_[column];
                 if (origins_.empty())
                     input.bytes.reserve(count * std::min<std::size_t>(item.inputs[column].size(), 128));
                 append(input.bytes, item.inputs[column]);
@@ -22,6 +28,10 @@ GatheredBatch::GatheredBatch(std::span<const Batch* const> batches) {
             }
             origins_.push_back({batch, index, item.output});
             output_.offsets.push_back(output_.offsets.back() + item.output.size());
+        }
+        for (std::size_t column = 0; column < columns; column++) {
+            Buffer& input = inputs_[column];
+            if (batch->inputs[column].is_random) fill_random(ByteSpan(input.bytes).subspan(input.offsets[first]));
         }
     }
     output_.bytes.resize(output_.offsets.back());

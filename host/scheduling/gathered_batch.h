@@ -4,10 +4,11 @@
 
 namespace clhsm::host {
 
-// Copies of the items of several batches, as one. Their operations must be able to do each other's items.
+// Copies of the items of several batches, as one. Each item of a random column gets its own fresh bytes.
 class GatheredBatch {
 public:
     // Settles the items that are refused by their shape. The batches must outlive this.
+    // Throws std::logic_error unless can_gather holds for their operations.
     explicit GatheredBatch(std::span<const Batch* const> batches);
     GatheredBatch(const GatheredBatch&) = delete;
     GatheredBatch& operator=(const GatheredBatch&) = delete;
@@ -23,14 +24,14 @@ private:
         ByteSpan output;
     };
 
-    struct Column {
+    struct Buffer {
         Secret bytes;
         std::vector<std::uint64_t> offsets{0};
     };
 
     std::vector<Origin> origins_;
-    std::array<Column, max_inputs> inputs_;
-    Column output_;
+    std::array<Buffer, max_columns> inputs_;
+    Buffer output_;
     std::vector<std::uint32_t> statuses_;
     Batch batch_;
 };

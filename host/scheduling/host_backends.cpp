@@ -52,15 +52,16 @@ const std::vector<HostBackends::Member*>& HostBackends::fit_for(const Pipeline& 
     if (const auto found = fit_.find(&pipeline); found != fit_.end()) return found->second;
     std::vector<Member*> fit;
     for (Member& member : members_) {
-        // For packets the first uses the kernels itself, wherever a library would not be faster.
-        if (!member.is_allowed || (pipeline.is_for_packets && !fit.empty())) continue;
+        if (!member.is_allowed || (!fit.empty() && fit.back()->backend->uses_kernels_for(pipeline))) continue;
         if (const std::string& fault = member.backend->self_test(pipeline); !fault.empty()) {
             const std::string reason = self_test_failure(member.backend->name(), pipeline, fault);
             if (&member == &openssl() || fit.empty()) throw DeviceError(reason);
             log_(reason);
             continue;
         }
-        member.record->calibrate(*member.backend, pipeline, pipeline.is_symmetric ? 64 : 1, Seconds(0.001));
+        // One quick item would show only the time for setting up.
+        const double items = std::clamp(Seconds(64e-6) / pipeline.costs.openssl_time, 1.0, 64.0);
+        member.record->calibrate(*member.backend, pipeline, static_cast<std::size_t>(items), Seconds(0.001));
         fit.push_back(&member);
     }
     const std::lock_guard lock(mutex_);

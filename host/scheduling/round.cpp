@@ -49,7 +49,7 @@ void erase_results(const Batch& batch, Range range) {
     AdmittedItem item;
     for (std::size_t index = range.begin; index < range.end; index++) {
         if (batch.statuses[index] == batch.codes[static_cast<std::size_t>(Status::ok)] &&
-            admit_item(batch, batch.operation->input_count(), index, item))
+            admit_item(batch, batch.operation->columns().size(), index, item))
             wipe(item.output.data(), item.output.size());
     }
 }

@@ -22,7 +22,7 @@ constexpr Seconds round_on_shared_gpu(0.02);
 constexpr Seconds usual_gathered_batch(0.004);
 
 // Otherwise a core that fed a device would do more by itself, as with AES in counter mode.
-bool is_worth_sending(const Pipeline& pipeline) { return pipeline.openssl_time > pipeline.packing_time; }
+bool is_worth_sending(const Pipeline& pipeline) { return pipeline.costs.openssl_time > pipeline.costs.packing_time; }
 
 Seconds soonest(const BackendChoices& choices, std::size_t count) {
     Seconds best = Seconds::max();
@@ -39,14 +39,14 @@ bool Scheduler::is_for_openssl(const Operation& operation, std::size_t count) co
     const Pipeline* pipeline = operation.pipeline();
     return pipeline == nullptr ||
            (host_.openssl().is_allowed &&
-            (count <= 1 || pipeline->openssl_time * static_cast<double>(count) < least_planned_time));
+            (count <= 1 || pipeline->costs.openssl_time * static_cast<double>(count) < least_planned_time));
 }
 
 // Which of the host's back ends needs the least time on one thread. None for a batch that is worth sharing out.
 HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count) {
     const Pipeline* pipeline = operation.pipeline();
     if (pipeline == nullptr || count == 0 || is_for_openssl(operation, count) ||
-        pipeline->openssl_time * static_cast<double>(count) > longest_thrifty_batch)
+        pipeline->costs.openssl_time * static_cast<double>(count) > longest_thrifty_batch)
         return nullptr;
     HostBackend* best = nullptr;
     // Their estimates are for all threads, so each is asked about that many such batches.
@@ -128,7 +128,7 @@ std::vector<Part> Scheduler::plan(const BackendChoices& choices, const Pipeline&
     for (const BackendChoices::Choice& choice : choices.backends)
         feeding += choice.device ? choice.occupancy.batches() : 0;
     return divide(choices.offers, divide_up(count, rounds),
-                  {threads_, pipeline.packing_time * choices.weight, feeding, pipeline.is_for_packets});
+                  {threads_, pipeline.costs.packing_time * choices.weight, feeding, pipeline.costs.is_bound_by_memory});
 }
 
 void Scheduler::run(const Batch& given) {

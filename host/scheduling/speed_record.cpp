@@ -16,7 +16,7 @@ void time_batches(Backend& backend, const Pipeline& pipeline, std::size_t most, 
                   const std::function<void(std::size_t, Seconds)>& note) {
     const KnownAnswers answers = pipeline.known_answers();
     // More would take much memory, and show nothing new.
-    if (pipeline.is_for_packets) most = std::min<std::size_t>(most, 65536);
+    most = std::min(most, std::size_t{200000000} / std::max<std::size_t>(pipeline.usual_item_size(), 1));
     for (std::size_t count = 1;; count = std::min(most, count * (count < 4096 ? 8 : 4))) {
         ExampleBatch examples(*answers.operation, answers.examples, count);
         Seconds best = Seconds::max();

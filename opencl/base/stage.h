@@ -3,8 +3,13 @@
 // An operation is a sequence of such stages. A stage runs `workers` work-items. Most stages have one worker
 // for each group of LANES items; a stage that shares work among items has fewer.
 //
-// A kernel's file may define REGISTER_BUDGET: the registers that its form on doubles is fastest with. The host passes
-// that to a compiler that can take it.
+// A kernel's file may describe it by defining these. With none, every check for side channels covers it.
+//   REGISTER_BUDGET   the registers that its form on doubles is fastest with, for a compiler that can be told
+//   READS_NO_SECRET   it may branch on all that it reads
+//   SHOWS_REJECTIONS  its time shows what rejection sampling has passed over, and nothing else
+//   PUBLIC_KEY_WORDS  it may branch on so many words at the key's start
+//   READS_SLOT_COUNT  it may branch on the number of slots that are signing, which lies among the verdicts
+//   HOST_ONLY         it prepares keys on the host, and is in no pipeline
 #ifndef CLHSM_BASE_STAGE_H
 #define CLHSM_BASE_STAGE_H
 

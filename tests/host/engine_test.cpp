@@ -1,7 +1,7 @@
 #include "host/engine.h"
 
 #include "host/core/example_batch.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/catalogue.h"
 #include "host/operations/signatures.h"
 #include "host/threads/thread_pool.h"
 #include "tests/support/token.h"

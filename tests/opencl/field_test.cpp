@@ -27,7 +27,7 @@ public:
     const Pipeline* pipeline() const override {
         static constexpr std::array<Stage, 1> stages{{{&kernel}}};
         static constexpr Pipeline only{
-            "extremes", stages, [] {
+            .name = "extremes", .stages = stages, .known = [](const Pipeline& /*self*/) {
                 return KnownAnswers{std::make_unique<Extremes>(), {{{{}}, Status::bad_length}}};
             }};
         return &only;

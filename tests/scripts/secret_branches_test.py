@@ -1,11 +1,14 @@
 """The reader of NVIDIA's machine code, on listings with planted leaks."""
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parents[2] / "scripts"))
-from secret_branches import find_leaks  # noqa: E402
+from secret_branches import choose_kernels, find_leaks, read_kernels  # noqa: E402
+
+KERNELS = read_kernels()
 
 # R8 is a word of the key, and R9 an item's size.
 START = ["LDC.64 R2, c[0x0][0x210]", "IADD3 R4, P0, R2, c[0x0][0x230], RZ", "IMAD.X R5, RZ, RZ, R3, P0",
@@ -16,7 +19,7 @@ START = ["LDC.64 R2, c[0x0][0x210]", "IADD3 R4, P0, R2, c[0x0][0x230], RZ", "IMA
 def leaks(*lines, kernel="suci_open"):
     listing = [line if line.endswith(":") else f"/*{number:04x}*/ {line} ;"
                for number, line in enumerate([*START, *lines, "EXIT"])]
-    return [finding.split()[1] for finding in find_leaks(kernel, "\n".join(listing))]
+    return [finding.split()[1] for finding in find_leaks(KERNELS[kernel], "\n".join(listing))]
 
 
 def exit_on(register):
@@ -57,6 +60,25 @@ class Leaks(unittest.TestCase):
 
     def test_an_unknown_instruction_stops_the_check(self):
         self.assertRaises(ValueError, leaks, "ATOMG.E R0, R8")
+
+
+class Coverage(unittest.TestCase):
+    built = {name for name, kernel in KERNELS.items() if kernel.is_for_device}
+
+    def test_the_kernels_that_hold_keys_are_chosen(self):
+        chosen = choose_kernels(KERNELS, self.built)
+        self.assertLessEqual({"x25519_agree", "milenage", "mldsa_commit", "zuc_mac"}, chosen)
+        self.assertFalse({"ecdsa_multiply", "mldsa_secrets", "kuznyechik_keys"} & chosen)
+
+    def test_a_new_kernel_that_says_nothing_of_itself_must_be_checked(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "newcomer.cl").write_text("STAGE(newcomer) {}\n")
+            kernels = KERNELS | read_kernels(Path(folder))
+        self.assertRaisesRegex(ValueError, "no code for newcomer", choose_kernels, kernels, self.built)
+        self.assertIn("newcomer", choose_kernels(kernels, self.built | {"newcomer"}))
+
+    def test_code_with_no_source_stops_the_check(self):
+        self.assertRaisesRegex(ValueError, "named stranger", choose_kernels, KERNELS, self.built | {"stranger"})
 
 
 if __name__ == "__main__":

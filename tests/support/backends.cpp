@@ -56,10 +56,9 @@ struct Table {
         add(std::make_shared<OpenSslBackend>(Tuning(), pool), {8, 16});
         // For packets the first uses intel-ipsec-mb, if that is here.
         if (make_ipsec_mb()) add(std::make_shared<OpenSslBackend>(Tuning{.uses_ipsec_mb = false}, pool), {8});
-        for (const std::size_t index : runnable_native_builds()) {
-            const NativeBuild& build = native_build(index);
+        for (const NativeBuild& build : runnable_native_builds()) {
             add(std::make_shared<NativeBackend>(
-                    Tuning{.form = build.form, .lanes = build.lanes, .chunk = 48, .threads = 2}, pool),
+                    Tuning{.form = build.target.form, .lanes = build.lanes, .chunk = 48, .threads = 2}, pool),
                 {build.lanes, 2UL * build.lanes, 16, 48, 96});
         }
         for (const cl::Device& device : cl::find_devices()) {

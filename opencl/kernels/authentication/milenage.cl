@@ -3,6 +3,8 @@
 #include "base/stage.h"
 #include "cipher/aes_unwrap.h"
 
+#define PUBLIC_KEY_WORDS 2
+
 INLINE AesBlock block_xor(AesBlock a, AesBlock b) {
     EACH(k, 4) a.word[k] ^= b.word[k];
     return a;

@@ -3,6 +3,7 @@
 #include "curve/p256_generator.h"
 
 #define REGISTER_BUDGET 168
+#define READS_NO_SECRET 1
 
 INLINE Word point_has_x(Point point, Number x) {
     return fe_is_zero(fe_minus(point.x, fe_times(fe_from_number(x), point.z)));

@@ -3,6 +3,8 @@
 #include "curve/ecdsa.h"
 #include "curve/p256_point.h"
 
+#define READS_NO_SECRET 1
+
 enum { TEETH = CLHSM_COMB_TEETH, BLOCKS = CLHSM_COMB_BLOCKS, SPACING = CLHSM_COMB_SPACING };
 
 // An odd k is the sum of +2^i or -2^i for every i below N = BLOCKS * TEETH * SPACING. The signs are the bits of

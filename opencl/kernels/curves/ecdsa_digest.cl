@@ -1,6 +1,8 @@
 // ECDSA on a digest: e is its leftmost 256 bits, or the whole of a shorter one.
 #include "curve/ecdsa.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(ecdsa_digest) {
     const Bytes digest = chunk_input(chunk, COLUMN_DATA);
     Number e;

@@ -3,4 +3,6 @@
 
 #include "field/divide.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(ecdsa_divide) { divide_shared(chunk, 2, CLHSM_VERDICT_BAD_SIGNATURE); }

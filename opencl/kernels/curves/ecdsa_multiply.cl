@@ -4,5 +4,6 @@
 #include "curve/p256_ladder.h"
 
 #define REGISTER_BUDGET 168
+#define READS_NO_SECRET 1
 
 STAGE(ecdsa_multiply) { scratch_store_point(chunk, point_multiply(chunk, scratch_load(chunk, ROW_U2))); }

@@ -2,6 +2,8 @@
 #include "curve/ecdsa.h"
 #include "curve/p256_point.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(ecqv_add) {
     AffinePoint issuer;
     Word format;

@@ -3,6 +3,8 @@
 
 #include "field/divide.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(ecqv_divide) {
     divide_shared(chunk, 2, CLHSM_VERDICT_BAD_POINT);
     ROLLED for (; chunk.group < chunk_groups(chunk); chunk.group += chunk.workers) {

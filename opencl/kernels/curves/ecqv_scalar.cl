@@ -2,6 +2,8 @@
 // drops the last bit.
 #include "curve/ecdsa.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(ecqv_scalar) {
     const Bytes item = chunk_input(chunk, 0);
     const Number e = bytes_number(bytes_slice(item, item.size.all - 32u, (Word)(32u)), 0);

@@ -2,6 +2,8 @@
 #include "base/stage.h"
 #include "field/f25519.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(field_speed) {
     Number seed;
     EACH(k, 8) seed.word[k] = (Word)((chunk.group + k) * 0x9e3779b9u);

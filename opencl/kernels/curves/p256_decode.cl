@@ -1,6 +1,8 @@
 // Decodes and validates the P-256 point that starts each item's first input.
 #include "curve/p256_point.h"
 
+#define READS_NO_SECRET 1
+
 STAGE(p256_decode) {
     AffinePoint point;
     Word format;

@@ -2,6 +2,9 @@
 // of this is public, and its time varies.
 #include "hash/keccak.h"
 
+#define READS_NO_SECRET 1
+#define SHOWS_REJECTIONS 1
+
 STAGE(lattice_matrix) {
     const Set set = chunk_set(chunk);
     const bool is_kem = chunk.variant < CLHSM_MLDSA_44;

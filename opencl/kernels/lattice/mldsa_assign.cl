@@ -1,6 +1,8 @@
 // Starts a round of signing: gives each slot an item and an attempt. How many attempts an item has had is public.
 #include "lattice/mldsa_rows.h"
 
+#define SHOWS_REJECTIONS 1
+
 // An item then fails a round with a chance below 0.1%.
 #define MOST_SLOTS_FOR_ITEM 32u
 

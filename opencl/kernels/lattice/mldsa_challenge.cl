@@ -2,6 +2,8 @@
 #include "lattice/mldsa_challenge.h"
 #include "lattice/mldsa_rows.h"
 
+#define SHOWS_REJECTIONS 1
+
 STAGE(mldsa_challenge) {
     if (is_idle(chunk)) return;
     const Rows tile = chunk_tile(chunk, CLHSM_MLDSA_SIGN_ROWS);

@@ -2,6 +2,8 @@
 #include "lattice/mldsa_ring.h"
 #include "lattice/mldsa_rows.h"
 
+#define READS_SLOT_COUNT 1
+
 STAGE(mldsa_commit) {
     if (is_idle(chunk)) return;
     const Set set = chunk_set(chunk);

@@ -2,6 +2,8 @@
 // attempt's response is read.
 #include "lattice/mldsa_rows.h"
 
+#define SHOWS_REJECTIONS 1
+
 INLINE void write_hints(global uchar *to, Rows hints, uint lane, Set set) {
     uint count = 0;
     LOOP(row, 8 * set.k) {

@@ -3,6 +3,8 @@
 #include "hash/keccak.h"
 #include "lattice/mldsa_rows.h"
 
+#define READS_NO_SECRET 1
+
 typedef struct {
     global const uchar *prefix;
     global const uchar *message;

@@ -3,6 +3,8 @@
 #include "lattice/mldsa_ring.h"
 #include "lattice/mldsa_rows.h"
 
+#define READS_SLOT_COUNT 1
+
 // No coefficient of c * s1 or c * s2 is above 196, so one product holds both. Adds the first to y, if this row has
 // one, and takes the second from w. Returns something negative if z is too large.
 INLINE Word apply_secrets(Rows tile, Set set, uint row, Packer *z) {

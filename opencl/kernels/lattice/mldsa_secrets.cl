@@ -2,6 +2,8 @@
 // are used.
 #include "lattice/mldsa_rows.h"
 
+#define SHOWS_REJECTIONS 1
+
 STAGE(mldsa_secrets) {
     const Set set = chunk_set(chunk);
     const Rows tile = chunk_tile(chunk, CLHSM_MLDSA_KEYGEN_ROWS);

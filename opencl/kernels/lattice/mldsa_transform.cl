@@ -1,6 +1,8 @@
 // Transforms the polynomials of an expanded key that the host has decoded: all but the matrix.
 #include "lattice/mldsa_ring.h"
 
+#define HOST_ONLY 1
+
 STAGE(mldsa_transform) {
     const Set set = chunk_set(chunk);
     const Rows first = &ROW(chunk_tile(chunk, CLHSM_MLDSA_KEYGEN_ROWS), CLHSM_KEY_MATRIX);

@@ -2,6 +2,8 @@
 #include "lattice/mldsa_challenge.h"
 #include "lattice/mldsa_rows.h"
 
+#define READS_NO_SECRET 1
+
 enum {
     VERIFY_SIGNATURE = 0, // without its hints
     VERIFY_HINTS = VERIFY_SIGNATURE + 16 + 7 * 160,

@@ -2,6 +2,8 @@
 // for each key, so that the cipher is written once.
 #include "cipher/kuznyechik.h"
 
+#define HOST_ONLY 1
+
 // One of the 32 blocks.
 INLINE Block kuznyechik_block(const Kuznyechik *state, uint index) {
     Block r = {{0u, 0u, 0u, 0u}};

@@ -1,5 +1,5 @@
 #include "host/cache/saved_tuning.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/catalogue.h"
 #include "tests/support/shell.h"
 
 #include <nlohmann/json.hpp>

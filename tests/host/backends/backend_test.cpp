@@ -2,7 +2,7 @@
 #include "host/core/example_batch.h"
 #include "host/error.h"
 #include "host/kernels/curves.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/catalogue.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
 #include "tests/support/token.h"
@@ -27,7 +27,7 @@ public:
     const Pipeline* pipeline() const override {
         static constexpr std::array<Stage, 2> stages{{{&kernels::x25519_agree}, {&kernels::suci_open}}};
         static constexpr Pipeline broken{
-            "broken", stages, [] {
+            .name = "broken", .stages = stages, .known = [](const Pipeline& /*self*/) {
                 return KnownAnswers{std::make_unique<Miscompiled>(), suci_a_pipeline.known_answers().examples};
             }};
         return &broken;

@@ -2,7 +2,7 @@
 #include "host/core/example_batch.h"
 #include "host/diagnostics/tuner.h"
 #include "host/error.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/catalogue.h"
 #include "host/scheduling/gathering_policy.h"
 #include "host/scheduling/occupancy.h"
 #include "host/scheduling/plan.h"

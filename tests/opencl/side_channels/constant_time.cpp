@@ -3,13 +3,17 @@
 // for each, that the marks reach the result and that the check can fail.
 #include "host/backends/native_backend.h"
 #include "host/core/example_batch.h"
+#include "host/kernels/lattice.h"
+#include "host/kernels/packets.h"
 #include "host/lattice/key_material.h"
 #include "host/lattice/post_quantum_key.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/authentication.h"
+#include "host/operations/suci.h"
 #include "host/packets/host_kernels.h"
 #include "opencl/base/contract.h"
 #include "opencl/lattice/mldsa_layout.h"
 #include "support/text.h"
+#include "tests/opencl/side_channels/coverage.h"
 
 #include <valgrind/memcheck.h>
 
@@ -67,12 +71,12 @@ constexpr auto lattice_publishers = std::to_array<std::pair<std::string_view, Na
 
 class Watched final : public Operation {
 public:
-    Watched(const Operation& real, std::size_t build, NativeFunction* last_stage)
+    Watched(const Operation& real, NativeTarget target, NativeFunction* last_stage)
         : real_(real), pipeline_(*real.pipeline()) {
         const auto add = [&](NativeFunction* function, const Stage& after) {
-            const auto& builds = builds_.emplace_back(build + 1, NativeBuild{{}, {}, 1, function});
-            stages_.push_back({&kernels_.emplace_back(Kernel{"publish", "", builds}), false,
-                               after.kernel->native[build].lanes, after.repeats});
+            const NativeBuild& build = builds_.emplace_back(NativeBuild{target, 1, function});
+            stages_.push_back({&kernels_.emplace_back(Kernel{"publish", "", {&build, 1}}), false,
+                               after.kernel->build_for(target).lanes, after.repeats});
         };
         for (const Stage& stage : pipeline_.stages) {
             stages_.push_back(stage);
@@ -84,35 +88,34 @@ public:
         pipeline_.stages = stages_;
     }
 
-    std::size_t input_count() const override { return real_.input_count(); }
     Admission admit(const Inputs& inputs) const override { return real_.admit(inputs); }
     std::shared_ptr<Worker> worker() const override { return nullptr; }
     const Pipeline* pipeline() const override { return &pipeline_; }
 
     Secret kernel_key() const override {
         Secret key = real_.kernel_key();
-        // Subscribers' keys come out of the storage key, and so are marked too.
-        const std::size_t public_size = real_.pipeline() == &milenage_pipeline ? 4 * CLHSM_MILENAGE_OP : 0;
-        hide(ByteView(key).subspan(public_size));
+        // What a kernel unwraps with it, such as a subscriber's key, is thus marked too.
+        hide(ByteView(key).subspan(std::min(pipeline_.public_key_size, key.size())));
         return key;
     }
 
 private:
     const Operation& real_;
-    std::deque<std::vector<NativeBuild>> builds_;
+    std::deque<NativeBuild> builds_;
     std::deque<Kernel> kernels_;
     std::vector<Stage> stages_;
     Pipeline pipeline_;
 };
 
-unsigned reports_from(const KnownAnswers& answers, std::size_t index, NativeFunction* last_stage) {
-    const NativeBuild& build = native_build(index);
-    const Watched operation(*answers.operation, index, last_stage);
+unsigned reports_from(const KnownAnswers& answers, const NativeBuild& build, NativeFunction* last_stage) {
+    const Watched operation(*answers.operation, build.target, last_stage);
     const ExampleBatch batch(operation, answers.examples, operation.pipeline()->is_bulky() ? 5 : 11);
-    if (answers.operation->has_secret_input()) hide(batch.batch().inputs[0].slots.buffer);
+    for (std::size_t column = 0; column < operation.columns().size(); column++) {
+        if (operation.columns()[column].is_secret) hide(batch.batch().inputs.at(column).slots.buffer);
+    }
     ThreadPool pool;
     const unsigned before = VALGRIND_COUNT_ERRORS;
-    NativeBackend({.form = build.form, .lanes = build.lanes, .threads = 1}, pool).run_untested(batch.batch());
+    NativeBackend({.form = build.target.form, .lanes = build.lanes, .threads = 1}, pool).run_untested(batch.batch());
     if (!batch.first_fault().empty()) throw std::runtime_error(batch.first_fault());
     return VALGRIND_COUNT_ERRORS - before;
 }
@@ -188,7 +191,7 @@ bool has_no_leak(const std::string& what, const std::function<Secret()>& functio
     return report(what, after - before, VALGRIND_COUNT_ERRORS - after);
 }
 
-bool packets_have_no_leak() {
+bool packets_have_no_leak(test::Coverage& coverage) {
     std::vector<std::unique_ptr<PacketImplementation>> implementations;
     implementations.push_back(make_host_kernels(InstructionSet::baseline));
     implementations.push_back(make_host_kernels(best_instructions()));
@@ -199,6 +202,8 @@ bool packets_have_no_leak() {
         for (std::size_t number = 0; number < algorithm_count; number++) {
             const auto algorithm = static_cast<Algorithm>(number);
             if (is_null(algorithm) || !implementation->takes(algorithm, 8)) continue;
+            coverage.add(*facts_of(algorithm).kernel);
+            if (algorithm == Algorithm::kuznyechik) coverage.add(kernels::kuznyechik_keys);
             passed &= has_no_leak(std::string(facts_of(algorithm).name) + " in " + implementation->name(),
                                   [&] { return packets_through(*implementation, algorithm); });
         }
@@ -209,19 +214,20 @@ bool packets_have_no_leak() {
 } // namespace
 
 int main() try {
-    bool passed = packets_have_no_leak();
+    test::Coverage coverage;
+    bool passed = packets_have_no_leak(coverage);
     for (const Pipeline* pipeline : all_pipelines()) {
-        if (pipeline->is_for_packets || pipeline->name.ends_with("verify")) continue;
+        if (pipeline->format != ChunkFormat::columns || !pipeline->has_secrets()) continue;
+        coverage.add(*pipeline);
         const KnownAnswers answers = pipeline->known_answers();
-        if (answers.operation->kernel_key().empty() && !answers.operation->has_secret_input()) continue;
-        for (const std::size_t index : runnable_native_builds()) {
-            const NativeBuild& build = native_build(index);
-            passed &= report(std::string(pipeline->name) + ' ' + Tuning{build.form, build.lanes}.text(),
-                             reports_from(answers, index, publish<false>), reports_from(answers, index, publish<true>));
+        for (const NativeBuild& build : runnable_native_builds()) {
+            passed &= report(std::string(pipeline->name) + ' ' + Tuning{build.target.form, build.lanes}.text(),
+                             reports_from(answers, build, publish<false>), reports_from(answers, build, publish<true>));
         }
     }
     for (const auto& [name, function] : host_functions()) passed &= has_no_leak(name, function);
-    return passed ? 0 : 1;
+    coverage.add(kernels::mldsa_transform); // which expanding an ML-DSA key runs
+    return coverage.is_complete({"READS_NO_SECRET"}) && passed ? 0 : 1;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -5,10 +5,10 @@
 // classes' times, whole and without their slowest tenth and half. A planted leak shows what size of leak it can see.
 #include "host/core/example_batch.h"
 #include "host/diagnostics/candidates.h"
-#include "host/diagnostics/fresh_examples.h"
 #include "host/opencl/runtime.h"
-#include "host/operations/pipelines.h"
+#include "host/operations/suci.h"
 #include "support/text.h"
+#include "tests/opencl/side_channels/coverage.h"
 #include "tests/planted_kernels.h"
 
 #include <cmath>
@@ -25,7 +25,8 @@ using namespace clhsm::host;
 constexpr double threshold = 4.5;
 constexpr std::size_t keys_in_class = 256;
 constexpr std::size_t batch_size = 63;
-constexpr std::size_t packet_example = 14; // 519 bytes, under keys of the class and not the published one
+// Which of the fresh examples is timed. That packet has 519 bytes, under keys of the class and not the published one.
+constexpr ByFormat<std::size_t> timed_example{.columns = 0, .packets = 14};
 
 // The kernels of the batch under way. The device's own clock times them, since the host's threads would add
 // far more noise.
@@ -55,10 +56,9 @@ public:
     Timed(KnownAnswers answers, const Pipeline& pipeline)
         : answers_(std::move(answers)),
           pipeline_(pipeline),
-          batch_(pipeline.is_for_packets ? *answers_.operation : *this,
-                 std::span(answers_.examples).subspan(pipeline.is_for_packets ? packet_example : 0, 1), batch_size) {}
+          batch_(pipeline.format == ChunkFormat::columns ? *this : *answers_.operation,
+                 std::span(answers_.examples).subspan(timed_example[pipeline.format], 1), batch_size) {}
 
-    std::size_t input_count() const override { return answers_.operation->input_count(); }
     Admission admit(const Inputs& inputs) const override { return answers_.operation->admit(inputs); }
     // With no spot check, which would add OpenSSL's time.
     std::shared_ptr<Worker> worker() const override { return nullptr; }
@@ -104,9 +104,9 @@ bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::si
     pipeline.stages = stages;
     std::deque<Timed> prepared; // the classes take turns, so that neither has memory of its own
     for (std::size_t number = 0; number < 2 * keys_in_class; number++)
-        prepared.emplace_back(fresh_examples(real, real.is_for_packets ? packet_example + 1 : 1,
-                                             number % 2 == 0 ? Keys::sparse : Keys::random),
-                              pipeline);
+        prepared.emplace_back(
+            real.fresh_examples(timed_example[real.format] + 1, number % 2 == 0 ? Keys::sparse : Keys::random),
+            pipeline);
     for (Timed& one : prepared) one.microseconds_on(backend);
 
     std::mt19937_64 random(std::random_device{}());
@@ -156,13 +156,18 @@ int main(int argc, char** argv) try {
     const auto backend = find_candidates(argv[1], settings.limits).front().make(settings, pool);
     std::cout << backend->name() << ", " << backend->configuration() << '\n';
     bool has_leak = false;
+    test::Coverage coverage;
     for (const Pipeline* pipeline : all_pipelines()) {
-        // Signing takes as long as its attempts do, and the other lattice keys are public.
-        if (pipeline->is_bulky() && !pipeline->name.ends_with("decaps") && !pipeline->name.starts_with("suci"))
-            continue;
-        if (pipeline->is_for_packets || !pipeline->known_answers().operation->kernel_key().empty())
+        if (!pipeline->has_secrets()) continue;
+        coverage.add(*pipeline);
+        const auto rejects = [](const Stage& stage) { return stage.kernel->declared("SHOWS_REJECTIONS").has_value(); };
+        if (std::ranges::any_of(pipeline->stages, rejects)) {
+            std::cout << pipeline->name << ": not timed, since its time shows its rejection sampling\n";
+        } else {
             has_leak |= shows_leak(*backend, *pipeline, false, batches);
+        }
     }
+    if (!coverage.is_complete({"READS_NO_SECRET", "HOST_ONLY"})) throw std::runtime_error("a kernel was passed over");
     if (!shows_leak(*backend, suci_a_pipeline, true, batches))
         throw std::runtime_error("the planted leak was not seen, so this says little");
     return has_leak ? 1 : 0;

@@ -1,0 +1,23 @@
+#include "host/operations/catalogue.h"
+
+#include "host/kernels/all.h"
+#include "host/lattice/pipelines.h"
+#include "host/operations/authentication.h"
+#include "host/operations/ecdsa.h"
+#include "host/operations/ecqv.h"
+#include "host/operations/suci.h"
+#include "host/packets/pipelines.h"
+
+namespace clhsm::host {
+
+std::vector<const Pipeline*> all_pipelines() {
+    std::vector<const Pipeline*> all{&suci_a_pipeline,       &suci_b_pipeline, &ecdsa_digest_pipeline,
+                                     &ecdsa_sha256_pipeline, &ecqv_pipeline,   &milenage_pipeline};
+    for (const Pipeline* pipeline : usual_packet_pipelines()) all.push_back(pipeline);
+    for (const Pipeline& pipeline : lattice_pipelines()) all.push_back(&pipeline);
+    return all;
+}
+
+std::vector<const Kernel*> all_kernels() { return {kernels::all.begin(), kernels::all.end()}; }
+
+} // namespace clhsm::host
