@@ -9,6 +9,7 @@ add_library(clhsm_bench STATIC
     peers/packet_libraries.cpp
     peers/sodium.cpp
     report/charts.cpp
+    report/figures.cpp
     report/page.cpp
     report/published.cpp
     workloads/ceiling.cpp
@@ -23,8 +24,7 @@ add_library(clhsm_bench STATIC
     workloads/single_calls.cpp
     workloads/suci.cpp
     workloads/v2x.cpp)
-# It has to say that it wants engines before any other file includes OpenSSL.
-set_source_files_properties(peers/packet_libraries.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+clhsm_precompile(clhsm_bench)
 target_link_libraries(clhsm_bench PUBLIC clhsm_reference clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads
     nlohmann_json::nlohmann_json PRIVATE clhsm_host clhsm_ipsec_mb)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/published.json)

@@ -5,6 +5,7 @@ if(NOT TARGET yaml-cpp::yaml-cpp) # before its version 0.8
 endif()
 
 find_library(CSV_LIBRARY csv REQUIRED)
+find_path(DATE_INCLUDE_DIR date/date.h REQUIRED) # used as a header alone
 
 add_library(clhsm_cli_input STATIC
     input/block_reader.cpp
@@ -18,15 +19,20 @@ add_library(clhsm_cli_input STATIC
     key_files/key_container.cpp
     key_files/key_file.cpp
     key_files/object_file.cpp)
+clhsm_precompile(clhsm_cli_input)
+target_include_directories(clhsm_cli_input SYSTEM PRIVATE "${DATE_INCLUDE_DIR}")
 target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp
     "${CSV_LIBRARY}")
 
 add_executable(clhsm
+    access/administrator.cpp
     access/connection.cpp
-    access/home.cpp
-    access/object_session.cpp
-    access/server_files.cpp
+    access/objects.cpp
     access/token_uri.cpp
+    command_line/administration_verbs.cpp
+    command_line/command_line.cpp
+    command_line/key_verbs.cpp
+    command_line/work_verbs.cpp
     commands/audit.cpp
     commands/backup.cpp
     commands/client.cpp
@@ -36,7 +42,6 @@ add_executable(clhsm
     commands/key/import.cpp
     commands/key/new_objects.cpp
     commands/key/objects.cpp
-    commands/member.cpp
     commands/partition.cpp
     commands/pdcp/options.cpp
     commands/pdcp/pdcp.cpp
@@ -54,7 +59,8 @@ add_executable(clhsm
     output/list_filter.cpp
     output/listing.cpp
     output/progress.cpp)
-target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_cli_input clhsm_emulator clhsm_traffic clhsm_trust PkgConfig::PCAP
+clhsm_precompile(clhsm)
+target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_administration clhsm_cli_input clhsm_traffic PkgConfig::PCAP
     CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm clhsm_module)

@@ -46,6 +46,7 @@ add_library(clhsm_road_format STATIC
     rsu/signer.cpp
     rsu/signer_cache.cpp
     rsu/structures.cpp)
+clhsm_precompile(clhsm_road_format)
 target_link_libraries(clhsm_road_format PUBLIC clhsm_headers clhsm_support OpenSSL::Crypto)
 add_library(clhsm_traffic STATIC traffic/test_pki.cpp traffic/traffic.cpp)
 target_link_libraries(clhsm_traffic PUBLIC clhsm_road_format Threads::Threads)
@@ -59,6 +60,7 @@ clhsm_add_client(rsu "Verifies and signs IEEE 1609.2 messages through a Cryptoki
     rsu/stream.cpp
     rsu/trust.cpp
     rsu/verifier.cpp)
+clhsm_precompile(clhsm-rsu)
 target_link_libraries(clhsm-rsu PRIVATE clhsm_road_format)
 
 add_library(clhsm-open5gs MODULE open5gs/shim.c)

@@ -1,4 +1,4 @@
-/* The header that programs for a Luna include, made of clhsm's own. docs/luna.md says how to build with it. */
+/* The header that programs for a Luna include, made of clhsm's own. docs/guides/luna.md says how to build with it. */
 #ifndef CLHSM_CRYPTOKI_V2_H
 #define CLHSM_CRYPTOKI_V2_H
 

@@ -5,7 +5,7 @@ add_library(clhsm_emulator STATIC
     administration/partitions.cpp
     audit/log.cpp
     calls/completion_queue.cpp
-    calls/origin.cpp
+    calls/key_use.cpp
     calls/submission.cpp
     calls/task.cpp
     hsm.cpp
@@ -15,7 +15,8 @@ add_library(clhsm_emulator STATIC
     mechanisms/digests.cpp
     mechanisms/ecies.cpp
     mechanisms/generation.cpp
-    mechanisms/key_use.cpp
+    mechanisms/given_mechanism.cpp
+    mechanisms/key_checks.cpp
     mechanisms/mechanism.cpp
     mechanisms/packets.cpp
     mechanisms/parameters.cpp
@@ -33,17 +34,19 @@ add_library(clhsm_emulator STATIC
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp
+    partition/failover.cpp
+    partition/key_duties.cpp
     partition/meter.cpp
-    partition/partition_access.cpp
-    partition/partition_duties.cpp
-    partition/partition_failover.cpp
-    partition/partition_objects.cpp
-    partition/partition_store.cpp
+    partition/objects.cpp
+    partition/partition.cpp
+    partition/shared_objects.cpp
+    partition/view.cpp
     replication/history.cpp
     replication/mirror.cpp
     secrecy/duties.cpp
     secrecy/rules.cpp
     sessions/key_making.cpp
+    sessions/local_operation.cpp
     sessions/session.cpp
     settings/configuration.cpp
     store/backup_file.cpp
@@ -58,6 +61,7 @@ add_library(clhsm_emulator STATIC
     store/seal.cpp
     store/store.cpp
     store/ticket.cpp)
+clhsm_precompile(clhsm_emulator)
 # Used as headers alone, so that the module needs no more libraries where it runs.
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 target_include_directories(clhsm_emulator SYSTEM PRIVATE "${TOMLPLUSPLUS_INCLUDE_DIR}")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/partition/meter.h"
+#include "emulator/partition/shared_objects.h"
 #include "emulator/store/recent_pins.h"
 #include "host/engine.h"
 
@@ -25,12 +26,24 @@ public:
         return meters_[slot];
     }
 
+    std::shared_ptr<SharedObjects> objects_shown_by(const Login& login) {
+        const std::lock_guard lock(mutex_);
+        std::erase_if(objects_, [](const std::weak_ptr<SharedObjects>& one) { return one.expired(); });
+        for (const std::weak_ptr<SharedObjects>& one : objects_) {
+            if (std::shared_ptr<SharedObjects> shared = one.lock(); shared && shared->is_shown_by(login)) return shared;
+        }
+        auto made = std::make_shared<SharedObjects>(login);
+        objects_.push_back(made);
+        return made;
+    }
+
 private:
     host::Engine engine_;
     Store store_;
     std::unique_ptr<RecentPins> recent_pins_;
     std::mutex mutex_;
     std::map<CK_SLOT_ID, Meter> meters_;
+    std::vector<std::weak_ptr<SharedObjects>> objects_;
 };
 
 } // namespace clhsm::emulator

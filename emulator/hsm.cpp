@@ -31,6 +31,7 @@ void Hsm::offer_counts() {
 std::vector<Partition*> Hsm::known_partitions() {
     std::vector<Partition*> known;
     const std::lock_guard lock(mutex_);
+    known.reserve(partitions_.size());
     for (const auto& entry : partitions_) known.push_back(entry.second.get());
     return known;
 }
@@ -136,15 +137,15 @@ void Hsm::close_sessions(CK_SLOT_ID slot) {
     for (const auto& open : sessions_of(partition(slot))) try_close(open->caller().session);
 }
 
-void Hsm::logout(Partition& partition) {
-    partition.logout();
+void Hsm::logout(Partition& partition, const Dialect& dialect) {
+    partition.logout(dialect);
     for (const auto& open : sessions_of(partition)) open->forget_keys();
 }
 
 std::size_t Hsm::session_bytes() {
     const std::lock_guard lock(mutex_);
     std::size_t sum = 0;
-    for (const auto& entry : partitions_) sum += entry.second->session_bytes();
+    for (const auto& entry : partitions_) sum += entry.second->view().read()->objects.session_bytes();
     return sum;
 }
 

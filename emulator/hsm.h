@@ -41,7 +41,7 @@ public:
     void close_session(CK_SESSION_HANDLE handle);
     void close_sessions(CK_SLOT_ID slot);
     // Also ends the operations that hold secret or private keys.
-    void logout(Partition& partition);
+    void logout(Partition& partition, const Dialect& dialect);
 
     // What the session objects take.
     std::size_t session_bytes();

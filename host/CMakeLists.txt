@@ -88,6 +88,7 @@ add_library(clhsm_host STATIC
     scheduling/split.cpp
     threads/background.cpp
     threads/thread_pool.cpp)
+clhsm_precompile(clhsm_host)
 if(CLHSM_CHECKING)
     target_sources(clhsm_host PRIVATE native/bound_violation.cpp)
 endif()

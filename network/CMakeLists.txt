@@ -23,7 +23,7 @@ add_custom_target(clhsm_protocol_sources DEPENDS "${protocol}/clhsm.pb.cc")
 
 add_library(clhsm_protocol STATIC "${protocol}/clhsm.pb.cc" address.cpp)
 add_dependencies(clhsm_protocol clhsm_protocol_sources)
-set_source_files_properties("${protocol}/clhsm.pb.cc" PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties("${protocol}/clhsm.pb.cc" PROPERTIES COMPILE_OPTIONS -w)
 target_include_directories(clhsm_protocol SYSTEM PUBLIC "${protocol}" ${GRPC_INCLUDE_DIRS})
 target_link_libraries(clhsm_protocol PUBLIC clhsm_support ${GRPC_LINK_LIBRARIES})
 target_link_options(clhsm_protocol PUBLIC LINKER:--as-needed)
@@ -32,6 +32,7 @@ target_compile_definitions(clhsm_protocol PUBLIC NDEBUG)
 
 add_library(clhsm-grpc MODULE
     ../emulator/calls/completion_queue.cpp
+    ../emulator/mechanisms/given_mechanism.cpp
     ../emulator/objects/attributes.cpp
     client/application_state.cpp
     client/batch_functions.cpp
@@ -43,10 +44,12 @@ add_library(clhsm-grpc MODULE
     client/notices.cpp
     client/object_functions.cpp
     client/operation_functions.cpp
+    client/remote_operation.cpp
     client/sent_batch.cpp
     client/tls.cpp
     client/token_functions.cpp
     trust/credentials.cpp)
+clhsm_precompile(clhsm-grpc clhsm.pb.h grpcpp/grpcpp.h)
 target_link_libraries(clhsm-grpc PRIVATE clhsm_arguments clhsm_protocol OpenSSL::Crypto Threads::Threads)
 target_link_options(clhsm-grpc PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/client/exports.map" LINKER:-z,nodelete)
@@ -65,6 +68,7 @@ add_library(clhsm_dispatcher OBJECT
     server/operation_functions.cpp
     server/shared_views.cpp
     server/token_functions.cpp)
+clhsm_precompile(clhsm_dispatcher clhsm.pb.h)
 target_include_directories(clhsm_dispatcher SYSTEM PRIVATE "${PROMETHEUS_INCLUDE_DIR}")
 target_link_libraries(clhsm_dispatcher PUBLIC clhsm_embedded clhsm_protocol clhsm_trust prometheus-cpp-pull prometheus-cpp-core
     PRIVATE nlohmann_json::nlohmann_json)
@@ -82,6 +86,7 @@ add_executable(clhsmd
     server/main.cpp
     server/service.cpp
     server/store_monitor.cpp)
+clhsm_precompile(clhsmd clhsm.pb.h grpcpp/grpcpp.h)
 target_link_libraries(clhsmd PRIVATE clhsm_dispatcher CLI11::CLI11)
 target_compile_definitions(clhsmd PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsmd clhsm-grpc)

@@ -6,28 +6,32 @@ target_compile_definitions(clhsm_arguments PUBLIC
 
 # The functions on an HSM in this process, for the module and for clhsmd.
 add_library(clhsm_embedded STATIC
-    asynchronous.cpp
-    batch.cpp
-    entry.cpp
-    luna.cpp
-    objects.cpp
-    operations.cpp
-    sessions.cpp
-    slots.cpp)
+    embedded/batch.cpp
+    embedded/failure.cpp
+    embedded/luna.cpp
+    embedded/objects.cpp
+    embedded/operations.cpp
+    embedded/sessions.cpp
+    embedded/slots.cpp)
+clhsm_precompile(clhsm_embedded)
 target_link_libraries(clhsm_embedded PUBLIC clhsm_arguments clhsm_emulator)
 
 add_library(clhsm_module SHARED
-    exports.cpp
-    interfaces.cpp
-    libp11.cpp
-    lifecycle.cpp
-    luna_unsupported.cpp
-    transport.cpp
-    unsupported.cpp)
+    module/entry.cpp
+    module/exports.cpp
+    module/in_process.cpp
+    module/interfaces.cpp
+    module/libp11.cpp
+    module/lifecycle.cpp
+    module/luna_unsupported.cpp
+    module/operations.cpp
+    module/transport.cpp
+    module/unsupported.cpp)
+clhsm_precompile(clhsm_module)
 target_link_libraries(clhsm_module PUBLIC clhsm_headers PRIVATE clhsm_embedded)
 
 # -Bsymbolic keeps the function lists pointing here when the host has another module's C_* symbols.
 # nodelete keeps the code under helper threads and fork handlers after a dlclose.
-target_link_options(clhsm_module PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-Bsymbolic LINKER:-z,nodelete)
-set_target_properties(clhsm_module PROPERTIES OUTPUT_NAME clhsm LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/module/exports.map")
+target_link_options(clhsm_module PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic LINKER:-z,nodelete)
+set_target_properties(clhsm_module PROPERTIES OUTPUT_NAME clhsm LINK_DEPENDS "${exports}")

@@ -1,6 +1,7 @@
 // Reading a caller's arguments and filling its buffers, as the module and its plug-in both must.
 #pragma once
 
+#include "emulator/calls/buffers.h"
 #include "emulator/objects/attributes.h"
 
 #include <functional>
@@ -8,29 +9,11 @@
 
 namespace clhsm::pkcs11 {
 
+using emulator::array_of;
 using emulator::Attributes;
 using emulator::Error;
-
-// These three throw CKR_ARGUMENTS_BAD.
-
-template <class T>
-T& required(T* pointer) {
-    if (pointer == nullptr) throw Error(CKR_ARGUMENTS_BAD, "a pointer that is needed is NULL");
-    return *pointer;
-}
-
-template <class T>
-std::span<T> array_of(T* start, CK_ULONG count) {
-    emulator::require(start != nullptr || count == 0, CKR_ARGUMENTS_BAD, "an array has a length but no pointer");
-    emulator::require(count <= PTRDIFF_MAX / sizeof(T), CKR_ARGUMENTS_BAD, "an array's length is impossible");
-    return {start, count};
-}
-
-// The buffer of a call that returns bytes. It is empty if the caller only asks for their length.
-inline ByteSpan output_room(CK_BYTE* output, const CK_ULONG* size) {
-    const CK_ULONG& room = required(size);
-    return output == nullptr ? ByteSpan() : ByteSpan(output, std::min<CK_ULONG>(room, PTRDIFF_MAX));
-}
+using emulator::output_room;
+using emulator::required;
 
 // Returns a list by the convention of PKCS#11 section 5.2.
 template <class T, class List>

@@ -1,6 +1,7 @@
 // What can be checked of a batch without knowing its mechanism.
 #pragma once
 
+#include "emulator/calls/completion_queue.h"
 #include "pkcs11/arguments.h"
 
 #include <array>
@@ -42,6 +43,17 @@ inline std::span<const CLHSM_COLUMN> checked_columns(const CLHSM_BATCH& request)
 
 inline void check_buffer_size(CK_ULONG size) {
     require_argument(size >= 1 && size <= std::size_t{1} << 36, "a buffer has from 1 byte to 64 GiB");
+}
+
+// Complete's work. `code_of` turns a batch's failure into its code.
+inline CK_RV give_completions(emulator::CompletionQueue& queue, CLHSM_COMPLETION* output, CK_ULONG room,
+                              CK_ULONG* count, CK_RV (*code_of)(const std::exception_ptr&)) {
+    const std::span<CLHSM_COMPLETION> places = array_of(output, room);
+    CK_ULONG& taken = required(count) = 0;
+    queue.collect(room, [&](const emulator::CompletionQueue::Outcome& outcome) {
+        places[taken++] = {outcome.tag, code_of(outcome.failure)};
+    });
+    return CKR_OK;
 }
 
 // CKR_OK is zero, so a caller that overlooks a failure would otherwise read a fresh array as all good.

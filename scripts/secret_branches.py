@@ -22,6 +22,8 @@ State = dict[str, Marks]
 KERNELS = Path(__file__).resolve().parents[1] / "opencl/kernels"
 # It reads a table by the digits of a public scalar, and so shows that the check can find something.
 CONTROL = "ecdsa_check"
+# The driver builds this for clEnqueueFillBuffer.
+DRIVERS_OWN = {"bufferFill"}
 # By their place in the constant bank, which follows from STAGE_ENTRY in opencl/base/stage.h.
 ARGUMENTS = {0x210: "block", 0x214: "block", 0x220: "places", 0x230: "key"}
 # And from PACKET_ENTRY in opencl/base/packets.h.
@@ -250,7 +252,7 @@ def choose_kernels(kernels: dict[str, Kernel], built: set[str]) -> set[str]:
     wanted = {name for name, kernel in kernels.items() if kernel.is_checked} | {CONTROL}
     if missing := wanted - built:
         raise ValueError(f"the folder has no code for {', '.join(sorted(missing))}")
-    if unknown := built - {name for name, kernel in kernels.items() if kernel.is_for_device}:
+    if unknown := built - DRIVERS_OWN - {name for name, kernel in kernels.items() if kernel.is_for_device}:
         raise ValueError(f"opencl/kernels has no kernel for a device that is named {', '.join(sorted(unknown))}")
     return wanted
 

@@ -28,6 +28,7 @@ add_executable(clhsm-tests
     clients/open5gs/open5gs_test.cpp
     clients/rsu/replay_test.cpp
     clients/rsu/rsu_test.cpp
+    clients/rsu/trust_test.cpp
     clients/sidf/sidf_test.cpp
     clients/suci/identifiers_test.cpp
     emulator/mechanisms/mechanism_test.cpp
@@ -81,10 +82,12 @@ target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURC
 target_compile_options(clhsm-tests PRIVATE -O0)
 if(Catch2_VERSION VERSION_LESS 3)
     target_sources(clhsm-tests PRIVATE support/catch_main.cpp)
-    set_source_files_properties(support/catch_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    set_source_files_properties(support/catch_main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
     target_link_libraries(clhsm-tests PRIVATE Catch2::Catch2)
+    clhsm_precompile(clhsm-tests catch2/catch.hpp future nlohmann/json.hpp)
 else()
     target_link_libraries(clhsm-tests PRIVATE Catch2::Catch2WithMain)
+    clhsm_precompile(clhsm-tests catch2/catch_test_macros.hpp future nlohmann/json.hpp)
 endif()
 clhsm_add_kernels(clhsm-tests tests/kernels "${CMAKE_CURRENT_SOURCE_DIR}/opencl/kernels")
 

@@ -68,7 +68,9 @@ struct Axis {
 };
 
 std::string style_of(bool is_published, const std::string& more = "") {
-    return is_published ? std::string(R"(font-style="italic" fill=")") + grey + "\" " + more : more;
+    if (!is_published) return more;
+    std::string style = R"(font-style="italic" fill=")";
+    return style.append(grey).append("\" ").append(more);
 }
 
 std::string tick_text(double value) { return value >= 1e3 && value < 1e6 ? brief(value / 1e3) + " k" : brief(value); }

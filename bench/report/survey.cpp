@@ -1,5 +1,6 @@
 #include "bench/report/survey.h"
 
+#include "bench/report/figures.h"
 #include "bench/report/json_line.h"
 #include "bench/report/page.h"
 #include "bench/workloads/packets.h"
@@ -175,6 +176,7 @@ void write_comparison(const Survey& survey) {
             throw std::runtime_error("cannot write " + in_quotes((survey.folder / name).string()));
     };
     write("report.json", one_line(report));
+    write("figures.md", figures_page(report));
     for (const auto& [name, contents] : comparison_files(report)) write(name, contents);
     std::cout << (survey.folder / "report.html").string() << '\n';
     if (!surveyor.failure().empty()) throw std::runtime_error("the report is cut short: " + surveyor.failure());

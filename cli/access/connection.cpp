@@ -4,17 +4,17 @@
 
 namespace clhsm::cli {
 
-Connection::Connection(const client::Module& module, const Options& options)
+Connection::Connection(const client::Module& module, const LoginOptions& options)
     : options_(options), session_(module, module.find_token(options.partition).slot) {}
 
 void Connection::login() const {
     session_.login(options_.role.value_or(CKU_CRYPTO_OFFICER), read_pin(user_pin, options_.pin_file));
 }
 
-client::HomeNetworkKey Connection::public_key() const {
-    const std::string id = std::to_string(options_.key_id.value());
+client::HomeNetworkKey Connection::public_key(std::uint8_t key_id) const {
+    const std::string id = std::to_string(key_id);
     const auto find = [&](CK_OBJECT_CLASS half) { // those that the SIDF library would use
-        return client::find_keys(session_, half, options_.key_id.value(), client::SigningKeys::if_they_derive);
+        return client::find_keys(session_, half, key_id, client::SigningKeys::if_they_derive);
     };
     std::vector<client::HomeNetworkKey> keys = find(CKO_PUBLIC_KEY);
     if (keys.empty()) {

@@ -5,7 +5,7 @@
 
 namespace clhsm::cli {
 
-TokenAddress::TokenAddress(const Options& options) : uri(options.uri) {
+TokenAddress::TokenAddress(const TokenOptions& options) : uri(options.uri) {
     if (uri.find("pin-value") != std::string::npos)
         throw std::runtime_error("other users can read a PIN in an argument; give pin-source, --pin-file or CLHSM_PIN");
     if (uri.empty()) {
@@ -20,7 +20,7 @@ void TokenAddress::add(std::string_view name, std::string_view value) {
     uri.append(uri.find('?') == std::string::npos ? "?" : "&").append(name).append("=").append(percent_encoded(value));
 }
 
-std::optional<Secret> TokenAddress::read_pin(const Options& options) const {
+std::optional<Secret> TokenAddress::read_pin(const TokenOptions& options) const {
     if (options.pin_file.empty() && uri.find("pin-source=") != std::string::npos) return std::nullopt;
     return cli::read_pin(user_pin, options.pin_file);
 }

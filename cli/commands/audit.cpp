@@ -1,8 +1,9 @@
-#include "cli/access/home.h"
+#include "cli/commands/audit.h"
+
+#include "cli/access/administrator.h"
 #include "cli/input/pin.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
-#include "emulator/audit/log.h"
 #include "support/text.h"
 #include "support/utc.h"
 
@@ -10,10 +11,10 @@ namespace clhsm::cli {
 namespace {
 
 // The role that was asked for, else the first whose PIN is at hand, else one to prompt for.
-emulator::Role reader_of(const StoredPartition& partition, const Options& options) {
+emulator::Role reader_of(const admin::PartitionInfo& partition, const LoginOptions& options) {
     if (options.role) return options.role;
     const auto can_log_in = [&](CK_USER_TYPE role) {
-        return partition.record.roles.contains(role) && !partition.record.is_locked(role);
+        return partition.roles.contains(role) && !partition.is_locked(role);
     };
     const std::array<CK_USER_TYPE, 3> readers{CKU_AUDIT, CKU_SO, CKU_CRYPTO_OFFICER};
     for (const CK_USER_TYPE role : readers) {
@@ -25,69 +26,47 @@ emulator::Role reader_of(const StoredPartition& partition, const Options& option
     return std::nullopt;
 }
 
-// A partition's log, as it is at one moment.
-class Log {
-public:
-    explicit Log(const Options& options) : home_(options), partition_(home_.partition_or_deleted()) {
-        if (const emulator::Role role = reader_of(partition_, options)) key_ = home_.login(partition_, *role).audit_key;
-        transaction_ = std::make_unique<emulator::Store::Transaction>(home_.store(), emulator::Store::Access::read);
-        partition_.record = transaction_->partition(partition_.slot).value_or(partition_.record);
-    }
-
-    const StoredPartition& partition() const { return partition_; }
-    bool has_key() const { return !key_.empty(); }
-    std::string fault() { return find_log_fault(*transaction_, partition_.slot, partition_.record, key_); }
-
-    std::vector<std::vector<Cell>> rows() {
-        std::vector<std::vector<Cell>> all;
-        transaction_->each_entry_after(partition_.slot, 0, [&](const emulator::AuditEntry& entry) {
-            all.push_back({entry.sequence, utc_seconds(static_cast<std::time_t>(entry.time)) + "Z", entry.role,
-                           entry.event, read_detail(entry, key_)});
-        });
-        return all;
-    }
-
-private:
-    Home home_;
-    StoredPartition partition_;
-    Secret key_;
-    std::unique_ptr<emulator::Store::Transaction> transaction_;
+struct ReadLog {
+    std::string label;
+    emulator::Role reader;
+    admin::AuditLog log;
 };
+
+ReadLog read_log(const LoginOptions& options) {
+    const Administrator hsm(options);
+    const admin::PartitionInfo partition = hsm.partition_or_deleted();
+    const emulator::Role role = reader_of(partition, options);
+    return {partition.label, role, role ? hsm.log_in(partition, *role)->audit_log() : hsm->audit_log(partition)};
+}
 
 } // namespace
 
-// Each of these lets go of the store before it prints, since a pager could keep it waiting.
-
-ExitStatus audit_show(const Options& options) {
-    const std::vector<std::vector<Cell>> rows = Log(options).rows();
+ExitStatus audit_show(const AuditShowOptions& options) {
+    std::vector<std::vector<Cell>> rows;
+    for (const admin::AuditLog::Entry& entry : read_log(options).log.entries) {
+        rows.push_back({entry.sequence, utc_seconds(static_cast<std::time_t>(entry.time)) + "Z", entry.role,
+                        entry.event, entry.detail});
+    }
     print_listing({"entry", "time", "role", "event", "detail"}, rows, options.json);
     return all_good;
 }
 
-ExitStatus audit_verify(const Options& options) {
-    std::string report;
-    std::string fault;
-    {
-        Log log(options);
-        const emulator::PartitionRecord& record = log.partition().record;
-        fault = log.fault();
-        report = "The audit log of partition " + in_quotes(log.partition().label());
-        if (fault.empty()) {
-            const std::uint64_t unsigned_entries = record.audit_end.count - record.audit_signed.count;
-            report += " is whole: " + std::to_string(record.audit_end.count) + " entries, ending in hash " +
-                      to_hex(record.audit_end.hash) + ".\n";
-            if (!log.has_key()) {
-                report += "Its signature was not checked, as that needs a role's PIN.\n";
-            } else if (unsigned_entries > 0) {
-                report += "The last " + std::to_string(unsigned_entries) +
-                          " were written with no one logged in, and are not signed yet.\n";
-            }
-        } else {
-            report += " is broken: " + fault + ".\n";
-        }
+ExitStatus audit_verify(const LoginOptions& options) {
+    const auto [label, reader, log] = read_log(options);
+    const std::string subject = "The audit log of partition " + in_quotes(label);
+    if (!log.fault.empty()) {
+        print(subject + " is broken: " + log.fault + ".\n");
+        return some_refused;
     }
-    print(report);
-    return fault.empty() ? all_good : some_refused;
+    print(subject + " is whole: " + std::to_string(log.end.count) + " entries, ending in hash " + to_hex(log.end.hash) +
+          ".\n");
+    if (!reader) {
+        print("Its signature was not checked, as that needs a role's PIN.\n");
+    } else if (log.unsigned_entries > 0) {
+        print("The last " + std::to_string(log.unsigned_entries) +
+              " were written with no one logged in, and are not signed yet.\n");
+    }
+    return all_good;
 }
 
 } // namespace clhsm::cli

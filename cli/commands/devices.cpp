@@ -1,6 +1,6 @@
 // `clhsm devices`, `tune` and `selftest`. They leave out CLHSM_DEVICE and CLHSM_TUNING, being the commands for finding
 // out what those can be.
-#include "cli/commands/commands.h"
+#include "cli/commands/devices.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
 #include "emulator/settings/configuration.h"
@@ -43,7 +43,7 @@ private:
 
 std::size_t whole(double number) { return static_cast<std::size_t>(std::llround(number)); }
 
-std::vector<const host::Pipeline*> chosen_pipelines(const Options& options) {
+std::vector<const host::Pipeline*> chosen_pipelines(const DeviceOptions& options) {
     std::vector<const host::Pipeline*> chosen = host::all_pipelines();
     std::erase_if(chosen, [&](const host::Pipeline* one) { return !one->name.starts_with(options.operation); });
     if (chosen.empty()) throw std::runtime_error("no operation's name starts with " + in_quotes(options.operation));
@@ -98,7 +98,7 @@ std::string describe_driver(const Candidate& candidate) {
 
 } // namespace
 
-ExitStatus devices(const Options& options) {
+ExitStatus devices(const DeviceOptions& options) {
     const host::Settings settings = survey_settings();
     host::ThreadPool pool;
     Rows rows;
@@ -112,7 +112,7 @@ ExitStatus devices(const Options& options) {
     return all_good;
 }
 
-ExitStatus tune(const Options& options) {
+ExitStatus tune(const DeviceOptions& options) {
     const host::Settings settings = survey_settings();
     const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
     host::ThreadPool pool;
@@ -137,7 +137,7 @@ ExitStatus tune(const Options& options) {
     return status;
 }
 
-ExitStatus selftest(const Options& options) {
+ExitStatus selftest(const DeviceOptions& options) {
     host::Settings settings = survey_settings();
     const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
     host::ThreadPool pool;

@@ -1,5 +1,6 @@
+#include "cli/access/administrator.h"
 #include "cli/access/connection.h"
-#include "cli/access/home.h"
+#include "cli/commands/partition.h"
 #include "cli/input/pin.h"
 #include "cli/output/list_filter.h"
 #include "support/text.h"
@@ -29,7 +30,7 @@ Secret read_new_pin(const PinSource& source, const std::string& file, const CK_T
 
 } // namespace
 
-ExitStatus init(const Options& options) {
+ExitStatus init(const InitOptions& options) {
     const std::string& label = options.label;
     check_partition_label(label);
 
@@ -39,7 +40,7 @@ ExitStatus init(const Options& options) {
     const Secret officer = read_new_pin(so_pin, options.so_pin_file, limits);
     const Secret user = read_new_pin(user_pin, options.pin_file, limits);
 
-    const AdministrationLock lock;
+    const NamingTurn turn;
     const std::optional<CK_SLOT_ID> unfinished = unfinished_partition(module, label);
     const CK_SLOT_ID slot = unfinished ? *unfinished : client::initialize_token(module, label, officer);
     client::set_user_pin(module, slot, officer, user);

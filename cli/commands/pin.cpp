@@ -1,69 +1,56 @@
+#include "cli/commands/pin.h"
+
+#include "cli/access/administrator.h"
 #include "cli/input/pin.h"
-#include "cli/access/home.h"
-#include "cli/access/server_files.h"
 #include "cli/output/list_filter.h"
 
 namespace clhsm::cli {
 namespace {
 
-Secret read_new_pin(const Options& options) { return read_pin(new_pin, options.new_pin_file, PinAge::fresh); }
+CK_USER_TYPE role_of(const PinOptions& options) { return options.role.value_or(CKU_CRYPTO_OFFICER); }
 
 // Logs in as whoever acts on the options' role, and says what was done.
 template <class Action>
-ExitStatus act(const Options& options, CK_USER_TYPE actor, const char* before, const char* after,
+ExitStatus act(const PinOptions& options, CK_USER_TYPE usual_actor, const char* before, const char* after,
                const Action& action) {
-    const CK_USER_TYPE role = options.role.value_or(CKU_CRYPTO_OFFICER);
-    Home home(options);
-    action(home.store(), home.login(home.partition(), actor), role);
-    print(before + std::string(emulator::name_of_role(role).title) + after + "\n");
+    const Administrator hsm(options);
+    std::invoke(action, *hsm.log_in(hsm.partition(), options.acting_role.value_or(usual_actor)), role_of(options));
+    print(before + std::string(emulator::name_of_role(role_of(options)).title) + after + "\n");
+    return all_good;
+}
+
+template <class Set>
+ExitStatus give_new_pin(const NewPinOptions& options, CK_USER_TYPE usual_actor, const char* before, const Set& set) {
+    act(options, usual_actor, before, "'s PIN.", [&](admin::Login& login, CK_USER_TYPE /*role*/) {
+        set(login, read_pin(new_pin, options.new_pin_file, PinAge::fresh),
+            options.keeps_old_pin ? emulator::OldPin::is_kept : emulator::OldPin::ends);
+    });
     if (options.keeps_old_pin) print("The old one works too, until `clhsm pin retire`.\n");
     return all_good;
 }
 
-CK_USER_TYPE authority(const Options& options) { return options.acting_role.value_or(CKU_SO); }
+} // namespace
 
-emulator::OldPin old_pin(const Options& options) {
-    return options.keeps_old_pin ? emulator::OldPin::is_kept : emulator::OldPin::ends;
+ExitStatus pin_change(const NewPinOptions& options) {
+    return give_new_pin(options, role_of(options), "Changed the ", std::mem_fn(&admin::Login::change_own_pin));
 }
 
-void unlock_clients(const emulator::Store& store, const emulator::Login& login, CK_USER_TYPE role) {
-    forget_wrong_pins(store.home(), [&](const network::WrongPins::Key& key) {
-        return key.serial == text_of(login.serial) && key.role == role;
+ExitStatus pin_set(const NewPinOptions& options) {
+    return give_new_pin(options, CKU_SO, "Set the ", [&](admin::Login& login, ByteView pin, emulator::OldPin old) {
+        login.set_pin(role_of(options), pin, old);
     });
 }
 
-} // namespace
-
-ExitStatus pin_change(const Options& options) {
-    return act(options, options.role.value_or(CKU_CRYPTO_OFFICER), "Changed the ", "'s PIN.",
-               [&](emulator::Store& store, const emulator::Login& login, CK_USER_TYPE /*role*/) {
-                   change_own_pin(store, login, read_new_pin(options), old_pin(options));
-               });
+ExitStatus pin_retire(const PinOptions& options) {
+    return act(options, role_of(options), "Retired the ", "'s old PIN.", &admin::Login::retire_old_pin);
 }
 
-ExitStatus pin_set(const Options& options) {
-    return act(options, authority(options), "Set the ", "'s PIN.",
-               [&](emulator::Store& store, const emulator::Login& login, CK_USER_TYPE role) {
-                   set_pin(store, login, role, read_new_pin(options), old_pin(options));
-                   unlock_clients(store, login, role);
-               });
+ExitStatus pin_unlock(const PinOptions& options) {
+    return act(options, CKU_SO, "Unlocked the ", ".", &admin::Login::unlock);
 }
 
-ExitStatus pin_retire(const Options& options) {
-    return act(options, options.acting_role.value_or(options.role.value_or(CKU_CRYPTO_OFFICER)), "Retired the ",
-               "'s old PIN.", emulator::retire_old_pin);
-}
-
-ExitStatus pin_unlock(const Options& options) {
-    return act(options, authority(options), "Unlocked the ", ".",
-               [&](emulator::Store& store, const emulator::Login& login, CK_USER_TYPE role) {
-                   unlock_role(store, login, role);
-                   unlock_clients(store, login, role);
-               });
-}
-
-ExitStatus pin_remove(const Options& options) {
-    return act(options, authority(options), "Removed the ", "'s PIN.", emulator::remove_role);
+ExitStatus pin_remove(const PinOptions& options) {
+    return act(options, CKU_SO, "Removed the ", "'s PIN.", &admin::Login::remove_pin);
 }
 
 } // namespace clhsm::cli

@@ -1,7 +1,5 @@
-#include "cli/access/connection.h"
-#include "cli/access/home.h"
-#include "cli/access/object_session.h"
-#include "cli/access/server_files.h"
+#include "cli/access/objects.h"
+#include "cli/commands/backup.h"
 #include "cli/input/pin.h"
 #include "cli/output/list_filter.h"
 #include "emulator/administration/backup.h"
@@ -12,9 +10,10 @@
 namespace clhsm::cli {
 namespace {
 
+using admin::PartitionInfo;
 using emulator::SavedPartition;
 
-emulator::Backup read_backup(const Options& options) {
+emulator::Backup read_backup(const RestoreOptions& options) {
     InputFile input(options.file);
     const auto naming_file = [&](const auto& step) {
         try {
@@ -33,24 +32,23 @@ emulator::Backup read_backup(const Options& options) {
 
 std::string name_of(const SavedPartition& saved) { return in_quotes(text_of(saved.record.label)); }
 
-bool picks_objects(const Options& options) {
+bool picks_objects(const RestoreOptions& options) {
     return !options.label.empty() || options.id || options.key_id || options.ouid || !options.object_class.empty();
 }
 
 // The partition here that a saved one is, or whose name it has.
-std::optional<StoredPartition> counterpart(const std::vector<StoredPartition>& present, const SavedPartition& saved) {
+std::optional<PartitionInfo> counterpart(const std::vector<PartitionInfo>& present, const SavedPartition& saved) {
     for (const bool by_serial : {true, false}) {
-        for (const StoredPartition& here : present) {
-            const bool is_it =
-                here.record.is_damaged ? here.slot == saved.slot : here.record.serial == saved.record.serial;
-            if (by_serial ? is_it : here.record.label == saved.record.label) return here;
+        for (const PartitionInfo& here : present) {
+            const bool is_it = here.is_damaged ? here.slot == saved.slot : here.serial == text_of(saved.record.serial);
+            if (by_serial ? is_it : here.label == text_of(saved.record.label)) return here;
         }
     }
     return std::nullopt;
 }
 
 // Private objects are sealed, so only their partition's PIN shows them.
-void list(const Options& options, const SavedPartition& saved) {
+void list(const RestoreOptions& options, const SavedPartition& saved) {
     std::optional<emulator::Login> login;
     if (is_pin_given(CKU_CRYPTO_OFFICER, options) || (!options.partition.empty() && can_prompt()))
         login = try_pin(saved.slot, saved.record, CKU_CRYPTO_OFFICER, read_pin_of(CKU_CRYPTO_OFFICER, options));
@@ -60,7 +58,7 @@ void list(const Options& options, const SavedPartition& saved) {
          open_objects(saved, login.value_or(emulator::Login{saved.slot, saved.record.serial}))) {
         if (object.empty()) {
             sealed++;
-        } else if (!is_duty_record(object) && (!picks_objects(options) || picker(options)(object))) {
+        } else if (!is_duty_record(object) && (!picks_objects(options) || filter_of(options).matches(object))) {
             report(" ", object);
         }
     }
@@ -71,31 +69,30 @@ void list(const Options& options, const SavedPartition& saved) {
 
 class Restoring {
 public:
-    explicit Restoring(const Options& options) : options_(options), home_(options) {}
+    explicit Restoring(const RestoreOptions& options) : options_(options), hsm_(options) {}
 
     ExitStatus run(const std::vector<SavedPartition>& saved, const emulator::Backup& backup) {
-        std::vector<std::pair<const SavedPartition*, StoredPartition>> merged;
+        std::vector<std::pair<const SavedPartition*, PartitionInfo>> merged;
         {
-            const AdministrationLock lock;
-            const std::vector<StoredPartition> present = home_.partitions();
+            const std::shared_ptr<void> turn = hsm_->take_turn();
+            const std::vector<PartitionInfo> present = hsm_.partitions();
             std::vector<const SavedPartition*> added;
             for (const SavedPartition& one : saved) {
                 // A deleted partition's log matters only where the whole store is being brought back.
                 if (one.record.is_deleted) {
                     if (present.empty() && !picks_objects(options_)) added.push_back(&one);
-                } else if (const auto target = counterpart(present, one); target && target->record.is_damaged) {
-                    refuse("partition " + in_quotes(target->label()) +
+                } else if (const auto target = counterpart(present, one); target && target->is_damaged) {
+                    refuse("partition " + in_quotes(target->label) +
                            " is damaged here; run `clhsm partition delete` on it, and restore again");
                 } else if (target) {
                     merged.emplace_back(&one, *target);
-                    if (target->record.serial == one.record.serial) slots_[one.slot] = target->slot;
+                    if (target->serial == text_of(one.record.serial)) slots_[one.slot] = target->slot;
                 } else if (may_add(one)) {
                     added.push_back(&one);
                 }
             }
             add(added);
-            if (options_.partition.empty() && !picks_objects(options_))
-                restore_server_files(home_.path(), backup.files, slots_);
+            if (options_.partition.empty() && !picks_objects(options_)) restore_files(backup.files);
         }
 
         // Each has a PIN of its own, and trying one on all would count against the others.
@@ -103,7 +100,7 @@ public:
             if (merged.size() == 1) {
                 merge(*one, target);
             } else {
-                refuse("partition " + in_quotes(target.label()) +
+                refuse("partition " + in_quotes(target.label) +
                        " is here already; name it with --partition to add what it lacks");
             }
         }
@@ -122,8 +119,7 @@ private:
                    " with the PIN that it had, or restore all of it");
             return false;
         }
-        emulator::Store::Transaction transaction(home_.store(), emulator::Store::Access::read);
-        const emulator::Losses losses(transaction, saved);
+        const emulator::Losses losses = hsm_->losses_since(saved);
         if (!losses.has_partition || options_.yes) return true;
         refuse("partition " + name_of(saved) +
                " was deleted or erased here; --list shows its objects, and --yes brings them all back");
@@ -133,7 +129,7 @@ private:
 
     void add(const std::vector<const SavedPartition*>& added) {
         if (added.empty()) return;
-        const std::vector<CK_SLOT_ID> slots = restore_partitions(home_.store(), added);
+        const std::vector<CK_SLOT_ID> slots = hsm_->restore_partitions(added);
         for (std::size_t i = 0; i < added.size(); i++) {
             const SavedPartition& saved = *added[i];
             if (saved.record.is_deleted) continue;
@@ -142,27 +138,34 @@ private:
                                                        std::not_fn(emulator::is_duty_record));
             print("Restored partition " + name_of(saved) + " in slot " + std::to_string(slots[i]) +
                   ". Objects: " + std::to_string(objects) + ".\n");
-            if (slots[i] != saved.slot && has_clients(home_.path()))
+            if (slots[i] != saved.slot && !hsm_->clients().empty())
                 print("Its slot is new, so give it to its clients again with `clhsm client assign`.\n");
         }
     }
 
-    void merge(const SavedPartition& saved, const StoredPartition& target) {
+    void restore_files(const emulator::Backup::Files& files) {
+        const admin::RestoredFiles restored = hsm_->restore_files(files, slots_);
+        if (!restored.clashing.empty())
+            print("This home has another " + restored.clashing +
+                  ", so the backup's authority and clients are left out.\n");
+        for (const std::string& name : restored.names)
+            print(
+                "Restored " + name +
+                (name == restored.client_list ? ". It lacks any revocation since; see `clhsm client list`.\n" : ".\n"));
+    }
+
+    void merge(const SavedPartition& saved, const PartitionInfo& target) {
         const Secret pin = read_pin_of(CKU_CRYPTO_OFFICER, options_);
-        const emulator::Login officer = authenticate(home_.store(), target.slot, CKU_CRYPTO_OFFICER, pin);
-        const std::optional<emulator::Login> source = saved.record.serial == officer.serial
-                                                          ? officer
-                                                          : try_pin(saved.slot, saved.record, CKU_CRYPTO_OFFICER, pin);
-        if (!source) {
+        const std::optional<admin::ObjectFilter> only =
+            picks_objects(options_) ? std::optional(filter_of(options_)) : std::nullopt;
+        const auto merged = hsm_->log_in(target, CKU_CRYPTO_OFFICER, pin)->merge(saved, pin, only, options_.yes);
+        if (!merged) {
             throw std::runtime_error(
-                "partition " + in_quotes(target.label()) +
+                "partition " + in_quotes(target.label) +
                 " is another one than the backup's, with another PIN; rename it, and restore again");
         }
-        emulator::MergeChoice choice{.revives = options_.yes};
-        if (picks_objects(options_)) choice.is_wanted = picker(options_);
-        const AdministrationLock lock;
-        const emulator::MergeResult result = merge_objects(home_.store(), officer, saved, *source, choice);
-        print("Partition " + in_quotes(target.label()) +
+        const emulator::MergeResult& result = *merged;
+        print("Partition " + in_quotes(target.label) +
               " is here already. Objects added to it: " + std::to_string(result.added.size()) + ".\n");
         for (const std::string& object : result.added) print("Added " + object + "\n");
         for (const std::string& object : result.left_out) refuse("left out " + object);
@@ -170,16 +173,16 @@ private:
             refuse("the backup has no such object; --list shows what it has");
     }
 
-    const Options& options_;
-    Home home_;
+    const RestoreOptions& options_;
+    Administrator hsm_;
     std::map<CK_SLOT_ID, CK_SLOT_ID> slots_; // where each of the backup's partitions is here
     ExitStatus status_ = all_good;
 };
 
 } // namespace
 
-ExitStatus restore(const Options& options) {
-    if (picks_objects(options)) picker(options);
+ExitStatus restore(const RestoreOptions& options) {
+    if (picks_objects(options)) filter_of(options);
     const emulator::Backup backup = read_backup(options);
     std::vector<SavedPartition> saved = emulator::read_saved_partitions(backup.partitions);
     if (!options.partition.empty()) {

@@ -1,3 +1,4 @@
+#include "cli/commands/suci.h"
 #include "clhsm/sidf.h"
 #include "cli/access/connection.h"
 #include "cli/access/library_call.h"
@@ -69,7 +70,7 @@ std::future<void> warm_up_for(const InputFile& input, clhsm_sidf* sidf) {
 
 // Id 0 is the null scheme's (TS 23.003 section 2.2B). But if someone has stored a key there, they expect
 // concealment, and must never get a SUPI in the clear.
-bool means_null_scheme(const client::Module& module, const Options& options) {
+bool means_null_scheme(const client::Module& module, const SuciEncryptOptions& options) {
     if (options.key_id.value() != 0) return false;
     const std::vector<client::Token> tokens = module.tokens();
     if (options.partition.empty() && !tokens.front().is_initialized()) return true;
@@ -79,7 +80,7 @@ bool means_null_scheme(const client::Module& module, const Options& options) {
 
 } // namespace
 
-ExitStatus suci_decrypt(const Options& options) {
+ExitStatus suci_decrypt(const SuciDecryptOptions& options) {
     InputFile input(options.file);
     TokenAddress address(options);
     if (options.mnc_digits != 0) address.add("x-mnc-digits", std::to_string(options.mnc_digits));
@@ -88,11 +89,11 @@ ExitStatus suci_decrypt(const Options& options) {
     call_library(clhsm_sidf_new, address.uri.c_str(), pin_pointer(pin), pin ? pin->size() : 0, &made);
     const Handle<clhsm_sidf, clhsm_sidf_free> sidf(made);
     call_library(clhsm_sidf_connect, sidf.get());
-    const std::future<void> warming = warm_up_for(input, sidf.get());
+    [[maybe_unused]] const std::future<void> warming = warm_up_for(input, sidf.get());
     return filter(input, {.find = find_suci, .column_names = suci_columns}, [&] { return deconcealing(sidf.get()); });
 }
 
-ExitStatus suci_encrypt(const Options& options) {
+ExitStatus suci_encrypt(const SuciEncryptOptions& options) {
     InputFile input(options.file);
     const client::Module module(client::bundled_module());
     client::Concealment how{.key_id = options.key_id.value(),
@@ -102,7 +103,7 @@ ExitStatus suci_encrypt(const Options& options) {
     if (!means_null_scheme(module, options)) {
         const Connection& opened = connection.emplace(module, options);
         how.session = &opened.session();
-        how.public_key = opened.public_key();
+        how.public_key = opened.public_key(how.key_id);
     }
     const auto concealing = [&](std::span<const std::string_view> lines, const Reply& reply) {
         for (const client::Answer& answer : client::conceal(how, lines)) reply(answer.is_refusal, answer.text);

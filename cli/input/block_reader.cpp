@@ -25,6 +25,7 @@ std::size_t BlockReader::read_text(Bytes& memory, std::size_t at) {
     has_ended_ = piece.empty();
     Secret text;
     decoder_.decode(piece, text);
+    if (decoder_.is_plain()) require_text(text);
     make_room(memory, at + text.size());
     std::copy(text.begin(), text.end(), memory.data() + at);
     return at + text.size();

@@ -39,7 +39,7 @@ public:
         std::array<char, PCAP_ERRBUF_SIZE> reason{};
         const Handle<pcap_t, pcap_close> capture(pcap_fopen_offline(file.get(), reason.data()));
         if (!capture) fail(reason.data());
-        static_cast<void>(file.release()); // the capture closes it
+        std::ignore = file.release(); // the capture closes it
 
         const clhsm_rsu_framing framing = framing_of(pcap_datalink(capture.get()));
         pcap_pkthdr* header = nullptr;

@@ -184,7 +184,7 @@ std::string likely_cause(std::string_view text) {
 
 std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& path) {
     const auto parse = [&](ByteView contents) {
-        const Secret decoded = decode_text(contents);
+        const Secret decoded = read_as_text(contents);
         // The parser knows no lone carriage return, nor DOS's end of file.
         std::string text(text_of(decoded).substr(0, text_of(decoded).find_last_not_of('\x1a') + 1));
         if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');

@@ -158,7 +158,7 @@ Found find_key(ByteView contents, std::optional<Scheme> wanted, const AskPassphr
     if (has_bare_size(contents.size(), wanted) && !is_printable_utf8(text_of(without(text_of(contents), "\t\r\n"))))
         return {to_secret(contents)};
 
-    const Secret decoded = decode_text(contents);
+    const Secret decoded = read_as_text(contents);
     const std::string_view text = bare_value(text_of(decoded));
     if (text.empty()) refuse("the file is empty");
     if (text.find("-----BEGIN") != none) return from_pem(text, ask);

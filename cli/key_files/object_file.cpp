@@ -114,7 +114,7 @@ Secret parse_bytes_file(ByteView contents, std::optional<std::size_t> size) {
     // Printable characters are a shorter key in hex, and all but never a whole one in binary.
     if (size == contents.size() && !is_printable_utf8(text_of(without(text_of(decode_text(contents)), "\t\r\n"))))
         return to_secret(contents);
-    const Secret decoded = decode_text(contents);
+    const Secret decoded = read_as_text(contents);
     const std::string_view text = bare_value(text_of(decoded));
     if (text.empty()) throw std::runtime_error("the file is empty");
     std::optional<Secret> bytes = decode_hex(text);

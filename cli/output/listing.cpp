@@ -48,6 +48,7 @@ void print_listing(const std::vector<std::string>& headings, const std::vector<s
 void print_record(const std::vector<std::string>& headings, const std::vector<Cell>& row, bool json) {
     if (json) return print_json(object_for(headings, row));
     std::vector<std::vector<std::string>> table;
+    table.reserve(row.size());
     for (std::size_t column = 0; column < row.size(); column++)
         table.push_back({headings.at(column), text_for(row[column])});
     print(format_table(table));

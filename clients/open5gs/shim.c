@@ -1,5 +1,5 @@
 /* Preloaded into open5gs-udmd, this has it de-conceal SUCIs in the token that CLHSM_SIDF_URI names.
- * docs/open5gs.md has the steps. */
+ * docs/guides/open5gs.md has the steps. */
 #define _GNU_SOURCE
 #include "clhsm/sidf.h"
 

@@ -1,11 +1,15 @@
 // The C functions of clhsm/rsu.h.
 #include "clients/rsu/identity.h"
+#include "clients/rsu/sized.h"
 #include "clients/rsu/stream.h"
 #include "clients/token/c_interface.h"
 
 using namespace clhsm;
 using client::given;
 using client::given_bytes;
+using rsu::checked_size;
+using rsu::give_sized;
+using rsu::sized;
 
 struct clhsm_rsu {
     explicit clhsm_rsu(const clhsm_rsu_options& options)
@@ -40,12 +44,6 @@ clhsm_rsu_status attempt(char* text, std::size_t room, const Work& work) noexcep
     });
 }
 
-template <class Structure>
-Structure sized(const Structure* structure) {
-    if (given(structure).size != sizeof(Structure)) throw std::invalid_argument("a structure's size field is wrong");
-    return *structure;
-}
-
 } // namespace
 
 clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** made, char* text, size_t room) {
@@ -64,35 +62,40 @@ void clhsm_rsu_free(clhsm_rsu* rsu) { delete rsu; }
 
 clhsm_rsu_status clhsm_rsu_trust(clhsm_rsu* rsu, const void* certificates, size_t size, char* text, size_t room) {
     return attempt(text, room, [&] {
-        given(rsu).verifier.with_trust([&](rsu::Trust& trust) { trust.add_anchors(given_bytes(certificates, size)); });
+        given(rsu).verifier.trust().replace(
+            [&](const rsu::Trust& trust) { return trust.with_anchors(given_bytes(certificates, size)); });
     });
 }
 
 clhsm_rsu_status clhsm_rsu_add_authorities(clhsm_rsu* rsu, const void* certificates, size_t size, char* text,
                                            size_t room) {
     return attempt(text, room, [&] {
-        given(rsu).verifier.with_trust(
-            [&](rsu::Trust& trust) { trust.add_authorities(given_bytes(certificates, size), rsu->verifier.link()); });
+        given(rsu).verifier.trust().replace([&](const rsu::Trust& trust) {
+            return trust.with_authorities(given_bytes(certificates, size), rsu->verifier.link());
+        });
     });
 }
 
 clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size) {
     return attempt(nullptr, 0, [&] {
         if (size != 8 && size != 10) throw std::invalid_argument("an id has 8 or 10 bytes");
-        given(rsu).verifier.with_trust([&](rsu::Trust& trust) { trust.revoke(rsu::id_of(given_bytes(id, size))); });
+        given(rsu).verifier.trust().revoke(rsu::id_of(given_bytes(id, size)));
     });
 }
 
 clhsm_rsu_status clhsm_rsu_get_profile(clhsm_rsu* rsu, uint32_t psid, clhsm_rsu_profile* profile) {
     return attempt(nullptr, 0, [&] {
-        sized(profile);
-        given(rsu).verifier.with_profiles([&](const rsu::Profiles& profiles) { *profile = profiles.of(psid); });
+        const std::size_t size = checked_size<clhsm_rsu_profile>(given(profile).size);
+        given(rsu).verifier.with_profiles(
+            [&](const rsu::Profiles& profiles) { give_sized(profiles.of(psid), profile, size); });
+        profile->size = size;
     });
 }
 
 clhsm_rsu_status clhsm_rsu_set_profile(clhsm_rsu* rsu, uint32_t psid, const clhsm_rsu_profile* profile) {
     return attempt(nullptr, 0, [&] {
-        given(rsu).verifier.with_profiles([&](rsu::Profiles& profiles) { profiles.set(psid, sized(profile)); });
+        given(rsu).verifier.with_profiles(
+            [&](rsu::Profiles& profiles) { profiles.set(psid, sized(profile, profiles.of(psid))); });
     });
 }
 
@@ -103,11 +106,28 @@ clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, siz
     });
 }
 
-clhsm_rsu_status clhsm_rsu_verify(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
-                                  clhsm_rsu_result* results, char* text, size_t room) {
+clhsm_rsu_status clhsm_rsu_verify_sized(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count, void* results,
+                                        size_t result_size, char* text, size_t room) {
     return attempt(text, room, [&] {
-        given(rsu).verifier.verify(client::given_array(messages, count), client::given_array(results, count));
+        rsu::Verifier& verifier = given(rsu).verifier;
+        const std::span all = client::given_array(messages, count);
+        const std::span places = client::given_array(static_cast<clhsm_rsu_result*>(results), count);
+        if (checked_size<clhsm_rsu_result>(result_size) == sizeof(clhsm_rsu_result))
+            return verifier.verify(all, places);
+
+        std::vector<clhsm_rsu_result> own(count);
+        const ScopeExit give([&] { // after a failure too, which leaves them unchecked
+            for (std::size_t item = 0; item < count; item++)
+                give_sized(own[item], static_cast<std::uint8_t*>(results) + item * result_size, result_size);
+        });
+        verifier.verify(all, own);
     });
+}
+
+// The parentheses keep the header's macro away.
+clhsm_rsu_status(clhsm_rsu_verify)(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
+                                   clhsm_rsu_result* results, char* text, size_t room) {
+    return clhsm_rsu_verify_sized(rsu, messages, count, results, rsu::first_size<clhsm_rsu_result>, text, room);
 }
 
 const char* clhsm_rsu_verdict_name(clhsm_rsu_verdict verdict) {

@@ -39,7 +39,7 @@ private:
 };
 
 struct Reconstruction {
-    Curve curve;
+    Curve curve{};
     ShortBytes point, digest, issuer_key;
     ShortBytes key{}; // the result, which is empty if there is none
 };

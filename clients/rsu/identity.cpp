@@ -11,7 +11,7 @@ Identity::Identity(Verifier& verifier, client::Link& link, ByteView certificate,
     : link_(link),
       certificate_(to_bytes(certificate)),
       key_label_(std::move(key_label)),
-      signer_(verifier.with_trust([&](Trust& trust) { return trust.signer_of(certificate, verifier.link()); })) {
+      signer_(verifier.trust().get()->signer_of(certificate, verifier.link())) {
     // Not every module shows a private key's point, but a signature does. No message has this digest.
     const ShortBytes digest = hash_of(signer_->hash.size, bytes_of("clhsm: is this the certificate's key?"));
     const Bytes pair = sign_digest(digest);

@@ -30,7 +30,7 @@ public:
 
 private:
     struct Proof {
-        Candidate* candidate;
+        Candidate* candidate = nullptr;
         ShortBytes digest;
         Signature signature;
     };

@@ -9,7 +9,7 @@
 namespace clhsm::rsu {
 
 struct Policy {
-    bool is_signature_only;
+    bool is_signature_only = false;
     Profiles profiles;
 };
 

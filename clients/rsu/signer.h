@@ -16,6 +16,15 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+// A copy starts afresh.
+struct LastHeard {
+    LastHeard() = default;
+    LastHeard(const LastHeard& /*other*/) {}
+    LastHeard& operator=(const LastHeard&) = delete;
+
+    std::atomic<std::uint32_t> seconds{0};
+};
+
 struct Signer {
     // An implicit certificate still lacks its curve and key.
     Signer(const Certificate& certificate, const Edits& edits);
@@ -24,8 +33,8 @@ struct Signer {
     ShortBytes key;
     Curve curve;
     bool is_implicit;
-    bool is_granted = true;                      // its authorities may grant its permissions
-    mutable std::atomic<std::uint32_t> heard{0}; // when it last signed a valid message, in the cache's seconds
+    bool is_granted = true;  // its authorities may grant its permissions
+    mutable LastHeard heard; // when it last signed a valid message, in the cache's seconds
     Id id;
     // Anyone can turn a signature's s into n - s, which gives a certificate a second id. Either revokes it.
     Id twin_id;

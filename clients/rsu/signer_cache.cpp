@@ -11,7 +11,7 @@ bool SignerCache::drop_one(std::deque<Id>& queue, std::uint32_t now, std::uint32
     constexpr std::size_t most_looks = 8;
     for (std::size_t looks = std::min(most_looks, queue.size()); looks > 0; looks--) {
         const Id id = queue.front();
-        const bool is_silent = now - signers_.at(id)->heard >= silence;
+        const bool is_silent = now - signers_.at(id)->heard.seconds >= silence;
         if (is_silent) signers_.erase(id);
         if (!is_silent) queue.push_back(id);
         queue.pop_front();
@@ -23,7 +23,7 @@ bool SignerCache::drop_one(std::deque<Id>& queue, std::uint32_t now, std::uint32
 void SignerCache::add(std::shared_ptr<const Signer> signer, std::uint32_t now, bool may_be_kept) {
     const Id id = signer->id;
     if (signers_.contains(id)) return;
-    signer->heard = now;
+    signer->heard.seconds = now;
     const bool is_kept = may_be_kept && (kept_.size() < most_kept_ || drop_one(kept_, now, silence_before_eviction));
     if (!is_kept && overflow_.size() >= most_in_overflow_ && !drop_one(overflow_, now, 2)) drop_one(overflow_, now, 0);
     std::deque<Id>& queue = is_kept ? kept_ : overflow_;

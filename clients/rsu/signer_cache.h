@@ -20,6 +20,15 @@ public:
     const std::shared_ptr<const Signer>* find(Id id) const;
     // `now` is in seconds. One that is of no use just now, such as an expired one, goes only to the overflow.
     void add(std::shared_ptr<const Signer> signer, std::uint32_t now, bool may_be_kept);
+    // Puts what `change` makes of each signer in its place.
+    template <class Change>
+    void replace_each(const Change& change) {
+        for (auto& [id, signer] : signers_) {
+            const std::uint32_t heard = signer->heard.seconds;
+            signer = change(signer);
+            signer->heard.seconds = heard;
+        }
+    }
     std::size_t size() const { return signers_.size(); }
 
 private:

@@ -23,7 +23,7 @@ struct CertificateList {
 
 } // namespace
 
-const std::shared_ptr<Signer>* Trust::find(Id id) const {
+const std::shared_ptr<const Signer>* Trust::find(Id id) const {
     const auto found = trusted_.find(id);
     return found != trusted_.end() ? &found->second : nullptr;
 }
@@ -33,35 +33,57 @@ Newcomers::FindKnown Trust::finder() const {
 }
 
 bool Trust::is_revoked(const Signer& signer) const {
-    for (const Signer* link = &signer; link != nullptr && !revoked_.empty(); link = link->issuer.get()) {
+    for (const Signer* link = &signer; link != nullptr && revoked_; link = link->issuer.get()) {
         if (is_revoked(link->id) || is_revoked(link->twin_id) || (link->issuer_id && is_revoked(*link->issuer_id)))
             return true;
     }
     return false;
 }
 
-void Trust::add_anchors(ByteView certificates) {
+std::shared_ptr<const Signer> Trust::relinked(const std::shared_ptr<const Signer>& signer) const {
+    if (const auto* trusted = find(signer->id)) return *trusted;
+    if (!signer->issuer) return signer;
+    const auto copy = std::make_shared<Signer>(*signer);
+    copy->issuer = relinked(signer->issuer);
+    copy->is_granted = is_within_grants(*copy);
+    return copy;
+}
+
+Trust Trust::with_anchors(ByteView certificates) const {
     const CertificateList list(certificates);
     ById<std::shared_ptr<Signer>> added(0, id_hash_);
     for (const Certificate& certificate : list.all) {
         if (certificate.is_implicit) throw Unfit("an implicit certificate has no key of its own, so trust its issuer");
         const auto signer = std::make_shared<Signer>(certificate, list.edits);
         if (!decode_point(signer->curve, signer->key.view())) throw Unfit("a certificate's key is not on its curve");
-        added.emplace(signer->id, signer);
+        if (find(signer->id) == nullptr) added.emplace(signer->id, signer);
     }
-    trusted_.merge(added);
 
     // An anchor whose issuer is one too stays within that one's time and permissions, in whichever order they came.
-    for (const auto& [id, signer] : trusted_) {
-        const auto* issuer = signer->issuer_id && !signer->issuer ? find(*signer->issuer_id) : nullptr;
+    // If that issuer comes later, all the chains are made anew, since readers still have the old ones.
+    Trust next = *this;
+    const auto gains_issuer = [&](const auto& entry) {
+        const Signer& signer = *entry.second;
+        return signer.issuer_id && !signer.issuer &&
+               (added.contains(*signer.issuer_id) || trusted_.contains(*signer.issuer_id));
+    };
+    if (std::ranges::any_of(trusted_, gains_issuer)) {
+        for (const auto& [id, signer] : trusted_)
+            added.emplace(id, std::make_shared<Signer>(*signer)).first->second->issuer.reset();
+        next.chains_version_++;
+    }
+    for (const auto& [id, signer] : added) next.trusted_[id] = signer;
+    for (const auto& [id, signer] : added) {
+        const auto* issuer = signer->issuer_id ? next.find(*signer->issuer_id) : nullptr;
         const Signer* above = issuer != nullptr ? issuer->get() : nullptr;
         while (above != nullptr && above != signer.get()) above = above->issuer.get();
         if (issuer != nullptr && above == nullptr) signer->issuer = *issuer;
     }
-    for (const auto& [id, signer] : trusted_) signer->is_granted = is_within_grants(*signer);
+    for (const auto& [id, signer] : added) signer->is_granted = is_within_grants(*signer);
+    return next;
 }
 
-void Trust::add_authorities(ByteView certificates, client::Link& link) {
+Trust Trust::with_authorities(ByteView certificates, client::Link& link) const {
     const CertificateList list(certificates);
     Newcomers newcomers(finder(), true, id_hash_);
     std::vector<const Newcomers::Candidate*> candidates(list.all.size());
@@ -74,14 +96,28 @@ void Trust::add_authorities(ByteView certificates, client::Link& link) {
         }
     }
     newcomers.check(link);
-    ById<std::shared_ptr<Signer>> added(0, id_hash_);
+    Trust next = *this;
     for (std::size_t i = 0; i < candidates.size(); i++) {
         if (candidates[i] == nullptr) continue;
         if (candidates[i]->fault != nullptr)
             throw Unfit("certificate " + std::to_string(i + 1) + " is not trusted: " + candidates[i]->fault);
-        added.emplace(candidates[i]->signer->id, candidates[i]->signer);
+        next.trusted_.emplace(candidates[i]->signer->id, candidates[i]->signer);
     }
-    trusted_.merge(added);
+    return next;
+}
+
+Trust Trust::with_revoked(std::span<const Id> ids) const {
+    using Ids = std::unordered_set<Id, IdHash>;
+    const auto all = revoked_ ? std::make_shared<Ids>(*revoked_) : std::make_shared<Ids>(0, id_hash_);
+    all->insert(ids.begin(), ids.end());
+    Trust next = *this;
+    next.revoked_ = all;
+    return next;
+}
+
+Trust Trust::with_revocations_of(const Trust& other) && {
+    revoked_ = other.revoked_;
+    return std::move(*this);
 }
 
 std::shared_ptr<const Signer> Trust::signer_of(ByteView certificate, client::Link& link) const {
@@ -91,6 +127,25 @@ std::shared_ptr<const Signer> Trust::signer_of(ByteView certificate, client::Lin
     newcomers.check(link);
     if (candidate->fault != nullptr) throw Unfit(std::string("the certificate gives no key: ") + candidate->fault);
     return candidate->signer;
+}
+
+std::shared_ptr<const Trust> CurrentTrust::get() {
+    const std::lock_guard lock(mutex_);
+    if (!revocations_.empty()) trust_ = std::make_shared<Trust>(trust_->with_revoked(revocations_));
+    revocations_ = {};
+    return trust_;
+}
+
+void CurrentTrust::replace(const std::function<Trust(const Trust&)>& make) {
+    const std::lock_guard turn(replacing_);
+    Trust next = make(*get());
+    const std::lock_guard lock(mutex_);
+    trust_ = std::make_shared<Trust>(std::move(next).with_revocations_of(*trust_)); // which may have grown meanwhile
+}
+
+void CurrentTrust::revoke(Id id) {
+    const std::lock_guard lock(mutex_);
+    revocations_.push_back(id);
 }
 
 } // namespace clhsm::rsu

@@ -29,12 +29,13 @@ void clear_payload(clhsm_rsu_result& result) {
 // messages that are valid in all else.
 class Verifier::Round {
 public:
-    Round(Verifier& owner, std::span<const clhsm_rsu_message> messages, std::span<clhsm_rsu_result> results)
+    Round(Verifier& owner, const Trust& trust, std::span<const clhsm_rsu_message> messages,
+          std::span<clhsm_rsu_result> results)
         : owner_(owner),
+          trust_(trust),
           messages_(messages),
           results_(results),
-          newcomers_([this](Id id) { return shared_known(id); }, !owner.policy_.is_signature_only,
-                     owner.trust_.id_hash()) {
+          newcomers_([this](Id id) { return shared_known(id); }, !owner.policy_.is_signature_only, trust.id_hash()) {
         owner.sightings_.resize(std::max(owner.sightings_.size(), messages.size()));
     }
 
@@ -60,12 +61,12 @@ private:
 
     const Signer* known(Id id) const {
         if (const auto* learned = owner_.cache_.find(id)) return learned->get();
-        const auto* trusted = owner_.trust_.find(id);
+        const auto* trusted = trust_.find(id);
         return trusted != nullptr ? trusted->get() : nullptr;
     }
 
     std::shared_ptr<const Signer> shared_known(Id id) const {
-        if (const auto* trusted = owner_.trust_.find(id)) return *trusted;
+        if (const auto* trusted = trust_.find(id)) return *trusted;
         const auto* learned = owner_.cache_.find(id);
         return learned != nullptr ? *learned : nullptr;
     }
@@ -93,7 +94,7 @@ private:
     bool passes(const Reading& reading, std::size_t item, const Signer& signer, bool proves_certificate) {
         clhsm_rsu_result& result = results_[item];
         if (!reading.fits(signer, result)) return false;
-        reading.judge(signer, owner_.trust_, owner_.policy_, arrival_of(item), result);
+        reading.judge(signer, trust_, owner_.policy_, arrival_of(item), result);
         return result.verdict == CLHSM_RSU_UNCHECKED || proves_certificate;
     }
 
@@ -134,7 +135,7 @@ private:
             for (std::size_t place = 0; place < signers.size(); place++) {
                 if (signers[place] == nullptr) continue;
                 settle(begin + place, claims.holds(place));
-                std::atomic<std::uint32_t>& heard = signers[place]->heard;
+                std::atomic<std::uint32_t>& heard = signers[place]->heard.seconds;
                 if (claims.holds(place) && heard.load(std::memory_order_relaxed) != seconds_)
                     heard.store(seconds_, std::memory_order_relaxed);
             }
@@ -189,7 +190,7 @@ private:
                 candidate->is_learned = true;
             }
         }
-        if (owner_.trust_.is_revoked(waiting.id)) refuse(result, CLHSM_RSU_REVOKED, "its certificate is listed");
+        if (trust_.is_revoked(waiting.id)) refuse(result, CLHSM_RSU_REVOKED, "its certificate is listed");
     }
 
     void refuse_replays(std::span<const Sighting* const> sightings) {
@@ -223,6 +224,7 @@ private:
     }
 
     Verifier& owner_;
+    const Trust& trust_;
     std::span<const clhsm_rsu_message> messages_;
     std::span<clhsm_rsu_result> results_;
     std::int64_t now_ = system_time_now();
@@ -245,7 +247,12 @@ void Verifier::verify(std::span<const clhsm_rsu_message> messages, std::span<clh
     for (std::size_t done = 0; done < messages.size(); done += most_in_a_round) {
         const std::size_t count = std::min(most_in_a_round, messages.size() - done);
         try {
-            Round(*this, messages.subspan(done, count), results.subspan(done, count)).run();
+            const std::shared_ptr<const Trust> trust = trust_.get();
+            if (chains_version_ != trust->chains_version())
+                cache_.replace_each(
+                    [&](const std::shared_ptr<const Signer>& signer) { return trust->relinked(signer); });
+            chains_version_ = trust->chains_version();
+            Round(*this, *trust, messages.subspan(done, count), results.subspan(done, count)).run();
         } catch (...) {
             clhsm_rsu_result unchecked{};
             unchecked.detail = "the module or the memory failed";

@@ -9,18 +9,13 @@ namespace clhsm::rsu {
 // A thread reads so many messages and has them verified, while others read.
 constexpr std::size_t most_in_a_block = 8192;
 
-// Its functions take turns.
+// Its functions take turns. Each round of messages is verified under the trust that was the latest at its start.
 class Verifier {
 public:
     Verifier(client::TokenUri uri, std::optional<Secret> pin, Policy policy, std::size_t max_signers);
 
     client::Link& link() { return link_; }
-
-    template <class Change>
-    auto with_trust(const Change& change) {
-        const std::lock_guard lock(mutex_);
-        return change(trust_);
-    }
+    CurrentTrust& trust() { return trust_; }
 
     template <class Change>
     void with_profiles(const Change& change) {
@@ -36,9 +31,10 @@ private:
 
     client::Link link_;
     Policy policy_;
+    CurrentTrust trust_;
     std::mutex mutex_;
-    Trust trust_;
     SignerCache cache_;
+    std::uint64_t chains_version_ = 0; // under which its signers were learned
     ReplayGuard replays_;
     // These are kept for their memory.
     std::vector<Claims> claims_;      // one for each thread

@@ -65,7 +65,7 @@ std::filesystem::path TokenUri::module_path() const {
     if (const char* path = p11_kit_uri_get_module_path(uri_.get())) return path;
     const char* given = p11_kit_uri_get_module_name(uri_.get());
     const std::string name = given != nullptr ? given : "clhsm";
-    const std::string usual = "lib" + name + ".so";
+    std::string usual = "lib" + name + ".so";
     const std::filesystem::path registered = CLHSM_P11_MODULE_FOLDER;
     for (const std::filesystem::path& path : {*own_folder / usual, registered / (name + ".so"), registered / usual}) {
         std::error_code absent;

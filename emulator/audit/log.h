@@ -1,4 +1,4 @@
-// A partition's audit log: a chain of hashes whose end is signed whenever a role writes. See docs/store.md.
+// A partition's audit log: a chain of hashes whose end is signed whenever a role writes. See docs/internals/store.md.
 #pragma once
 
 #include "emulator/store/login.h"

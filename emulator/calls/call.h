@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/error.h"
+#include "host/crypto/curves.h"
 #include "support/bytes.h"
 
 #include <memory>
@@ -44,6 +45,7 @@ struct Outcome {
 };
 
 class CompletionQueue;
+class KeyUse;
 class PendingCall;
 
 // An operation between its Init and its end. `last` is the whole of a one-part call, or empty after parts.
@@ -63,12 +65,15 @@ public:
     // CKR_BUFFER_TOO_SMALL comes with the size that is needed, and leaves the call as it was.
     virtual Outcome finish(ByteView last, ByteSpan output) = 0;
 
+    // The curve, if finishing with this data and room would open a SUCI, which the partition's pace limits.
+    virtual std::optional<host::Curve> paced_as(ByteView /*last*/, std::size_t /*room*/) const { return std::nullopt; }
+
     // In place of `finish`, for a call that verifies.
     virtual CK_RV verify(ByteView /*last*/, ByteView /*signature*/) { return CKR_GENERAL_ERROR; }
 
     // In place of either, on an asynchronous session. Null if the call has to be finished now, which it still can be.
     virtual std::shared_ptr<PendingCall> defer(ByteView /*last*/, ByteView /*signature*/, std::size_t /*room*/,
-                                               CompletionQueue& /*completions*/) {
+                                               const KeyUse& /*key_use*/, CompletionQueue& /*completions*/) {
         return nullptr;
     }
 };

@@ -62,7 +62,7 @@ std::optional<CompletionQueue::Outcome> CompletionQueue::collect_call(void* tag)
     const std::lock_guard lock(mutex_);
     const auto found = find_call(ready_, tag);
     if (found == ready_.end() || found->first > Clock::now()) return std::nullopt;
-    const Outcome outcome = ready_.extract(found).mapped();
+    Outcome outcome = ready_.extract(found).mapped();
     set_timer();
     return outcome;
 }

@@ -1,29 +1,29 @@
 #include "emulator/calls/submission.h"
 
+#include "host/core/tally.h"
 #include "host/error.h"
 #include "support/handles.h"
 
 namespace clhsm::emulator {
 
-void submit(host::Engine& engine, Meter& meter, CompletionQueue& completions, Submission submission) {
-    const std::optional<host::Curve> curve = submission.task->paced_as;
+void submit(host::Engine& engine, CompletionQueue& completions, Submission submission) {
     const host::Batch batch = submission.batch;
-    // Under a pace it is the appliance that is overloaded, however soon the work itself is done.
-    require(!curve || meter.backlog() < std::chrono::seconds(1), CKR_CLHSM_BUSY,
-            "the partition's pace is more than a second behind");
     const auto ticket = completions.expect(submission.tag, submission.is_call);
     bool is_queued = false;
     const ScopeExit unless_queued([&] {
         if (!is_queued) completions.take_back(ticket);
     });
-    const host::Clock::time_point due = curve ? meter.book(*curve, batch.count) : host::Clock::time_point();
-    const auto done = [&completions, ticket, due, held = std::move(submission)](const std::exception_ptr& failure) {
+    const KeyUse::Reservation reservation = submission.key_use.reserve_ahead(batch.count, submission.task->paced_as);
+    const auto done = [&completions, ticket, reservation,
+                       held = std::move(submission)](const std::exception_ptr& failure) {
         // Once the session is closed, the batch may not have run.
         const std::exception_ptr outcome =
             completions.is_closed() ? std::make_exception_ptr(Error(CKR_SESSION_CLOSED, "the session was closed"))
                                     : failure;
+        const std::uint32_t good = held.batch.codes[static_cast<std::size_t>(host::Status::ok)];
+        held.key_use.commit(reservation, outcome ? 0 : host::count_with({held.batch.statuses, held.batch.count}, good));
         held.after_run(outcome);
-        completions.fulfil(ticket, due, outcome);
+        completions.fulfil(ticket, reservation.due, outcome);
     };
     try {
         engine.submit({batch, done, &completions.is_closed()});
@@ -40,7 +40,7 @@ struct PendingCall::Copies {
     std::uint32_t code = CKR_GENERAL_ERROR;
 };
 
-PendingCall::PendingCall(host::Engine& engine, Meter& meter, CompletionQueue& completions,
+PendingCall::PendingCall(host::Engine& engine, const KeyUse& key_use, CompletionQueue& completions,
                          std::shared_ptr<const Task> task, const host::Batch& single, std::size_t result_size)
     : completions_(completions), copies_(std::make_shared<Copies>()) {
     host::Batch batch = single;
@@ -51,8 +51,8 @@ PendingCall::PendingCall(host::Engine& engine, Meter& meter, CompletionQueue& co
     copies_->result.resize(result_size);
     batch.output = {{copies_->result, result_size}, &copies_->size};
     batch.statuses = &copies_->code;
-    submit(engine, meter, completions,
-           {std::move(task), batch, copies_.get(), true, [held = copies_](const std::exception_ptr&) {}});
+    submit(engine, completions,
+           {std::move(task), key_use, batch, copies_.get(), true, [held = copies_](const std::exception_ptr&) {}});
 }
 
 PendingCall::~PendingCall() { completions_.forget_call(copies_.get()); }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "emulator/calls/completion_queue.h"
-#include "emulator/calls/task.h"
+#include "emulator/calls/key_use.h"
 
 namespace clhsm::emulator {
 
 struct Submission {
     std::shared_ptr<const Task> task;
+    KeyUse key_use;
     host::Batch batch{};
     void* tag = nullptr;
     bool is_call = false;
@@ -16,14 +17,14 @@ struct Submission {
 };
 
 // The outcome arrives in the completion queue, no sooner than the partition's pace allows. Throws CKR_CLHSM_BUSY.
-void submit(host::Engine& engine, Meter& meter, CompletionQueue& completions, Submission submission);
+void submit(host::Engine& engine, CompletionQueue& completions, Submission submission);
 
 // The last step of an operation on an asynchronous session. It works on copies, so it can be given up at any time.
 class PendingCall {
 public:
     // Throws CKR_CLHSM_BUSY.
-    PendingCall(host::Engine& engine, Meter& meter, CompletionQueue& completions, std::shared_ptr<const Task> task,
-                const host::Batch& single, std::size_t result_size);
+    PendingCall(host::Engine& engine, const KeyUse& key_use, CompletionQueue& completions,
+                std::shared_ptr<const Task> task, const host::Batch& single, std::size_t result_size);
     PendingCall(const PendingCall&) = delete;
     PendingCall& operator=(const PendingCall&) = delete;
     ~PendingCall();

@@ -3,15 +3,13 @@
 #include "emulator/calls/submission.h"
 #include "host/crypto/cipher.h"
 
-#include <thread>
-
 namespace clhsm::emulator {
 namespace {
 
 class TaskCall final : public Call {
 public:
-    TaskCall(Use use, Task task, host::Engine& engine, Meter& meter)
-        : use_(use), task_(std::make_shared<const Task>(std::move(task))), engine_(engine), meter_(meter) {
+    TaskCall(Use use, Task task, host::Engine& engine)
+        : use_(use), task_(std::make_shared<const Task>(std::move(task))), engine_(engine) {
         if (task_->prehash) hasher_.emplace(*task_->prehash);
     }
 
@@ -49,9 +47,16 @@ public:
         return outcome;
     }
 
+    std::optional<host::Curve> paced_as(ByteView last, std::size_t room) const override {
+        // With too little room it does no work. A plaintext is never longer than its SUCI.
+        const bool runs = task_->paced_as && (room >= whole(last).size() || final_size(last) <= room ||
+                                              !task_->operation->has_exact_size());
+        return runs ? task_->paced_as : std::nullopt;
+    }
+
     CK_RV verify(ByteView last, ByteView signature) override { return run(last, signature, {}).code; }
 
-    std::shared_ptr<PendingCall> defer(ByteView last, ByteView signature, std::size_t room,
+    std::shared_ptr<PendingCall> defer(ByteView last, ByteView signature, std::size_t room, const KeyUse& key_use,
                                        CompletionQueue& completions) override {
         const std::size_t size = use_ == Use::verify ? 0 : final_size(last);
         if (size > room) return nullptr;
@@ -59,7 +64,7 @@ public:
         host::Batch batch{&operation_for(data), 1, bind(data, signature)};
         batch.codes = status_codes(use_, *task_);
         try {
-            return std::make_shared<PendingCall>(engine_, meter_, completions, task_, batch, size);
+            return std::make_shared<PendingCall>(engine_, key_use, completions, task_, batch, size);
         } catch (const Error& error) {
             if (error.code() != CKR_CLHSM_BUSY) throw;
             return nullptr;
@@ -98,16 +103,13 @@ private:
     Outcome run(ByteView last, ByteView signature, ByteSpan output) {
         const ByteView data = data_ending_with(last);
         const host::Operation& operation = operation_for(data);
-        host::Status status{};
-        const auto work = [&] { status = engine_.run_one(operation, bind(data, signature), output); };
-        at_pace(meter_, *task_, 1, std::ref(work));
+        const host::Status status = engine_.run_one(operation, bind(data, signature), output);
         return status == host::Status::ok ? Outcome{CKR_OK, output.size()} : Outcome{code_of(status)};
     }
 
     Use use_;
     std::shared_ptr<const Task> task_;
     host::Engine& engine_;
-    Meter& meter_;
     std::optional<host::Hasher> hasher_;
     Secret gathered_;
     Bytes digest_;
@@ -149,15 +151,8 @@ host::StatusCodes status_codes(Use use, const Task& task) {
     return codes;
 }
 
-void at_pace(Meter& meter, const Task& task, std::size_t items, const std::function<void()>& work) {
-    const Meter::Clock::time_point done =
-        task.paced_as ? meter.book(*task.paced_as, items) : Meter::Clock::time_point();
-    work();
-    if (done != Meter::Clock::time_point()) std::this_thread::sleep_until(done);
-}
-
-std::unique_ptr<Call> call_for(Use use, Task task, host::Engine& engine, Meter& meter) {
-    return std::make_unique<TaskCall>(use, std::move(task), engine, meter);
+std::unique_ptr<Call> call_for(Use use, Task task, host::Engine& engine) {
+    return std::make_unique<TaskCall>(use, std::move(task), engine);
 }
 
 } // namespace clhsm::emulator

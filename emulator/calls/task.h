@@ -2,7 +2,6 @@
 #pragma once
 
 #include "emulator/calls/call.h"
-#include "emulator/partition/meter.h"
 #include "host/crypto/hash.h"
 #include "host/engine.h"
 
@@ -45,11 +44,8 @@ std::vector<TaskInput> data_and_signature();
 // The CK_RV for each status of an item.
 host::StatusCodes status_codes(Use use, const Task& task);
 
-// Runs `work`, which does this many of the task's items, no faster than the partition's pace.
-void at_pace(Meter& meter, const Task& task, std::size_t items, const std::function<void()>& work);
-
 // Parts are gathered or hashed, and it then runs as a batch of one, so no plaintext leaves before its MAC has been
 // checked.
-std::unique_ptr<Call> call_for(Use use, Task task, host::Engine& engine, Meter& meter);
+std::unique_ptr<Call> call_for(Use use, Task task, host::Engine& engine);
 
 } // namespace clhsm::emulator

@@ -1,7 +1,7 @@
 // Luna's Milenage and TUAK mechanisms.
 #include "host/operations/authentication.h"
 
-#include "emulator/mechanisms/key_use.h"
+#include "emulator/mechanisms/key_checks.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/rules.h"
 #include "emulator/partition/partition.h"
@@ -20,7 +20,7 @@ std::size_t one_of(CK_ULONG size, std::initializer_list<CK_ULONG> sizes) {
 }
 
 // Takes what is TUAK's own, and returns the rest in Milenage's structure.
-CK_MILENAGE_SIGN_PARAMS read_tuak(const CK_MECHANISM& given, host::AkaScheme& scheme) {
+CK_MILENAGE_SIGN_PARAMS read_tuak(const GivenMechanism& given, host::AkaScheme& scheme) {
     const auto tuak = read_structure<CK_TUAK_SIGN_PARAMS>(given);
     require_parameter(tuak.ulIterations >= 1 && tuak.ulIterations <= 255, "TUAK takes 1 to 255 iterations");
     require_parameter((tuak.ulTuakFlags & LUNA_5G_USER_DEFINED_RC) == 0, "TUAK has no r and c");
@@ -49,7 +49,7 @@ Secret read_operator_key(const MechanismRequest& request, const CK_MILENAGE_SIGN
     const std::size_t size = scheme.operator_key_size();
     if ((parameters.ulMilenageFlags & LUNA_5G_OP_OBJECT) != 0)
         return to_secret(secondary_secret(request, parameters.hSecondaryKey, size)->attributes().bytes(CKA_VALUE));
-    const ByteView given = read_bytes(parameters.pEncOPc, parameters.ulEncOPcLen);
+    const ByteView given = read_bytes(request.given, parameters.pEncOPc, parameters.ulEncOPcLen);
     if (!scheme.items_are_wrapped || given.empty()) {
         require_parameter(given.empty() || given.size() == size, "OP has 16 bytes, and TOP has 32");
         return to_secret(given);
@@ -106,13 +106,14 @@ Task prepare(const MechanismRequest& request) {
     require(!is_readable(request.key->attributes()) || request.partition.key_policy() == KeyPolicy::open,
             CKR_KEY_FUNCTION_NOT_PERMITTED,
             "a storage key that can be read gives every Ki away; set its CKA_SENSITIVE");
-    request.partition.bind(*request.key, Duty::storage);
+    request.partition.duties().bind(*request.key, Duty::storage);
 
     Task task;
-    task.inputs = {has_secret_constants ? TaskInput::fixed({}) : TaskInput{CLHSM_COLUMN_OPERATOR_KEY, Secret()},
-                   {CLHSM_COLUMN_WRAPPED_KEY, to_secret(read_bytes(parameters.pEncKi, parameters.ulEncKiLen))},
-                   {CLHSM_COLUMN_SEQUENCE, to_secret(parameters.sqn)},
-                   {CLHSM_COLUMN_DATA}};
+    task.inputs = {
+        has_secret_constants ? TaskInput::fixed({}) : TaskInput{CLHSM_COLUMN_OPERATOR_KEY, Secret()},
+        {CLHSM_COLUMN_WRAPPED_KEY, to_secret(read_bytes(request.given, parameters.pEncKi, parameters.ulEncKiLen))},
+        {CLHSM_COLUMN_SEQUENCE, to_secret(parameters.sqn)},
+        {CLHSM_COLUMN_DATA}};
     task.operation = std::make_unique<host::Authenticate>(std::move(scheme));
     return task;
 }

@@ -46,7 +46,7 @@ private:
 
 std::unique_ptr<Call> start(const MechanismRequest& request) {
     host::CipherScheme scheme =
-        read_cipher(request.mechanism.type, request.given.pParameter, request.given.ulParameterLen);
+        read_cipher(request.given, request.mechanism.type, request.given.parameters(), request.given.parameter_size());
     const bool encrypts = request.use == Use::encrypt || request.use == Use::wrap;
     // A Luna draws the IV that it is not given, and puts it after the tag.
     Bytes trailer;

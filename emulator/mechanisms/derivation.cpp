@@ -19,8 +19,9 @@ Secret cut_to(ByteView secret, std::optional<std::size_t> size, Keep keep) {
 Secret derive_ecdh(const MechanismRequest& request, std::optional<std::size_t> size) {
     const auto parameters = read_structure<CK_ECDH1_DERIVE_PARAMS>(request.given);
     const auto base = request.key->ec_key();
-    const ByteView info = read_bytes(parameters.pSharedData, parameters.ulSharedDataLen);
-    const ByteView peer = bare_point(base->curve(), read_bytes(parameters.pPublicData, parameters.ulPublicDataLen));
+    const ByteView info = read_bytes(request.given, parameters.pSharedData, parameters.ulSharedDataLen);
+    const ByteView peer =
+        bare_point(base->curve(), read_bytes(request.given, parameters.pPublicData, parameters.ulPublicDataLen));
     const std::optional<Secret> secret =
         base->spares().borrow<host::Agreement>([&] { return std::make_shared<host::Agreement>(*base); })->with(peer);
     if (!secret)
@@ -36,8 +37,8 @@ Secret derive_ecdh(const MechanismRequest& request, std::optional<std::size_t> s
 }
 
 Secret derive_dh(const MechanismRequest& request, std::optional<std::size_t> size) {
-    const auto secret =
-        host::agree_dh(*request.key->key(), read_bytes(request.given.pParameter, request.given.ulParameterLen));
+    const auto secret = host::agree_dh(
+        *request.key->key(), read_bytes(request.given, request.given.parameters(), request.given.parameter_size()));
     if (!secret) throw Error(CKR_MECHANISM_PARAM_INVALID, "the peer's value is out of range or of low order");
     return cut_to(*secret, size, Keep::end);
 }
@@ -47,10 +48,10 @@ Secret derive_with_aes(const MechanismRequest& request, std::optional<std::size_
     Bytes iv;
     if (request.mechanism.type == CKM_AES_ECB_ENCRYPT_DATA) {
         const auto parameters = read_structure<CK_KEY_DERIVATION_STRING_DATA>(request.given);
-        data = to_secret(read_bytes(parameters.pData, parameters.ulLen));
+        data = to_secret(read_bytes(request.given, parameters.pData, parameters.ulLen));
     } else {
         const auto parameters = read_structure<CK_AES_CBC_ENCRYPT_DATA_PARAMS>(request.given);
-        data = to_secret(read_bytes(parameters.pData, parameters.length));
+        data = to_secret(read_bytes(request.given, parameters.pData, parameters.length));
         iv = to_bytes(parameters.iv);
     }
     require_parameter(!data.empty() && data.size() % host::aes_block_size == 0, "the data must be whole blocks");

@@ -26,7 +26,7 @@ host::Hash read_hmac(CK_ULONG scheme) {
 }
 
 // SEC 1 has an IV of zeros, since each key is used once.
-void read_encryption(const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
+void read_encryption(const GivenMechanism& given, const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
     const CK_ULONG kind = extended.eciesParams.encScheme;
     const CK_ULONG bits = extended.eciesParams.ulEncKeyLenInBits;
     require_parameter(kind >= CKES_XOR && kind <= CKES_AES_KWP, "encScheme must be one of the CKES_ values");
@@ -45,7 +45,7 @@ void read_encryption(const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
 
     if (extended.ulEncSchemeMechanismParameterLen != 0) {
         scheme.cipher =
-            read_cipher(type, extended.pEncSchemeMechanismParameter, extended.ulEncSchemeMechanismParameterLen);
+            read_cipher(given, type, extended.pEncSchemeMechanismParameter, extended.ulEncSchemeMechanismParameterLen);
         whole_bytes(scheme.cipher->counter_bits, 2, 16, "the counter must have 2 to 16 whole bytes");
         require_parameter(kind != CKES_AES_GCM || !scheme.cipher->iv.empty(), "GCM needs an IV");
     } else if (kind == CKES_AES_GCM) {
@@ -55,12 +55,12 @@ void read_encryption(const CK_ECIES_PARAMS_EXT& extended, EciesScheme& scheme) {
     }
 }
 
-EciesScheme read_scheme(const CK_MECHANISM& given) {
+EciesScheme read_scheme(const GivenMechanism& given) {
     CK_ECIES_PARAMS_EXT extended{};
-    if (given.ulParameterLen == sizeof extended) {
-        extended = read_structure<CK_ECIES_PARAMS_EXT>(given.pParameter, given.ulParameterLen);
+    if (given.parameter_size() == sizeof extended) {
+        extended = read_structure<CK_ECIES_PARAMS_EXT>(given);
     } else {
-        extended.eciesParams = read_structure<CK_ECIES_PARAMS>(given.pParameter, given.ulParameterLen);
+        extended.eciesParams = read_structure<CK_ECIES_PARAMS>(given);
     }
     const CK_ECIES_PARAMS& parameters = extended.eciesParams;
     require_parameter(parameters.dhPrimitive == CKDHP_STANDARD || parameters.dhPrimitive == CKDHP_ECDH1,
@@ -68,14 +68,14 @@ EciesScheme read_scheme(const CK_MECHANISM& given) {
 
     EciesScheme scheme;
     scheme.kdf = read_x963_kdf(parameters.kdf);
-    scheme.kdf_info = to_bytes(read_bytes(parameters.pSharedData1, parameters.ulSharedDataLen1));
-    read_encryption(extended, scheme);
+    scheme.kdf_info = to_bytes(read_bytes(given, parameters.pSharedData1, parameters.ulSharedDataLen1));
+    read_encryption(given, extended, scheme);
     scheme.mac = read_hmac(parameters.macScheme);
     scheme.mac_key_size =
         whole_bytes(parameters.ulMacKeyLenInBits, 10, 128, "the MAC key must have 10 to 128 whole bytes");
     scheme.tag_size = whole_bytes(parameters.ulMacLenInBits, 4, host::digest_size(scheme.mac),
                                   "the MAC must have whole bytes, from 4 to the hash's length");
-    scheme.mac_info = to_bytes(read_bytes(parameters.pSharedData2, parameters.ulSharedDataLen2));
+    scheme.mac_info = to_bytes(read_bytes(given, parameters.pSharedData2, parameters.ulSharedDataLen2));
     scheme.max_plaintext = max_ecies_plaintext;
     return scheme;
 }

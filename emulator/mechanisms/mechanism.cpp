@@ -1,7 +1,6 @@
 #include "emulator/mechanisms/mechanism.h"
 
 #include "clhsm/pdcp.h"
-#include "emulator/calls/origin.h"
 
 namespace clhsm::emulator {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/calls/task.h"
+#include "emulator/mechanisms/given_mechanism.h"
 #include "emulator/objects/object.h"
 
 namespace clhsm::emulator {
@@ -13,7 +14,7 @@ struct Mechanism;
 struct MechanismRequest {
     const Mechanism& mechanism;
     Use use;
-    CK_MECHANISM given;
+    const GivenMechanism& given;
     ObjectPointer key; // null for digests and generation, and perhaps for a batch of packets
     Partition& partition;
     CK_OBJECT_HANDLE handle = CK_INVALID_HANDLE; // of the key

@@ -1,6 +1,6 @@
 // The mechanisms of clhsm/pdcp.h.
 #include "clhsm/pdcp.h"
-#include "emulator/mechanisms/key_use.h"
+#include "emulator/mechanisms/key_checks.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/partition/partition.h"
 #include "host/packets/operation.h"
@@ -46,8 +46,8 @@ host::Status status_for(const Error& refusal) {
 host::PacketOperation::Keys keys_for(Partition& partition, CK_MECHANISM_TYPE type, Use use, CK_OBJECT_HANDLE usual) {
     const Algorithm algorithm = algorithm_for(type, use).value();
     if (is_null(algorithm)) return {};
-    const auto find = [&partition, type, use](CK_OBJECT_HANDLE handle) {
-        return make_request(partition, use, {type, nullptr, 0}, handle);
+    const auto find = [&partition, given = GivenMechanism({type, nullptr, 0}), use](CK_OBJECT_HANDLE handle) {
+        return make_request(partition, use, given, handle);
     };
     if (usual != CK_INVALID_HANDLE) {
         const host::AlgorithmFacts& facts = facts_of(algorithm);
@@ -55,7 +55,7 @@ host::PacketOperation::Keys keys_for(Partition& partition, CK_MECHANISM_TYPE typ
             throw Error(CKR_KEY_SIZE_RANGE,
                         "a key for " + std::string(facts.name) + " has " + std::to_string(facts.key_size) + " bytes");
     }
-    KeyRings& rings = partition.key_rings();
+    KeyRings& rings = partition.objects().key_rings();
     const auto source = [find, &rings](std::uint64_t handle, Secret& value) {
         try {
             const MechanismRequest request = find(handle);
@@ -90,7 +90,7 @@ void require_same_key(const MechanismRequest& request, std::uint64_t named) {
 
 Task prepare_one_algorithm(const MechanismRequest& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
-    const bool has_parameters = request.given.ulParameterLen != 0;
+    const bool has_parameters = request.given.parameter_size() != 0;
     std::optional<CLHSM_PACKET> packet;
     if (type == CKM_CLHSM_SIMON_ECB && !has_parameters) {
         packet = CLHSM_PACKET{};

@@ -42,17 +42,17 @@ struct ShortGcmParameters {
     CK_ULONG tag_size_in_bits;
 };
 
-void read_gcm(const void* start, CK_ULONG size, host::CipherScheme& scheme) {
+void read_gcm(const GivenMechanism& mechanism, const void* start, CK_ULONG size, host::CipherScheme& scheme) {
     ShortGcmParameters given{};
     if (size == sizeof given) {
-        given = read_structure<ShortGcmParameters>(start, size);
+        given = read_structure<ShortGcmParameters>(mechanism, start, size);
     } else {
-        const auto whole = read_structure<CK_GCM_PARAMS>(start, size);
+        const auto whole = read_structure<CK_GCM_PARAMS>(mechanism, start, size);
         given = {whole.pIv, whole.ulIvLen, whole.pAAD, whole.ulAADLen, whole.ulTagBits};
     }
     require_parameter(given.iv_size <= 128, "a GCM IV has at most 128 bytes");
-    scheme.iv = to_bytes(read_bytes(given.iv, given.iv_size));
-    scheme.associated_data = to_bytes(read_bytes(given.associated_data, given.associated_size));
+    scheme.iv = to_bytes(read_bytes(mechanism, given.iv, given.iv_size));
+    scheme.associated_data = to_bytes(read_bytes(mechanism, given.associated_data, given.associated_size));
     scheme.tag_size = whole_bytes(given.tag_size_in_bits, 4, 16, "a GCM tag has 4 to 16 whole bytes");
 }
 
@@ -95,12 +95,13 @@ host::CipherScheme cipher_without_iv(CK_MECHANISM_TYPE type) {
     return scheme;
 }
 
-host::CipherScheme read_cipher(CK_MECHANISM_TYPE type, const void* parameters, CK_ULONG size) {
+host::CipherScheme read_cipher(const GivenMechanism& given, CK_MECHANISM_TYPE type, const void* parameters,
+                               CK_ULONG size) {
     host::CipherScheme scheme = cipher_without_iv(type);
     if (scheme.mode == Mode::gcm) {
-        read_gcm(parameters, size, scheme);
+        read_gcm(given, parameters, size, scheme);
     } else if (scheme.mode == Mode::ctr) {
-        const auto counter = read_structure<CK_AES_CTR_PARAMS>(parameters, size);
+        const auto counter = read_structure<CK_AES_CTR_PARAMS>(given, parameters, size);
         require_parameter(counter.ulCounterBits >= 1 && counter.ulCounterBits <= 128, "a counter has 1 to 128 bits");
         scheme.counter_bits = counter.ulCounterBits;
         scheme.iv = to_bytes(counter.cb);
@@ -111,7 +112,7 @@ host::CipherScheme read_cipher(CK_MECHANISM_TYPE type, const void* parameters, C
                                     : scheme.mode == Mode::key_wrap_pad ? 4
                                                                         : 0;
         require_parameter(size == iv_size || (size == 0 && !is_chained), "the IV has the wrong length for this mode");
-        scheme.iv = to_bytes(read_bytes(parameters, size));
+        scheme.iv = to_bytes(read_bytes(given, parameters, size));
     }
     return scheme;
 }

@@ -55,9 +55,9 @@ Secret prefix_for(ByteView context, std::optional<host::Hash> hash) {
     return prefix;
 }
 
-CK_HASH_SIGN_ADDITIONAL_CONTEXT read_signing_parameters(const CK_MECHANISM& given, bool names_hash) {
+CK_HASH_SIGN_ADDITIONAL_CONTEXT read_signing_parameters(const GivenMechanism& given, bool names_hash) {
     if (names_hash) return read_structure<CK_HASH_SIGN_ADDITIONAL_CONTEXT>(given);
-    if (given.ulParameterLen == 0) return {};
+    if (given.parameter_size() == 0) return {};
     const auto plain = read_structure<CK_SIGN_ADDITIONAL_CONTEXT>(given);
     return {plain.hedgeVariant, plain.pContext, plain.ulContextLen, 0};
 }
@@ -80,9 +80,10 @@ Task prepare_post_quantum_signature(const MechanismRequest& request) {
     const TaskInput randomness = is_deterministic ? TaskInput::fixed(Secret(is_lattice ? 32 : 0)) : TaskInput::drawn();
 
     Task task;
-    task.inputs = {is_signing ? randomness : TaskInput{CLHSM_COLUMN_SIGNATURE},
-                   TaskInput::fixed(prefix_for(read_bytes(parameters.pContext, parameters.ulContextLen), hash)),
-                   {CLHSM_COLUMN_DATA}};
+    task.inputs = {
+        is_signing ? randomness : TaskInput{CLHSM_COLUMN_SIGNATURE},
+        TaskInput::fixed(prefix_for(read_bytes(request.given, parameters.pContext, parameters.ulContextLen), hash)),
+        {CLHSM_COLUMN_DATA}};
     task.prehash = request.mechanism.hash;
     task.operation = operation(LatticeOperation::Reach::long_messages);
     if (takes_digest && hash)

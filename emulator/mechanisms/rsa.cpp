@@ -31,7 +31,7 @@ Task prepare(const MechanismRequest& request) {
         const auto parameters = read_structure<CK_RSA_PKCS_OAEP_PARAMS>(request.given);
         scheme.hash = read_hash(parameters.hashAlg);
         scheme.mask_hash = read_mask_function(parameters.mgf);
-        scheme.label = to_bytes(read_bytes(parameters.pSourceData, parameters.ulSourceDataLen));
+        scheme.label = to_bytes(read_bytes(request.given, parameters.pSourceData, parameters.ulSourceDataLen));
         // Some clients leave the source at 0 when there is no label.
         require_parameter(parameters.source == CKZ_DATA_SPECIFIED || (parameters.source == 0 && scheme.label.empty()),
                           "the label's source must be CKZ_DATA_SPECIFIED");

@@ -35,7 +35,7 @@ Task p256_verifying(const Mechanism& mechanism, const std::shared_ptr<const host
 }
 
 TaskInput same_for_all(const host::EcKey& key) {
-    return {CLHSM_COLUMN_PUBLIC_KEY, to_secret(key.public_value()), 0, true};
+    return {CLHSM_COLUMN_PUBLIC_KEY, to_secret(key.public_value()), true};
 }
 
 Task prepare_ecdsa(const MechanismRequest& request) {
@@ -78,7 +78,7 @@ struct EddsaParameters {
 // With Ed25519, parameters ask for Ed25519ctx, which RFC 8032 advises against with no context. Clients that pass
 // them all the same mean the pure scheme.
 Task prepare_eddsa(const MechanismRequest& request) {
-    if (request.given.ulParameterLen != 0) {
+    if (request.given.parameter_size() != 0) {
         const auto parameters = read_structure<EddsaParameters>(request.given);
         require_parameter(parameters.is_prehashed == CK_FALSE && parameters.context_size == 0,
                           "EdDSA is pure here, with no prehash and no context");

@@ -9,10 +9,10 @@ const Object::Made& Object::made() const {
     Made* kept = made_;
     if (kept != nullptr) return *kept;
     auto fresh = std::make_unique<Made>();
-    if (attributes_.number(CKA_CLASS) == CKO_SECRET_KEY) {
+    if (attributes().number(CKA_CLASS) == CKO_SECRET_KEY) {
         fresh->spares = std::make_unique<Spares>();
     } else {
-        fresh->key = read_key(attributes_);
+        fresh->key = read_key(attributes());
     }
     return made_.compare_exchange_strong(kept, fresh.get()) ? *fresh.release() : *kept;
 }

@@ -9,12 +9,14 @@ namespace clhsm::emulator {
 // operations need no lock.
 class Object {
 public:
-    explicit Object(Attributes attributes) : attributes_(std::move(attributes)) {}
+    explicit Object(Attributes attributes) : Object(std::make_shared<const Attributes>(std::move(attributes))) {}
+    // A token object's attributes are shared among applications.
+    explicit Object(std::shared_ptr<const Attributes> attributes) : attributes_(std::move(attributes)) {}
     Object(const Object&) = delete;
     Object& operator=(const Object&) = delete;
     ~Object() { delete made_.load(); }
 
-    const Attributes& attributes() const { return attributes_; }
+    const Attributes& attributes() const { return *attributes_; }
 
     // These are built on first use, so that opening a large store stays fast.
     // For a public or private key.
@@ -38,7 +40,7 @@ private:
 
     const Made& made() const;
 
-    Attributes attributes_;
+    std::shared_ptr<const Attributes> attributes_;
     mutable std::atomic<Made*> made_{nullptr};
 };
 

@@ -76,25 +76,25 @@ void ObjectTable::put(CK_OBJECT_HANDLE handle, Entry entry) {
     }
 }
 
-void ObjectTable::replace(CK_OBJECT_HANDLE handle, Attributes attributes) {
+void ObjectTable::replace(CK_OBJECT_HANDLE handle, ObjectPointer changed) {
     Entry& entry = entries_.at(handle);
     ObjectPointer& object = entry.object;
-    if (object->attributes() == attributes) return;
-    const ObjectPointer before = std::exchange(object, std::make_shared<Object>(std::move(attributes)));
+    if (object->attributes() == changed->attributes()) return;
+    const ObjectPointer before = std::exchange(object, std::move(changed));
     session_bytes_ += session_size(entry) - session_size({before, entry.stored_id});
     rings_.forget(handle);
     index_names(handle, before->attributes(), false);
     index_names(handle, object->attributes(), true);
 }
 
-void ObjectTable::put_stored(std::uint64_t stored_id, Attributes attributes) {
+void ObjectTable::put_stored(std::uint64_t stored_id, ObjectPointer object) {
     // After an older store has been put back, an id may have gone to another object, which must not inherit a handle.
     const CK_OBJECT_HANDLE handle = handle_of(stored_id);
     const ObjectPointer& present = find(handle).object;
-    if (present && same_bytes(present->attributes().bytes(CKA_OUID), attributes.bytes(CKA_OUID)))
-        return replace(handle, std::move(attributes));
+    if (present && same_bytes(present->attributes().bytes(CKA_OUID), object->attributes().bytes(CKA_OUID)))
+        return replace(handle, std::move(object));
     remove(handle);
-    add({std::make_shared<Object>(std::move(attributes)), stored_id});
+    add({std::move(object), stored_id});
 }
 
 ObjectTable::Entry ObjectTable::take(CK_OBJECT_HANDLE handle) {

@@ -59,9 +59,12 @@ public:
     bool is_free(CK_OBJECT_HANDLE handle) const { return handles_.is_inherited(handle) && !entries_.contains(handle); }
     void put(CK_OBJECT_HANDLE handle, Entry entry);
     void move(CK_OBJECT_HANDLE from, CK_OBJECT_HANDLE to);
-    void replace(CK_OBJECT_HANDLE handle, Attributes attributes);
+    void replace(CK_OBJECT_HANDLE handle, ObjectPointer changed);
+    void replace(CK_OBJECT_HANDLE handle, Attributes attributes) {
+        replace(handle, std::make_shared<Object>(std::move(attributes)));
+    }
     // A token object that is here already keeps its handle.
-    void put_stored(std::uint64_t stored_id, Attributes attributes);
+    void put_stored(std::uint64_t stored_id, ObjectPointer object);
     void remove(CK_OBJECT_HANDLE handle);
     void remove_session(CK_SESSION_HANDLE session);
     void remove_if(const std::function<bool(const Entry&)>& condition);

@@ -1,6 +1,5 @@
 #include "emulator/objects/rules.h"
 
-#include "emulator/calls/origin.h"
 #include "emulator/objects/dates.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
@@ -88,14 +87,14 @@ void check_nested(const Attributes& object, CK_ATTRIBUTE_TYPE type) {
 
 } // namespace
 
-void add_canonical(Attributes& attributes, CK_ATTRIBUTE_TYPE type, ByteView value) {
+void add_canonical(Attributes& attributes, CK_ATTRIBUTE_TYPE type, ByteView value, const Dialect& dialect) {
     const auto is = [&](CK_KEY_TYPE old) { return type == CKA_KEY_TYPE && same_bytes(value, bytes_of_value(old)); };
     if (is(luna_old_edwards)) return attributes.agree_on(type, bytes_of_value(CKK_EC_EDWARDS));
     if (is(luna_old_montgomery)) return attributes.agree_on(type, bytes_of_value(CKK_EC_MONTGOMERY));
     const Rule* rule = find_rule(type, any_object);
     if (rule == nullptr || !is_flag(rule->kind)) return attributes.agree_on(type, value);
     const bool is_wide =
-        value.size() == sizeof(CK_ULONG) && is_loaded_as_luna() &&
+        value.size() == sizeof(CK_ULONG) && dialect.takes_wide_flags &&
         (same_bytes(value, bytes_of_value(CK_ULONG{CK_FALSE})) || same_bytes(value, bytes_of_value(CK_ULONG{CK_TRUE})));
     if (value.size() != 1 && !is_wide) return attributes.agree_on(type, value);
     attributes.agree_on(type, bytes_of_value(static_cast<CK_BBOOL>(value[0] != CK_FALSE)));

@@ -1,12 +1,13 @@
 // The standard's rules for making, changing, reading and finding objects.
 #pragma once
 
+#include "emulator/calls/dialect.h"
 #include "emulator/objects/attributes.h"
 
 namespace clhsm::emulator {
 
 // An attribute from a caller, with any true flag as CK_TRUE and Luna's older key types as the standard's.
-void add_canonical(Attributes& attributes, CK_ATTRIBUTE_TYPE type, ByteView value);
+void add_canonical(Attributes& attributes, CK_ATTRIBUTE_TYPE type, ByteView value, const Dialect& dialect);
 
 // Checks a caller's template for a new object, which must have its class and key type, and fills in the defaults.
 Attributes complete_template(const Attributes& requested);

@@ -24,7 +24,7 @@ public:
     void set_pace(Pace pace) { pace_ = pace; }
     // Gives these SUCIs their turn on the appliance that the pace stands for, and returns when it would be done.
     Clock::time_point book(host::Curve curve, std::size_t items, Clock::time_point now);
-    // Call it before the work, and then sleep until the time that it gives, which is long past if there is no pace.
+    // The same from now on. With no pace, the time is long past.
     Clock::time_point book(host::Curve curve, std::size_t items);
     // How long until all that has been booked would be done.
     Clock::duration backlog() const {

@@ -33,7 +33,7 @@ void impose(Attributes& requested, CK_ATTRIBUTE_TYPE type, bool value, const cha
 // Whether its digest is a key, or may yet become one.
 bool has_secret_digest(Partition& partition, const Object& key) {
     return is_hidden_key(key.attributes()) && !is_open(partition) &&
-           (key.attributes().flag(repeatable_attribute) || (partition.duties_of(key) & Duty::deriving) != 0);
+           (key.attributes().flag(repeatable_attribute) || (partition.duties().of(key) & Duty::deriving) != 0);
 }
 
 bool serves_as_its_digest(const Attributes& key) {
@@ -66,7 +66,7 @@ Duties duties_that_forbid(const MechanismRequest& request) {
 void require_none_of(Duties forbidding, Partition& partition, const Object& key) {
     if (forbidding == 0) return;
     // A look at the store would cost a packet or a MAC more than its work does.
-    const Duties found = partition.duties_of(key, forbidding == Duty::deriving_by_cipher) & forbidding;
+    const Duties found = partition.duties().of(key, forbidding == Duty::deriving_by_cipher) & forbidding;
     require((found & Duty::storage) == 0, CKR_KEY_FUNCTION_NOT_PERMITTED,
             "the key serves Milenage or TUAK, and this could open a subscriber's key");
     require((found & Duty::wrapping) == 0, CKR_KEY_FUNCTION_NOT_PERMITTED,
@@ -102,16 +102,16 @@ void admit_wrapping(const MechanismRequest& request, const Attributes& target) {
             "a sensitive key is wrapped only under a key that the security officer trusts and no one can read, or one "
             "that was generated to wrap, and neither to decrypt nor to be extracted");
     require_sound_wrapping(request);
-    if (wrapper.flag(CKA_TRUSTED)) request.partition.bind(*request.key, Duty::wrapping);
+    if (wrapper.flag(CKA_TRUSTED)) request.partition.duties().bind(*request.key, Duty::wrapping);
 }
 
 bool admit_unwrapping(const MechanismRequest& request, Attributes& requested) {
     Partition& partition = request.partition;
-    const Duties duties = partition.duties_of(*request.key);
+    const Duties duties = partition.duties().of(*request.key);
     const bool is_guarded = (duties & (Duty::wrapping | Duty::storage)) != 0;
     if (!is_guarded && partition.key_policy() != KeyPolicy::strict) return false;
     require_sound_wrapping(request);
-    if (request.key->attributes().flag(CKA_TRUSTED)) partition.bind(*request.key, Duty::wrapping);
+    if (request.key->attributes().flag(CKA_TRUSTED)) partition.duties().bind(*request.key, Duty::wrapping);
     impose(requested, CKA_SENSITIVE, true, "what this key unwraps is sensitive");
     if (partition.key_policy() == KeyPolicy::strict) prepare_wrapping_templates({&requested});
     if ((duties & Duty::storage) == 0) return is_guarded;
@@ -150,9 +150,9 @@ void admit_derived(const MechanismRequest& request, Attributes& key) {
                             ? base.attributes().flag(CKA_TOKEN) || base.attributes().flag(CKA_LOCAL)
                             : is_hidden_key(base.attributes());
     if (request.mechanism.family == &families::aes_derivation && is_own) {
-        partition.bind(base, Duty::deriving | Duty::deriving_by_cipher);
+        partition.duties().bind(base, Duty::deriving | Duty::deriving_by_cipher);
     } else if (is_own && !base.attributes().flag(repeatable_attribute)) {
-        partition.bind(base, Duty::deriving);
+        partition.duties().bind(base, Duty::deriving);
     }
 }
 
@@ -165,7 +165,7 @@ void admit_digest(Partition& partition, const Object& key) {
 void note_twin(Partition& partition, const Object& key) {
     // Other keys' duties go to the store at once.
     const bool is_private_key = key.attributes().number(CKA_CLASS) == CKO_PRIVATE_KEY;
-    if (is_private_key && is_hidden_key(key.attributes())) partition.bind(key, DutyRegister::has_twin);
+    if (is_private_key && is_hidden_key(key.attributes())) partition.duties().bind(key, DutyRegister::has_twin);
 }
 
 } // namespace clhsm::emulator

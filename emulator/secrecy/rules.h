@@ -1,5 +1,5 @@
-// What keeps a sensitive key, and a subscriber's, from coming out. docs/secrecy.md has the rules and their reasons.
-// Each function throws where a rule forbids the call.
+// What keeps a sensitive key, and a subscriber's, from coming out. docs/reference/secrecy.md has the rules and their
+// reasons. Each function throws where a rule forbids the call.
 #pragma once
 
 #include "emulator/mechanisms/mechanism.h"

@@ -1,6 +1,6 @@
 #include "emulator/sessions/key_making.h"
 
-#include "emulator/mechanisms/key_use.h"
+#include "emulator/mechanisms/key_checks.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/keys.h"
 #include "emulator/objects/post_quantum_keys.h"
@@ -20,7 +20,7 @@ Attributes start_object(Session& session, const Attributes& requested) {
                 CKR_TEMPLATE_INCONSISTENT, "the mechanism makes the key's value, so the template cannot have one");
     }
     Attributes object = complete_template(requested);
-    session.partition().check_may_change(session.caller(), object);
+    session.partition().objects().check_may_change(session.caller(), object);
     return object;
 }
 
@@ -40,14 +40,10 @@ std::optional<std::size_t> take_size(Attributes& key) {
     return size != 0 ? size : fixed_size_of(key.number(CKA_KEY_TYPE));
 }
 
-CK_OBJECT_HANDLE add_one(Session& session, Attributes object, std::string_view event, std::optional<Use> counted,
-                         std::uint64_t original = 0) {
+CK_OBJECT_HANDLE add_one(Session& session, Attributes object, std::string_view event, std::uint64_t original = 0) {
     std::vector<Attributes> objects;
     objects.push_back(std::move(object));
-    const CK_OBJECT_HANDLE handle =
-        session.partition().add(session.caller(), std::move(objects), event, original).front();
-    if (counted) session.partition().count(flag_of(*counted), 1);
-    return handle;
+    return session.partition().objects().add(session.caller(), std::move(objects), event, original).front();
 }
 
 Attributes imported(Session& session, Attributes requested) {
@@ -79,7 +75,7 @@ CK_OBJECT_HANDLE add_shared_secret(Session& session, const MechanismRequest& req
     set_parity(key.number(CKA_KEY_TYPE), value);
     write_secret_key(key, value);
     admit_derived(request, key);
-    return add_one(session, std::move(key), "key-derived", request.use);
+    return add_one(session, std::move(key), "key-derived");
 }
 
 Secret run_whole(Session& session, const MechanismRequest& request, ByteView input) {
@@ -109,35 +105,36 @@ void write_private_key(Attributes& object, ByteView encoded) {
 } // namespace
 
 CK_OBJECT_HANDLE create_object(Session& session, Attributes requested) {
-    return add_one(session, imported(session, std::move(requested)), "object-created", std::nullopt);
+    return add_one(session, imported(session, std::move(requested)), "object-created");
 }
 
 std::vector<CK_OBJECT_HANDLE> create_objects(Session& session, std::vector<Attributes> requested) {
     for (Attributes& object : requested) object = imported(session, std::move(object));
-    return session.partition().add(session.caller(), std::move(requested), "object-created");
+    return session.partition().objects().add(session.caller(), std::move(requested), "object-created");
 }
 
 CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const Attributes& changes) {
     Partition& partition = session.partition();
     const ObjectPointer source = session.object(original);
-    const std::uint64_t stored_original = partition.original_of(original);
+    const std::uint64_t stored_original = partition.objects().original_of(original);
     require(!is_locked(source->attributes()), CKR_USER_NOT_LOGGED_IN, "copying a stored key needs a login");
     Attributes copy =
         edit_attributes(source->attributes(), changes, {true, partition.role() == CKU_SO, partition.is_strict()});
-    partition.check_may_change(session.caller(), copy);
+    partition.objects().check_may_change(session.caller(), copy);
     // What becomes of a session object is not logged, so its making must be.
     if (source->attributes().flag(CKA_TOKEN) && has_secrets(copy))
-        partition.log("key-copied", source->attributes(), "to=" + to_hex(copy.bytes(CKA_OUID)));
+        partition.objects().log("key-copied", source->attributes(), "to=" + to_hex(copy.bytes(CKA_OUID)));
     if (source->attributes().flag(CKA_TOKEN) != copy.flag(CKA_TOKEN)) note_twin(partition, *source);
-    return add_one(session, std::move(copy), "object-created", std::nullopt, stored_original);
+    return add_one(session, std::move(copy), "object-created", stored_original);
 }
 
-std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& given, std::vector<Attributes> templates) {
+std::vector<CK_OBJECT_HANDLE> generate(Session& session, const GivenMechanism& given,
+                                       std::vector<Attributes> templates) {
     const bool is_pair = templates.size() == 2;
     const Use use = is_pair ? Use::generate_pair : Use::generate;
     // GnuTLS 3.7 asks for an Edwards pair by the mechanism that signs.
-    const bool is_misnamed = is_pair && given.mechanism == CKM_EDDSA;
-    const Mechanism& mechanism = find_mechanism(is_misnamed ? CKM_EC_EDWARDS_KEY_PAIR_GEN : given.mechanism, use);
+    const bool is_misnamed = is_pair && given.type() == CKM_EDDSA;
+    const Mechanism& mechanism = find_mechanism(is_misnamed ? CKM_EC_EDWARDS_KEY_PAIR_GEN : given.type(), use);
     const Family& family = *mechanism.family;
     require_no_parameters(given);
     for (Attributes& wanted : templates) {
@@ -154,59 +151,65 @@ std::vector<CK_OBJECT_HANDLE> generate(Session& session, const CK_MECHANISM& giv
     std::vector<Attributes> objects;
     objects.reserve(templates.size());
     for (const Attributes& wanted : templates) objects.push_back(start_object(session, wanted));
-    try {
-        family.generate(objects);
-    } catch (const host::InvalidKey& error) {
-        throw Error(CKR_ATTRIBUTE_VALUE_INVALID, error.what());
-    }
-    for (Attributes& object : objects) {
-        object.set_flag(CKA_LOCAL, true);
-        if (is_key(object)) object.set_number(CKA_KEY_GEN_MECHANISM, mechanism.type);
-        if (!has_secrets(object)) continue;
-        object.set_flag(CKA_ALWAYS_SENSITIVE, object.flag(CKA_SENSITIVE));
-        object.set_flag(CKA_NEVER_EXTRACTABLE, !object.flag(CKA_EXTRACTABLE));
-    }
-    mark_wrapping_keys(session.partition(), objects);
-    auto handles = session.partition().add(session.caller(), std::move(objects), "key-generated");
-    session.partition().count(flag_of(use), 1);
-    return handles;
+    return KeyUse(session.partition(), use).run_once([&] {
+        try {
+            family.generate(objects);
+        } catch (const host::InvalidKey& error) {
+            throw Error(CKR_ATTRIBUTE_VALUE_INVALID, error.what());
+        }
+        for (Attributes& object : objects) {
+            object.set_flag(CKA_LOCAL, true);
+            if (is_key(object)) object.set_number(CKA_KEY_GEN_MECHANISM, mechanism.type);
+            if (!has_secrets(object)) continue;
+            object.set_flag(CKA_ALWAYS_SENSITIVE, object.flag(CKA_SENSITIVE));
+            object.set_flag(CKA_NEVER_EXTRACTABLE, !object.flag(CKA_EXTRACTABLE));
+        }
+        mark_wrapping_keys(session.partition(), objects);
+        return session.partition().objects().add(session.caller(), std::move(objects), "key-generated");
+    });
 }
 
-CK_OBJECT_HANDLE derive_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE base, Attributes requested) {
+CK_OBJECT_HANDLE derive_key(Session& session, const GivenMechanism& given, CK_OBJECT_HANDLE base,
+                            Attributes requested) {
     const MechanismRequest request = make_request(session.partition(), Use::derive, given, base);
     require_no_second_login(request);
     const Attributes& parent = request.key->attributes();
     Attributes key = start_secret(session, std::move(requested), parent, CKA_DERIVE_TEMPLATE);
-    Secret value = request.mechanism.family->derive(request, take_size(key));
-    set_parity(key.number(CKA_KEY_TYPE), value);
-    write_secret_key(key, value);
-    key.set_flag(CKA_ALWAYS_SENSITIVE, parent.flag(CKA_ALWAYS_SENSITIVE) && key.flag(CKA_SENSITIVE));
-    key.set_flag(CKA_NEVER_EXTRACTABLE, parent.flag(CKA_NEVER_EXTRACTABLE) && !key.flag(CKA_EXTRACTABLE));
-    admit_derived(request, key);
-    return add_one(session, std::move(key), "key-derived", Use::derive);
+    return KeyUse(request).run_once([&] {
+        Secret value = request.mechanism.family->derive(request, take_size(key));
+        set_parity(key.number(CKA_KEY_TYPE), value);
+        write_secret_key(key, value);
+        key.set_flag(CKA_ALWAYS_SENSITIVE, parent.flag(CKA_ALWAYS_SENSITIVE) && key.flag(CKA_SENSITIVE));
+        key.set_flag(CKA_NEVER_EXTRACTABLE, parent.flag(CKA_NEVER_EXTRACTABLE) && !key.flag(CKA_EXTRACTABLE));
+        admit_derived(request, key);
+        return add_one(session, std::move(key), "key-derived");
+    });
 }
 
-Encapsulated encapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE public_key,
+Encapsulated encapsulate_key(Session& session, const GivenMechanism& given, CK_OBJECT_HANDLE public_key,
                              Attributes requested, ByteSpan ciphertext) {
     const MechanismRequest request = make_request(session.partition(), Use::encapsulate, given, public_key);
     Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_ENCAPSULATE_TEMPLATE);
     const std::size_t size = parameter_set_of(request.key->attributes()).result_size;
     if (size > ciphertext.size()) return {size};
-    const Secret both = run_whole(session, request, {});
-    const CK_OBJECT_HANDLE made = add_shared_secret(session, request, std::move(key), ByteView(both).subspan(size));
-    std::copy_n(both.begin(), size, ciphertext.begin());
-    return {size, made};
+    return KeyUse(request).run_once([&] {
+        const Secret both = run_whole(session, request, {});
+        const CK_OBJECT_HANDLE made = add_shared_secret(session, request, std::move(key), ByteView(both).subspan(size));
+        std::copy_n(both.begin(), size, ciphertext.begin());
+        return Encapsulated{size, made};
+    });
 }
 
-CK_OBJECT_HANDLE decapsulate_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE private_key,
+CK_OBJECT_HANDLE decapsulate_key(Session& session, const GivenMechanism& given, CK_OBJECT_HANDLE private_key,
                                  Attributes requested, ByteView ciphertext) {
     const MechanismRequest request = make_request(session.partition(), Use::decapsulate, given, private_key);
     require_no_second_login(request);
     Attributes key = start_secret(session, std::move(requested), request.key->attributes(), CKA_DECAPSULATE_TEMPLATE);
-    return add_shared_secret(session, request, std::move(key), run_whole(session, request, ciphertext));
+    return KeyUse(request).run_once(
+        [&] { return add_shared_secret(session, request, std::move(key), run_whole(session, request, ciphertext)); });
 }
 
-CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE unwrapping_key,
+CK_OBJECT_HANDLE unwrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HANDLE unwrapping_key,
                             ByteView wrapped, Attributes requested) {
     const MechanismRequest request = make_request(session.partition(), Use::unwrap, given, unwrapping_key);
     require_no_second_login(request);
@@ -218,29 +221,31 @@ CK_OBJECT_HANDLE unwrap_key(Session& session, const CK_MECHANISM& given, CK_OBJE
     set_default(requested, CKA_EXTRACTABLE, true);
 
     Attributes key = start_object(session, requested);
-    Secret value = run_whole(session, request, wrapped);
-    try {
-        if (shape_of(key) == secret_key) {
-            const std::size_t size = take_size(key).value_or(value.size());
-            require(size <= value.size() && value.size() - size < zero_padded_block(request.mechanism),
-                    CKR_TEMPLATE_INCONSISTENT, "the wrapped key does not have the template's length");
-            write_secret_key(key, ByteView(value).first(size));
-        } else {
-            write_private_key(key, value);
+    return KeyUse(request).run_once([&] {
+        Secret value = run_whole(session, request, wrapped);
+        try {
+            if (shape_of(key) == secret_key) {
+                const std::size_t size = take_size(key).value_or(value.size());
+                require(size <= value.size() && value.size() - size < zero_padded_block(request.mechanism),
+                        CKR_TEMPLATE_INCONSISTENT, "the wrapped key does not have the template's length");
+                write_secret_key(key, ByteView(value).first(size));
+            } else {
+                write_private_key(key, value);
+            }
+        } catch (const host::InvalidKey& error) {
+            throw Error(CKR_WRAPPED_KEY_INVALID, error.what());
         }
-    } catch (const host::InvalidKey& error) {
-        throw Error(CKR_WRAPPED_KEY_INVALID, error.what());
-    }
-    if (is_repeatable && shape_of(key) == secret_key) key.set_flag(repeatable_attribute, true);
-    note_twin(session.partition(), Object(key));
-    return add_one(session, std::move(key), "key-unwrapped", Use::unwrap);
+        if (is_repeatable && shape_of(key) == secret_key) key.set_flag(repeatable_attribute, true);
+        note_twin(session.partition(), Object(key));
+        return add_one(session, std::move(key), "key-unwrapped");
+    });
 }
 
-std::size_t wrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HANDLE wrapping_key, CK_OBJECT_HANDLE key,
+std::size_t wrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HANDLE wrapping_key, CK_OBJECT_HANDLE key,
                      ByteSpan output) {
     Partition& partition = session.partition();
     const MechanismRequest request = make_request(partition, Use::wrap, given, wrapping_key);
-    const ObjectPointer object = partition.find(key);
+    const ObjectPointer object = partition.objects().find(key);
     if (!object || !is_key(object->attributes())) throw Error(CKR_KEY_HANDLE_INVALID, "there is no such key to wrap");
     const Attributes& wrapper = request.key->attributes();
     const Attributes& target = object->attributes();
@@ -264,16 +269,20 @@ std::size_t wrap_key(Session& session, const CK_MECHANISM& given, CK_OBJECT_HAND
     const bool fills_semiblocks = request.mechanism.type == CKM_AES_KEY_WRAP && shape_of(target) != secret_key;
     const std::size_t block = fills_semiblocks ? 8 : zero_padded_block(request.mechanism);
     value.resize((value.size() + block - 1) / block * block);
-    const Secret wrapped = run_whole(session, request, value);
-    if (wrapped.size() > output.size()) return wrapped.size();
+    Secret wrapped;
+    KeyUse(request).run(1, std::nullopt, [&] {
+        wrapped = run_whole(session, request, value);
+        if (wrapped.size() > output.size()) return 0U;
 
-    note_twin(partition, *object);
-    if (target.flag(CKA_TOKEN)) {
-        partition.log("key-wrapped", target,
-                      "under=" + to_hex(wrapper.bytes(CKA_OUID)) + (is_readable(target) ? " readable=yes" : ""));
-    }
-    partition.count(CKF_WRAP, 1);
-    std::copy(wrapped.begin(), wrapped.end(), output.begin());
+        note_twin(partition, *object);
+        if (target.flag(CKA_TOKEN)) {
+            partition.objects().log(
+                "key-wrapped", target,
+                "under=" + to_hex(wrapper.bytes(CKA_OUID)) + (is_readable(target) ? " readable=yes" : ""));
+        }
+        std::copy(wrapped.begin(), wrapped.end(), output.begin());
+        return 1U;
+    });
     return wrapped.size();
 }
 

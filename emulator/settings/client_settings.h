@@ -7,7 +7,7 @@
 
 namespace clhsm::emulator {
 
-// What makes the module a client of clhsmd. docs/network.md explains each.
+// What makes the module a client of clhsmd. docs/reference/network-client.md explains each.
 struct ClientSettings {
     std::vector<std::string> servers{}; // with none, the module is an HSM itself
     std::string primary{};              // if empty, the first server

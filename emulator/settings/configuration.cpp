@@ -132,7 +132,7 @@ Configuration read_configuration_file(const std::filesystem::path& home) {
         bytes.resize(static_cast<std::size_t>(file.read(bytes.data(), std::ssize(bytes)).gcount()));
         if (bytes.size() > max_configuration_size) throw std::runtime_error("it is longer than 65,536 bytes");
         if (!file.eof()) throw std::runtime_error("it cannot be read");
-        return parse_configuration(text_of(decode_text(bytes_of(bytes))));
+        return parse_configuration(text_of(read_as_text(bytes_of(bytes))));
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(in_quotes(path.string()) + ": " + error.what());
     }

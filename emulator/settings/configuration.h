@@ -1,4 +1,4 @@
-// clhsm.toml, which docs/scheduling.md and docs/network.md describe.
+// clhsm.toml, which docs/reference/scheduling.md and docs/reference/network-client.md describe.
 #pragma once
 
 #include "emulator/settings/client_settings.h"

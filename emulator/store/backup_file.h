@@ -1,4 +1,4 @@
-// The encrypted, authenticated file that holds a backup. docs/store.md gives the format.
+// The encrypted, authenticated file that holds a backup. docs/internals/store.md gives the format.
 #pragma once
 
 #include "support/bytes.h"

@@ -1,4 +1,4 @@
-// What the store holds. docs/store.md gives the format.
+// What the store holds. docs/internals/store.md gives the format.
 #pragma once
 
 #include "emulator/store/fields.h"
@@ -23,7 +23,7 @@ enum class Pace { off, luna_5g };
 
 constexpr std::uint64_t most_login_attempts = 100;
 
-// docs/secrecy.md has their rules.
+// docs/reference/secrecy.md has their rules.
 enum class KeyPolicy { usual, strict, open };
 
 struct Policy {

@@ -1,4 +1,4 @@
-// The store's cryptography. docs/store.md gives the format.
+// The store's cryptography. docs/internals/store.md gives the format.
 #pragma once
 
 #include "host/crypto/library.h"

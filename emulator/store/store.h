@@ -1,4 +1,4 @@
-// The file in CLHSM_HOME. Records arrive here already sealed. docs/store.md gives the format.
+// The file in CLHSM_HOME. Records arrive here already sealed. docs/internals/store.md gives the format.
 #pragma once
 
 #include "emulator/store/database.h"

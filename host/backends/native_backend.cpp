@@ -2,6 +2,7 @@
 
 #include "host/backends/tabled_verifying.h"
 #include "host/core/chunk.h"
+#include "host/crypto/library.h"
 #include "host/error.h"
 #include "support/handles.h"
 

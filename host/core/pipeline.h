@@ -16,7 +16,7 @@ struct Column {
 };
 
 template <std::size_t count>
-constexpr std::array<Column, count> public_columns{};
+inline constexpr std::array<Column, count> public_columns{};
 
 struct Stage {
     const Kernel* kernel = nullptr;

@@ -30,7 +30,7 @@ struct Tuning {
     Tuning or_else(Tuning other) const;
 };
 
-// What an operator allows. docs/scheduling.md explains each.
+// What an operator allows. docs/reference/scheduling.md explains each.
 struct EngineLimits {
     std::size_t cpu_threads = 1024;
     double gpu_share = 1;

@@ -1,4 +1,4 @@
-// The quantum-safe SUCIs of docs/post-quantum.md. The key, of ML-KEM-1024 or X-Wing, gives the scheme.
+// The quantum-safe SUCIs of docs/guides/post-quantum.md. The key, of ML-KEM-1024 or X-Wing, gives the scheme.
 #pragma once
 
 #include "host/lattice/pipelines.h"

@@ -40,7 +40,7 @@ struct AkaScheme {
 
 // The operator key or nothing, the wrapped subscriber key, SQN with or without AMF, and the data, which starts with
 // RAND.
-constexpr std::array<Column, 4> vector_columns{{{.is_secret = true}, {}, {}, {.random_size = rand_size}}};
+inline constexpr std::array<Column, 4> vector_columns{{{.is_secret = true}, {}, {}, {.random_size = rand_size}}};
 
 class Authenticate final : public Operation {
 public:

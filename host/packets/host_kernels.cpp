@@ -27,6 +27,7 @@ public:
         std::array<const Work*, max_works> sorted{};
         const std::span works(sorted.data(), given.size());
         std::iota(works.begin(), works.end(), given.data());
+        // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): it sorts by length
         std::sort(works.begin(), works.end(), [](const Work* a, const Work* b) { return a->bits < b->bits; });
 
         const AlgorithmFacts& facts = facts_of(algorithm);

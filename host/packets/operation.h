@@ -27,7 +27,7 @@ struct PacketParameters {
 
 constexpr std::size_t usual_data_size = 1500;
 // The data, its PacketParameters and, to verify, the MAC. An item's output may start where its data does.
-constexpr std::array<Column, 3> packet_columns{
+inline constexpr std::array<Column, 3> packet_columns{
     {{.is_secret = true, .usual_size = usual_data_size}, {.usual_size = sizeof(PacketParameters)}}};
 
 enum class PacketUse : std::uint8_t {

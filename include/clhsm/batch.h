@@ -1,4 +1,4 @@
-/* clhsm's batch interface: many items in one call, as columns. docs/batch.md is its manual.
+/* clhsm's batch interface: many items in one call, as columns. docs/reference/batch.md is its manual.
  *
  *     CK_VERSION version = {CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR};
  *     CK_INTERFACE *found;
@@ -25,8 +25,8 @@ extern "C" {
 #define CLHSM_BATCH_MAX_ITEMS (1UL << 24)
 
 /* A SUCI's scheme output (TS 33.501 annex C.3): profile A with an X25519 key, profile B with a P-256 key, and
- * the schemes of docs/post-quantum.md with an ML-KEM-1024 or X-Wing key. It has no parameters, where CKM_ECIES needs
- * new ones for every SUCI. It works in single calls too. */
+ * the schemes of docs/guides/post-quantum.md with an ML-KEM-1024 or X-Wing key. It has no parameters, where CKM_ECIES
+ * needs new ones for every SUCI. It works in single calls too. */
 #define CKM_CLHSM_SUCI 0x80434C01UL
 #define CLHSM_SUCI_MAX_PLAINTEXT 4096UL
 

@@ -1,5 +1,5 @@
-/* The vendor definitions of a Thales Luna that clhsm implements, under Luna's own names. docs/luna.md says which of
- * them are inferred. */
+/* The vendor definitions of a Thales Luna that clhsm implements, under Luna's own names. docs/guides/luna.md says which
+ * of them are inferred. */
 #ifndef CLHSM_LUNA_H
 #define CLHSM_LUNA_H
 

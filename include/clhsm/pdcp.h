@@ -1,4 +1,5 @@
-/* The ciphers and MACs of the 5G user plane, in single calls and in batches. docs/pdcp.md is the manual. */
+/* The ciphers and MACs of the 5G user plane, in single calls and in batches. docs/guides/user-plane.md is the manual.
+ */
 #ifndef CLHSM_PDCP_H
 #define CLHSM_PDCP_H
 

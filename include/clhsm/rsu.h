@@ -1,8 +1,10 @@
 /* Verifying and signing IEEE 1609.2 and ETSI TS 103 097 messages over any PKCS#11 module.
- * docs/rsu.md is its manual. Build with `pkg-config --cflags --libs clhsm-rsu`.
+ * docs/reference/rsu.md is its manual. Build with `pkg-config --cflags --libs clhsm-rsu`.
  *
  * A function that takes `text` and `room` writes one line there if it fails. `text` may be NULL. The library prints
  * nothing. Times are microseconds since 1970 in UTC, as CLOCK_REALTIME counts them.
+ *
+ * A structure with a `size` may come from another release. A field that this one lacks must be zero.
  */
 #ifndef CLHSM_RSU_H
 #define CLHSM_RSU_H
@@ -63,7 +65,8 @@ typedef struct clhsm_rsu_message {
     clhsm_rsu_framing framing;
 } clhsm_rsu_message;
 
-/* Unless the message is valid, all that follows `detail` is only what it claims, or zero. */
+/* Unless the message is valid, all that follows `detail` is only what it claims, or zero. A later release only adds
+ * to the end. */
 typedef struct clhsm_rsu_result {
     clhsm_rsu_verdict verdict;
     uint32_t psid;
@@ -105,7 +108,8 @@ clhsm_rsu_status clhsm_rsu_add_authorities(clhsm_rsu* rsu, const void* certifica
 /* Revokes a certificate and all beneath it, by its HashedId8 or HashedId10. */
 clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size);
 
-/* One service's rules on age and repeats. docs/rsu.md lists the defaults. A later release only adds to the end. */
+/* One service's rules on age and repeats. docs/reference/rsu.md lists the defaults. A later release only adds to the
+ * end. */
 typedef struct clhsm_rsu_profile {
     size_t size;           /* sizeof(clhsm_rsu_profile) */
     uint64_t max_age_us;   /* UINT64_MAX for no limit */
@@ -129,6 +133,12 @@ clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, siz
  * all have a verdict, NOT that all are valid. */
 clhsm_rsu_status clhsm_rsu_verify(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
                                   clhsm_rsu_result* results, char* text, size_t room);
+/* The same, for results of `result_size` bytes each. Without that size, they must be as the first release had them.
+ * So this macro passes it for every program that is built with this header. */
+clhsm_rsu_status clhsm_rsu_verify_sized(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count, void* results,
+                                        size_t result_size, char* text, size_t room);
+#define clhsm_rsu_verify(rsu, messages, count, results, text, room) \
+    clhsm_rsu_verify_sized(rsu, messages, count, results, sizeof(clhsm_rsu_result), text, room)
 
 /* "valid", "bad signature", "unknown signer" and so on. */
 const char* clhsm_rsu_verdict_name(clhsm_rsu_verdict verdict);

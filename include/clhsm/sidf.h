@@ -1,5 +1,5 @@
 /* The subscription identifier de-concealing function (TS 33.501 section 6.12.5) over any PKCS#11 module.
- * docs/sidf.md is its manual. Build with `pkg-config --cflags --libs clhsm-sidf`.
+ * docs/reference/sidf.md is its manual. Build with `pkg-config --cflags --libs clhsm-sidf`.
  *
  * A function that takes `text` and `room` writes a string there: its result, or one line that says what to check.
  * That line never holds a SUPI, a key or a PIN. The library prints nothing.

@@ -73,12 +73,7 @@ CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag
 
 CK_RV complete_batches(CK_SESSION_HANDLE handle, CLHSM_COMPLETION* completions, CK_ULONG room, CK_ULONG* count) {
     return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
-        const std::span<CLHSM_COMPLETION> places = array_of(completions, room);
-        CK_ULONG& taken = required(count) = 0;
-        session.completions.collect(room, [&](const emulator::CompletionQueue::Outcome& outcome) {
-            places[taken++] = {outcome.tag, code_of(outcome.failure)};
-        });
-        return CKR_OK;
+        return pkcs11::give_completions(session.completions, completions, room, count, code_of);
     });
 }
 

@@ -72,6 +72,10 @@ CK_RV code_of(const std::exception_ptr& failure) noexcept try {
     return process().report(CKR_GENERAL_ERROR, error.what());
 }
 
+void require_ok(const Reply& reply) {
+    if (reply.code() != CKR_OK) throw Error(reply.code(), reply.reason());
+}
+
 Request request_for(v1::Function function, const RemoteSession* session) {
     Request request;
     request.set_function(function);

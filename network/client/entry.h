@@ -19,6 +19,8 @@ std::shared_ptr<Client> current_client();
 // These keep the reason for GetLastError.
 CK_RV code_of(const Reply& reply) noexcept;
 CK_RV code_of(const std::exception_ptr& failure) noexcept;
+// Throws a refusal as an Error.
+void require_ok(const Reply& reply);
 
 template <class Body>
 CK_RV with_client(const Body& body) noexcept {
@@ -44,10 +46,8 @@ void offer_room(Request& request, CK_BYTE* output, const CK_ULONG* size);
 CK_RV give_output(const Reply& reply, CK_BYTE* output, CK_ULONG* size);
 
 // An operation that is held here would not survive a change to its key, as one at home does. This starts those whose
-// keys are named. The session's lock must not be held.
-void start_held(Client& client, RemoteSession& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named);
-// C_SessionCancel. Returns whether anything was under way.
-bool cancel(Client& client, RemoteSession& session, CK_FLAGS uses);
+// keys are named.
+void start_held(RemoteSession& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named);
 
 // What AllocateBuffer has given out.
 void free_buffers();

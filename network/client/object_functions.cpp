@@ -92,12 +92,7 @@ private:
 
 void prepare_to_change(Client& client, const RemoteSession& own, CK_OBJECT_HANDLE object) {
     for (const std::shared_ptr<RemoteSession>& session : client.state().sessions(own.slot))
-        start_held(client, *session, [&](CK_OBJECT_HANDLE key) { return key == object && key != CK_INVALID_HANDLE; });
-}
-
-std::vector<CK_OBJECT_HANDLE>& search_of(RemoteSession& session) {
-    if (!session.search) throw Error(CKR_OPERATION_NOT_INITIALIZED, "no search has been started");
-    return *session.search;
+        start_held(*session, [&](CK_OBJECT_HANDLE key) { return key == object && key != CK_INVALID_HANDLE; });
 }
 
 } // namespace
@@ -222,32 +217,26 @@ CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_U
     return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::FIND_OBJECTS, client, session);
         order.with(attributes, count);
-        const std::lock_guard lock(session.mutex);
-        emulator::require(!session.search, CKR_OPERATION_ACTIVE, "the session is running a search already");
-        const Reply reply = order.send();
-        if (reply.code() == CKR_OK) session.search.emplace(reply.numbers().rbegin(), reply.numbers().rend());
-        return code_of(reply);
+        session.operations.start_search([&] {
+            const Reply reply = order.send();
+            require_ok(reply);
+            return reply.numbers();
+        });
+        return CKR_OK;
     });
 }
 
 CK_RV C_FindObjects(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE* objects, CK_ULONG room, CK_ULONG* output) {
     return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
         CK_ULONG& count = required(output);
-        const std::span<CK_OBJECT_HANDLE> found = array_of(objects, room);
-        const std::lock_guard lock(session.mutex);
-        std::vector<CK_OBJECT_HANDLE>& left = search_of(session);
-        count = std::min(found.size(), left.size());
-        std::copy_n(left.rbegin(), count, found.begin());
-        left.resize(left.size() - count);
+        count = session.operations.continue_search(array_of(objects, room));
         return CKR_OK;
     });
 }
 
 CK_RV C_FindObjectsFinal(CK_SESSION_HANDLE handle) {
     return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
-        const std::lock_guard lock(session.mutex);
-        search_of(session);
-        session.search.reset();
+        session.operations.end_search();
         return CKR_OK;
     });
 }

@@ -22,9 +22,9 @@ public:
 
 private:
     struct Column {
-        CK_ULONG role;
+        CK_ULONG role = 0;
         host::Slots<std::uint8_t> slots;
-        std::uint32_t* lengths;
+        std::uint32_t* lengths = nullptr;
 
         // An input, or the room for a result.
         bool find(std::size_t item, ByteSpan& found) const {

@@ -54,8 +54,7 @@ void prepare_to_close(Client& client, CK_SLOT_ID slot, const RemoteSession* only
         if (only == nullptr || only == session.get()) {
             session->completions.close();
         } else {
-            start_held(client, *session,
-                       [&](CK_OBJECT_HANDLE key) { return client.state().owner_of(key) == only->handle; });
+            start_held(*session, [&](CK_OBJECT_HANDLE key) { return client.state().owner_of(key) == only->handle; });
         }
     }
 }
@@ -197,16 +196,15 @@ CK_RV C_GetSessionInfo(CK_SESSION_HANDLE handle, CK_SESSION_INFO* info) {
 }
 
 CK_RV C_SessionCancel(CK_SESSION_HANDLE handle, CK_FLAGS flags) {
-    return with_session(handle, [&](Client& client, RemoteSession& session) {
-        const std::lock_guard lock(session.mutex);
-        cancel(client, session, flags);
+    return with_session(handle, [&](Client& /*client*/, RemoteSession& session) {
+        session.operations.cancel(flags);
         return CKR_OK;
     });
 }
 
 CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_ULONG pin_size) {
     return with_session(handle, [&](Client& client, RemoteSession& session) {
-        if (role == CKU_CONTEXT_SPECIFIC) start_held(client, session, [](CK_OBJECT_HANDLE /*key*/) { return true; });
+        if (role == CKU_CONTEXT_SPECIFIC) start_held(session, [](CK_OBJECT_HANDLE /*key*/) { return true; });
         Request request = request_for(v1::LOGIN, &session);
         request.set_flags(role);
         put_pin(request.mutable_pin(), pin, pin_size);
@@ -218,11 +216,10 @@ CK_RV C_Login(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_UTF8CHAR* pin, CK_
 CK_RV C_Logout(CK_SESSION_HANDLE handle) {
     return with_session(handle, [&](Client& client, RemoteSession& own) {
         for (const std::shared_ptr<RemoteSession>& session : client.state().sessions(own.slot)) {
-            start_held(client, *session, [](CK_OBJECT_HANDLE key) { return key != CK_INVALID_HANDLE; });
-            const std::lock_guard lock(session->mutex);
-            for (Held& held : session->held) {
-                if (held.pending && client.state().is_private(held.key)) session->drop(held);
-            }
+            start_held(*session, [](CK_OBJECT_HANDLE key) { return key != CK_INVALID_HANDLE; });
+            session->operations.end_if([&](const RemoteOperation& operation) {
+                return operation.is_pending() && client.state().is_private(operation.key());
+            });
         }
         Request request = request_for(v1::LOGOUT, &own);
         return code_of(client.ask(request));

@@ -49,7 +49,12 @@ CK_RV Account::try_pin(const ClientLimits& limits, const std::function<CK_RV()>&
         if (code == CKR_PIN_INCORRECT) wrong_pins_.push_back(host::Clock::now());
         turn_ended_.notify_one();
     });
-    return code = attempt();
+    try {
+        return attempt();
+    } catch (const emulator::Error& error) {
+        code = error.code();
+        throw;
+    }
 }
 
 void Accounts::reload() {

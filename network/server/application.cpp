@@ -1,20 +1,7 @@
 #include "network/server/application.h"
 
-#include "pkcs11/entry.h"
-
-namespace clhsm {
-namespace {
-
-thread_local const std::shared_ptr<emulator::Hsm>* served_hsm = nullptr;
-
-} // namespace
-
-std::shared_ptr<emulator::Hsm> pkcs11::current_hsm() { return *served_hsm; }
-
-namespace server {
-
-Serving::Serving(const std::shared_ptr<emulator::Hsm>& hsm) { served_hsm = &hsm; }
-Serving::~Serving() { served_hsm = nullptr; }
+#include "emulator/partition/failover.h"
+namespace clhsm::server {
 
 Application::~Application() {
     account_->sessions -= sessions_;
@@ -55,7 +42,7 @@ void Application::settle(CK_SESSION_HANDLE touched) {
 
 void Application::describe(emulator::Partition& partition, CK_OBJECT_HANDLE handle, v1::Reply& reply,
                            bool in_full) const {
-    const emulator::ObjectTable::Entry found = partition.find_entry(handle);
+    const emulator::ObjectTable::Entry found = partition.objects().find_entry(handle);
     if (!found.object || (found.stored_id == 0 && !in_full)) return;
     v1::Binding& binding = *reply.add_bindings();
     binding.set_handle(handle);
@@ -64,7 +51,7 @@ void Application::describe(emulator::Partition& partition, CK_OBJECT_HANDLE hand
     if (found.stored_id == 0) {
         binding.set_session(found.session);
         binding.mutable_sealed()->assign(
-            text_of(partition.seal_session_object(found, bytes_of(account_->fingerprint()))));
+            text_of(seal_session_object(partition.view(), found, bytes_of(account_->fingerprint()))));
         return;
     }
     binding.set_stored_id(found.stored_id);
@@ -81,20 +68,20 @@ void Application::restore_login(const v1::Login& login, v1::Reply& reply) {
     v1::Login& answer = *reply.add_logins();
     answer.set_slot(login.slot());
     answer.set_role(holds ? login.role() : CK_UNAVAILABLE_INFORMATION);
-    answer.set_last_stored_id(partition.last_stored_id());
+    answer.set_last_stored_id(last_stored_id(partition.view()));
 }
 
 void Application::restore_binding(const v1::Binding& binding, const ClientLimits& limits, v1::Reply& reply) {
     if (binding.stored_id() != 0) {
         emulator::Partition& partition = hsm_->partition(binding.slot());
-        if (!partition.adopt_stored_object(binding.handle(), binding.stored_id(), bytes_of(binding.ouid())))
+        if (!adopt_stored_object(partition.view(), binding.handle(), binding.stored_id(), bytes_of(binding.ouid())))
             reply.add_numbers(binding.handle());
         return;
     }
     require_memory(limits);
     const std::shared_ptr<emulator::Session> owner = session(binding.session());
-    owner->partition().adopt_session_object(owner->caller(), binding.handle(), bytes_of(binding.sealed()),
-                                            bytes_of(account_->fingerprint()));
+    adopt_session_object(owner->partition().view(), owner->caller(), binding.handle(), bytes_of(binding.sealed()),
+                         bytes_of(account_->fingerprint()));
 }
 
 // A partition may have gone or been taken from the client meanwhile, and that must not cost it the others.
@@ -129,11 +116,10 @@ void Application::restore(const v1::Request& request, const ClientLimits& limits
     for (const v1::Binding& binding : request.bindings()) {
         as_far_as_possible(binding.slot(), [&] {
             if (slots.insert(binding.slot()).second)
-                hsm_->partition(binding.slot()).last_stored_id(); // reads the objects
+                last_stored_id(hsm_->partition(binding.slot()).view()); // reads the objects
             restore_binding(binding, limits, reply);
         });
     }
 }
 
-} // namespace server
-} // namespace clhsm
+} // namespace clhsm::server

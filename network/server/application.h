@@ -46,13 +46,4 @@ private:
     std::map<CK_SESSION_HANDLE, std::size_t> held_; // by operations in parts
 };
 
-// While one lives, the embedded functions on this thread work on that HSM.
-class Serving {
-public:
-    explicit Serving(const std::shared_ptr<emulator::Hsm>& hsm);
-    Serving(const Serving&) = delete;
-    Serving& operator=(const Serving&) = delete;
-    ~Serving();
-};
-
 } // namespace clhsm::server

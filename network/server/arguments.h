@@ -2,8 +2,7 @@
 #pragma once
 
 #include "clhsm.pb.h"
-#include "emulator/calls/origin.h"
-#include "emulator/error.h"
+#include "emulator/mechanisms/given_mechanism.h"
 
 namespace clhsm::server {
 
@@ -15,10 +14,13 @@ inline CK_BYTE* start_of(const std::string& bytes) {
     return reinterpret_cast<CK_BYTE*>(const_cast<char*>(bytes.data()));
 }
 
-// Its pointers are offsets, which make sense only under an emulator::RemoteOrigin.
-inline CK_MECHANISM mechanism_of(const v1::Request& request) {
+inline const emulator::Dialect& dialect_of(const v1::Request& request) {
+    return emulator::dialect_for(request.is_luna_client());
+}
+
+inline emulator::GivenMechanism mechanism_of(const v1::Request& request) {
     const v1::Mechanism& wire = request.mechanism();
-    return {wire.type(), std::bit_cast<void*>(wire.parameter()), wire.parameter_size()};
+    return {wire.type(), wire.parameter(), wire.parameter_size(), bytes_of(wire.memory()), dialect_of(request)};
 }
 
 // It points into the request.

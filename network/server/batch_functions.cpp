@@ -73,26 +73,24 @@ private:
 
 } // namespace
 
-CK_RV serve_batch(CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request, Reply& reply) {
+CK_RV serve_batch(emulator::Hsm& hsm, CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request,
+                  Reply& reply) {
     const bool has_items = request.function() == v1::BATCH;
     require_form(!has_items || request.count() <= limits.message_size() / (2 * number_size),
                  "the statuses would be longer than a message");
     const Columns columns(request, limits);
-    CK_MECHANISM mechanism = mechanism_of(request);
     std::vector<std::uint32_t> statuses(has_items ? request.count() : 0);
-    const CLHSM_BATCH batch{sizeof batch,         request.flags(), &mechanism,
+    const CLHSM_BATCH batch{sizeof batch,         request.flags(), nullptr,
                             request.object(),     request.count(), columns.all().data(),
                             columns.all().size(), statuses.data(), request.batch_flags()};
-    const CLHSM_BATCH_FUNCTIONS& functions = embedded::batch_functions;
-    if (request.function() == v1::WARM_UP) return functions.WarmUp(session, &batch);
+    const embedded::Context context{hsm, dialect_of(request)};
+    const embedded::BatchArgument given{pkcs11::read_request(&batch), mechanism_of(request)};
+    if (request.function() == v1::WARM_UP) return embedded::warm_up(context, session, given);
     if (request.function() == v1::GET_DEVICE) {
-        std::array<CK_UTF8CHAR, 4096> name{};
-        CK_ULONG size = name.size();
-        const CK_RV code = functions.GetDevice(session, &batch, name.data(), &size);
-        if (code == CKR_OK) reply.set_data(name.data(), size);
-        return code;
+        reply.set_data(embedded::describe_devices(context, session, given));
+        return CKR_OK;
     }
-    const CK_RV code = functions.Run(session, &batch);
+    const CK_RV code = embedded::run_batch(context, session, given);
     if (code != CKR_OK || statuses.empty()) return code;
     reply.set_statuses(statuses.data(), number_size * statuses.size());
     columns.send_results(statuses, reply);

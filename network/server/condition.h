@@ -1,4 +1,4 @@
-// Whether a server is in the rotation, and why not. docs/operations.md explains each state.
+// Whether a server is in the rotation, and why not. docs/reference/clhsmd.md explains each state.
 #pragma once
 
 #include <array>

@@ -1,7 +1,10 @@
 #include "network/server/dispatcher.h"
 
+#include "emulator/partition/failover.h"
+#include "host/threads/thread_pool.h"
 #include "network/server/functions.h"
 #include "network/server/log.h"
+#include "pkcs11/embedded/failure.h"
 #include "support/text.h"
 
 namespace clhsm::server {
@@ -119,16 +122,16 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
 
     std::array<emulator::ObjectPointer, 3> keys;
     const auto key_now = [&](int place) {
-        return view->session->partition().find(request.bindings(place).stored_id());
+        return view->session->partition().objects().find(request.bindings(place).stored_id());
     };
     for (int place = 0; place < request.bindings_size(); place++) {
         const emulator::ObjectPointer& key = keys.at(static_cast<std::size_t>(place)) = key_now(place);
         if (!key || text_of(version_of(*key)) != request.bindings(place).version()) return send_home();
     }
-    const Serving serving(view->hsm);
-    const CK_RV code = is_batch ? serve_batch(view->session ? view->session->caller().session : CK_INVALID_HANDLE,
-                                              limits_, request, reply)
-                                : serve_whole_operation(*view->hsm, view->session->partition(), request, reply);
+    const CK_RV code =
+        is_batch ? serve_batch(*view->hsm, view->session ? view->session->caller().session : CK_INVALID_HANDLE, limits_,
+                               request, reply)
+                 : serve_whole_operation(*view->hsm, view->session->partition(), request, reply);
     // The operation has looked its keys up anew, and another may have taken one's place just before.
     for (int place = 0; place < request.bindings_size(); place++) {
         if (key_now(place) != keys.at(static_cast<std::size_t>(place))) return send_home();
@@ -137,16 +140,15 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
 }
 
 CK_RV Dispatcher::serve_at_home(Application& application, const Request& request, Reply& reply) {
-    const Serving serving(application.hsm());
     const Exchange exchange{application, limits_, request, reply};
     const bool is_batch = is_within(request, v1::BATCH, v1::WARM_UP);
     if (is_batch && request.session() == CK_INVALID_HANDLE)
-        return serve_batch(CK_INVALID_HANDLE, limits_, request, reply);
+        return serve_batch(*application.hsm(), CK_INVALID_HANDLE, limits_, request, reply);
     if (is_batch || is_within(request, v1::CHECK, v1::OPERATE)) {
         const std::shared_ptr<emulator::Session> session = application.session(request.session());
         require_form(request.bindings_size() <= 3 && request.logins_size() <= 1, "no mechanism has so many keys");
         refresh(application, session->partition(), request, reply);
-        return is_batch ? serve_batch(request.session(), limits_, request, reply)
+        return is_batch ? serve_batch(*application.hsm(), request.session(), limits_, request, reply)
                         : serve_whole_operation(*application.hsm(), session->partition(), request, reply);
     }
 
@@ -184,20 +186,24 @@ bool Dispatcher::answer(const std::shared_ptr<Account>& account, Request& reques
         return application ? serve_at_home(*application, request, reply) : serve_portable(*account, request, reply);
     };
     const host::ErrorQueueScope errors;
-    const emulator::RemoteOrigin origin(request.is_luna_client(), bytes_of(request.mechanism().memory()));
-    const CK_RV code = pkcs11::guarded([&] {
+    CK_RV code = CKR_OK;
+    const std::exception_ptr thrown = host::attempt([&] {
         try {
-            return serve();
+            code = serve();
         } catch (const Refused& refusal) {
             note_refusal(refusal.kind(), account->name(), refusal.what());
             throw;
         }
     });
-    reply.set_code(code);
-    if (code != CKR_OK) {
-        reply.set_reason(printable(pkcs11::last_error()));
-        reply.clear_data();
+    if (thrown) {
+        const embedded::Failure failure = embedded::failure_of(thrown, dialect_of(request));
+        host::log_if_enabled(failure.reason);
+        code = failure.code;
+        reply.set_reason(printable(failure.reason));
     }
+    reply.set_code(code);
+    reply.set_id(request.id());
+    if (code != CKR_OK) reply.clear_data();
     if (code == CKR_PIN_INCORRECT) note_refusal(Refusal::wrong_pin, account->name(), reply.reason());
     if (!application && is_members_fault(code)) reply.set_is_for_home(true);
     metrics_.count(request, reply, host::Clock::now() - start);

@@ -1,9 +1,9 @@
-// The protocol's functions. Each returns its code, or throws. They run under a Serving and an emulator::RemoteOrigin.
+// The protocol's functions. Each returns its code, or throws. They may run on any thread.
 #pragma once
 
 #include "network/server/application.h"
 #include "network/server/arguments.h"
-#include "pkcs11/entry.h"
+#include "pkcs11/embedded/functions.h"
 
 namespace clhsm::server {
 
@@ -17,6 +17,8 @@ struct Exchange {
     const ClientLimits& limits;
     const Request& request;
     Reply& reply;
+
+    embedded::Context context() const { return {*application.hsm(), dialect_of(request)}; }
 };
 
 // From GET_SLOT_LIST to GENERATE_RANDOM.
@@ -29,6 +31,7 @@ CK_RV serve_part(const Exchange& exchange, emulator::Session& session);
 // These two serve portable requests too. CHECK and OPERATE:
 CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, const Request& request, Reply& reply);
 // BATCH, GET_DEVICE and WARM_UP:
-CK_RV serve_batch(CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request, Reply& reply);
+CK_RV serve_batch(emulator::Hsm& hsm, CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request,
+                  Reply& reply);
 
 } // namespace clhsm::server

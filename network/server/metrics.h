@@ -1,4 +1,4 @@
-// What Prometheus is told. docs/operations.md lists it.
+// What Prometheus is told. docs/reference/clhsmd.md lists it.
 #pragma once
 
 #include "clhsm.pb.h"

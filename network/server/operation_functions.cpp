@@ -4,6 +4,8 @@
 namespace clhsm::server {
 namespace {
 
+using emulator::InputBuffer;
+using emulator::OutputBuffer;
 using emulator::Session;
 using emulator::Use;
 
@@ -13,41 +15,40 @@ Use use_of(CK_FLAGS flags) {
     return static_cast<Use>(flags);
 }
 
+InputBuffer buffer_of(const std::string& bytes) { return {start_of(bytes), bytes.size()}; }
+
 void start(Session& session, const Request& request) {
-    const Use use = use_of(request.flags());
-    session.start(use, mechanism_of(request), use == Use::digest ? std::nullopt : std::optional(request.object()));
+    session.start(use_of(request.flags()), mechanism_of(request), request.object());
 }
 
 // Asks `call` for the length first, so that no more is allocated than it needs.
 template <class Call>
 CK_RV produce(const Request& request, Reply& reply, const Call& call) {
     CK_ULONG most = 0;
-    const CK_RV code = call(nullptr, &most);
+    const CK_RV code = call(OutputBuffer{nullptr, &most});
     if (code != CKR_OK) return code;
     reply.set_size(most);
     if (!request.has_room()) return code;
     Output output(request, reply, most);
-    return output.finish(call(output.data(), output.size()));
+    return output.finish(call(OutputBuffer{output.data(), output.size()}));
 }
 
-CK_RV update(const Request& request, Reply& reply) {
-    CK_BYTE* const data = start_of(request.data());
-    const CK_ULONG size = request.data().size();
-    const auto with_output = [&](CK_C_EncryptUpdate function) {
-        return produce(request, reply, [&](CK_BYTE* output, CK_ULONG* output_size) {
-            return function(request.session(), data, size, output, output_size);
+CK_RV update(Session& session, const Request& request, Reply& reply) {
+    const auto with_output = [&](Use cipher, std::optional<Use> other) {
+        return produce(request, reply, [&](OutputBuffer output) {
+            return session.operations().update({cipher, buffer_of(request.data()), output, other});
         });
     };
     switch (request.flags()) {
-    case CKF_DIGEST: return embedded::C_DigestUpdate(request.session(), data, size);
-    case CKF_SIGN: return embedded::C_SignUpdate(request.session(), data, size);
-    case CKF_VERIFY: return embedded::C_VerifyUpdate(request.session(), data, size);
-    case CKF_ENCRYPT: return with_output(embedded::C_EncryptUpdate);
-    case CKF_DECRYPT: return with_output(embedded::C_DecryptUpdate);
-    case CKF_ENCRYPT | CKF_DIGEST: return with_output(embedded::C_DigestEncryptUpdate);
-    case CKF_ENCRYPT | CKF_SIGN: return with_output(embedded::C_SignEncryptUpdate);
-    case CKF_DECRYPT | CKF_DIGEST: return with_output(embedded::C_DecryptDigestUpdate);
-    case CKF_DECRYPT | CKF_VERIFY: return with_output(embedded::C_DecryptVerifyUpdate);
+    case CKF_DIGEST:
+    case CKF_SIGN:
+    case CKF_VERIFY: return session.operations().update({use_of(request.flags()), buffer_of(request.data())});
+    case CKF_ENCRYPT: return with_output(Use::encrypt, {});
+    case CKF_DECRYPT: return with_output(Use::decrypt, {});
+    case CKF_ENCRYPT | CKF_DIGEST: return with_output(Use::encrypt, Use::digest);
+    case CKF_ENCRYPT | CKF_SIGN: return with_output(Use::encrypt, Use::sign);
+    case CKF_DECRYPT | CKF_DIGEST: return with_output(Use::decrypt, Use::digest);
+    case CKF_DECRYPT | CKF_VERIFY: return with_output(Use::decrypt, Use::verify);
     default: throw Refused(Refusal::malformed, CKR_ARGUMENTS_BAD, "the flags name nothing that takes parts");
     }
 }
@@ -56,31 +57,20 @@ CK_RV update(const Request& request, Reply& reply) {
 void require_memory_for_part(const Exchange& exchange, Session& session) try {
     exchange.application.require_memory(exchange.limits);
 } catch (const Refused&) {
-    session.cancel(exchange.request.flags());
+    session.operations().cancel(exchange.request.flags());
     throw;
 }
 
-// Unlike the embedded functions, this never leaves a call pending: the client's own threads do the waiting.
+// It names no function, so no call is left pending: the client's own threads do the waiting.
 CK_RV finish(Session& session, const Request& request, bool is_one_part, Reply& reply) {
-    const Use use = use_of(request.flags());
-    CK_RV code = CKR_OK;
-    const auto step = [&](Session::Running& running) {
-        const ByteView last = running.last_part(is_one_part ? std::optional(bytes_of(request.data())) : std::nullopt);
-        if (use == Use::verify) {
-            code = running.call->verify(last, bytes_of(request.signature()));
-        } else {
-            reply.set_size(running.call->final_size(last));
-            if (!request.has_room()) return true;
-            Output output(request, reply, reply.size());
-            const emulator::Outcome outcome = running.call->finish(last, {output.data(), *output.size()});
-            *output.size() = outcome.size;
-            code = output.finish(outcome.code);
-        }
-        if (code == CKR_OK) session.partition().count(flag_of(use), 1);
-        return code == CKR_BUFFER_TOO_SMALL;
-    };
-    session.advance(use, std::cref(step));
-    return code;
+    emulator::LastCall call{use_of(request.flags())};
+    if (is_one_part) call.whole = buffer_of(request.data());
+    call.signature = buffer_of(request.signature());
+    if (call.use == Use::verify) return session.operations().finish(call);
+    return produce(request, reply, [&](OutputBuffer output) {
+        call.output = output;
+        return session.operations().finish(call);
+    });
 }
 
 } // namespace
@@ -93,17 +83,15 @@ CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, 
 
 CK_RV serve_part(const Exchange& exchange, Session& session) {
     const Request& request = exchange.request;
-    const ScopeExit report([&] { exchange.reply.set_running(session.running_uses()); });
+    const ScopeExit report([&] { exchange.reply.set_running(session.operations().running_uses()); });
     switch (request.function()) {
     case v1::START:
         exchange.application.require_memory(exchange.limits);
         start(session, request);
-        if (request.is_one_part())
-            session.advance(use_of(request.flags()),
-                            [](Session::Running& running) { return running.is_one_part = true; });
+        if (request.is_one_part()) session.operations().expect_one_part(use_of(request.flags()));
         return CKR_OK;
-    case v1::UPDATE: require_memory_for_part(exchange, session); return update(request, exchange.reply);
-    case v1::DIGEST_KEY: return embedded::C_DigestKey(request.session(), request.object());
+    case v1::UPDATE: require_memory_for_part(exchange, session); return update(session, request, exchange.reply);
+    case v1::DIGEST_KEY: session.operations().digest_key(request.object()); return CKR_OK;
     default: return finish(session, request, request.is_one_part(), exchange.reply);
     }
 }

@@ -8,6 +8,11 @@ namespace {
 
 grpc::Status unknown_application() { return {grpc::NOT_FOUND, "this member does not have the application"}; }
 
+// Only short ones, so that those which wait for a worker take little memory.
+bool may_be_answered_later(const v1::Request& request) {
+    return request.id() != 0 && request.function() == v1::OPERATE && request.ByteSizeLong() <= 65536;
+}
+
 } // namespace
 
 // A store that cannot be read is why a lease runs out, and an empty one is how a member begins.
@@ -76,11 +81,27 @@ grpc::Status Service::StreamedCall(grpc::ServerContext* context,
     });
 }
 
+// The stream goes on to its next request meanwhile.
+void Service::answer_later(const std::shared_ptr<Account>& account, v1::Request request, ReplyWriter& replies) {
+    workers_.post([this, account, own = std::move(request), &replies]() mutable {
+        v1::Reply reply;
+        bool is_answered = false;
+        if (host::attempt([&] { is_answered = dispatcher_.answer(account, own, reply, nullptr); }) || !is_answered) {
+            reply.Clear();
+            reply.set_id(own.id());
+            reply.set_code(CKR_DEVICE_ERROR);
+            reply.set_reason("this member does not have the application, or could not run the request");
+        }
+        replies.write(reply);
+    });
+}
+
 grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::Reply, v1::Request>* stream) {
     if (grpc::Status status = check_lease(0); !status.ok()) return status;
     return admit(*context, [&](const std::shared_ptr<Account>& account) {
         Dispatcher::Anchor anchor;
-        Stream own{context, account.get()};
+        ReplyWriter replies(*stream);
+        Stream own{context, account.get(), &replies};
         const ScopeExit leave([&] {
             const std::lock_guard lock(mutex_);
             streams_.erase(&own);
@@ -93,12 +114,21 @@ grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWrit
             v1::Request request; // anew, so that an idle stream keeps no memory
             v1::Reply reply;
             if (!stream->Read(&request)) return grpc::Status::OK;
-            own.is_busy = true;
+            replies.expect();
+            bool is_taken = false;
+            const ScopeExit unless_taken([&] {
+                if (!is_taken) replies.give_up();
+            });
             if (account->is_revoked()) return refuse_revoked(*account);
             if (grpc::Status status = check_lease(request.promotion()); !status.ok()) return status;
-            if (is_draining_ || !dispatcher_.answer(account, request, reply, &anchor)) return unknown_application();
-            if (!stream->Write(reply)) return grpc::Status::OK;
-            own.is_busy = false;
+            if (is_draining_) return unknown_application();
+            if (may_be_answered_later(request)) {
+                answer_later(account, std::move(request), replies);
+            } else {
+                if (!dispatcher_.answer(account, request, reply, &anchor)) return unknown_application();
+                replies.write(reply);
+            }
+            is_taken = true;
         }
     });
 }
@@ -106,7 +136,8 @@ grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWrit
 void Service::end_idle_streams() {
     const std::lock_guard lock(mutex_);
     for (Stream* stream : streams_) {
-        if (stream->account->is_revoked() || (is_draining_ && !stream->is_busy)) stream->context->TryCancel();
+        if (stream->account->is_revoked() || (is_draining_ && !stream->replies->is_busy()))
+            stream->context->TryCancel();
     }
 }
 

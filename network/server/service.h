@@ -1,7 +1,9 @@
 #pragma once
 
+#include "host/threads/thread_pool.h"
 #include "network/server/dispatcher.h"
 #include "network/server/group/group.h"
+#include "network/server/reply_writer.h"
 #include "network/server/store_monitor.h"
 
 namespace clhsm::server {
@@ -32,12 +34,13 @@ private:
     struct Stream {
         grpc::ServerContext* context;
         const Account* account;
-        std::atomic<bool> is_busy{false};
+        const ReplyWriter* replies;
     };
 
     template <class Body>
     grpc::Status admit(grpc::ServerContext& context, const Body& body);
     grpc::Status refuse_revoked(const Account& account);
+    void answer_later(const std::shared_ptr<Account>& account, v1::Request request, ReplyWriter& replies);
     grpc::Status check_lease(std::uint64_t promotion);
 
     Dispatcher& dispatcher_;
@@ -48,6 +51,7 @@ private:
     std::atomic<bool> is_draining_{false};
     std::mutex mutex_;
     std::set<Stream*> streams_;
+    host::ThreadPool workers_{4 * usable_cores()}; // for requests with an id
 };
 
 } // namespace clhsm::server

@@ -7,7 +7,7 @@
 
 namespace clhsm::server {
 
-// For each client. All that come over Unix sockets count as one. docs/operations.md explains each.
+// For each client. All that come over Unix sockets count as one. docs/reference/clhsmd.md explains each.
 struct ClientLimits {
     std::size_t message_mib = 8;
     std::size_t streams = 4096;

@@ -39,7 +39,7 @@ std::optional<SharedViews::View> SharedViews::find(CK_SLOT_ID slot, const v1::Lo
         view.session = view.hsm->session(view.hsm->open_session(slot, true));
     }
     emulator::Partition& partition = view.session->partition();
-    const std::uint64_t credentials = partition.credentials_version();
+    const std::uint64_t credentials = partition.view().credentials_version();
     if (std::exchange(kept->credentials, credentials) != credentials || kept->tickets.size() >= most_tickets)
         kept->tickets.clear();
     if (kept->tickets.contains(ticket)) return view;

@@ -13,11 +13,11 @@ CK_RV send_structure(Reply& reply, const Get& get) {
     return code;
 }
 
-CK_RV list_mechanisms(CK_SLOT_ID slot, Reply& reply) {
+CK_RV list_mechanisms(const embedded::Context& context, CK_SLOT_ID slot, Reply& reply) {
     CK_ULONG count = 0;
-    CK_RV code = embedded::C_GetMechanismList(slot, nullptr, &count);
+    CK_RV code = embedded::C_GetMechanismList(context, slot, nullptr, &count);
     std::vector<CK_MECHANISM_TYPE> types(count);
-    if (code == CKR_OK) code = embedded::C_GetMechanismList(slot, types.data(), &count);
+    if (code == CKR_OK) code = embedded::C_GetMechanismList(context, slot, types.data(), &count);
     reply.mutable_numbers()->Add(types.begin(), types.end());
     return code;
 }
@@ -36,15 +36,16 @@ CK_RV with_ticket(const Exchange& exchange, CK_RV code) {
 
 CK_RV use_pin(const Exchange& exchange) {
     const Request& request = exchange.request;
+    const embedded::Context context = exchange.context();
     CK_BYTE* const pin = start_of(request.pin());
     const CK_ULONG size = request.pin().size();
     switch (request.function()) {
-    case v1::INIT_TOKEN: return embedded::C_InitToken(request.slot(), pin, size, start_of(request.data()));
-    case v1::INIT_PIN: return embedded::CA_InitRolePIN(request.session(), request.flags(), pin, size);
+    case v1::INIT_TOKEN: return embedded::C_InitToken(context, request.slot(), pin, size, start_of(request.data()));
+    case v1::INIT_PIN: return embedded::CA_InitRolePIN(context, request.session(), request.flags(), pin, size);
     case v1::SET_PIN:
-        return with_ticket(exchange, embedded::C_SetPIN(request.session(), pin, size, start_of(request.new_pin()),
-                                                        request.new_pin().size()));
-    default: return with_ticket(exchange, embedded::C_Login(request.session(), request.flags(), pin, size));
+        return with_ticket(exchange, embedded::C_SetPIN(context, request.session(), pin, size,
+                                                        start_of(request.new_pin()), request.new_pin().size()));
+    default: return with_ticket(exchange, embedded::C_Login(context, request.session(), request.flags(), pin, size));
     }
 }
 
@@ -53,6 +54,7 @@ CK_RV use_pin(const Exchange& exchange) {
 CK_RV serve_token_function(const Exchange& exchange) {
     const Request& request = exchange.request;
     Reply& reply = exchange.reply;
+    const embedded::Context context = exchange.context();
     Account& account = exchange.application.account();
     const CK_SESSION_HANDLE session = request.session();
     const auto slot = [&] {
@@ -66,27 +68,28 @@ CK_RV serve_token_function(const Exchange& exchange) {
         }
         return CKR_OK;
     case v1::GET_SLOT_INFO:
-        return send_structure<CK_SLOT_INFO>(reply, [&](auto* info) { return embedded::C_GetSlotInfo(slot(), info); });
+        return send_structure<CK_SLOT_INFO>(reply,
+                                            [&](auto* info) { return embedded::C_GetSlotInfo(context, slot(), info); });
     case v1::GET_TOKEN_INFO:
         return send_structure<CK_TOKEN_INFO>(reply, [&](CK_TOKEN_INFO* info) {
-            const CK_RV code = embedded::C_GetTokenInfo(slot(), info);
+            const CK_RV code = embedded::C_GetTokenInfo(context, slot(), info);
             info->ulMaxSessionCount = info->ulMaxRwSessionCount =
                 std::min(info->ulMaxSessionCount, exchange.limits.sessions);
             return code;
         });
-    case v1::GET_MECHANISM_LIST: return list_mechanisms(slot(), reply);
+    case v1::GET_MECHANISM_LIST: return list_mechanisms(context, slot(), reply);
     case v1::GET_MECHANISM_INFO:
         return send_structure<CK_MECHANISM_INFO>(
-            reply, [&](auto* info) { return embedded::C_GetMechanismInfo(slot(), request.flags(), info); });
+            reply, [&](auto* info) { return embedded::C_GetMechanismInfo(context, slot(), request.flags(), info); });
     case v1::OPEN_SESSION: {
         exchange.application.require_room_for_session(exchange.limits);
         CK_SESSION_HANDLE opened = CK_INVALID_HANDLE;
-        const CK_RV code = embedded::C_OpenSession(slot(), request.flags(), nullptr, nullptr, &opened);
+        const CK_RV code = embedded::C_OpenSession(context, slot(), request.flags(), nullptr, nullptr, &opened);
         if (code == CKR_OK) reply.add_numbers(opened);
         return code;
     }
-    case v1::CLOSE_SESSION: return embedded::C_CloseSession(session);
-    case v1::CLOSE_ALL_SESSIONS: return embedded::C_CloseAllSessions(slot());
+    case v1::CLOSE_SESSION: return embedded::C_CloseSession(context, session);
+    case v1::CLOSE_ALL_SESSIONS: return embedded::C_CloseAllSessions(context, slot());
     case v1::INIT_TOKEN: slot(); return account.try_pin(exchange.limits, [&] { return use_pin(exchange); });
     default: break;
     }
@@ -94,18 +97,19 @@ CK_RV serve_token_function(const Exchange& exchange) {
     const std::shared_ptr<emulator::Session> own = exchange.application.session(session);
     switch (request.function()) {
     case v1::GET_SESSION_INFO:
-        return send_structure<CK_SESSION_INFO>(reply,
-                                               [&](auto* info) { return embedded::C_GetSessionInfo(session, info); });
+        return send_structure<CK_SESSION_INFO>(
+            reply, [&](auto* info) { return embedded::C_GetSessionInfo(context, session, info); });
     case v1::SESSION_CANCEL:
-        own->cancel(request.flags());
-        reply.set_running(own->running_uses());
+        own->operations().cancel(request.flags());
+        reply.set_running(own->operations().running_uses());
         return CKR_OK;
-    case v1::LOGOUT: return embedded::C_Logout(session);
-    case v1::SEED_RANDOM: return embedded::C_SeedRandom(session, start_of(request.data()), request.data().size());
+    case v1::LOGOUT: return embedded::C_Logout(context, session);
+    case v1::SEED_RANDOM:
+        return embedded::C_SeedRandom(context, session, start_of(request.data()), request.data().size());
     case v1::GENERATE_RANDOM: {
         require_form(request.has_room() && request.room() <= exchange.limits.message_size(), "that is too many bytes");
         Output output(request, reply, request.room());
-        return output.finish(embedded::C_GenerateRandom(session, output.data(), *output.size()));
+        return output.finish(embedded::C_GenerateRandom(context, session, output.data(), *output.size()));
     }
     default: return account.try_pin(exchange.limits, [&] { return use_pin(exchange); });
     }

@@ -1,6 +1,7 @@
 // `clhsm-bench report`, and the soak.
 #include "bench/peers/sodium.h"
 #include "bench/report/charts.h"
+#include "bench/report/figures.h"
 #include "bench/report/page.h"
 #include "tests/support/shell.h"
 
@@ -9,7 +10,7 @@ namespace clhsm::test {
 TEST_CASE("The page says where a GPU overtakes, and keeps text as text and published figures apart", "[text]") {
     bench::Json report = bench::Json::parse(R"({"machine": "<script>", "runs": [
         {"part": "batches", "module": "clhsm", "command": "a", "results": [
-            {"workload": "suci-a", "device": "gpu: A&B", "per_second": 4e7, "per_joule": 8e4, "energy_of": "GPU"}]},
+            {"workload": "suci-a", "device": "gpu: A&B", "count": 1024, "per_second": 4e7, "per_joule": 8e4, "energy_of": "GPU"}]},
         {"part": "threads", "module": "<b>", "command": "b", "error": "<i>", "results": [
             {"workload": "suci-a", "threads": 1, "per_second": 900}]},
         {"part": "sizes", "module": "clhsm", "command": "c", "results": [
@@ -26,6 +27,11 @@ TEST_CASE("The page says where a GPU overtakes, and keeps text as text and publi
         CHECK_HAS(page, part);
     for (const char* part : {"<script", "<b>", "<i>", "nan", "inf", "src=", "href="})
         CHECK(page.find(part) == std::string::npos);
+    const std::string figures = bench::figures_page(report);
+    for (const char* part : {"It ran on \\<script\\>.", "| suci-a | 1,024 | 40 M | | | gpu: A\\&B |\n",
+                             "| workload | 1 | 1,024 |\n| --- | --- | --- |\n| suci-a | 9 | 1 M |\n"})
+        CHECK_HAS(figures, part);
+    CHECK(figures.find("900") == std::string::npos); // the other module's
     const std::string& chart = files.at("suci-a-compared.svg");
     CHECK(
         (chart.find("40 M") < chart.find("not measured here") && chart.find("not measured here") < chart.find("Luna")));
@@ -43,6 +49,7 @@ TEST_CASE_METHOD(Shell, "A report measures all its parts, and overwrites nothing
     CHECK(runs[0]["results"][0].contains("libsodium_per_second") == reference::has_sodium());
     CHECK((runs[1]["results"].size() == 2 && runs[2]["results"][0]["checked"] == 16));
     CHECK_HAS(read_file(directory.path() / "report/report.html"), "There is no GPU in this run");
+    CHECK_HAS(read_file(directory.path() / "report/figures.md"), "## Single calls a second");
     CHECK_HAS(run(command).err, "is not empty, and is left as it is");
 }
 

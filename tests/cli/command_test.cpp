@@ -36,12 +36,15 @@ struct Provisioned : Shell {
 TEST_CASE_METHOD(Provisioned, "A list gives the same SUPIs however it was saved", "[programs]") {
     put("clean", list);
     for (const char* command :
-         {"cat clean", R"(printf '\357\273\277'; cat clean)", "iconv -t UTF-16 clean", "iconv -t UTF-16BE clean",
-          R"(sed 's/$/\r/' clean)", R"(tr '\n' '\r' <clean)", "echo; sed G clean", R"(sed 's/.*/ \t"&" /' clean)",
-          R"(sed 's/[^-]*$/\U&/' clean)", "head -c -1 clean"}) {
+         {"cat clean", R"(printf '\357\273\277'; cat clean)", "iconv -t UTF-16 clean",
+          R"(printf '\376\377'; iconv -t UTF-16BE clean)", R"(sed 's/$/\r/' clean)", R"(tr '\n' '\r' <clean)",
+          "echo; sed G clean", R"(sed 's/.*/ \t"&" /' clean)", R"(sed 's/[^-]*$/\U&/' clean)", "head -c -1 clean"}) {
         INFO(command);
         CHECK(output_of(std::string("(") + command + ") >saved; clhsm suci decrypt saved") == supis);
     }
+    CHECK_HAS(run("iconv -t UTF-16BE clean | clhsm suci decrypt").err, "save it with a byte-order mark");
+    CHECK_HAS(run("echo $CLHSM_PIN | iconv -t UTF-16LE >pin; clhsm suci decrypt --pin-file pin clean").err,
+              "byte-order mark");
     CHECK(output_of("clhsm suci decrypt", list) == supis);
     CHECK(output_of("clhsm suci decrypt", "\n \n") == std::string());
 }

@@ -1,8 +1,9 @@
 #include "host/engine.h"
 
 #include "host/core/example_batch.h"
-#include "host/operations/catalogue.h"
+#include "host/operations/ecdsa.h"
 #include "host/operations/signatures.h"
+#include "host/operations/suci.h"
 #include "host/threads/thread_pool.h"
 #include "tests/support/token.h"
 

@@ -73,8 +73,8 @@ TEST_CASE_METHOD(Group, "Wrong PINs count across the group, and lock out only th
     REQUIRE(
         (comes_to_show("b", "partition policy", "attempts=4") && comes_to_show("c", "partition policy", "attempts=4")));
     const std::string keys = on("home", "key list");
-    const auto as_side = [&](std::size_t member, const std::string& pin) {
-        return through(members[member].address, "key list", "CLHSM_CLIENT_CERT=side.pem " + pin);
+    const auto as_side = [&](std::size_t member, const std::string& given) {
+        return through(members[member].address, "key list", "CLHSM_CLIENT_CERT=side.pem " + given);
     };
     CHECK_HAS(as_side(1, "CLHSM_PIN=stale"), "tries left: 3");
     CHECK(as_side(2, "") == keys);

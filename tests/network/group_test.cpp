@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+#include <set>
+
 namespace clhsm::test {
 namespace {
 

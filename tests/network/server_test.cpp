@@ -198,7 +198,7 @@ TEST_CASE_METHOD(Provisioned, "A client's memory holds no private key, where the
     output_of("clhsm key import --hn-id 9 --profile A -", to_hex(key));
     put("sucis", output_of("clhsm suci encrypt --hn-id 9 --mnc-digits 2", "imsi-001010000000001\n"));
     for (const std::string& server : {daemon.address, std::string()}) {
-        const Setting setting("CLHSM_SERVER", server);
+        const Setting chosen("CLHSM_SERVER", server);
         std::filesystem::remove(directory.path() / "out");
         // It has answered, and waits for more.
         const std::string command =

@@ -1,6 +1,7 @@
 // Seeded items, made with OpenSSL alone, and what each must give.
 #pragma once
 
+#include "host/core/examples.h"
 #include "host/crypto/hash.h"
 #include "host/operations/ecdsa.h"
 #include "host/operations/suci.h"

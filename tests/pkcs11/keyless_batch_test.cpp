@@ -1,4 +1,5 @@
 #include "clients/token/columns.h"
+#include "host/core/examples.h"
 #include "host/crypto/curves.h"
 #include "host/operations/ecqv.h"
 #include "support/der.h"

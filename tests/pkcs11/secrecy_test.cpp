@@ -214,7 +214,8 @@ TEST_CASE_METHOD(Secrecy, "What gave a sensitive key gives no readable one, by a
     emulator::Hsm hsm(home, {});
     emulator::Partition& partition = hsm.session(hsm.open_session(0, true))->partition();
     partition.login(CKU_USER, bytes_of(user_pin));
-    CHECK(partition.duties_of(*partition.find(partition.search({}).at(0))) == emulator::Duty::deriving);
+    CHECK(partition.duties().of(*partition.objects().find(partition.objects().search({}).at(0))) ==
+          emulator::Duty::deriving);
 
     // Handshakes write nothing, and their notes outlast the tidying of others'.
     const std::string before = read_file(store);

@@ -21,7 +21,7 @@ CKF_DECRYPT, CKF_DIGEST, CKF_SERIAL_SESSION, CKU_USER = 0x200, 0x400, 4, 1
 CKA_CLASS, CKA_VALUE, CKA_UNWRAP_TEMPLATE, CKO_PRIVATE_KEY = 0, 0x11, 0x40000212, 3
 CKM_SHA256, CKM_ECIES, CKM_CLHSM_SUCI = 0x250, 0x80000A00, 0x80434C01
 CKR_SLOT_ID_INVALID, CKR_ARGUMENTS_BAD, CKR_KEY_HANDLE_INVALID, CKR_MECHANISM_PARAM_INVALID = 3, 7, 0x60, 0x71
-CKR_DEVICE_REMOVED, CKR_OBJECT_HANDLE_INVALID, CKR_SESSION_HANDLE_INVALID = 0x32, 0x82, 0xB3
+CKR_DEVICE_ERROR, CKR_DEVICE_REMOVED, CKR_OBJECT_HANDLE_INVALID, CKR_SESSION_HANDLE_INVALID = 0x30, 0x32, 0x82, 0xB3
 CODECS = (pb.Request.SerializeToString, pb.Reply.FromString)
 
 
@@ -192,6 +192,25 @@ class Server(unittest.TestCase):
         for count, columns in (3, [data, result]), (2**40, [data, result]), (2, [data, result | {"length": 2**31}]), \
                 (2, [data | {"lengths": struct.pack("<2I", 45, 2**32 - 1)}, result]), (2, [data, result, result]):
             self.assertEqual(first.ask(pb.BATCH, count=count, columns=columns, **batch).code, CKR_ARGUMENTS_BAD)
+
+    def test_requests_with_ids_are_answered_on_other_threads(self):
+        first = self.attach("first", 0)
+        memory = struct.pack("<11Q", 1, 6, 32, 89, 6, 128, 5, 256, 64, 0, 0) + OUTPUT[:32]
+        ecies = pb.Mechanism(type=CKM_ECIES, parameter=1, parameter_size=88, memory=memory)
+        stray = pb.Mechanism(type=CKM_ECIES, parameter=0x7F0000000000, parameter_size=88, memory=memory)
+        kinds = [(dict(flags=CKF_DECRYPT, mechanism=ecies, data=OUTPUT), 0, bytes.fromhex("00012080f6")),
+                 (dict(flags=CKF_DIGEST, mechanism={"type": CKM_SHA256}), 0, hashlib.sha256().digest()),
+                 (dict(flags=CKF_DECRYPT, mechanism=stray, data=OUTPUT), CKR_MECHANISM_PARAM_INVALID, b"")]
+        ids = range(1, 901)
+        for number in ids:
+            fields = first.fields | kinds[number % 3][0]
+            first.requests.put(pb.Request(function=pb.OPERATE, id=number, object=first.key, room=32, **fields))
+        replies = [next(first.replies) for _ in ids]
+        self.assertEqual(sorted(reply.id for reply in replies), list(ids))
+        for reply in replies:
+            self.assertEqual((reply.code, reply.data), kinds[reply.id % 3][1:])
+        self.assertEqual(first.ask(pb.GET_SESSION_INFO, id=7).id, 7)
+        self.assertEqual(first.decrypt(id=8, application=b"unknown").code, CKR_DEVICE_ERROR)
 
     def test_a_client_has_only_so_many_streams(self):
         clhsm("client issue greedy --partition first")

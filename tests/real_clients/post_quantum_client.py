@@ -122,7 +122,7 @@ class Suci(unittest.TestCase):
         self.assertIn("but --profile says A", clhsm("key import --hn-id 21 --profile A -", kem_pkcs8(seed), 2))
 
     def test_the_manuals_vectors(self):
-        manual = (ROOT / "docs/post-quantum.md").read_text()
+        manual = (ROOT / "docs/guides/post-quantum.md").read_text()
         for size in 64, 32:
             home = HomeNetwork(counting(0, size))
             secret, ciphertext = home.encapsulate(bytes(range(64, 128)))

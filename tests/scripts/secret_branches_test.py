@@ -79,6 +79,7 @@ class Coverage(unittest.TestCase):
 
     def test_code_with_no_source_stops_the_check(self):
         self.assertRaisesRegex(ValueError, "named stranger", choose_kernels, KERNELS, self.built | {"stranger"})
+        self.assertNotIn("bufferFill", choose_kernels(KERNELS, self.built | {"bufferFill"}))
 
 
 if __name__ == "__main__":

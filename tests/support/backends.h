@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/backends/backend.h"
+#include "host/core/examples.h"
 
 #include <optional>
 

@@ -1,6 +1,7 @@
 // Packets whose results come from the plain algorithms.
 #pragma once
 
+#include "host/core/examples.h"
 #include "host/packets/operation.h"
 #include "reference/curves.h"
 #include "reference/packets.h"

@@ -1,14 +1,15 @@
 // Bringing in home-network keys: one from a file, or all of a core's. The store takes them in one write, which no
 // PKCS#11 call offers, so through a server a failure has to be undone.
 #include "cli/access/connection.h"
-#include "cli/access/object_session.h"
+#include "cli/access/objects.h"
+#include "cli/commands/key/key.h"
 #include "cli/input/encodings.h"
+#include "cli/input/pin.h"
 #include "cli/key_files/core_configuration.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/keys.h"
-#include "emulator/sessions/key_making.h"
 #include "emulator/settings/configuration.h"
 #include "support/paths.h"
 #include "support/points.h"
@@ -69,7 +70,7 @@ std::vector<Imported> plan_all(const StoredValues& stored, const std::vector<Cor
     return results;
 }
 
-std::vector<Imported> import_through_server(const Options& options, const std::vector<CoreKey>& keys) {
+std::vector<Imported> import_through_server(const KeyImportOptions& options, const std::vector<CoreKey>& keys) {
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
     connection.login();
@@ -95,17 +96,17 @@ std::vector<Imported> import_through_server(const Options& options, const std::v
     return results;
 }
 
-std::vector<Imported> import_all(const Options& options, const std::vector<CoreKey>& keys) {
+std::vector<Imported> import_all(const KeyImportOptions& options, const std::vector<CoreKey>& keys) {
     if (!emulator::read_configuration(clhsm_home()).client.servers.empty()) return import_through_server(options, keys);
-    const ObjectSession objects(options);
-    const AdministrationLock lock;
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    const std::shared_ptr<void> turn = hsm->take_turn();
     const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
         std::vector<Bytes> values;
         const client::Template wanted =
             client::Template().number(CKA_CLASS, kind).bytes(CKA_ID, bytes_of_value(given.id));
-        for (const CK_OBJECT_HANDLE handle : objects.search(attributes_of(wanted))) {
-            if (const Attributes key = objects.read(handle); has_profile(key))
-                values.push_back(public_value(given, key));
+        for (const ListedObject& key : login->objects(attributes_of(wanted))) {
+            if (admin::has_profile(key.attributes)) values.push_back(public_value(given, key.attributes));
         }
         return values;
     };
@@ -113,7 +114,7 @@ std::vector<Imported> import_all(const Options& options, const std::vector<CoreK
     std::vector<Imported> results = plan_all(stored, keys, missing);
     std::vector<Attributes> wanted(missing.size());
     std::transform(missing.begin(), missing.end(), wanted.begin(), attributes_of);
-    emulator::create_objects(objects.session(), std::move(wanted));
+    login->create(std::move(wanted));
     return results;
 }
 
@@ -125,7 +126,7 @@ void warn_if_misstated(const CoreKey& key, ByteView point) {
               << " does not belong to its PrivateKey; SIMs need the one below\n";
 }
 
-ExitStatus import_from_core(const Options& options) {
+ExitStatus import_from_core(const KeyImportOptions& options) {
     std::vector<CoreKey> keys;
     std::vector<Imported> results;
     try {
@@ -148,7 +149,11 @@ ExitStatus import_from_core(const Options& options) {
 
 } // namespace
 
-ExitStatus key_import(const Options& options) {
+AskPassphrase key_passphrase_from(const KeyImportOptions& options) {
+    return [&options] { return read_pin(key_passphrase, options.passphrase_file); };
+}
+
+ExitStatus key_import(const KeyImportOptions& options) {
     prctl(PR_SET_DUMPABLE, 0); // the libraries that parse key files do not wipe their copies
     if (!options.core.empty()) return import_from_core(options);
     if (!options.key_id) return object_import(options);

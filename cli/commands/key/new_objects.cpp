@@ -1,13 +1,12 @@
 // The verbs that bring any key in, and that wrap one to take it out.
-#include "cli/access/connection.h"
-#include "cli/access/object_session.h"
+#include "cli/access/objects.h"
+#include "cli/commands/key/key.h"
 #include "cli/key_files/key_file.h"
 #include "cli/key_files/object_file.h"
 #include "cli/output/list_filter.h"
 #include "emulator/objects/ec_keys.h"
 #include "emulator/objects/post_quantum_keys.h"
 #include "emulator/objects/rules.h"
-#include "emulator/sessions/key_making.h"
 #include "support/text.h"
 
 namespace clhsm::cli {
@@ -72,11 +71,11 @@ std::vector<std::string> usual_uses(CK_KEY_TYPE type) {
 }
 
 // Adds what the options say of a new token object. It gets only the uses that are named.
-Attributes as_new(Attributes object, const Options& options, const ObjectSession& objects) {
+Attributes as_new(Attributes object, const NewObjectOptions& options, admin::Login& login) {
     Attributes same_name;
     same_name.set(CKA_CLASS, object.bytes(CKA_CLASS));
     same_name.set(CKA_LABEL, bytes_of(options.label));
-    if (!objects.search(same_name).empty())
+    if (!login.objects(same_name).empty())
         throw std::runtime_error("label " + in_quotes(options.label) +
                                  " is taken by another such object, which is left as it is");
     object.set(CKA_LABEL, bytes_of(options.label));
@@ -94,13 +93,12 @@ Attributes as_new(Attributes object, const Options& options, const ObjectSession
 }
 
 // Programs pair a key with its certificate by CKA_ID.
-Bytes id_for(const Attributes& object, const ObjectSession& objects) {
+Bytes id_for(const Attributes& object, admin::Login& login) {
     Attributes same_key;
     if (const auto info = object.find(CKA_PUBLIC_KEY_INFO)) {
         same_key.set(CKA_PUBLIC_KEY_INFO, *info);
-        for (const CK_OBJECT_HANDLE handle : objects.search(same_key)) {
-            if (const Attributes other = objects.read(handle); !other.bytes(CKA_ID).empty())
-                return to_bytes(other.bytes(CKA_ID));
+        for (const ListedObject& other : login.objects(same_key)) {
+            if (const ByteView id = other.attributes.bytes(CKA_ID); !id.empty()) return to_bytes(id);
         }
     }
     Bytes id(8);
@@ -108,12 +106,12 @@ Bytes id_for(const Attributes& object, const ObjectSession& objects) {
     return id;
 }
 
-void require_label(const Options& options) {
+void require_label(const NewObjectOptions& options) {
     if (options.label.empty())
         throw std::runtime_error("give --hn-id for a home-network key, or --label for any other; see --help");
 }
 
-std::vector<Attributes> read_objects(const Options& options) {
+std::vector<Attributes> read_objects(const KeyImportOptions& options) {
     if (options.type.empty()) {
         return read_key_file(
             options.file, [&](ByteView contents) { return parse_object_file(contents, key_passphrase_from(options)); });
@@ -125,98 +123,83 @@ std::vector<Attributes> read_objects(const Options& options) {
     return {key};
 }
 
-// AES-KWP, or RSA-OAEP with SHA-256.
-class Wrapping {
-public:
-    Wrapping(const Options& options, const ObjectSession& objects, CK_ATTRIBUTE_TYPE use) {
-        Attributes wanted;
-        wanted.set(CKA_LABEL, bytes_of(options.wrapping_label));
-        wanted.set_flag(use, true);
-        const std::vector<CK_OBJECT_HANDLE> found = objects.search(wanted);
-        if (found.size() != 1) {
-            throw std::runtime_error(std::string(found.empty() ? "no key" : "more than one key") + " with the label " +
-                                     in_quotes(options.wrapping_label) + " may " +
-                                     (use == CKA_WRAP ? "wrap" : "unwrap"));
-        }
-        key = found.front();
-        if (objects.read(key).number(CKA_KEY_TYPE) == CKK_RSA) mechanism = {CKM_RSA_PKCS_OAEP, &oaep_, sizeof oaep_};
+ListedObject wrapping_key(admin::Login& login, const std::string& label, CK_ATTRIBUTE_TYPE use) {
+    Attributes wanted;
+    wanted.set(CKA_LABEL, bytes_of(label));
+    wanted.set_flag(use, true);
+    const std::vector<ListedObject> found = login.objects(wanted);
+    if (found.size() != 1) {
+        throw std::runtime_error(std::string(found.empty() ? "no key" : "more than one key") + " with the label " +
+                                 in_quotes(label) + " may " + (use == CKA_WRAP ? "wrap" : "unwrap"));
     }
-
-    CK_OBJECT_HANDLE key = CK_INVALID_HANDLE;
-    CK_MECHANISM mechanism{CKM_AES_KEY_WRAP_KWP, nullptr, 0};
-
-private:
-    CK_RSA_PKCS_OAEP_PARAMS oaep_{CKM_SHA256, CKG_MGF1_SHA256, CKZ_DATA_SPECIFIED, nullptr, 0};
-};
+    return found.front();
+}
 
 } // namespace
 
-ExitStatus object_generate(const Options& options) {
+ExitStatus object_generate(const NewObjectOptions& options) {
     require_label(options);
     KeyType type = read_type(options.type);
-    const ObjectSession objects(options);
-    const AdministrationLock lock;
-    type.attributes.set(CKA_ID, id_for(type.attributes, objects));
-    std::vector templates{as_new(type.attributes, options, objects)};
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    const std::shared_ptr<void> turn = hsm->take_turn();
+    type.attributes.set(CKA_ID, id_for(type.attributes, *login));
+    std::vector templates{as_new(type.attributes, options, *login)};
     if (type.attributes.number(CKA_CLASS) == CKO_PRIVATE_KEY) {
         type.attributes.set_number(CKA_CLASS, CKO_PUBLIC_KEY);
-        templates.insert(templates.begin(), as_new(type.attributes, options, objects));
+        templates.insert(templates.begin(), as_new(type.attributes, options, *login));
     }
-    for (const CK_OBJECT_HANDLE handle :
-         generate(objects.session(), {type.generation, nullptr, 0}, std::move(templates)))
-        report("Generated", objects.read(handle));
+    for (const Attributes& key : login->generate(type.generation, std::move(templates))) report("Generated", key);
     return all_good;
 }
 
-ExitStatus object_import(const Options& options) {
+ExitStatus object_import(const KeyImportOptions& options) {
     require_label(options);
     std::vector<Attributes> given = read_objects(options);
-    const ObjectSession objects(options);
-    const AdministrationLock lock;
-    const Bytes id = id_for(given.front(), objects);
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    const std::shared_ptr<void> turn = hsm->take_turn();
+    const Bytes id = id_for(given.front(), *login);
     std::vector<Attributes> wanted;
     for (std::size_t place = 0; place < given.size(); place++) {
         Attributes& object = given[place];
         if (place < 2) {
             object.set(CKA_ID, id);
-            wanted.push_back(as_new(object, options, objects));
-        } else if (objects.search(object).empty()) { // other keys may have the same issuers
-            object.set(CKA_ID, id_for(object, objects));
+            wanted.push_back(as_new(object, options, *login));
+        } else if (login->objects(object).empty()) { // other keys may have the same issuers
+            object.set(CKA_ID, id_for(object, *login));
             object.set(CKA_LABEL, bytes_of(options.label + " issuer " + std::to_string(place - 1)));
             object.set_flag(CKA_TOKEN, true);
             wanted.push_back(object);
         }
     }
-    for (const CK_OBJECT_HANDLE handle : create_objects(objects.session(), std::move(wanted)))
-        report("Imported", objects.read(handle));
+    for (const Attributes& object : login->create(std::move(wanted))) report("Imported", object);
     return all_good;
 }
 
-ExitStatus object_wrap(const Options& options) {
-    picker(options);
-    const ObjectSession objects(options);
-    std::vector<CK_OBJECT_HANDLE> keys = objects.picked();
-    std::erase_if(keys, [&](CK_OBJECT_HANDLE handle) { return !has_secrets(objects.read(handle)); });
+ExitStatus object_wrap(const KeyWrapOptions& options) {
+    const admin::ObjectFilter filter = filter_of(options);
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    std::vector<ListedObject> keys = picked(*login, filter);
+    std::erase_if(keys, [](const ListedObject& object) { return !has_secrets(object.attributes); });
     if (keys.size() != 1)
         throw std::runtime_error(keys.empty() ? "only a private or secret key can be wrapped"
                                               : "several keys match; pick one with --ouid");
-    const Wrapping wrapping(options, objects, CKA_WRAP);
-    Bytes wrapped(wrap_key(objects.session(), wrapping.mechanism, wrapping.key, keys.front(), {}));
-    wrap_key(objects.session(), wrapping.mechanism, wrapping.key, keys.front(), wrapped);
-    print(to_hex(wrapped) + "\n");
+    print(to_hex(login->wrap(wrapping_key(*login, options.wrapping_label, CKA_WRAP), keys.front())) + "\n");
     return all_good;
 }
 
-ExitStatus object_unwrap(const Options& options) {
+ExitStatus object_unwrap(const KeyUnwrapOptions& options) {
     Attributes key = read_type(options.type).attributes;
     const Secret wrapped =
         read_key_file(options.file, [](ByteView contents) { return parse_bytes_file(contents, std::nullopt); });
-    const ObjectSession objects(options);
-    const Wrapping wrapping(options, objects, CKA_UNWRAP);
-    const AdministrationLock lock;
-    key.set(CKA_ID, id_for(key, objects));
-    report("Unwrapped", objects.read(unwrap_key(objects.session(), wrapping.mechanism, wrapping.key, wrapped,
-                                                as_new(key, options, objects))));
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    const ListedObject unwrapping = wrapping_key(*login, options.wrapping_label, CKA_UNWRAP);
+    const std::shared_ptr<void> turn = hsm->take_turn();
+    key.set(CKA_ID, id_for(key, *login));
+    report("Unwrapped", login->unwrap(unwrapping, wrapped, as_new(key, options, *login)));
     return all_good;
 }
 

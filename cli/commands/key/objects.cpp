@@ -1,11 +1,11 @@
 // The verbs that show, change and delete any object.
-#include "cli/access/object_session.h"
+#include "cli/access/objects.h"
+#include "cli/commands/key/key.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
 #include "emulator/objects/dates.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/rules.h"
-#include "emulator/store/replica.h"
 #include "support/text.h"
 #include "support/utc.h"
 
@@ -28,11 +28,9 @@ std::string words_for(const Attributes& object, std::span<const UseName> names) 
     return words;
 }
 
-std::string properties_of(const emulator::Object& whole, emulator::Partition& partition) {
-    const Attributes& object = whole.attributes();
+std::string properties_of(const Attributes& object, emulator::Duties duties) {
     std::string words = words_for(object, property_names);
     const bool shows_duty = object.flag(CKA_TRUSTED) || object.flag(CKA_CLHSM_WRAP_ONLY);
-    const emulator::Duties duties = has_secrets(object) ? partition.duties_of(whole) : 0;
     if (const std::string names = emulator::names_of(duties & ~(shows_duty ? emulator::Duty::wrapping : 0U));
         !names.empty())
         append_item(words, ",", names);
@@ -43,7 +41,7 @@ std::string properties_of(const emulator::Object& whole, emulator::Partition& pa
     return words;
 }
 
-Attributes changes_for(const Attributes& object, const Options& options) {
+Attributes changes_for(const Attributes& object, const KeySetOptions& options) {
     Attributes changes;
     if (!options.new_label.empty()) changes.set(CKA_LABEL, bytes_of(options.new_label));
     for (const UseName& use : use_names) {
@@ -57,52 +55,44 @@ Attributes changes_for(const Attributes& object, const Options& options) {
     return changes;
 }
 
-ExitStatus set_trust(const Options& options, bool is_trusted) {
-    const auto is_picked = picker(options);
-    Home home(options);
-    const emulator::Login login = home.login(home.partition(), CKU_SO);
-    emulator::Replica::Update all;
-    {
-        emulator::Store::Transaction transaction(home.store(), emulator::Store::Access::read);
-        all = emulator::Replica(login).catch_up(
-            transaction, transaction.partition(login.slot).value_or(emulator::PartitionRecord()));
-    }
-    std::erase_if(all.objects, [&](const auto& stored) {
-        return !is_picked(stored.second) || !stored.second.has(CKA_TRUSTED) || is_duty_record(stored.second);
-    });
-    if (all.objects.empty()) throw_none_picked();
+ExitStatus set_trust(const PickOptions& options, bool is_trusted) {
+    const admin::ObjectFilter filter = filter_of(options);
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in(hsm.partition(), CKU_SO);
+    std::vector<ListedObject> objects = picked(*login, filter);
+    std::erase_if(objects, [](const ListedObject& object) { return !object.attributes.has(CKA_TRUSTED); });
+    if (objects.empty()) throw_none_picked();
     // Otherwise a crypto officer could slip in a key of their own under the same label.
-    if (is_trusted && all.objects.size() > 1)
+    if (is_trusted && objects.size() > 1)
         throw std::runtime_error("several objects match; pick one with --class or --ouid");
-    for (const auto& [id, object] : all.objects) {
-        emulator::set_trust(home.store(), login, id, object, is_trusted);
-        report(is_trusted ? "Trusted" : "No longer trusted:", object);
+    for (const ListedObject& object : objects) {
+        login->set_trust(object, is_trusted);
+        report(is_trusted ? "Trusted" : "No longer trusted:", object.attributes);
     }
     return all_good;
 }
 
 } // namespace
 
-ExitStatus object_list(const Options& options) {
-    const ObjectSession objects(options);
+ExitStatus object_list(const KeyListOptions& options) {
+    const Administrator hsm(options);
     std::vector<std::vector<Cell>> rows;
-    for (const CK_OBJECT_HANDLE handle : objects.search({})) {
-        const Attributes object = objects.read(handle);
+    for (const ListedObject& listed : hsm.log_in()->objects({})) {
+        const Attributes& object = listed.attributes;
         rows.push_back({class_name_of(object), type_name_of(object), to_hex(object.bytes_or_none(CKA_ID)),
                         std::string(text_of(object.bytes(CKA_LABEL))), words_for(object, use_names),
-                        properties_of(*objects.session().object(handle), objects.session().partition()),
-                        to_hex(object.bytes(CKA_OUID))});
+                        properties_of(object, listed.duties), to_hex(object.bytes(CKA_OUID))});
     }
     print_listing({"class", "type", "id", "label", "uses", "properties", "ouid"}, rows, options.json);
     return all_good;
 }
 
-ExitStatus object_public(const Options& options) {
-    picker(options);
-    const ObjectSession objects(options);
+ExitStatus object_public(const PickOptions& options) {
+    const admin::ObjectFilter filter = filter_of(options);
+    const Administrator hsm(options);
     std::set<Bytes> keys;
-    for (const CK_OBJECT_HANDLE handle : objects.picked())
-        keys.insert(to_bytes(objects.read(handle).bytes_or_none(CKA_PUBLIC_KEY_INFO)));
+    for (const ListedObject& object : picked(*hsm.log_in(), filter))
+        keys.insert(to_bytes(object.attributes.bytes_or_none(CKA_PUBLIC_KEY_INFO)));
     keys.erase(Bytes());
     if (keys.size() != 1)
         throw std::runtime_error(keys.empty() ? "that object has no public key"
@@ -119,50 +109,41 @@ ExitStatus object_public(const Options& options) {
     return all_good;
 }
 
-ExitStatus object_set(const Options& options) {
+ExitStatus object_set(const KeySetOptions& options) {
     if (options.new_label.empty() && options.uses.empty() && !options.unextractable && !options.only_trusted_wrap &&
         !options.start_date && !options.end_date)
         throw std::runtime_error("say what to change; see --help");
-    picker(options);
-    const ObjectSession objects(options);
-    emulator::Session& session = objects.session();
-    const std::vector<CK_OBJECT_HANDLE> handles = objects.picked();
-    // Tried on all first, so that a pair is not left half changed.
-    for (const CK_OBJECT_HANDLE handle : handles) {
-        const Attributes object = objects.read(handle);
-        edit_attributes(object, changes_for(object, options), {.is_strict = session.partition().is_strict()});
-    }
-    for (const CK_OBJECT_HANDLE handle : handles) {
-        const Attributes changes = changes_for(objects.read(handle), options);
-        if (changes.empty()) continue;
-        session.partition().edit(session.caller(), handle, changes);
-        report("Changed", objects.read(handle));
-    }
+    const admin::ObjectFilter filter = filter_of(options);
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    std::vector<admin::ObjectChange> changes;
+    for (const ListedObject& object : picked(*login, filter))
+        changes.push_back({object, changes_for(object.attributes, options)});
+    for (const Attributes& object : login->edit(changes)) report("Changed", object);
     return all_good;
 }
 
-ExitStatus object_delete(const Options& options) {
-    picker(options);
-    const ObjectSession objects(options);
-    std::vector<CK_OBJECT_HANDLE> handles = objects.picked();
-    for (const CK_OBJECT_HANDLE handle : handles) {
-        if (!objects.read(handle).flag(CKA_DESTROYABLE))
-            throw std::runtime_error("an object's CKA_DESTROYABLE is false");
-        if (!options.yes) report("Would delete", objects.read(handle));
+ExitStatus object_delete(const KeyDeleteOptions& options) {
+    const admin::ObjectFilter filter = filter_of(options);
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    std::vector<ListedObject> objects = picked(*login, filter);
+    for (const ListedObject& object : objects) {
+        if (!object.attributes.flag(CKA_DESTROYABLE)) throw std::runtime_error("an object's CKA_DESTROYABLE is false");
+        if (!options.yes) report("Would delete", object.attributes);
     }
     if (!options.yes) throw std::runtime_error("nothing was deleted; give --yes to do it");
     // Private keys last, so that no public key is ever left without one.
-    std::stable_partition(handles.begin(), handles.end(),
-                          [&](CK_OBJECT_HANDLE handle) { return !has_secrets(objects.read(handle)); });
-    for (const CK_OBJECT_HANDLE handle : handles) {
-        const Attributes object = objects.read(handle);
-        objects.session().partition().destroy(objects.session().caller(), handle);
-        report("Deleted", object);
+    std::stable_partition(objects.begin(), objects.end(),
+                          [](const ListedObject& object) { return !has_secrets(object.attributes); });
+    for (const ListedObject& object : objects) {
+        login->destroy(object);
+        report("Deleted", object.attributes);
     }
     return all_good;
 }
 
-ExitStatus object_trust(const Options& options) { return set_trust(options, true); }
-ExitStatus object_distrust(const Options& options) { return set_trust(options, false); }
+ExitStatus object_trust(const PickOptions& options) { return set_trust(options, true); }
+ExitStatus object_distrust(const PickOptions& options) { return set_trust(options, false); }
 
 } // namespace clhsm::cli

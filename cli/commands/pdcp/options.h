@@ -1,6 +1,7 @@
-// The options of `clhsm pdcp`.
+// `clhsm pdcp` and its options.
 #pragma once
 
+#include "cli/access/options.h"
 #include "host/packets/operation.h"
 
 namespace CLI {
@@ -17,6 +18,7 @@ struct PacketOptions {
     host::PacketUse use() const;
     host::Algorithm first_algorithm() const;
 
+    std::string file;
     host::Algorithm algorithm{};
     std::string key_file;
     std::optional<host::Algorithm> integrity;
@@ -27,5 +29,6 @@ struct PacketOptions {
     bool repeats_count = false;
     CLI::App* given = nullptr;
 };
+ExitStatus pdcp(const PacketOptions& packets);
 
 } // namespace clhsm::cli

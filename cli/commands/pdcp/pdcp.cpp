@@ -1,5 +1,5 @@
 // `clhsm pdcp`. Its keys come from files, so it uses the compute library alone.
-#include "cli/commands/commands.h"
+#include "cli/commands/pdcp/options.h"
 #include "cli/input/encodings.h"
 #include "cli/key_files/key_file.h"
 #include "cli/key_files/object_file.h"
@@ -100,10 +100,9 @@ private:
 
 } // namespace
 
-ExitStatus pdcp(const Options& options) {
-    const PacketOptions& packets = options.packets;
+ExitStatus pdcp(const PacketOptions& packets) {
     packets.check();
-    const int from_input = (options.file.empty() || options.file == "-" ? 1 : 0) + (packets.key_file == "-" ? 1 : 0) +
+    const int from_input = (packets.file.empty() || packets.file == "-" ? 1 : 0) + (packets.key_file == "-" ? 1 : 0) +
                            (packets.integrity_key_file == "-" ? 1 : 0);
     if (from_input > 1) throw std::runtime_error("only one of the keys and the packets can come from standard input");
 
@@ -116,7 +115,7 @@ ExitStatus pdcp(const Options& options) {
     host::Settings settings = host::Settings::from_environment();
     settings.limits = emulator::read_configuration(clhsm_home()).limits;
     host::Engine engine(settings);
-    InputFile input(options.file);
+    InputFile input(packets.file);
     const std::size_t refused =
         filter_list(input, [&] { return PacketLines(packets, operation, engine); },
                     {.needs_order = packets.increments || takes_one_packet(packets), .form = {longest_packet_line}});

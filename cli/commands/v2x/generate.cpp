@@ -1,5 +1,6 @@
 // A test PKI in a folder, and its vehicles' traffic on standard output.
 #include "cli/access/connection.h"
+#include "cli/commands/v2x/options.h"
 #include "cli/input/capture.h"
 #include "cli/output/list_filter.h"
 #include "clients/rsu/times.h"
@@ -32,7 +33,8 @@ client::Template private_key_named(const std::string& label) {
     return client::Template().number(CKA_CLASS, CKO_PRIVATE_KEY).bytes(CKA_LABEL, bytes_of(label));
 }
 
-Bytes certify_stored_key(const traffic::Traffic& traffic, const client::TokenSession& session, const Options& options) {
+Bytes certify_stored_key(const traffic::Traffic& traffic, const client::TokenSession& session,
+                         const GenerateOptions& options) {
     const std::vector<CK_OBJECT_HANDLE> keys =
         session.find(private_key_named(options.label).number(CKA_KEY_TYPE, CKK_EC));
     if (keys.size() != 1)
@@ -48,8 +50,9 @@ Bytes certify_stored_key(const traffic::Traffic& traffic, const client::TokenSes
 }
 
 // An implicit certificate decides its holder's key, so none can be made for a key that is there already.
-Bytes store_implicit_key(const traffic::Traffic& traffic, const client::TokenSession& session, const Options& options) {
-    const AdministrationLock lock;
+Bytes store_implicit_key(const traffic::Traffic& traffic, const client::TokenSession& session,
+                         const GenerateOptions& options) {
+    const NamingTurn turn;
     client::Template key = private_key_named(options.label);
     if (!session.find(key).empty())
         throw std::runtime_error("an implicit certificate cannot be made for the existing key " +
@@ -62,21 +65,21 @@ Bytes store_implicit_key(const traffic::Traffic& traffic, const client::TokenSes
     return holder.certificate;
 }
 
-Bytes certify_unit(const traffic::Traffic& traffic, const Options& options) {
+Bytes certify_unit(const traffic::Traffic& traffic, const GenerateOptions& options) {
     const client::Module module(client::bundled_module());
     const Connection connection(module, options);
     connection.login();
-    const auto certify = options.road.traffic.is_implicit ? store_implicit_key : certify_stored_key;
+    const auto certify = options.traffic.is_implicit ? store_implicit_key : certify_stored_key;
     return certify(traffic, connection.session(), options);
 }
 
 } // namespace
 
-ExitStatus v2x_generate(const Options& options) {
-    traffic::Road road = options.road.traffic;
-    road.start = options.road.time != 0 ? options.road.time : rsu::system_time_now();
+ExitStatus v2x_generate(const GenerateOptions& options) {
+    traffic::Road road = options.traffic;
+    road.start = options.time != 0 ? options.time : rsu::system_time_now();
     if (road.is_implicit && size_on(road.curve) != 32) throw std::runtime_error("--implicit needs a 256-bit curve");
-    const std::filesystem::path folder = options.road.folder;
+    const std::filesystem::path folder = options.folder;
     for (const char* name : output_names) {
         if (exists(folder / name))
             throw std::runtime_error(in_quotes((folder / name).string()) + " exists already, and is left as it is");
@@ -91,7 +94,7 @@ ExitStatus v2x_generate(const Options& options) {
     OutputFile(folder / output_names[1]).write(text_of(traffic.pki().authority().certificate));
     if (!unit.empty()) OutputFile(folder / output_names[2]).write(text_of(unit));
     OutputFile verdicts(folder / output_names[3]);
-    for (std::size_t left = road.vehicles * options.road.seconds * traffic::messages_per_second; left > 0;) {
+    for (std::size_t left = road.vehicles * options.seconds * traffic::messages_per_second; left > 0;) {
         std::string lines;
         std::string expected;
         for (const traffic::Heard& heard : traffic.next(std::min<std::size_t>(left, 16384))) {

@@ -18,12 +18,13 @@ void add_choice(CLI::App& verb, const std::string& name, Value& target, const st
     verb.add_option_function<std::string>(name, store, help)->transform(CLI::IsMember(values, CLI::ignore_case));
 }
 
-} // namespace
-
-void RoadOptions::add_time(CLI::App& verb, const std::string& help, bool takes_capture) {
-    const auto store = [this, takes_capture](const std::string& text) {
-        is_at_capture_time = takes_capture && text == "capture";
-        if (is_at_capture_time) return;
+// It takes the word `capture` too, if there is a place to note that.
+void add_time(CLI::App& verb, std::int64_t& time, const std::string& help, bool* is_at_capture_time = nullptr) {
+    const auto store = [&time, is_at_capture_time](const std::string& text) {
+        if (is_at_capture_time != nullptr && text == "capture") {
+            *is_at_capture_time = true;
+            return;
+        }
         constexpr std::int64_t start_of_2139 = 5333126400 * rsu::microseconds_per_second; // a Time32 ends in 2140
         time = parse_iso_time(trim(text)).value_or(0);
         if (time < rsu::start_of_2004 || time >= start_of_2139)
@@ -32,15 +33,17 @@ void RoadOptions::add_time(CLI::App& verb, const std::string& help, bool takes_c
     verb.add_option_function<std::string>("--at", store, help + "; the default is now")->type_name("ISO-TIME");
 }
 
-void RoadOptions::add_trust(CLI::App& verb) {
-    add_files(verb, "--trust", anchors, "Certificates to trust, in COER or hex");
-    add_files(verb, "--authority", authorities, "Certificates that must lead to one of those");
+void add_trust(CLI::App& verb, UnitOptions& options) {
+    add_files(verb, "--trust", options.anchors, "Certificates to trust, in COER or hex");
+    add_files(verb, "--authority", options.authorities, "Certificates that must lead to one of those");
 }
 
-void RoadOptions::add_to_verify(CLI::App& verb) {
-    add_trust(verb);
+} // namespace
+
+void VerifyOptions::add_to(CLI::App& verb) {
+    add_trust(verb, *this);
     add_files(verb, "--revoked", revoked, "Ids of revoked certificates, one in hex on each line");
-    add_time(verb, "The time to check at, or `capture` for each frame's own", true);
+    add_time(verb, time, "The time to check at, or `capture` for each frame's own", &is_at_capture_time);
     verb.add_flag("--signature-only", is_signature_only,
                   "Check against the signer's certificate alone: no chain, no clock, no replays");
     add_number(verb, "--max-age", max_age_seconds, 1, UINT32_MAX,
@@ -61,9 +64,12 @@ void RoadOptions::add_to_verify(CLI::App& verb) {
     add_number(verb, "--signers", max_signers, 1, std::size_t{1} << 26,
                "Certificates to remember; the default is 65536");
     verb.add_flag("--why", says_why, "Say which check refused a message");
+    verb.add_option("FILE", file, "Lines of hex, pcap or pcapng; the default is standard input");
 }
 
-void RoadOptions::add_to_sign(CLI::App& verb) {
+void SignOptions::add_to(CLI::App& verb) {
+    verb.add_option("--label", label, "The private key")->required();
+    verb.add_option("FILE", file, "A payload in hex on each line; the default is standard input");
     verb.add_option("--certificate", certificate, "The unit's own, in COER or hex")->type_name("FILE")->required();
     const auto store = [this](const std::string& text) {
         const std::optional<std::uint32_t> number = parse_psid(text);
@@ -75,11 +81,11 @@ void RoadOptions::add_to_sign(CLI::App& verb) {
         ->required();
     add_number(verb, "--certificate-every", certificate_every, 1, 1000000,
                "Name the signer by digest in between; the default is 1");
-    add_time(verb, "The messages' time", false);
-    add_trust(verb);
+    add_time(verb, time, "The messages' time");
+    add_trust(verb, *this);
 }
 
-void RoadOptions::add_to_generate(CLI::App& verb) {
+void GenerateOptions::add_to(CLI::App& verb) {
     using traffic::Curve;
     verb.add_option("FOLDER", folder, "Gets root.cert, authority.cert and the traffic's verdicts.txt")->required();
     add_number(verb, "--vehicles", traffic.vehicles, 1, 1000000, "Each sends at 10 Hz; the default is 50");
@@ -107,7 +113,9 @@ void RoadOptions::add_to_generate(CLI::App& verb) {
                 {"wsmp", CLHSM_RSU_WSMP},
                 {"pcap", CLHSM_RSU_ETHERNET}},
                "Lines of hex, bare or behind a header, or a capture; the default is hex");
-    add_time(verb, "When the traffic starts", false);
+    add_time(verb, time, "When the traffic starts");
+    verb.add_option("--label", label,
+                    "Also write unit.cert, for this key in the module; with --implicit, store a new key for it");
 }
 
 } // namespace clhsm::cli

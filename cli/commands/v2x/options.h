@@ -1,6 +1,7 @@
-// The options of `clhsm v2x`.
+// The verbs of `clhsm v2x`, and their options.
 #pragma once
 
+#include "cli/access/options.h"
 #include "cli/commands/v2x/service_profile.h"
 #include "clients/traffic/traffic.h"
 
@@ -12,35 +13,51 @@ class App;
 
 namespace clhsm::cli {
 
-struct RoadOptions {
-    // Each declares what one verb takes.
-    void add_to_verify(CLI::App& verb);
-    void add_to_sign(CLI::App& verb);
-    void add_to_generate(CLI::App& verb);
+// Each `add_to` declares what only that verb takes. A time of zero is now.
 
-    std::int64_t time = 0; // for now
+// How the RSU library is set up.
+struct UnitOptions : TokenOptions {
     std::vector<std::string> anchors;
     std::vector<std::string> authorities;
-
     std::vector<std::string> revoked;
-    bool is_at_capture_time = false;
     bool is_signature_only = false;
-    bool says_why = false;
     std::size_t max_age_seconds = 0; // these two are the library's if zero
     std::size_t max_signers = 0;
     std::vector<ProfileChange> profiles;
+};
 
+struct VerifyOptions : UnitOptions {
+    void add_to(CLI::App& verb);
+
+    std::string file;
+    std::int64_t time = 0;
+    bool is_at_capture_time = false;
+    bool says_why = false;
+    bool json = false;
+};
+ExitStatus v2x_verify(const VerifyOptions& options);
+
+struct SignOptions : UnitOptions {
+    void add_to(CLI::App& verb);
+
+    std::string file;
+    std::string label;
     std::string certificate;
     std::uint32_t psid = 0;
     std::size_t certificate_every = 1;
+    std::int64_t time = 0;
+};
+ExitStatus v2x_sign(const SignOptions& options);
+
+struct GenerateOptions : LoginOptions {
+    void add_to(CLI::App& verb);
 
     std::string folder;
+    std::string label;
     std::size_t seconds = 10;
     traffic::Road traffic;
-
-private:
-    void add_time(CLI::App& verb, const std::string& help, bool takes_capture);
-    void add_trust(CLI::App& verb);
+    std::int64_t time = 0;
 };
+ExitStatus v2x_generate(const GenerateOptions& options);
 
 } // namespace clhsm::cli

@@ -63,21 +63,20 @@ Bytes read_certificates(const std::string& path) {
     return read_key_file(path, certificates_in, max_certificate_file_size);
 }
 
-RoadsideUnit open_unit(const Options& options, const std::string& uri, const std::optional<Secret>& pin) {
-    const RoadOptions& road = options.road;
+RoadsideUnit open_unit(const UnitOptions& options, const std::string& uri, const std::optional<Secret>& pin) {
     const clhsm_rsu_options chosen{sizeof chosen,
                                    uri.empty() ? nullptr : uri.c_str(),
                                    pin_pointer(pin),
                                    pin ? pin->size() : 0,
-                                   road.max_signers,
-                                   road.max_age_seconds * 1000000,
-                                   road.is_signature_only ? 1 : 0};
+                                   options.max_signers,
+                                   options.max_age_seconds * 1000000,
+                                   options.is_signature_only ? 1 : 0};
     clhsm_rsu* made = nullptr;
     call_library(clhsm_rsu_new, &chosen, &made);
     RoadsideUnit unit(made);
-    for (const ProfileChange& change : road.profiles) change.apply_to(made);
+    for (const ProfileChange& change : options.profiles) change.apply_to(made);
 
-    for (const std::string& path : road.anchors) {
+    for (const std::string& path : options.anchors) {
         const auto trust = [&](ByteView contents) {
             const Bytes certificates = certificates_in(contents);
             call_library(clhsm_rsu_trust, made, certificates.data(), certificates.size());
@@ -86,13 +85,13 @@ RoadsideUnit open_unit(const Options& options, const std::string& uri, const std
     }
     // Together, so that the files can come in any order.
     Bytes authorities;
-    for (const std::string& path : road.authorities) append(authorities, read_certificates(path));
+    for (const std::string& path : options.authorities) append(authorities, read_certificates(path));
     try {
         if (!authorities.empty()) call_library(clhsm_rsu_add_authorities, made, authorities.data(), authorities.size());
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(std::string("--authority: ") + error.what());
     }
-    for (const std::string& path : road.revoked)
+    for (const std::string& path : options.revoked)
         read_key_file(
             path, [&](ByteView contents) { revoke_listed(made, contents); }, max_revoked_file_size);
     return unit;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clhsm/rsu.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/v2x/options.h"
 #include "support/handles.h"
 
 namespace clhsm::cli {
@@ -10,7 +10,7 @@ namespace clhsm::cli {
 using RoadsideUnit = Handle<clhsm_rsu, clhsm_rsu_free>;
 
 // With the options' profiles, anchors, authorities and revoked ids.
-RoadsideUnit open_unit(const Options& options, const std::string& uri, const std::optional<Secret>& pin);
+RoadsideUnit open_unit(const UnitOptions& options, const std::string& uri, const std::optional<Secret>& pin);
 
 // COER certificates end to end, from a file that has them as they are, in hex or in base64.
 Bytes read_certificates(const std::string& path);

@@ -35,11 +35,11 @@ std::string json_for(const clhsm_rsu_result& result, std::size_t frame) {
     return object.dump();
 }
 
-std::string line_for(const clhsm_rsu_result& result, const Options& options, std::size_t frame = 0) {
+std::string line_for(const clhsm_rsu_result& result, const VerifyOptions& options, std::size_t frame = 0) {
     if (options.json) return json_for(result, frame);
     if (result.verdict == CLHSM_RSU_VALID) return "valid";
     const std::string line = std::string("invalid: ") + clhsm_rsu_verdict_name(result.verdict);
-    return options.road.says_why ? line + ": " + result.detail : line;
+    return options.says_why ? line + ": " + result.detail : line;
 }
 
 std::vector<clhsm_rsu_result> verdicts_on(clhsm_rsu* unit, std::span<const clhsm_rsu_message> messages) {
@@ -48,13 +48,12 @@ std::vector<clhsm_rsu_result> verdicts_on(clhsm_rsu* unit, std::span<const clhsm
     return results;
 }
 
-bool verify_capture(InputFile& input, clhsm_rsu* unit, const Options& options) {
+bool verify_capture(InputFile& input, clhsm_rsu* unit, const VerifyOptions& options) {
     std::size_t frames = 0;
     std::size_t messages = 0;
     bool are_all_valid = true;
     read_capture(input, [&](std::span<clhsm_rsu_message> run) {
-        for (clhsm_rsu_message& frame : run)
-            frame.time = options.road.is_at_capture_time ? frame.time : options.road.time;
+        for (clhsm_rsu_message& frame : run) frame.time = options.is_at_capture_time ? frame.time : options.time;
         std::string text;
         for (const clhsm_rsu_result& result : verdicts_on(unit, run)) {
             frames++;
@@ -69,16 +68,15 @@ bool verify_capture(InputFile& input, clhsm_rsu* unit, const Options& options) {
     return are_all_valid;
 }
 
-bool verify_lines(InputFile& input, clhsm_rsu* unit, const Options& options) {
-    if (options.road.is_at_capture_time)
-        throw std::runtime_error("lines of hex have no times; give --at a date and time");
+bool verify_lines(InputFile& input, clhsm_rsu* unit, const VerifyOptions& options) {
+    if (options.is_at_capture_time) throw std::runtime_error("lines of hex have no times; give --at a date and time");
     const std::string too_long = ListForm().line_is_too_long();
     Transform verifying = [&](std::span<const std::string_view> lines, const Reply& reply) {
         std::vector<std::optional<Bytes>> decoded(lines.size());
         std::vector<clhsm_rsu_message> messages(lines.size());
         for (std::size_t i = 0; i < lines.size(); i++) {
             if (const std::optional<Bytes>& bytes = decoded[i] = bytes_of_line(lines[i]))
-                messages[i] = {bytes->data(), bytes->size(), options.road.time, CLHSM_RSU_ANY_HEADER};
+                messages[i] = {bytes->data(), bytes->size(), options.time, CLHSM_RSU_ANY_HEADER};
         }
         std::vector<clhsm_rsu_result> results = verdicts_on(unit, messages);
         for (std::size_t i = 0; i < lines.size(); i++) {
@@ -92,7 +90,7 @@ bool verify_lines(InputFile& input, clhsm_rsu* unit, const Options& options) {
 
 } // namespace
 
-ExitStatus v2x_verify(const Options& options) {
+ExitStatus v2x_verify(const VerifyOptions& options) {
     InputFile input(options.file);
     // Only another module may need a token and its PIN.
     const std::string uri = options.uri.empty() ? "" : TokenAddress(options).uri;
@@ -100,14 +98,14 @@ ExitStatus v2x_verify(const Options& options) {
         options, uri, options.pin_file.empty() ? std::nullopt : std::optional(read_pin(user_pin, options.pin_file)));
     const auto verify = is_capture(input) ? verify_capture : verify_lines;
     const bool are_all_valid = verify(input, unit.get(), options);
-    if (!are_all_valid && options.road.anchors.empty() && !options.road.is_signature_only && isatty(STDERR_FILENO) == 1)
+    if (!are_all_valid && options.anchors.empty() && !options.is_signature_only && isatty(STDERR_FILENO) == 1)
         std::cerr << "clhsm: no message can be valid without --trust or --signature-only\n";
     return are_all_valid ? all_good : some_refused;
 }
 
-ExitStatus v2x_sign(const Options& options) {
+ExitStatus v2x_sign(const SignOptions& options) {
     InputFile input(options.file);
-    const Bytes certificate = read_certificates(options.road.certificate);
+    const Bytes certificate = read_certificates(options.certificate);
     const TokenAddress address(options);
     const RoadsideUnit unit = open_unit(options, address.uri, address.read_pin(options));
     clhsm_rsu_identity* made = nullptr;
@@ -117,8 +115,8 @@ ExitStatus v2x_sign(const Options& options) {
 
     clhsm_rsu_signing signing{};
     signing.size = sizeof signing;
-    signing.psid = options.road.psid;
-    signing.time = options.road.time;
+    signing.psid = options.psid;
+    signing.time = options.time;
     std::size_t sent = 0;
     Bytes message(CLHSM_RSU_MAX_MESSAGE);
     Transform signing_each = [&](std::span<const std::string_view> lines, const Reply& reply) {
@@ -128,7 +126,7 @@ ExitStatus v2x_sign(const Options& options) {
             if (payload) {
                 signing.payload = payload->data();
                 signing.payload_size = payload->size();
-                signing.with_certificate = sent++ % options.road.certificate_every == 0 ? 1 : 0;
+                signing.with_certificate = sent++ % options.certificate_every == 0 ? 1 : 0;
                 call_library(clhsm_rsu_sign, made, &signing, message.data(), &size);
             }
             reply(!payload, payload ? to_hex(ByteView(message).first(size)) : "the line is not hex");

@@ -7,8 +7,8 @@
 
 namespace clhsm::server {
 
-// What this member knows of its group, and the rules by which it may serve. docs/groups.md gives their reasons. It
-// sends nothing and waits for no one. Any number of threads may call it at once.
+// What this member knows of its group, and the rules by which it may serve. docs/guides/groups.md gives their reasons.
+// It sends nothing and waits for no one. Any number of threads may call it at once.
 class Membership {
 public:
     using Time = LeaseClock::time_point;

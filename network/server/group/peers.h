@@ -4,6 +4,7 @@
 #include "network/trust/credentials.h"
 
 #include <grpcpp/security/auth_context.h>
+#include <grpcpp/security/credentials.h>
 
 namespace clhsm::server {
 

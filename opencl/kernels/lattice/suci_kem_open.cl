@@ -1,5 +1,5 @@
-// The quantum-safe SUCIs of docs/post-quantum.md, after mlkem_decapsulate and, for X-Wing, x25519_divide. An item is
-// the KEM's ciphertext, the concealed bytes and the tag. An item that has failed gets zeros for its plaintext.
+// The quantum-safe SUCIs of docs/guides/post-quantum.md, after mlkem_decapsulate and, for X-Wing, x25519_divide. An
+// item is the KEM's ciphertext, the concealed bytes and the tag. An item that has failed gets zeros for its plaintext.
 #include "cipher/aes256.h"
 #include "hash/hmac_sha256.h"
 #include "hash/keccak.h"

@@ -41,11 +41,11 @@ TEST_CASE_METHOD(Recovery, "A destroyed key stops in a running process, however 
     emulator::Hsm hsm(home, {});
     emulator::Partition& partition = hsm.session(hsm.open_session(0, true))->partition();
     partition.login(CKU_USER, bytes_of(user_pin));
-    const CK_OBJECT_HANDLE key = partition.search({}).back();
+    const CK_OBJECT_HANDLE key = partition.objects().search({}).back();
     if (change == "wal") sql("PRAGMA journal_mode = WAL");
-    REQUIRE(partition.find(key) != nullptr);
+    REQUIRE(partition.objects().find(key) != nullptr);
     output_of(change == "wal" ? "clhsm key delete --hn-id 1 --yes" : change);
-    CHECK(partition.find(key) == nullptr);
+    CHECK(partition.objects().find(key) == nullptr);
 }
 
 TEST_CASE_METHOD(Recovery, "A damaged partition stops no other, and is deleted and restored", "[store]") {
@@ -120,7 +120,7 @@ TEST_CASE_METHOD(Recovery, "A backup has the server's files, and each client kee
 TEST_CASE_METHOD(Recovery, "The manual's commands move a key to another token", "[store]") {
     output_of("cp -r home old && cp -r home new");
     output_of("CLHSM_HOME=old clhsm key generate --label mine --type aes-256 --extractable");
-    const std::string manual = read_file(CLHSM_SOURCE_DIR "/docs/secrecy.md");
+    const std::string manual = read_file(CLHSM_SOURCE_DIR "/docs/reference/secrecy.md");
     const std::size_t start = manual.find("```sh\n") + sizeof "```sh";
     CHECK_HAS(output_of("set -e\n" + manual.substr(start, manual.find("```", start) - start)), "Unwrapped secret-key");
 }
@@ -171,13 +171,13 @@ TEST_CASE_METHOD(Recovery, "A PIN from format 1 keeps working, and its tickets t
 TEST_CASE_METHOD(Recovery, "Wrong PINs lock a role out where the store cannot be written", "[store]") {
     output_of("clhsm partition policy --attempts 2");
     emulator::Store file(home);
-    const auto attempt = [&](std::string_view pin) {
+    const auto attempt = [&](std::string_view given) {
         rlimit before{};
         getrlimit(RLIMIT_FSIZE, &before);
         const rlimit no_writes{0, before.rlim_max};
         const auto handler = std::signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &no_writes);
-        std::string answer = thrown_by([&] { emulator::authenticate(file, 0, CKU_USER, bytes_of(pin)); });
+        std::string answer = thrown_by([&] { emulator::authenticate(file, 0, CKU_USER, bytes_of(given)); });
         setrlimit(RLIMIT_FSIZE, &before);
         static_cast<void>(std::signal(SIGXFSZ, handler));
         return answer;

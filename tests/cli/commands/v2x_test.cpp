@@ -148,6 +148,8 @@ TEST_CASE("A time is read in ISO 8601's usual forms", "[text]") {
         CHECK(cli::parse_iso_time(text) == std::optional<std::int64_t>(1574342875000000));
     CHECK(utc_with_fraction(cli::parse_iso_time("2024-02-29T00:00:00.0501239Z").value_or(0), 6) ==
           "2024-02-29T00:00:00.050123Z");
+    CHECK(cli::parse_iso_time("2019-11-21T13:28+01:00") == std::optional<std::int64_t>(1574339280000000));
+    CHECK(cli::parse_iso_time("9999-12-31") == std::optional<std::int64_t>(253402214400000000));
     for (const char* text :
          {"", "2019", "2019-13-01", "2019-02-30", "2019-11-21T25:00", "2019-11-21T13:27:55Zx", "21/11/2019"})
         CHECK(!cli::parse_iso_time(text));

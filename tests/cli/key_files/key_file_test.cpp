@@ -32,12 +32,12 @@ struct KeyFiles : Shell {
 } // namespace
 
 TEST_CASE_METHOD(KeyFiles, "Bare key bytes are read however they were written down", "[text]") {
-    for (const char* command :
-         {"cat b.hex", "tr a-f A-F <b.hex; echo", R"(printf '"0x%s"\r\n' $(cat b.hex))",
-          R"(printf "\357\273\277 '%s' \n\n" $(cat b.hex))", "sed 's/../&:/g; s/:$//' b.hex", "sed 's/../& /g' b.hex",
-          "fold -w 16 b.hex", "sed 's/../0x&, /g' b.hex", "printf 00; cat b.hex",
-          "openssl pkey -in b.der -text -noout | sed -n '3,5p'", "iconv -t UTF-16 b.hex", "iconv -t UTF-16BE b.hex",
-          "base64 b.bin", "base64 b.bin | tr +/ -_ | tr -d =", "cat b.bin"}) {
+    for (const char* command : {"cat b.hex", "tr a-f A-F <b.hex; echo", R"(printf '"0x%s"\r\n' $(cat b.hex))",
+                                R"(printf "\357\273\277 '%s' \n\n" $(cat b.hex))", "sed 's/../&:/g; s/:$//' b.hex",
+                                "sed 's/../& /g' b.hex", "fold -w 16 b.hex", "sed 's/../0x&, /g' b.hex",
+                                "printf 00; cat b.hex", "openssl pkey -in b.der -text -noout | sed -n '3,5p'",
+                                "iconv -t UTF-16 b.hex", R"(printf '\376\377'; iconv -t UTF-16BE b.hex)",
+                                "base64 b.bin", "base64 b.bin | tr +/ -_ | tr -d =", "cat b.bin"}) {
         INFO(command);
         CHECK(parsed(output_of(command), Scheme::profile_b) == "B" + b);
         CHECK_HAS(parsed(output_of(command)), "give --profile");
@@ -141,6 +141,15 @@ TEST_CASE("UTF-16 decodes the same however it is cut into pieces", "[text]") {
         decoder.decode({}, text);
         CHECK(text_of(text) == "a\u00fc\u20ac\U0001f600\n");
     }
+    CHECK(to_hex(decode_text(hex("fffe610000dc6200"))) == "610062"); // half of a pair
+    CHECK(to_hex(decode_text(hex("fffe610062"))) == "6100");
+    CHECK_HAS(thrown_by([] { read_as_text(hex("61006200")); }), "byte-order mark");
+}
+
+TEST_CASE("Only well-formed UTF-8 is printable", "[text]") {
+    CHECK(is_printable_utf8("a\u00fc\u20ac\U0001f600"));
+    for (const char* broken : {"c080", "e080af", "eda080", "f4908080", "e282", "80", "c328", "e280ae"})
+        CHECK(!is_printable_utf8(text_of(hex(broken))));
 }
 
 } // namespace clhsm::test

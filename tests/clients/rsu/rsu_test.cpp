@@ -113,7 +113,7 @@ TEST_CASE("A signer is evicted only after five silent minutes", "[rsu]") {
     const auto silent = add(0);
     for (int i = 0; i < 5; i++) add(299);
     CHECK(cache.find(silent->id) != nullptr);
-    talking->heard = 290;
+    talking->heard.seconds = 290;
     add(300);
     CHECK((cache.find(talking->id) != nullptr && cache.find(silent->id) == nullptr));
 }

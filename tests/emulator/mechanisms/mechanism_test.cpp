@@ -11,7 +11,7 @@ TEST_CASE_METHOD(LoadedModule, "Callers and the manual see every row of the mech
     CK_ULONG count = listed.size();
     REQUIRE(module->C_GetMechanismList(0, listed.data(), &count) == CKR_OK);
 
-    const std::string manual = read_file(CLHSM_SOURCE_DIR "/docs/mechanisms.md");
+    const std::string manual = read_file(CLHSM_SOURCE_DIR "/docs/reference/mechanisms.md");
     CK_MECHANISM_INFO info{};
     for (std::size_t row = 0; row < table.size(); row++) {
         CHECK(module->C_GetMechanismInfo(0, listed[row], &info) == CKR_OK);

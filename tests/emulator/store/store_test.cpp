@@ -27,7 +27,7 @@ struct Process {
 
     explicit Process(const fs::path& home) : hsm(home, {}) { partition.login(CKU_USER, bytes_of(user_pin)); }
     CK_OBJECT_HANDLE add(const Attributes& object) const {
-        return partition.add(session->caller(), {object}, "object-created").front();
+        return partition.objects().add(session->caller(), {object}, "object-created").front();
     }
 };
 
@@ -104,9 +104,10 @@ TEST_CASE_METHOD(FilledStore, "No key or PIN is on disk in the clear, and only t
     CHECK(fs::status(home).permissions() == fs::perms::owner_all);
 
     const Process process(home);
-    const std::vector<CK_OBJECT_HANDLE> keys = process.partition.search({});
+    const std::vector<CK_OBJECT_HANDLE> keys = process.partition.objects().search({});
     REQUIRE(keys.size() == 3);
-    CHECK(same_bytes(process.partition.find(keys[1])->ec_key()->private_value(), test_key(Scheme::profile_b)));
+    CHECK(
+        same_bytes(process.partition.objects().find(keys[1])->ec_key()->private_value(), test_key(Scheme::profile_b)));
 }
 
 TEST_CASE_METHOD(FilledStore, "A store of a later format is refused by name, and left alone", "[store]") {
@@ -149,7 +150,8 @@ TEST_CASE_METHOD(FilledStore, "A forger cannot drop a key, put back its old self
         const Process process(home);
         Attributes changes;
         changes.set_flag(CKA_DECRYPT, false);
-        process.partition.edit(process.session->caller(), process.partition.search({}).front(), changes);
+        process.partition.objects().edit(process.session->caller(), process.partition.objects().search({}).front(),
+                                         changes);
     }
     CHECK_HAS(failure_after([](auto& all, auto& /*record*/) { all.pop_back(); }), "has been removed");
     CHECK_HAS(failure_after([&](auto& all, auto& /*record*/) { all = before; }), "put back as it once was");
@@ -176,8 +178,8 @@ TEST_CASE_METHOD(FilledStore, "No changed byte of the store changes a key unnoti
     const auto contents = [&] {
         const Process process(home);
         std::vector<Attributes> all;
-        for (const CK_OBJECT_HANDLE handle : process.partition.search({}))
-            all.push_back(process.partition.find(handle)->attributes());
+        for (const CK_OBJECT_HANDLE handle : process.partition.objects().search({}))
+            all.push_back(process.partition.objects().find(handle)->attributes());
         return all;
     };
     const std::vector<Attributes> right = contents();
@@ -202,15 +204,15 @@ TEST_CASE_METHOD(FilledStore, "A key that another process destroys stops working
                  "[store]") {
     const Process watcher(home);
     const Process other(home);
-    const std::vector<CK_OBJECT_HANDLE> keys = watcher.partition.search({});
-    other.partition.destroy(other.session->caller(), other.partition.search({}).front());
-    CHECK(watcher.partition.find(keys[0]) == nullptr);
+    const std::vector<CK_OBJECT_HANDLE> keys = watcher.partition.objects().search({});
+    other.partition.objects().destroy(other.session->caller(), other.partition.objects().search({}).front());
+    CHECK(watcher.partition.objects().find(keys[0]) == nullptr);
 
-    other.partition.destroy(other.session->caller(), other.partition.search({}).front());
+    other.partition.objects().destroy(other.session->caller(), other.partition.objects().search({}).front());
     for (int i = 0; i < 130; i++)
-        other.partition.destroy(other.session->caller(), other.add(stored_key(Scheme::profile_a)));
-    CHECK(watcher.partition.find(keys[1]) == nullptr);
-    CHECK(watcher.partition.search({}) == std::vector{keys[2]});
+        other.partition.objects().destroy(other.session->caller(), other.add(stored_key(Scheme::profile_a)));
+    CHECK(watcher.partition.objects().find(keys[1]) == nullptr);
+    CHECK(watcher.partition.objects().search({}) == std::vector{keys[2]});
 }
 
 TEST_CASE_METHOD(FilledStore, "A store that is swapped under a process is read afresh, and no handle changes its key",
@@ -221,9 +223,10 @@ TEST_CASE_METHOD(FilledStore, "A store that is swapped under a process is read a
     write_file(home / "other", older);
     fs::rename(home / "other", store);
     Process(home).add(stored_key(Scheme::profile_b));
-    CHECK_HAS(thrown_by([&] { process.partition.destroy(process.session->caller(), lost); }), "no longer in the store");
-    CHECK(process.partition.search({}).size() == 4);
-    CHECK(process.partition.find(lost) == nullptr);
+    CHECK_HAS(thrown_by([&] { process.partition.objects().destroy(process.session->caller(), lost); }),
+              "no longer in the store");
+    CHECK(process.partition.objects().search({}).size() == 4);
+    CHECK(process.partition.objects().find(lost) == nullptr);
     fs::remove(store);
     CHECK_HAS(thrown_by([&] { process.add(stored_key(Scheme::profile_a)); }), "it has been removed");
 }
@@ -231,15 +234,15 @@ TEST_CASE_METHOD(FilledStore, "A store that is swapped under a process is read a
 TEST_CASE_METHOD(FilledStore, "Processes see each other's changes, and keep their handles", "[store]") {
     const Process first(home);
     const Process second(home);
-    const std::vector<CK_OBJECT_HANDLE> before = second.partition.search({});
-    first.partition.destroy(first.session->caller(), first.partition.search({}).front());
+    const std::vector<CK_OBJECT_HANDLE> before = second.partition.objects().search({});
+    first.partition.objects().destroy(first.session->caller(), first.partition.objects().search({}).front());
     first.add(stored_key(Scheme::profile_b));
     second.add(stored_key(Scheme::profile_a));
 
-    const std::vector<CK_OBJECT_HANDLE> after = second.partition.search({});
+    const std::vector<CK_OBJECT_HANDLE> after = second.partition.objects().search({});
     REQUIRE(after.size() == 4);
     CHECK((after[0] == before[1] && after[1] == before[2]));
-    CHECK(first.partition.search({}).size() == 4);
+    CHECK(first.partition.objects().search({}).size() == 4);
 }
 
 TEST_CASE_METHOD(FilledStore, "A process cannot store a key under a partition key that another has replaced",
@@ -248,7 +251,7 @@ TEST_CASE_METHOD(FilledStore, "A process cannot store a key under a partition ke
     Hsm(home, {}).partition(0).initialize(bytes_of(so_pin), bytes_of("new"));
     CHECK_HAS(thrown_by([&] { stale.add(stored_key(Scheme::profile_a)); }), "initialised the token again");
     CHECK(!stale.partition.role());
-    CHECK(stale.partition.search({}).empty());
+    CHECK(stale.partition.objects().search({}).empty());
 }
 
 TEST_CASE_METHOD(EmptyHome, "Of two processes that initialise the same empty slot, the second erases nothing",

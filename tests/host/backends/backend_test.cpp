@@ -133,7 +133,7 @@ TEST_CASE("A SUCI is admitted just as ECIES admits it", "[host]") {
 TEST_CASE("A chunk takes silence for no success, and wipes the key and the plaintext", "[host]") {
     const KnownAnswers answers = suci_a_pipeline.known_answers();
     const ExampleBatch batch(*answers.operation, answers.examples, 1);
-    const ChunkLayout layout(4, suci_a_pipeline, 1);
+    const ChunkLayout layout(4, suci_a_pipeline);
     Bytes memory(layout.block_size);
     const auto zeros_in = [&](const ChunkLayout::Part& part) {
         return same_bytes(ByteView(memory).subspan(part.offset, part.size), Bytes(part.size));

@@ -265,7 +265,7 @@ class Trial:
         self.operating.acquire()
 
     def repair(self):
-        """Mends every fault, and does what docs/groups.md says for each state until the group is in step."""
+        """Mends every fault, and does what docs/guides/groups.md says for each state until the group is in step."""
         for member in self.members:
             self.mend(member)
         remedies = []

@@ -4,7 +4,8 @@
 STAGE(equal_columns) {
     const Word first = bytes_word(chunk_input(chunk, 0), 0);
     Word difference = (Word)(0u);
-    LOOP(column, chunk.columns) difference |= bytes_word(chunk_input(chunk, column), 0) ^ first;
+    for (uint column = 0; column < chunk.columns; column++)
+        difference |= bytes_word(chunk_input(chunk, column), 0) ^ first;
     chunk_begin(chunk);
     chunk_require(chunk, is_zero(difference), CLHSM_VERDICT_BAD_MAC);
     chunk_finish(chunk);

@@ -124,7 +124,8 @@ bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::si
     }
     std::cout << real.name << (is_planted ? " with a planted leak" : "") << std::fixed << std::setprecision(3)
               << ": median " << all[all.size() / 2] << " us, difference " << largest.microseconds
-              << " us, t = " << largest.t << std::endl;
+              << " us, t = " << largest.t << '\n'
+              << std::flush;
     return !(std::abs(largest.t) < threshold);
 }
 

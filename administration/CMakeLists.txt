@@ -1,0 +1,9 @@
+add_library(clhsm_administration STATIC
+    local/administration.cpp
+    local/clients.cpp
+    local/login.cpp
+    local/promotion.cpp
+    local/server_files.cpp
+    types.cpp)
+clhsm_precompile(clhsm_administration)
+target_link_libraries(clhsm_administration PUBLIC clhsm_emulator PRIVATE clhsm_trust)

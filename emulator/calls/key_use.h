@@ -1,0 +1,59 @@
+#pragma once
+
+#include "emulator/mechanisms/mechanism.h"
+#include "emulator/secrecy/duties.h"
+
+#include <thread>
+
+namespace clhsm::emulator {
+
+// One key at one use. Every single call, batch and making of a key goes through it in three steps: it reserves its
+// items, runs them, and commits those that were good.
+class KeyUse {
+public:
+    struct Reservation {
+        std::size_t items = 0;
+        host::Clock::time_point due{}; // under the partition's pace, no result may be given sooner
+    };
+
+    explicit KeyUse(const MechanismRequest& request);
+    // For work that has no key of the partition's.
+    KeyUse(Partition& partition, Use use) : partition_(partition), use_(use) {}
+
+    // For an operation that outlasts its request. On a server it then ends with a token key that is destroyed.
+    void end_with_key(CK_OBJECT_HANDLE handle);
+    // Throws if the key has since ended, or has got a duty that forbids this use.
+    void require_still_allowed() const;
+
+    // `paced_as` is the curve of items that are SUCIs.
+    Reservation reserve(std::size_t items, std::optional<host::Curve> paced_as = {}) const;
+    // For work that no caller waits for. Throws CKR_CLHSM_BUSY if the pace is far behind.
+    Reservation reserve_ahead(std::size_t items, std::optional<host::Curve> paced_as) const;
+    void commit(const Reservation& reservation, std::size_t good) const;
+
+    // The three steps on the caller's thread. `work` returns how many items were good.
+    template <class Work>
+    void run(std::size_t items, std::optional<host::Curve> paced_as, const Work& work) const {
+        const Reservation reservation = reserve(items, paced_as);
+        commit(reservation, work());
+        if (reservation.due != host::Clock::time_point()) std::this_thread::sleep_until(reservation.due);
+    }
+
+    // For one item, which is good unless `work` throws. Returns what that returns.
+    template <class Work>
+    auto run_once(const Work& work) const {
+        const Reservation reservation = reserve(1);
+        auto result = work();
+        commit(reservation, 1);
+        return result;
+    }
+
+private:
+    Partition& partition_;
+    Use use_;
+    ObjectPointer key_; // null too where a batch's items name their own
+    Duties forbidding_ = 0;
+    CK_OBJECT_HANDLE ends_with_ = CK_INVALID_HANDLE;
+};
+
+} // namespace clhsm::emulator

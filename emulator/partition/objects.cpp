@@ -1,0 +1,155 @@
+#include "emulator/partition/objects.h"
+
+#include "emulator/objects/strict.h"
+#include "emulator/store/change.h"
+
+namespace clhsm::emulator {
+namespace {
+
+const Attributes& visible(const ObjectTable::Entry& found) {
+    require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
+    return found.object->attributes();
+}
+
+std::string describe_changes(const Attributes& changes) {
+    std::string list;
+    for (const auto [type, value] : changes)
+        list.append(list.empty() ? "changed=" : ",").append(describe_attribute(type).substr(sizeof "attribute"));
+    return list;
+}
+
+} // namespace
+
+ObjectTable::Entry PartitionObjects::find_entry(CK_OBJECT_HANDLE handle) {
+    ObjectTable::Entry found = entry(handle);
+    if ((found.stored_id == 0 && found.original == 0) || view_.is_fresh()) return found;
+    view_.glance();
+    return entry(handle);
+}
+
+ObjectPointer PartitionObjects::find(CK_OBJECT_HANDLE handle) { return find_entry(handle).object; }
+
+KeyRings& PartitionObjects::key_rings() {
+    if (!view_.is_fresh()) view_.glance();
+    view_.rings().forget_if_ended(today());
+    return view_.rings();
+}
+
+std::vector<CK_OBJECT_HANDLE> PartitionObjects::search(const Attributes& wanted) {
+    const auto look = [&] { return view_.read()->objects.search(wanted); };
+    // What a stuck store last held is good enough to find a key, but not to say that there is none.
+    if (view_.store().is_stuck()) {
+        view_.glance();
+        if (std::vector<CK_OBJECT_HANDLE> found = look(); !found.empty()) return found;
+    }
+    view_.catch_up(view_.take_turn());
+    return look();
+}
+
+std::uint64_t PartitionObjects::original_of(CK_OBJECT_HANDLE handle) const {
+    if (!view_.store().is_served()) return 0;
+    const ObjectTable::Entry found = entry(handle);
+    require(found.object != nullptr, CKR_KEY_HANDLE_INVALID, "the key has just been destroyed");
+    if (!has_secrets(found.object->attributes())) return 0;
+    return found.stored_id != 0 ? found.stored_id : found.original;
+}
+
+void PartitionObjects::check_may_change(const Caller& caller, const Attributes& object) const {
+    const Role now = view_.role();
+    const bool is_private = object.flag(CKA_PRIVATE);
+    require(caller.can_write || !object.flag(CKA_TOKEN), CKR_SESSION_READ_ONLY,
+            "a token object needs a read/write session");
+    require(uses_keys(now) || !is_private, CKR_USER_NOT_LOGGED_IN, "a private object needs the crypto officer's login");
+    // They may still hold a peer's public key or certificate for the session, as anyone may.
+    require(!(now && (*now == CKU_CRYPTO_USER || *now == CKU_AUDIT)) ||
+                !(object.flag(CKA_TOKEN) || is_private || has_secrets(object)),
+            CKR_USER_NOT_AUTHORIZED, "only the crypto officer creates, changes and destroys keys");
+}
+
+std::vector<CK_OBJECT_HANDLE> PartitionObjects::add(const Caller& caller, std::vector<Attributes> objects,
+                                                    std::string_view event, std::uint64_t original) {
+    const auto check = [&](bool is_strict) {
+        for (const Attributes& object : objects) {
+            check_may_change(caller, object);
+            require(!object.flag(CKA_TRUSTED) || view_.role() == CKU_SO, CKR_ATTRIBUTE_READ_ONLY,
+                    "only the security officer marks an object as trusted");
+        }
+        if (is_strict) require_separate_uses(objects);
+    };
+    std::vector<std::uint64_t> ids(objects.size());
+    PartitionView::Turn turn;
+    if (std::any_of(objects.begin(), objects.end(), [](const Attributes& object) { return object.flag(CKA_TOKEN); })) {
+        turn = view_.take_turn();
+        check(false);
+        view_.change_store(turn, [&](Change& change) {
+            check(change.record().policy.keys == KeyPolicy::strict);
+            for (std::size_t i = 0; i < objects.size(); i++) {
+                if (!objects[i].flag(CKA_TOKEN)) continue;
+                ids[i] = change.add(objects[i]);
+                change.log(event, objects[i]);
+            }
+        });
+    }
+
+    std::vector<CK_OBJECT_HANDLE> handles;
+    handles.reserve(objects.size());
+    const PartitionView::Writing state = view_.write();
+    if (!turn) check(view_.known_policy() == KeyPolicy::strict); // here, so that no logout can come between
+    require(turn.owns_lock() || original == 0 || state->objects.handle_of(original) != CK_INVALID_HANDLE,
+            CKR_OBJECT_HANDLE_INVALID, "the key has just been destroyed");
+    for (std::size_t i = 0; i < objects.size(); i++) {
+        handles.push_back(ids[i] != 0 ? state->objects.handle_of(ids[i])
+                                      : state->objects.add({std::make_shared<Object>(std::move(objects[i])), 0,
+                                                            caller.session, original}));
+    }
+    return handles;
+}
+
+void PartitionObjects::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes) {
+    const auto edited = [&](const Attributes& before, bool is_strict) {
+        check_may_change(caller, before);
+        return edit_attributes(before, changes, {.is_by_so = view_.role() == CKU_SO, .is_strict = is_strict});
+    };
+    if (entry(handle).stored_id == 0) {
+        const bool strict = view_.key_policy() == KeyPolicy::strict;
+        const PartitionView::Writing state = view_.write();
+        return state->objects.replace(handle, edited(visible(state->objects.find(handle)), strict));
+    }
+
+    // A token object is edited within the write, on top of whatever another process last made of it.
+    const PartitionView::Turn turn = view_.take_turn();
+    const ObjectTable::Entry found = entry(handle);
+    check_may_change(caller, visible(found));
+    view_.change_store(turn, [&](Change& change) {
+        const Attributes after =
+            edited(change.read(found.stored_id, visible(found)), change.record().policy.keys == KeyPolicy::strict);
+        change.replace(found.stored_id, after);
+        change.log("object-changed", after, describe_changes(changes));
+    });
+}
+
+void PartitionObjects::destroy(const Caller& caller, CK_OBJECT_HANDLE handle) {
+    const auto check = [&](const Attributes& object) {
+        check_may_change(caller, object);
+        require(object.flag(CKA_DESTROYABLE), CKR_ACTION_PROHIBITED, "the object's CKA_DESTROYABLE is false");
+    };
+    PartitionView::Turn turn;
+    if (entry(handle).stored_id != 0) turn = view_.take_turn();
+    const ObjectTable::Entry found = entry(handle);
+    check(visible(found));
+    if (found.stored_id == 0) return view_.write()->objects.remove(handle);
+    view_.change_store(turn, [&](Change& change) {
+        const Attributes object = change.read(found.stored_id, visible(found));
+        check(object);
+        change.remove(found.stored_id);
+        change.log("object-destroyed", object);
+    });
+}
+
+void PartitionObjects::log(std::string_view event, const Attributes& object, std::string_view more) {
+    const PartitionView::Turn turn = view_.take_turn();
+    require(view_.role() || !object.flag(CKA_PRIVATE), CKR_USER_NOT_LOGGED_IN, "no one is logged in");
+    view_.change_store(turn, [&](Change& change) { change.log(event, object, more); });
+}
+
+} // namespace clhsm::emulator
