@@ -91,7 +91,7 @@ TEST_CASE_METHOD(Group, "No request fails while one member is killed, one frozen
     REQUIRE(
         eventually([&] { return metric(metrics[1], "clhsm_sessions ") + metric(metrics[2], "clhsm_sessions ") == 5; }));
     const std::size_t new_home = metric(metrics[1], "clhsm_sessions ") == 5 ? 1 : 2;
-    members[new_home].signal(SIGSTOP);
+    members[new_home].pause();
     CHECK(load.carry_on() == "");
     std::vector<CK_RV> expected(3, CKR_TOKEN_NOT_PRESENT);
     expected[3 - new_home] = CKR_OK;

@@ -84,10 +84,10 @@ TEST_CASE_METHOD(Provisioned, "A call to a server that has stopped ends at the t
     const Client client(daemon.address, "timeout_ms = 3000");
     const CK_OBJECT_HANDLE key = client.key(1);
     REQUIRE(Client::decrypt(client.session, key) == Client::msin);
-    daemon.signal(SIGSTOP);
+    daemon.pause();
     CHECK(Client::decrypt(client.session, key) == "CKR_DEVICE_ERROR");
     CHECK_HAS(thrown_by([&] { client.key(1); }), "within timeout_ms");
-    daemon.signal(SIGCONT);
+    daemon.resume();
     CHECK(Client::decrypt(client.session, key) == Client::msin);
 }
 

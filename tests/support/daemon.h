@@ -70,12 +70,17 @@ public:
 
     // A sanitizer's finding shows in its exit status.
     void stop() {
-        signal(SIGCONT);
+        resume();
         const int status = end(SIGTERM);
         if (status != 0) FAIL_CHECK("clhsmd ended with status " << status << "\n" << log());
     }
     void kill() { end(SIGKILL); }
-    void signal(int number) const { ::kill(pid_, number); }
+    // Its threads stop one after another, and until the last has, it may still answer.
+    void pause() const {
+        signal(SIGSTOP);
+        waitpid(pid_, nullptr, WUNTRACED);
+    }
+    void resume() const { signal(SIGCONT); }
     std::string log() const { return read_file(log_file()); }
     // Lines are written a moment after their events.
     bool comes_to_log(const std::string& part) const {
@@ -88,6 +93,7 @@ public:
 private:
     std::filesystem::path log_file() const { return home.string() + ".log"; }
 
+    void signal(int number) const { ::kill(pid_, number); }
     int end(int number) {
         signal(number);
         int status = -1;
