@@ -47,7 +47,7 @@ Bytes address_of(const Attributes& object) {
 
 Bytes save_partitions(Store& store, std::optional<CK_SLOT_ID> only,
                       const std::function<void(CK_SLOT_ID, const Error&)>& pass_over) {
-    Store::Transaction transaction(store, Store::Access::read);
+    Store::Transaction transaction(store, Store::Access::scan);
     Bytes contents;
     for (const auto& [slot, record] : transaction.partitions()) {
         try {

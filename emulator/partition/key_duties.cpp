@@ -78,7 +78,7 @@ void KeyDuties::store(const PartitionView::Turn& turn, const Attributes& key, Du
 void KeyDuties::bind_earlier_wrappers(const PartitionView::Turn& turn) {
     if (!uses_keys(view_.role()) || view_.known_policy() == KeyPolicy::open) return;
     std::map<std::string, std::set<std::string>> wrapped_under;
-    Store::Transaction(view_.store(), Store::Access::read)
+    Store::Transaction(view_.store(), Store::Access::scan)
         .each_event(view_.slot(), "key-wrapped", [&](const AuditEntry& entry) {
             if (value_in(entry, "readable").empty())
                 wrapped_under[std::string(value_in(entry, "under"))].emplace(value_in(entry, "ouid"));

@@ -144,9 +144,7 @@ bool Partition::resume(CK_USER_TYPE role, ByteView ticket) {
 }
 
 bool Partition::keep_fresh() {
-    if (view_.confirm_fresh()) return true;
-    if (const Turn turn = view_.try_turn(); turn && (sessions_ == 0 || !view_.has_read_objects(turn))) return true;
-    return view_.try_catch_up();
+    return view_.confirm_fresh() || sessions_ == 0 || !view_.has_read_objects() || view_.try_catch_up();
 }
 
 void Partition::count(CK_FLAGS use, std::uint64_t items) {

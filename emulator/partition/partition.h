@@ -69,7 +69,7 @@ private:
     PartitionObjects objects_{view_};
     KeyDuties duties_{view_};
     // These change only during a turn.
-    std::size_t sessions_ = 0;
+    std::atomic<std::size_t> sessions_{0};
     std::size_t writing_sessions_ = 0;
 };
 

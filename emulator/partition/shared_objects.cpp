@@ -51,7 +51,13 @@ void SharedObjects::take(Replica::Update update) {
 SharedObjects::Update SharedObjects::catch_up(Store::Transaction& transaction, const PartitionRecord& record,
                                               Position& position) {
     const std::lock_guard lock(mutex_);
-    take(replica_.catch_up(transaction, record));
+    Replica::Update news = replica_.catch_up(transaction, record);
+    try {
+        take(std::move(news));
+    } catch (...) { // the replica would not give those changes again
+        replica_.start_afresh();
+        throw;
+    }
 
     Update update;
     update.is_whole = !position || position_ - *position > latest_changes_.size();

@@ -6,6 +6,8 @@
 namespace clhsm::emulator {
 namespace {
 
+using namespace std::chrono_literals;
+
 bool have_same_credentials(const PartitionRecord& one, const PartitionRecord& other) {
     return std::ranges::equal(one.roles, other.roles, [](const auto& left, const auto& right) {
         return left.first == right.first && left.second.credential == right.second.credential;
@@ -44,6 +46,7 @@ std::uint64_t PartitionView::credentials_version() {
 }
 
 void PartitionView::take_login(const Turn& /*turn*/, Login login) {
+    has_read_objects_ = false;
     shared_.reset();
     position_.reset();
     const Writing state = write();
@@ -106,13 +109,14 @@ void PartitionView::catch_up(const Turn& turn, Store::Patience patience) {
     const std::uint64_t stamp = store_.stamp();
     const std::uint64_t duties = store_.own_duties;
     {
-        Store::Transaction transaction(store_, Store::Access::read, patience);
+        Store::Transaction transaction(store_, shared_ ? Store::Access::read : Store::Access::scan, patience);
         read_record(turn, transaction);
         if (!shared_) shared_ = appliance_.objects_shown_by(login(turn));
         update = shared_->catch_up(transaction, record(turn), position_);
     }
     take_policy(record(turn).policy);
     take_objects(std::move(update));
+    has_read_objects_ = true;
     seen_stamp_ = stamp;
     seen_duties_ = duties;
     seen_at_ = start;
@@ -143,34 +147,30 @@ bool PartitionView::confirm_fresh() {
 }
 
 bool PartitionView::try_catch_up() {
-    using namespace std::chrono_literals;
-    const auto give_up_for = [&](std::chrono::microseconds pause) {
-        next_glance_ = host::Clock::now() + pause;
-        return false;
-    };
     if (is_fresh()) return true;
     // A thread that is catching up is waited for, since it may be learning that the key has gone.
     std::unique_lock glancing(glance_mutex_, std::defer_lock);
-    if (!keep_trying(2ms, 20us, [&] { return host::Clock::now() < next_glance_.load() || glancing.try_lock(); }))
-        return give_up_for(20ms);
-    if (!glancing) return false;
+    if (!keep_trying(1s, 20us, [&] { return glancing.try_lock(); })) return false;
     if (is_fresh()) return true;
     const Turn turn = try_turn();
     if (!turn) return false;
-    const host::Clock::time_point start = host::Clock::now();
     try {
         catch_up(turn, Store::Patience::give_up);
         return true;
-    } catch (const StoreIsBusy&) { // so that a writer which never pauses costs the keys' users little
-        return give_up_for(
-            std::min(20 * std::chrono::ceil<std::chrono::microseconds>(host::Clock::now() - start), 20000us));
+    } catch (const StoreIsBusy&) {
+        return false;
     }
 }
 
 void PartitionView::glance() {
-    if (try_catch_up() || !store_.is_served() || store_.last_readable() - seen_at_.load() < std::chrono::seconds(1))
-        return;
-    catch_up(take_turn());
+    if (is_fresh()) return;
+    if (const host::Clock::time_point start = host::Clock::now(); start >= next_glance_.load()) {
+        if (try_catch_up()) return;
+        // So that a writer which never pauses costs the keys' users little.
+        const host::Clock::time_point end = host::Clock::now();
+        next_glance_ = end + std::min<host::Clock::duration>(20 * (end - start), 20ms);
+    }
+    if (store_.is_served() && store_.last_readable() - seen_at_.load() >= 1s) catch_up(take_turn());
 }
 
 } // namespace clhsm::emulator

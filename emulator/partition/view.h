@@ -62,7 +62,6 @@ public:
     const Login& login(const Turn& /*turn*/) const { return state_.login; }
     const PartitionRecord& record(const Turn& /*turn*/) const { return state_.record(); }
     const std::optional<PartitionRecord>& found_record(const Turn& /*turn*/) const { return state_.found_record; }
-    bool has_read_objects(const Turn& /*turn*/) const { return shared_ != nullptr; }
     void take_login(const Turn& turn, Login login);
     void end_login(const Turn& turn) { take_login(turn, {slot_, state_.login.serial}); }
     void read_record(const Turn& turn, Store::Transaction& transaction);
@@ -72,12 +71,13 @@ public:
     void change_store(const Turn& turn, const std::function<void(Change&)>& make);
 
     bool is_fresh() const { return store_.stamp() == seen_stamp_; }
+    bool has_read_objects() const { return has_read_objects_; }
     bool has_seen_own_duties() const { return store_.own_duties == seen_duties_; }
     // The same as is_fresh(), but it also notes the time, by which glance() judges how far behind this is.
     bool confirm_fresh();
     // Catches up if the store has changed, unless that would mean waiting for a writer. False if it would.
     bool try_catch_up();
-    // The same, but a served partition that is far behind does wait.
+    // The same for a caller's thread, which pauses between tries. A served partition that is far behind does wait.
     void glance();
 
 private:
@@ -98,6 +98,7 @@ private:
     State state_;
     std::atomic<CK_USER_TYPE> role_{CK_UNAVAILABLE_INFORMATION};
     std::atomic<KeyPolicy> key_policy_{KeyPolicy::usual};
+    std::atomic<bool> has_read_objects_{false};
     std::atomic<std::uint64_t> seen_stamp_{0};
     std::atomic<std::uint64_t> seen_duties_{0};
     std::atomic<host::Clock::time_point> seen_at_{};

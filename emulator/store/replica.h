@@ -19,6 +19,8 @@ public:
 
     // What has changed since the last call. Throws if the store is damaged.
     Update catch_up(Store::Transaction& transaction, const PartitionRecord& record);
+    // The next update will be whole.
+    void start_afresh() { generation_.reset(); }
 
 private:
     Update read(Store::Transaction& transaction, ObjectCodec& codec, const PartitionRecord& record,

@@ -10,8 +10,14 @@ namespace {
 
 constexpr std::uint64_t application_id = 0x636c6873; // "clhs"
 
-// Whether the thread that last took the gate writes, and so waits for the disk.
-std::atomic<bool> gate_is_for_write{false};
+// How long a thread in a hurry waits for the gate, by what its holder does. A writer waits for the disk.
+constexpr std::chrono::milliseconds wait_for_brief_holder{1000};
+std::atomic<std::chrono::milliseconds> wait_for_gate{wait_for_brief_holder};
+
+std::chrono::milliseconds wait_for_holder(Store::Access access) {
+    if (access == Store::Access::write) return {};
+    return access == Store::Access::scan ? std::chrono::milliseconds(2) : wait_for_brief_holder;
+}
 
 constexpr const char* schema = R"sql(
     CREATE TABLE partitions (slot INTEGER PRIMARY KEY, record BLOB NOT NULL, checksum BLOB NOT NULL);
@@ -130,7 +136,7 @@ Database* Store::open(Access access) {
     if (stat(path_.c_str(), &file) != 0) {
         if (errno != ENOENT) throw_unusable(path_, {errno, std::generic_category()});
         if (database_) database_->throw_damaged("it has been removed");
-        if (access == Access::read) return nullptr;
+        if (access != Access::write) return nullptr;
         create_file();
         return open(Access::read);
     }
@@ -166,20 +172,20 @@ void Store::create_file() const {
 bool Store::Transaction::take_gate(Patience patience) {
     if (patience != Patience::give_up) {
         lock_.lock();
-    } else { // a reader will soon be done
-        keep_trying(std::chrono::milliseconds(2), std::chrono::microseconds(20),
-                    [&] { return lock_.try_lock() || gate_is_for_write; });
+    } else {
+        const host::Clock::time_point start = host::Clock::now();
+        keep_trying(wait_for_brief_holder, std::chrono::microseconds(20),
+                    [&] { return lock_.try_lock() || host::Clock::now() - start >= wait_for_gate.load(); });
     }
     return lock_.owns_lock();
 }
 
 bool Store::Transaction::try_begin(Store& store, Access access) try {
-    gate_is_for_write = access == Access::write;
     database_ = nullptr;
     database_ = store.open(access);
     if (database_ == nullptr) return true;
     database_->set_patience({});
-    database_->run(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN", {});
+    database_->run(access == Access::write || access == Access::probe ? "BEGIN IMMEDIATE" : "BEGIN", {});
     const ScopeExit undo([&] {
         if (!is_open_) database_->roll_back();
     });
@@ -198,10 +204,12 @@ Store::Transaction::Transaction(Store& store, Access access, Patience patience) 
                      [&] { return take_gate(patience) && try_begin(store, access); }))
         throw StoreIsBusy(store.busy_code());
     if (database_ != nullptr) database_->set_patience(longest); // a commit waits for readers
+    wait_for_gate = wait_for_holder(access);
 }
 
 Store::Transaction::~Transaction() {
     if (is_open_) database_->roll_back();
+    wait_for_gate = wait_for_brief_holder;
 }
 
 void Store::Transaction::commit() {

@@ -14,8 +14,10 @@ constexpr std::uint64_t store_format_version = 2;
 
 class Store {
 public:
-    enum class Access { read, write };
+    // A scan is a read that may take long. A probe takes the lock for writing, and writes nothing.
+    enum class Access { read, scan, probe, write };
     // Each throws StoreIsBusy in the end. The second waits for this process's threads, but not for another process.
+    // The third waits only for those of them that will soon be done.
     enum class Patience { wait, try_once, give_up };
     // The clients of a served store can go elsewhere, so it waits for a second and not a minute, and then gives
     // CKR_CLHSM_BUSY. Its server must keep the partitions fresh, and call note_health.

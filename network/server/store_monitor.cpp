@@ -36,7 +36,7 @@ Condition StoreMonitor::inspect() {
                                   " has no partition; check CLHSM_HOME, or run `clhsm init`"};
     }
     try {
-        const Store::Transaction probe(store_, Store::Access::write, Store::Patience::try_once);
+        const Store::Transaction probe(store_, Store::Access::probe, Store::Patience::try_once);
     } catch (const emulator::StoreIsBusy&) {
         throw;
     } catch (const emulator::Error&) { // keys work on a disk that is full or read-only

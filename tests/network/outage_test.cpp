@@ -1,4 +1,5 @@
 // What goes wrong around a server: its store, its log and its metrics. Each shows in its health, and hangs no one.
+#include "emulator/hsm.h"
 #include "tests/network/group.h"
 
 #include <poll.h>
@@ -52,6 +53,21 @@ TEST_CASE_METHOD(Provisioned, "Keys work while a paused writer holds the store, 
     }
     CHECK(comes_to_state(metrics, "serving"));
     client::generate_key(client.session, 3, Scheme::profile_a);
+}
+
+TEST_CASE_METHOD(Provisioned, "A key that another process has destroyed fails at the very next call", "[group]") {
+    const Daemon daemon(home, socket("a"));
+    const Client client(daemon.address);
+    emulator::Hsm other(home, {});
+    const std::shared_ptr<emulator::Session> session = other.session(other.open_session(0, true));
+    session->partition().login(CKU_USER, bytes_of(user_pin));
+    emulator::PartitionObjects& objects = session->partition().objects();
+    for (int turn = 0; turn < 100; turn++) {
+        const CK_OBJECT_HANDLE key = client.session.create(private_template(Scheme::profile_a).flag(CKA_TOKEN, true));
+        REQUIRE(Client::decrypt(client.session, key) == Client::msin);
+        objects.destroy(session->caller(), objects.search({}).back());
+        REQUIRE(Client::decrypt(client.session, key) == "CKR_KEY_HANDLE_INVALID");
+    }
 }
 
 TEST_CASE_METHOD(Pair, "Clients leave a member whose store is locked or cut short", "[group]") {

@@ -159,7 +159,6 @@ TEST_CASE_METHOD(UserPlane, "A key that packets have used stops working as soon 
     REQUIRE(set(edited, Template().flag(CKA_ENCRYPT, false)) == CKR_OK);
     CHECK(result_under(edited) == "CKR_KEY_FUNCTION_NOT_PERMITTED");
     Shell().output_of("CLHSM_HOME='" + home.string() + "' clhsm key delete --label shared --yes");
-    let_server_see_change();
     CHECK(result_under(shared) == "CKR_KEY_HANDLE_INVALID");
     REQUIRE(module->C_Logout(handle) == CKR_OK);
     CHECK(result_under(hidden) == "CKR_KEY_HANDLE_INVALID");

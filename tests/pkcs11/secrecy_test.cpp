@@ -35,7 +35,6 @@ struct Secrecy : LoggedIn {
         for (const auto& [id, object] : all) {
             if (text_of(object.bytes(CKA_LABEL)) == label) emulator::set_trust(file, login, id, object, true);
         }
-        let_server_see_change();
     }
     std::string vector_from(CK_OBJECT_HANDLE storage_key) {
         return sign(with(CKM_MILENAGE, milenage), storage_key, op);

@@ -113,12 +113,6 @@ struct LoggedIn : LoadedModule {
     void change_policy(const std::function<void(emulator::Policy&)>& edit) const {
         emulator::Store file(home);
         emulator::change_policy(file, emulator::authenticate(file, 0, CKU_SO, bytes_of(so_pin)), edit);
-        let_server_see_change();
-    }
-
-    // There the use of a key does not wait for another process's change to be read, but a search does.
-    void let_server_see_change() const {
-        if (is_served()) session.find({});
     }
 
     CK_RV login(CK_USER_TYPE role, std::string_view pin) const {

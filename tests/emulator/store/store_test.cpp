@@ -91,6 +91,21 @@ struct FilledStore : EmptyHome {
 
 } // namespace
 
+TEST_CASE_METHOD(FilledStore, "Logins share the objects only if they hold the same key and may see the same",
+                 "[store]") {
+    Appliance appliance(home, {});
+    const auto shown_to = [&](CK_USER_TYPE role, std::string_view pin) {
+        return appliance.objects_shown_by(authenticate(appliance.store(), 0, role, bytes_of(pin)));
+    };
+    const std::shared_ptr<SharedObjects> shared = shown_to(CKU_USER, user_pin);
+    CHECK(shown_to(CKU_CRYPTO_USER, crypto_user_pin) == shared);
+    CHECK(shown_to(CKU_SO, so_pin) != shared);
+    CHECK(shown_to(CKU_AUDIT, auditor_pin) != shared);
+    CHECK(appliance.objects_shown_by({0, to_bytes(bytes_of("serial 0"))}) != shared);
+    CHECK(appliance.objects_shown_by(Login::holding(0, bytes_of("serial 0"), CKU_USER, hex(std::string(64, 'd')))) !=
+          shared);
+}
+
 TEST_CASE_METHOD(FilledStore, "No key or PIN is on disk in the clear, and only the owner can read the store",
                  "[store]") {
     const std::vector<fs::path> files(fs::directory_iterator(home), {});
