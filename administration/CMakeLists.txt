@@ -1,5 +1,6 @@
 add_library(clhsm_administration STATIC
     local/administration.cpp
+    local/audit_log.cpp
     local/clients.cpp
     local/login.cpp
     local/promotion.cpp

@@ -9,6 +9,15 @@
 
 namespace clhsm::admin {
 
+// One partition's audit log. Without a login, its details stay sealed and its signature is not checked.
+class AuditLog {
+public:
+    virtual ~AuditLog() = default;
+
+    virtual std::vector<LogEntry> entries() = 0;
+    virtual LogVerdict verify() = 0;
+};
+
 // One role's login to one partition. A function throws if the role may not do that.
 class Login {
 public:
@@ -17,8 +26,7 @@ public:
     virtual void rename_partition(const std::string& label) = 0;
     virtual emulator::Policy change_policy(const PolicyChange& change) = 0;
     virtual void delete_partition() = 0;
-    // With its sealed details, and its signature checked.
-    virtual AuditLog audit_log() = 0;
+    virtual std::unique_ptr<AuditLog> audit_log() = 0;
 
     virtual void change_own_pin(ByteView pin, emulator::OldPin old) = 0;
     // These two also unlock the role's clients.
@@ -59,11 +67,11 @@ public:
     virtual std::vector<PartitionInfo> partitions() = 0;
     // Throws if it is damaged, with the next step.
     virtual void require_whole(const PartitionInfo& partition) = 0;
-    // It must not outlive this.
+    // Logins and logs must not outlive this.
     virtual std::unique_ptr<Login> log_in(const PartitionInfo& partition, CK_USER_TYPE role, ByteView pin) = 0;
     // One that is damaged, or whose security officer is locked out, has no PIN left to ask for.
     virtual void delete_unusable_partition(const PartitionInfo& partition) = 0;
-    virtual AuditLog audit_log(const PartitionInfo& partition) = 0;
+    virtual std::unique_ptr<AuditLog> audit_log(const PartitionInfo& partition) = 0;
 
     // Of one partition, or of all of them and the server's files.
     virtual SealedBackup back_up(const std::optional<PartitionInfo>& only, ByteView passphrase) = 0;

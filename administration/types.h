@@ -39,18 +39,16 @@ struct PolicyChange {
     bool operator==(const PolicyChange&) const = default;
 };
 
-// As it is at one moment.
-struct AuditLog {
-    struct Entry {
-        std::uint64_t sequence = 0;
-        std::uint64_t time = 0;
-        std::string role;
-        std::string event;
-        std::string detail;
-    };
+struct LogEntry {
+    std::uint64_t sequence = 0;
+    std::uint64_t time = 0;
+    std::string role;
+    std::string event;
+    std::string detail;
+};
 
-    std::vector<Entry> entries;
-    std::string fault; // empty if it is whole
+struct LogVerdict {
+    std::string fault; // empty if the log is whole
     emulator::AuditPosition end;
     std::uint64_t unsigned_entries = 0; // at its end
 };

@@ -12,6 +12,7 @@ add_library(clhsm_bench STATIC
     report/figures.cpp
     report/page.cpp
     report/published.cpp
+    report/results.cpp
     workloads/ceiling.cpp
     workloads/ecdsa_verify.cpp
     workloads/handshakes.cpp

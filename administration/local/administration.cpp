@@ -1,4 +1,5 @@
 // Administration on a store in this process.
+#include "administration/local/audit_log.h"
 #include "administration/local/clients.h"
 #include "administration/local/login.h"
 #include "administration/local/promotion.h"
@@ -59,7 +60,9 @@ public:
         delete_partition(store_, nobody_on(partition));
     }
 
-    AuditLog audit_log(const PartitionInfo& partition) override { return read_audit_log(store_, nobody_on(partition)); }
+    std::unique_ptr<AuditLog> audit_log(const PartitionInfo& partition) override {
+        return local_audit_log(store_, nobody_on(partition));
+    }
 
     SealedBackup back_up(const std::optional<PartitionInfo>& only, ByteView passphrase) override {
         emulator::check_new_passphrase(passphrase);

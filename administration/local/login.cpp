@@ -1,7 +1,7 @@
 #include "administration/local/login.h"
 
+#include "administration/local/audit_log.h"
 #include "administration/local/clients.h"
-#include "emulator/audit/log.h"
 #include "emulator/hsm.h"
 #include "emulator/objects/rules.h"
 #include "emulator/sessions/key_making.h"
@@ -51,7 +51,7 @@ public:
     }
 
     void delete_partition() override { emulator::delete_partition(store_, login_); }
-    AuditLog audit_log() override { return read_audit_log(store_, login_); }
+    std::unique_ptr<AuditLog> audit_log() override { return local_audit_log(store_, login_); }
 
     void change_own_pin(ByteView pin, OldPin old) override { emulator::change_own_pin(store_, login_, pin, old); }
     void set_pin(CK_USER_TYPE role, ByteView pin, OldPin old) override {
@@ -149,7 +149,7 @@ private:
 
     // A session would hide the private ones from the security officer.
     std::vector<ListedObject> objects_in_store(const Attributes& wanted) {
-        Store::Transaction transaction(store_, Store::Access::read);
+        Store::Transaction transaction(store_, Store::Access::scan);
         const emulator::PartitionRecord record =
             transaction.partition(login_.slot).value_or(emulator::PartitionRecord());
         std::vector<ListedObject> listed;
@@ -170,20 +170,6 @@ private:
 
 std::unique_ptr<Login> local_login(Store& store, emulator::Login login) {
     return std::make_unique<LocalLogin>(store, std::move(login));
-}
-
-AuditLog read_audit_log(Store& store, const emulator::Login& reader) {
-    Store::Transaction transaction(store, Store::Access::read);
-    const emulator::PartitionRecord record = transaction.partition(reader.slot).value_or(emulator::PartitionRecord());
-    AuditLog log{{},
-                 find_log_fault(transaction, reader.slot, record, reader.audit_key),
-                 record.audit_end,
-                 record.audit_end.count - record.audit_signed.count};
-    transaction.each_entry_after(reader.slot, 0, [&](const emulator::AuditEntry& entry) {
-        log.entries.push_back(
-            {entry.sequence, entry.time, entry.role, entry.event, read_detail(entry, reader.audit_key)});
-    });
-    return log;
 }
 
 } // namespace clhsm::admin

@@ -1,6 +1,7 @@
 #include "bench/report/figures.h"
 
 #include "bench/report/charts.h"
+#include "bench/report/results.h"
 #include "support/text.h"
 
 #include <map>
@@ -32,20 +33,17 @@ std::string section(const std::string& title, const Cells& heads, const std::str
 }
 
 std::vector<Json> own_results(const Json& report, std::string_view part) {
-    std::vector<Json> found;
-    for (const Json& run : report.at("runs")) {
-        if (run.value("part", "") == part && run.value("module", "") == "clhsm")
-            found.insert(found.end(), run.at("results").begin(), run.at("results").end());
-    }
+    std::vector<Json> found = results_of(report, part);
+    std::erase_if(found, [](const Json& result) { return result.at("module") != "clhsm"; });
     return found;
 }
 
 std::string batches(const Json& report) {
     std::string rows;
     for (const Json& result : own_results(report, "batches")) {
-        const auto figure = [&](const char* name) { return result.contains(name) ? brief(result[name]) : ""; };
-        rows += row_of({result.at("workload"), with_commas(result.at("count")), figure("per_second"),
-                        figure("openssl_per_second"), figure("times_openssl"), result.at("device")});
+        rows +=
+            row_of({result.at("workload"), with_commas(result.at("count")), figure_of(result, "per_second"),
+                    figure_of(result, "openssl_per_second"), figure_of(result, "times_openssl"), result.at("device")});
     }
     return section("Large batches",
                    {"workload", "items in a batch", "items a second", "OpenSSL on all cores", "ratio", "device"}, rows);
@@ -99,12 +97,10 @@ std::string figures_page(const Json& report) {
         for (const Json& size : result.at("sizes"))
             packets.put(result.at("workload"), size.at("bytes"), size.at("gbit_per_second"));
     }
-    const bool has_failed = std::ranges::any_of(
-        report.at("runs"), [](const Json& run) { return run.contains("error") && run.at("module") == "clhsm"; });
     return "# Measured figures\n\n`clhsm-bench report` wrote this page on " + as_text(report.value("date", "")) +
            ", with " + as_text(report.value("program", "")) + ".\nIt ran on " + as_text(report.value("machine", "")) +
-           ".\n" + (has_failed ? "**A measurement failed, so this page is incomplete.**\n" : "") + batches(report) +
-           sizes.text("Items a second, by the size of the batch") +
+           ".\n" + (is_incomplete(report) ? "**A measurement failed, so this page is incomplete.**\n" : "") +
+           batches(report) + sizes.text("Items a second, by the size of the batch") +
            threads.text("Single calls a second, by the number of threads") +
            packets.text("Gbit/s, by the bytes in a packet");
 }

@@ -1,6 +1,7 @@
 #include "bench/report/page.h"
 
 #include "bench/report/charts.h"
+#include "bench/report/results.h"
 #include "support/text.h"
 
 namespace clhsm::bench {
@@ -37,8 +38,6 @@ std::string paragraph(const std::string& text) { return "<p>" + escaped(text) + 
 
 std::string duration_of(double seconds) { return seconds < 1 ? brief(1000 * seconds) + " ms" : brief(seconds) + " s"; }
 
-std::string figure_of(const Json& result, const char* name) { return result.contains(name) ? brief(result[name]) : ""; }
-
 // Nothing where the sweep had given that back end up.
 std::optional<double> rate_at(const Json& size, const std::string& device) {
     if (device == "auto") return size.at("per_second").get<double>();
@@ -73,10 +72,8 @@ public:
         html_ +=
             "<p class=\"published\">What is grey, hollow or dashed was published by others, for their own hardware. "
             "A Luna is a certified, tamper-resistant appliance, which clhsm is not.\n";
-        for (const Json& run : report_.at("runs")) {
-            if (run.contains("error") && run.at("module") == "clhsm")
-                html_ += "<p><strong>A measurement failed, so this report is incomplete.</strong>\n";
-        }
+        if (is_incomplete(report_))
+            html_ += "<p><strong>A measurement failed, so this report is incomplete.</strong>\n";
         summarise();
         for (const Json& result : results("batches")) {
             const std::string name = result.at("workload");
@@ -93,16 +90,8 @@ public:
     }
 
 private:
-    // Each has its run's module too.
-    std::vector<Json> results(const std::string& part, const std::string& workload = "") const {
-        std::vector<Json> found;
-        for (const Json& run : report_.at("runs")) {
-            for (const Json& result : run.at("results")) {
-                if (run.at("part") == part && (workload.empty() || result.at("workload") == workload))
-                    found.emplace_back(result)["module"] = run.at("module");
-            }
-        }
-        return found;
+    std::vector<Json> results(std::string_view part, const std::string& workload = "") const {
+        return results_of(report_, part, workload);
     }
 
     void add_chart(const std::string& name, const std::string& svg) { html_ += files_[name + ".svg"] = svg; }

@@ -26,24 +26,21 @@ emulator::Role reader_of(const admin::PartitionInfo& partition, const LoginOptio
     return std::nullopt;
 }
 
-struct ReadLog {
-    std::string label;
-    emulator::Role reader;
-    admin::AuditLog log;
-};
+struct OpenLog {
+    explicit OpenLog(const LoginOptions& options) : hsm(options), reader(reader_of(partition, options)) {}
 
-ReadLog read_log(const LoginOptions& options) {
-    const Administrator hsm(options);
-    const admin::PartitionInfo partition = hsm.partition_or_deleted();
-    const emulator::Role role = reader_of(partition, options);
-    return {partition.label, role, role ? hsm.log_in(partition, *role)->audit_log() : hsm->audit_log(partition)};
-}
+    Administrator hsm;
+    admin::PartitionInfo partition = hsm.partition_or_deleted();
+    emulator::Role reader;
+    std::unique_ptr<admin::AuditLog> log =
+        reader ? hsm.log_in(partition, *reader)->audit_log() : hsm->audit_log(partition);
+};
 
 } // namespace
 
 ExitStatus audit_show(const AuditShowOptions& options) {
     std::vector<std::vector<Cell>> rows;
-    for (const admin::AuditLog::Entry& entry : read_log(options).log.entries) {
+    for (const admin::LogEntry& entry : OpenLog(options).log->entries()) {
         rows.push_back({entry.sequence, utc_seconds(static_cast<std::time_t>(entry.time)) + "Z", entry.role,
                         entry.event, entry.detail});
     }
@@ -52,15 +49,16 @@ ExitStatus audit_show(const AuditShowOptions& options) {
 }
 
 ExitStatus audit_verify(const LoginOptions& options) {
-    const auto [label, reader, log] = read_log(options);
-    const std::string subject = "The audit log of partition " + in_quotes(label);
+    const OpenLog open(options);
+    const admin::LogVerdict log = open.log->verify();
+    const std::string subject = "The audit log of partition " + in_quotes(open.partition.label);
     if (!log.fault.empty()) {
         print(subject + " is broken: " + log.fault + ".\n");
         return some_refused;
     }
     print(subject + " is whole: " + std::to_string(log.end.count) + " entries, ending in hash " + to_hex(log.end.hash) +
           ".\n");
-    if (!reader) {
+    if (!open.reader) {
         print("Its signature was not checked, as that needs a role's PIN.\n");
     } else if (log.unsigned_entries > 0) {
         print("The last " + std::to_string(log.unsigned_entries) +

@@ -53,12 +53,13 @@ void list(const RestoreOptions& options, const SavedPartition& saved) {
     if (is_pin_given(CKU_CRYPTO_OFFICER, options) || (!options.partition.empty() && can_prompt()))
         login = try_pin(saved.slot, saved.record, CKU_CRYPTO_OFFICER, read_pin_of(CKU_CRYPTO_OFFICER, options));
     print("Partition " + name_of(saved) + ", from slot " + std::to_string(saved.slot) + ":\n");
+    const auto only = picks_objects(options) ? std::optional(filter_of(options)) : std::nullopt;
     std::size_t sealed = 0;
     for (const Attributes& object :
          open_objects(saved, login.value_or(emulator::Login{saved.slot, saved.record.serial}))) {
         if (object.empty()) {
             sealed++;
-        } else if (!is_duty_record(object) && (!picks_objects(options) || filter_of(options).matches(object))) {
+        } else if (!is_duty_record(object) && (!only || only->matches(object))) {
             report(" ", object);
         }
     }
