@@ -6,6 +6,7 @@ add_library(clhsm_bench STATIC
     harness/workload.cpp
     meters/energy.cpp
     meters/utilisation.cpp
+    peers/crypto_mb.cpp
     peers/packet_libraries.cpp
     peers/sodium.cpp
     report/charts.cpp

@@ -11,9 +11,9 @@ elseif(CLHSM_RACES)
     set(CLHSM_NATIVE_BUILDS baseline:i32:2)
 elseif(CLHSM_CHECKING)
     # Bounds do not depend on the lanes, so one build of each form is enough.
-    set(CLHSM_NATIVE_BUILDS avx2:f64:4 baseline:i32:2)
+    set(CLHSM_NATIVE_BUILDS avx512:u52:8 avx2:f64:4 baseline:i32:2)
 else()
-    set(CLHSM_NATIVE_BUILDS avx512:f64:8 avx2:f64:4 avx512:i32:8 avx2:i32:4 baseline:i32:2)
+    set(CLHSM_NATIVE_BUILDS avx512:u52:8 avx512:f64:8 avx2:f64:4 avx512:i32:8 avx2:i32:4 baseline:i32:2)
 endif()
 # The packet and lattice kernels have no field, and their lanes are half as wide.
 list(TRANSFORM CLHSM_NATIVE_BUILDS REPLACE "avx512:.*" avx512:i32:16 OUTPUT_VARIABLE CLHSM_PACKET_BUILDS)
@@ -29,6 +29,7 @@ set(CLHSM_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vecto
 set(CLHSM_FLAGS_avx2 -mavx2 -mfma)
 set(CLHSM_FLAGS_f64 -DFIELD_F64=1)
 set(CLHSM_FLAGS_i32 -DFIELD_F64=0)
+set(CLHSM_FLAGS_u52 -DFIELD_F64=0 -DFIELD_U52=1 -mavx512ifma)
 
 set(CLHSM_KERNEL_FLAGS -x cl -cl-std=CL1.2 -cl-no-stdinc -fPIC -fvisibility=hidden -Wall -Wextra -Wpedantic -Wno-psabi
     "-I${PROJECT_SOURCE_DIR}/opencl")

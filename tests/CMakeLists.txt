@@ -40,6 +40,7 @@ add_executable(clhsm-tests
     host/cache/binary_cache_test.cpp
     host/core/columns_test.cpp
     host/engine_test.cpp
+    host/opencl/spot_check_test.cpp
     host/operations/catalogue_test.cpp
     host/packets/fault_test.cpp
     host/packets/key_ring_test.cpp
@@ -214,6 +215,18 @@ if(NOT CLHSM_CHECKING)
 endif()
 
 add_subdirectory(fuzz)
+
+find_library(ZYDIS Zydis)
+if(ZYDIS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CLHSM_CHECKING)
+    add_executable(same-trace opencl/side_channels/same_trace.cpp opencl/side_channels/trace.cpp)
+    target_link_libraries(same-trace PRIVATE clhsm_host "${ZYDIS}")
+    clhsm_add_kernels(same-trace tests/planted_traces "${CMAKE_CURRENT_SOURCE_DIR}/opencl/side_channels/planted")
+    add_test(NAME same-trace COMMAND $<TARGET_FILE:same-trace>)
+    set_tests_properties(same-trace PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED TIMEOUT 1200)
+elseif(NOT CLHSM_CHECKING)
+    add_test(NAME same-trace COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: it needs x86-64 and Zydis")
+    set_tests_properties(same-trace PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endif()
 
 find_program(VALGRIND valgrind)
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)

@@ -3,14 +3,21 @@
 #include "bench/meters/energy.h"
 #include "bench/meters/utilisation.h"
 #include "support/cores.h"
+#include "support/patience.h"
 
 #include <chrono>
 #include <cmath>
 #include <deque>
 #include <fstream>
+#include <latch>
+#include <map>
+#include <utility>
 
 namespace clhsm::bench {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
 
 // OpenSSL's rate does not depend on the count, so it gets a part of a large batch.
 constexpr std::size_t openssl_items_per_core = 8192;
@@ -39,25 +46,28 @@ void measure_batches(const client::TokenSession& session, Workload& workload, co
     result.added_mib = added_mib([&] { run(result.count); });
 
     const std::size_t rival_count = std::min(result.count, openssl_items_per_core * usable_cores());
-    const auto rival_rate = [&](ItemCheck (Workload::*through)() const, const char* who) {
+    const auto rival_rate = [&](const Peer& peer) {
         return rate_of(rival_count, [&] {
             on_all_cores(rival_count, [&](std::size_t begin, std::size_t end) {
-                check_all(begin, end, (workload.*through)(), who);
+                check_all(begin, end, peer.for_thread(), peer.name.c_str());
             });
         });
     };
-    std::vector<double> sodium_rates;
+    const std::vector<Peer> peers = plan.against_openssl ? workload.peers(rival_count) : std::vector<Peer>();
+    std::map<std::string, std::vector<double>> peer_rates;
     for (std::size_t i = 0; i < plan.runs; i++) {
         workload.poison();
         result.rates.push_back(rate_of(result.count, [&] { run(result.count); }));
         check_results(workload, result.count);
         result.checked += result.count;
         if (!plan.against_openssl) continue;
-        result.openssl_rates.push_back(rival_rate(&Workload::through_openssl, "OpenSSL"));
-        if (workload.through_sodium()) sodium_rates.push_back(rival_rate(&Workload::through_sodium, "libsodium"));
+        result.openssl_rates.push_back(rival_rate({"OpenSSL", [&] { return workload.through_openssl(); }}));
+        for (const Peer& peer : peers) peer_rates[peer.name].push_back(rival_rate(peer));
     }
-    std::sort(sodium_rates.begin(), sodium_rates.end());
-    if (!sodium_rates.empty()) result.more.emplace_back("libsodium_per_second", std::round(median(sodium_rates)));
+    for (auto& [name, rates] : peer_rates) {
+        std::ranges::sort(rates);
+        result.more.emplace_back(name + "_per_second", std::round(median(rates)));
+    }
     if (!plan.meters_energy) return;
 
     // The meters move only every few milliseconds or tenths of a second, so the batches run with no pause for checks.
@@ -85,21 +95,38 @@ void measure_single_calls(const client::TokenSession& session, Workload& workloa
             workload.through_single_calls(sessions.emplace_back(session.module(), slot_of(session)).handle()));
         openssl.push_back(workload.through_openssl());
     }
+    std::vector<double> latencies(result.count); // of the latest run
     const auto rate_through = [&](const std::vector<ItemCheck>& checks, const char* who) {
-        return rate_of(result.count, [&] {
-            on_threads(plan.threads, result.count, [&](std::size_t share, std::size_t begin, std::size_t end) {
-                check_all(begin, end, checks[share], who);
-            });
+        // Starting a thousand threads takes longer than their calls would.
+        std::latch ready(static_cast<std::ptrdiff_t>(plan.threads));
+        std::vector<Clock::time_point> starts(plan.threads);
+        std::vector<Clock::time_point> ends(plan.threads);
+        on_threads(plan.threads, result.count, [&](std::size_t share, std::size_t begin, std::size_t end) {
+            ready.count_down();
+            keep_trying(std::chrono::seconds(1), std::chrono::milliseconds(1), [&] { return ready.try_wait(); });
+            Clock::time_point last = starts[share] = Clock::now();
+            for (std::size_t item = begin; item < end; item++) {
+                check_all(item, item + 1, checks[share], who);
+                const Clock::time_point before = std::exchange(last, Clock::now());
+                latencies[item] = Seconds(last - before).count();
+            }
+            ends[share] = last;
         });
+        return static_cast<double>(result.count) / Seconds(std::ranges::max(ends) - std::ranges::min(starts)).count();
     };
+    std::vector<double> all_latencies;
     check_all(0, 1, module.front(), "the module");
     for (std::size_t i = 0; i < plan.runs; i++) {
         workload.poison();
         result.rates.push_back(rate_through(module, "the module"));
+        all_latencies.insert(all_latencies.end(), latencies.begin(), latencies.end());
         if (workload.checks_calls_later()) check_results(workload, result.count);
         result.checked += result.count;
         if (plan.against_openssl && openssl.front()) result.openssl_rates.push_back(rate_through(openssl, "OpenSSL"));
     }
+    std::ranges::sort(all_latencies);
+    result.more = {{"p50_ms", 1000 * percentile(all_latencies, 500)},
+                   {"p99_ms", 1000 * percentile(all_latencies, 990)}};
 }
 
 } // namespace
@@ -139,9 +166,9 @@ CK_SLOT_ID slot_of(const client::TokenSession& session) {
 }
 
 double seconds_for(const std::function<void()>& work) {
-    const auto start = std::chrono::steady_clock::now();
+    const Clock::time_point start = Clock::now();
     work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return Seconds(Clock::now() - start).count();
 }
 
 std::unique_ptr<client::TokenSession> open_own_partition(const client::Module& module) {
@@ -155,6 +182,10 @@ std::unique_ptr<client::TokenSession> open_own_partition(const client::Module& m
 
 double median(const std::vector<double>& sorted) {
     return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+}
+
+double percentile(const std::vector<double>& sorted, std::size_t per_thousand) {
+    return sorted.at((sorted.size() * per_thousand + 999) / 1000 - 1);
 }
 
 Measurement measure(const client::TokenSession& session, const WorkloadKind& kind, const Plan& plan) {

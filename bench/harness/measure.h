@@ -32,6 +32,7 @@ struct Measurement {
 };
 
 double median(const std::vector<double>& sorted);
+double percentile(const std::vector<double>& sorted, std::size_t per_thousand);
 
 // Throws if any result is wrong.
 Measurement measure(const client::TokenSession& session, const WorkloadKind& kind, const Plan& plan);

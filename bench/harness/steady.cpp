@@ -119,9 +119,7 @@ void measure_stream(const client::TokenSession& session, Workload& workload, con
     std::vector<double> latencies;
     const double seconds = seconds_for([&] { latencies = stream.run(plan.runs); });
     std::sort(latencies.begin(), latencies.end());
-    const auto percentile_ms = [&](std::size_t per_thousand) {
-        return 1000 * latencies.at((latencies.size() * per_thousand + 999) / 1000 - 1);
-    };
+    const auto percentile_ms = [&](std::size_t per_thousand) { return 1000 * percentile(latencies, per_thousand); };
     result.device = stream.device();
     result.checked = latencies.size() * stream.batch_size();
     result.rates = {static_cast<double>(result.checked) / seconds};

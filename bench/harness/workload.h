@@ -18,6 +18,12 @@ struct WorkloadOptions {
 // Whether one item came out as it should.
 using ItemCheck = std::function<bool(std::size_t item)>;
 
+// Another library that can do some of the same work.
+struct Peer {
+    std::string name;
+    std::function<ItemCheck()> for_thread;
+};
+
 // Distinct items whose results are known. One in 1,024 is damaged, so that saying yes to all would not pass.
 class Workload {
 public:
@@ -35,10 +41,11 @@ public:
     // After the batch has run. Several threads call it at once.
     virtual bool is_right(std::size_t item) const = 0;
 
-    // These do an item and check it. Each is for one thread. The last two are empty where there is none.
+    // These do an item and check it. Each is for one thread. The second is empty where there is none.
     virtual ItemCheck through_single_calls(CK_SESSION_HANDLE handle) = 0;
     virtual ItemCheck through_openssl() const { return {}; }
-    virtual ItemCheck through_sodium() const { return {}; }
+    // Those that are installed, made ready for the first `count` items.
+    virtual std::vector<Peer> peers(std::size_t /*count*/) const { return {}; }
     // True if single calls leave their results for `is_right`, because checking costs as much as making them.
     virtual bool checks_calls_later() const { return false; }
 };

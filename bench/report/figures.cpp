@@ -38,6 +38,28 @@ std::vector<Json> own_results(const Json& report, std::string_view part) {
     return found;
 }
 
+std::string peers(const Json& report) {
+    std::string rows;
+    for (const Json& result : own_results(report, "batches")) {
+        if (result.contains("crypto_mb_per_second"))
+            rows += row_of(
+                {result.at("workload"), figure_of(result, "per_second"), figure_of(result, "crypto_mb_per_second")});
+    }
+    return section("Beside Intel's crypto_mb",
+                   {"workload", "items a second", "crypto_mb on all cores, the curve alone"}, rows);
+}
+
+std::string single_calls(const Json& report) {
+    std::string rows;
+    for (const Json& result : own_results(report, "threads")) {
+        if (!result.contains("p50_ms") || !result.contains("times_openssl")) continue;
+        rows += row_of({result.at("workload"), with_commas(result.at("threads")), figure_of(result, "times_openssl"),
+                        figure_of(result, "p50_ms"), figure_of(result, "p99_ms")});
+    }
+    return section("Single calls beside OpenSSL", {"workload", "threads", "ratio", "median ms", "99th percentile ms"},
+                   rows);
+}
+
 std::string batches(const Json& report) {
     std::string rows;
     for (const Json& result : own_results(report, "batches")) {
@@ -100,8 +122,8 @@ std::string figures_page(const Json& report) {
     return "# Measured figures\n\n`clhsm-bench report` wrote this page on " + as_text(report.value("date", "")) +
            ", with " + as_text(report.value("program", "")) + ".\nIt ran on " + as_text(report.value("machine", "")) +
            ".\n" + (is_incomplete(report) ? "**A measurement failed, so this page is incomplete.**\n" : "") +
-           batches(report) + sizes.text("Items a second, by the size of the batch") +
-           threads.text("Single calls a second, by the number of threads") +
+           batches(report) + peers(report) + sizes.text("Items a second, by the size of the batch") +
+           threads.text("Single calls a second, by the number of threads") + single_calls(report) +
            packets.text("Gbit/s, by the bytes in a packet");
 }
 

@@ -135,7 +135,8 @@ private:
             dots.push_back(
                 {module + ", single calls, best threads", result.at("per_second"), false, module == "clhsm"});
         for (const auto& [field, rival] : {std::pair("openssl_per_second", "OpenSSL, all cores"),
-                                           {"libsodium_per_second", "libsodium, all cores, without AES"}}) {
+                                           {"libsodium_per_second", "libsodium, all cores, without AES"},
+                                           {"crypto_mb_per_second", "crypto_mb, all cores, the curve alone"}}) {
             if (batches.contains(field)) dots.push_back({rival, batches[field]});
         }
         for (const Json& figure : published_for(name))

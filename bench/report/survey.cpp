@@ -112,8 +112,9 @@ private:
             for (std::size_t threads = 1; threads <= (on_threads ? survey_.most_threads : 1); threads *= 2) {
                 const std::size_t count =
                     survey_.count != 0 ? survey_.count : std::clamp(1024 * threads, 1024UL, 2048 * usable_cores());
-                if (!run(on_threads ? "threads" : "calls",
-                         {kind.name, "--single", "--threads", std::to_string(threads)},
+                Words words{kind.name, "--single", "--threads", std::to_string(threads)};
+                if (kind.has_batches && !is_other) words.emplace_back("--openssl");
+                if (!run(on_threads ? "threads" : "calls", words,
                          std::clamp(count, 16 * threads, std::max(16 * threads, 1UL << 16)), is_other))
                     break;
             }

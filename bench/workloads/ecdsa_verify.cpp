@@ -1,4 +1,5 @@
 #include "bench/harness/items.h"
+#include "bench/peers/crypto_mb.h"
 #include "clients/suci/home_network_keys.h"
 #include "support/points.h"
 
@@ -65,6 +66,14 @@ public:
         return [this, verifier = std::make_shared<reference::Ecdsa>()](std::size_t item) {
             return verifier->verify(keys_.at(item), digests_.at(item), signatures_.at(item)) != is_damaged(item);
         };
+    }
+
+    std::vector<Peer> peers(std::size_t count) const override {
+        if (!reference::has_crypto_mb()) return {};
+        std::vector<reference::SignedDigest> all(count);
+        for (std::size_t item = 0; item < count; item++)
+            all[item] = {keys_.at(item), digests_.at(item), signatures_.at(item), !is_damaged(item)};
+        return {{"crypto_mb", reference::crypto_mb_verifying(all)}};
     }
 
 private:

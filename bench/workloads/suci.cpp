@@ -1,4 +1,5 @@
 #include "bench/harness/items.h"
+#include "bench/peers/crypto_mb.h"
 #include "bench/peers/sodium.h"
 #include "clients/suci/home_network_keys.h"
 
@@ -92,11 +93,19 @@ public:
         };
     }
 
-    ItemCheck through_sodium() const override {
-        if (profile_ != Scheme::profile_a || !reference::has_sodium()) return {};
-        return [this](std::size_t item) {
-            return reference::sodium_accepts(private_key_, inputs_.at(item)) != is_damaged(item);
-        };
+    std::vector<Peer> peers(std::size_t count) const override {
+        std::vector<Peer> found;
+        if (profile_ == Scheme::profile_a && reference::has_sodium()) {
+            const ItemCheck check = [this](std::size_t item) {
+                return reference::sodium_accepts(private_key_, inputs_.at(item)) != is_damaged(item);
+            };
+            found.push_back({"libsodium", [check] { return ItemCheck(check); }});
+        }
+        if (!reference::has_crypto_mb()) return found;
+        std::vector<ByteView> points(count);
+        for (std::size_t item = 0; item < count; item++) points[item] = inputs_.at(item).first(point_size());
+        found.push_back({"crypto_mb", reference::crypto_mb_agreement(profile_, private_key_, points)});
+        return found;
     }
 
 private:

@@ -24,7 +24,14 @@ std::string Backend::find_fault(const Pipeline& pipeline) {
         const ExampleBatch examples(*answers.operation, answers.examples,
                                     std::max(answers.examples.size(), self_test_items(pipeline)));
         run_untested(examples.batch());
-        return examples.first_fault();
+        std::string fault = examples.first_fault();
+        for (const Example& example : answers.examples) {
+            if (!fault.empty() || !spreads_lone_items(pipeline)) break;
+            const ExampleBatch alone(*answers.operation, {&example, 1}, 1);
+            run_untested(alone.batch());
+            fault = alone.first_fault();
+        }
+        return fault;
     } catch (const DeviceError& error) {
         return error.what();
     }

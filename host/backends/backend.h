@@ -30,6 +30,9 @@ public:
     // The tuning in use, or nothing. This may have to measure the device.
     virtual std::string configuration() { return {}; }
 
+    // Whether a chunk of one item takes other code than a fuller one does, which must then be tested too.
+    virtual bool spreads_lone_items(const Pipeline& /*pipeline*/) const { return false; }
+
     // Why this back end cannot be trusted with the pipeline, or nothing if it gives the known answers.
     std::string find_fault(const Pipeline& pipeline);
     // The same, but only the first call runs the test.

@@ -20,6 +20,9 @@ public:
     std::string name() const override;
     std::string configuration() override;
     Seconds estimate(const Pipeline& pipeline, std::size_t count) const override;
+    bool spreads_lone_items(const Pipeline& pipeline) const override {
+        return pipeline.spreads_lone_item && build_.target.form == FieldForm::u52;
+    }
 
 private:
     void run_items(const Batch& batch, Supply& supply, std::size_t threads) override;

@@ -188,6 +188,7 @@ const cl::Shape& OpenClBackend::open() {
     if (!device_.has_host_byte_order) throw DeviceError("the device's byte order is not the host's");
     if (tuning_.form == FieldForm::f64 && !device_.has_doubles)
         throw DeviceError("the device has no doubles with a true FMA");
+    if (tuning_.form == FieldForm::u52) throw DeviceError("field=ifma is only for the host's kernels");
     context();
 
     cl::Shape shape;

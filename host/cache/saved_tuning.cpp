@@ -20,6 +20,7 @@ std::string host_identity() {
     }
     identity.append(" ").append(reinterpret_cast<const char*>(words.data()));
     identity += __builtin_cpu_supports("avx512f") ? " AVX-512" : __builtin_cpu_supports("avx2") ? " AVX2" : "";
+    if (__builtin_cpu_supports("avx512ifma")) identity += " IFMA";
 #endif
     return identity;
 }

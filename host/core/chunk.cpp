@@ -178,6 +178,7 @@ Chunk::Piece Chunk::stage(std::size_t column) {
     const ByteSpan bytes(part(layout_.input) + region.start, region.used);
     if (region.is_random) fill_random(bytes);
     flush(region);
+    region.is_staged = true;
     return {region.start, bytes};
 }
 
@@ -213,7 +214,7 @@ Inputs Chunk::inputs_at(std::size_t position) const {
     const std::size_t index = items_.at(position).index;
     for (std::size_t column = 0; column < columns_; column++) {
         const std::uint32_t* place = places_at(position) + 2 * (column + 1);
-        if (regions_[column].is_random) {
+        if (regions_[column].is_staged) {
             inputs[column] = {part(layout_.input) + place[0], place[1]};
         } else if (!batch_.inputs[column].slots.find(index, place + 1, inputs[column])) {
             throw std::logic_error("a batch was changed while it ran");

@@ -69,7 +69,7 @@ public:
     // Settles the packed items, once the kernels' verdicts and output are in the block.
     void deliver() const;
 
-    // Of the item at a position in the chunk. Its inputs must have been staged.
+    // Of the item at a position in the chunk. A column that has been staged is read from that copy, as a device does.
     Inputs inputs_at(std::size_t position) const;
     Status status_at(std::size_t position) const;
     ByteSpan output_at(std::size_t position) const;
@@ -95,6 +95,7 @@ private:
         ByteView pending{};
         bool repeats = false; // one copy serves all items
         bool is_random = false;
+        bool is_staged = false;
     };
 
     void pack();

@@ -7,7 +7,8 @@ namespace clhsm::host {
 const NativeBuild& Kernel::build_for(NativeTarget target) const {
     const NativeBuild* found = nullptr;
     for (const NativeBuild& build : native) {
-        if (build.target.instructions == target.instructions && (found == nullptr || build.target.form == target.form))
+        const bool may_stand_in = found == nullptr && build.target.form != FieldForm::u52;
+        if (build.target.instructions == target.instructions && (may_stand_in || build.target.form == target.form))
             found = &build;
     }
     if (found == nullptr) throw std::logic_error(std::string(name) + " was not built for that instruction set");

@@ -10,9 +10,12 @@
 
 namespace clhsm::host {
 
-enum class FieldForm { f64, i32 };
+// The last is only for a host with AVX-512 IFMA.
+enum class FieldForm { f64, i32, u52 };
 
-constexpr std::string_view name_of(FieldForm form) { return form == FieldForm::f64 ? "double" : "integer"; }
+constexpr std::string_view name_of(FieldForm form) {
+    return form == FieldForm::f64 ? "double" : form == FieldForm::i32 ? "integer" : "ifma";
+}
 
 enum class InstructionSet { baseline, avx2, avx512 };
 

@@ -76,6 +76,8 @@ struct Pipeline {
     std::span<const std::uint32_t> (*table)() = nullptr;
     // Does the same work sooner, given what make_key_table has made of the first column.
     const Pipeline* with_key_table = nullptr;
+    // Some builds spread a chunk of one item over their lanes, so a lone call may be quicker there than in OpenSSL.
+    bool spreads_lone_item = false;
 
     Costs costs{};
 

@@ -25,7 +25,7 @@ constexpr std::array<NumericSetting, 5> numeric_settings{{
 }};
 
 bool apply(Tuning& tuning, std::string_view name, std::string_view text) {
-    for (const FieldForm form : {FieldForm::f64, FieldForm::i32}) {
+    for (const FieldForm form : {FieldForm::f64, FieldForm::i32, FieldForm::u52}) {
         if (name == "field" && text == name_of(form)) {
             tuning.form = form;
             return true;
@@ -76,7 +76,7 @@ Tuning Tuning::parse(std::string_view text) {
         if (!apply(tuning, trim(name), trim(rest))) {
             throw std::invalid_argument(
                 "CLHSM_TUNING has " + in_quotes(entry) +
-                "; it takes field=double|integer, lanes=1|2|4|8, group=1..1024, "
+                "; it takes field=double|integer|ifma, lanes=1|2|4|8, group=1..1024, "
                 "chunk=1..1048576, threads=1..1024, queues=1..64, tables=0..1048576 and ipsec-mb=on|off");
         }
     }

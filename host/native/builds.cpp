@@ -10,8 +10,10 @@
 namespace clhsm::host {
 namespace {
 
-bool is_supported(InstructionSet instructions) {
+bool is_supported(NativeTarget target) {
+    const InstructionSet instructions = target.instructions;
 #ifdef __x86_64__
+    if (target.form == FieldForm::u52 && !__builtin_cpu_supports("avx512ifma")) return false;
     if (instructions == InstructionSet::avx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (instructions == InstructionSet::avx512) {
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -26,7 +28,7 @@ bool is_supported(InstructionSet instructions) {
 std::vector<NativeBuild> runnable_native_builds() {
     std::vector<NativeBuild> runnable;
     for (const NativeBuild& build : kernels::field_speed.native) {
-        if (is_supported(build.target.instructions)) runnable.push_back(build);
+        if (is_supported(build.target)) runnable.push_back(build);
     }
     return runnable;
 }

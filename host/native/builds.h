@@ -29,6 +29,9 @@ struct NativeArguments {
 
 void run_native_stages(std::span<const Stage> stages, NativeTarget target, const NativeArguments& chunk);
 
+// The stack that running kernels and then wiping it takes, with room to spare.
+constexpr std::size_t kernel_stack_size = 98304;
+
 // Overwrites what kernels have spilled below the caller's frame.
 void wipe_stack();
 

@@ -114,6 +114,7 @@ constexpr Pipeline verifying(Pipeline pipeline) {
     pipeline.columns = public_columns<3>;
     pipeline.public_key_size = Pipeline::whole_key;
     pipeline.table = generator_table;
+    pipeline.spreads_lone_item = true;
     pipeline.costs.openssl_time = Seconds(120e-6);
     return pipeline;
 }

@@ -81,6 +81,7 @@ constexpr Pipeline ecqv_pipeline{.name = "ecqv",
                                  .columns = public_columns<2>,
                                  .usual_output_size = whole_point_size,
                                  .public_key_size = Pipeline::whole_key,
+                                 .spreads_lone_item = true,
                                  .costs = {.openssl_time = Seconds(110e-6)},
                                  .known = ecqv_answers,
                                  .fresh = fresh_certificates};

@@ -54,11 +54,13 @@ KnownAnswers fresh_sucis(const Pipeline& /*self*/, std::size_t count, Keys keys)
 
 constexpr Pipeline suci_a_pipeline{.name = "suci-a",
                                    .stages = profile_a_stages,
+                                   .spreads_lone_item = true,
                                    .costs = {.openssl_time = Seconds(50e-6)},
                                    .known = known_sucis<Curve::x25519>,
                                    .fresh = fresh_sucis<Curve::x25519>};
 constexpr Pipeline suci_b_pipeline{.name = "suci-b",
                                    .stages = profile_b_stages,
+                                   .spreads_lone_item = true,
                                    .costs = {.openssl_time = Seconds(100e-6)},
                                    .known = known_sucis<Curve::p256>,
                                    .fresh = fresh_sucis<Curve::p256>};

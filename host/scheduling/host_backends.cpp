@@ -2,10 +2,28 @@
 
 #include "host/backends/openssl_backend.h"
 #include "host/cache/saved_tuning.h"
+#include "host/core/example_batch.h"
 #include "host/error.h"
+#include "support/stack.h"
 
 namespace clhsm::host {
 namespace {
+
+// These take about as long as testing the kernels and making their tables does.
+constexpr std::size_t lone_calls_before_testing = 256;
+
+// They take turns, so that both meet the same disturbances.
+bool is_quicker_alone(Backend& one, Backend& other, const Pipeline& pipeline) {
+    const KnownAnswers answers = pipeline.known_answers();
+    const ExampleBatch example(*answers.operation, answers.examples, 1);
+    std::array<Seconds, 2> best{Seconds::max(), Seconds::max()};
+    for (std::size_t turn = 0; turn < 16; turn++) {
+        const Clock::time_point start = Clock::now();
+        (turn % 2 == 0 ? one : other).run_untested(example.batch());
+        best.at(turn % 2) = std::min<Seconds>(best.at(turn % 2), Clock::now() - start);
+    }
+    return best[0] < best[1];
+}
 
 HostBackends::Member member_for(const std::shared_ptr<HostBackend>& backend, const Settings& settings,
                                 bool is_allowed) {
@@ -42,14 +60,31 @@ HostBackends::~HostBackends() {
     }
 }
 
-const std::vector<HostBackends::Member*>& HostBackends::fit_for(const Pipeline& pipeline) {
+HostBackends::Entry& HostBackends::entry_for(const Pipeline& pipeline) {
     {
         const std::shared_lock lock(mutex_);
-        if (const auto found = fit_.find(&pipeline); found != fit_.end()) return found->second;
+        if (const auto found = entries_.find(&pipeline); found != entries_.end()) return found->second;
     }
+    const std::lock_guard lock(mutex_);
+    return entries_[&pipeline];
+}
+
+HostBackend& HostBackends::for_lone_call(const Operation& operation) {
+    const Pipeline* pipeline = operation.pipeline();
+    // The kernels need more stack than OpenSSL does, and a program may have sized its threads for that.
+    if (pipeline == nullptr || !pipeline->spreads_lone_item || !stack_has_room(kernel_stack_size))
+        return *openssl().backend;
+    Entry& entry = entry_for(*pipeline);
+    if (!entry.is_tested && ++entry.lone_calls == lone_calls_before_testing) fit_for(*pipeline);
+    return *(entry.has_quicker_kernels ? native() : openssl()).backend;
+}
+
+const std::vector<HostBackends::Member*>& HostBackends::fit_for(const Pipeline& pipeline) {
+    Entry& entry = entry_for(pipeline);
+    if (entry.is_tested) return entry.fit;
     // One thread at a time, or they would spoil each other's timings.
     const std::lock_guard testing(testing_);
-    if (const auto found = fit_.find(&pipeline); found != fit_.end()) return found->second;
+    if (entry.is_tested) return entry.fit;
     std::vector<Member*> fit;
     for (Member& member : members_) {
         if (!member.is_allowed || (!fit.empty() && fit.back()->backend->uses_kernels_for(pipeline))) continue;
@@ -64,8 +99,11 @@ const std::vector<HostBackends::Member*>& HostBackends::fit_for(const Pipeline& 
         member.record->calibrate(*member.backend, pipeline, static_cast<std::size_t>(items), Seconds(0.001));
         fit.push_back(&member);
     }
-    const std::lock_guard lock(mutex_);
-    return fit_[&pipeline] = std::move(fit);
+    entry.has_quicker_kernels = pipeline.spreads_lone_item && fit.size() == members_.size() &&
+                                is_quicker_alone(*native().backend, *openssl().backend, pipeline);
+    entry.fit = std::move(fit);
+    entry.is_tested = true;
+    return entry.fit;
 }
 
 } // namespace clhsm::host

@@ -28,14 +28,26 @@ public:
     // Those that may run the pipeline. The first call tests and times them, which takes a millisecond or two.
     // Throws DeviceError if the only one allowed is unfit.
     const std::vector<Member*>& fit_for(const Pipeline& pipeline);
+    // For one item, or a few quick ones, if OpenSSL is allowed. It is OpenSSL until the process has made enough such
+    // calls to be worth a call of fit_for, and from then on whichever that has found quicker.
+    HostBackend& for_lone_call(const Operation& operation);
 
 private:
+    struct Entry {
+        std::vector<Member*> fit;
+        std::atomic<bool> is_tested{false};
+        std::atomic<bool> has_quicker_kernels{false}; // for a lone item
+        std::atomic<std::size_t> lone_calls{0};       // until it is tested
+    };
+
+    Entry& entry_for(const Pipeline& pipeline);
+
     std::function<void(std::string_view)> log_;
     std::array<Member, 2> members_;
     std::shared_ptr<Occupancy> occupancy_ = std::make_shared<Occupancy>();
     std::mutex testing_;
     ReadMostlyMutex mutex_;
-    std::map<const Pipeline*, std::vector<Member*>> fit_;
+    std::map<const Pipeline*, Entry> entries_;
 };
 
 } // namespace clhsm::host

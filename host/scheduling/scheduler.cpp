@@ -35,7 +35,8 @@ Seconds soonest(const BackendChoices& choices, std::size_t count) {
 Scheduler::Scheduler(const Settings& settings, ThreadPool& pool)
     : limits_(settings.limits), threads_(pool.size()), host_(settings, pool), devices_(settings, host_.occupancy()) {}
 
-bool Scheduler::is_for_openssl(const Operation& operation, std::size_t count) const {
+// Whether it is too small to plan for, or has no kernels.
+bool Scheduler::is_lone(const Operation& operation, std::size_t count) const {
     const Pipeline* pipeline = operation.pipeline();
     return pipeline == nullptr ||
            (host_.openssl().is_allowed &&
@@ -45,7 +46,7 @@ bool Scheduler::is_for_openssl(const Operation& operation, std::size_t count) co
 // Which of the host's back ends needs the least time on one thread. None for a batch that is worth sharing out.
 HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count) {
     const Pipeline* pipeline = operation.pipeline();
-    if (pipeline == nullptr || count == 0 || is_for_openssl(operation, count) ||
+    if (pipeline == nullptr || count == 0 || is_lone(operation, count) ||
         pipeline->costs.openssl_time * static_cast<double>(count) > longest_thrifty_batch)
         return nullptr;
     HostBackend* best = nullptr;
@@ -139,7 +140,7 @@ void Scheduler::run(const Batch& given) {
         WholeSupply all(batch.count);
         return alone->run_supply(batch, all, 1);
     }
-    if (is_for_openssl(*batch.operation, work)) return host_.openssl().backend->run(batch);
+    if (is_lone(*batch.operation, work)) return host_.for_lone_call(*batch.operation).run(batch);
     const Pipeline& pipeline = *batch.operation->pipeline();
     std::size_t failures = 0;
     for (std::size_t done = 0; done < batch.count;) {
@@ -160,7 +161,7 @@ void Scheduler::run(const Batch& given) {
 
 std::string Scheduler::describe(const Operation& operation, std::size_t count, bool saves_cpu) {
     if (HostBackend* alone = saves_cpu ? thriftiest(operation, count) : nullptr) return alone->describe(operation);
-    if (is_for_openssl(operation, count)) return host_.openssl().backend->describe(operation);
+    if (is_lone(operation, count)) return host_.for_lone_call(operation).describe(operation);
     const BackendChoices choices = choices_or_throw(*operation.pipeline(), 1);
     std::vector<Part> parts = plan(choices, *operation.pipeline(), std::max<std::size_t>(count, 1), false);
     std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.count > b.count; });

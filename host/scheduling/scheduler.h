@@ -29,7 +29,7 @@ public:
 
 private:
     HostBackend* thriftiest(const Operation& operation, std::size_t count);
-    bool is_for_openssl(const Operation& operation, std::size_t count) const;
+    bool is_lone(const Operation& operation, std::size_t count) const;
     BackendChoices choices_for(const Pipeline& pipeline, double weight = 1);
     BackendChoices choices_or_throw(const Pipeline& pipeline, double weight);
     bool is_wanted(DeviceSupervisor& supervisor, const Pipeline& pipeline);

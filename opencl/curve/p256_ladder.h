@@ -63,6 +63,24 @@ INLINE void ladder_swap(Ladder *s, Word bit) {
     fe_swap(mask, &s->yq, &s->yr);
 }
 
+// One step for each of the 256 bits that follow the prefix 1.
+INLINE Ladder ladder_run(Ladder s, Number bits) {
+    Word previous = (Word)(1u);
+    ROLLED for (int step = 0; step < 256; step++) {
+        // A step takes j to 2j + 1. With Q and R exchanged before and after, it takes j to 2j.
+        const Word bit = number_pop_top(&bits);
+        ladder_swap(&s, bit ^ previous);
+        previous = bit;
+        s = ladder_step(s);
+    }
+    ladder_swap(&s, previous ^ 1u);
+    return s;
+}
+
+#if FIELD_U52
+#include "curve/p256_spread.h"
+#endif
+
 // Recovers Q. With x shifted to P, the line meets the curve at the roots 0, xq and xr of a cubic, whose linear
 // coefficient gives 2 * rise * Z^4 = 2 * xq * xr + slope * yp. Dividing by yp = 2 * y * Z^3 gives Z as a fraction.
 INLINE Point ladder_finish(Ladder s, AffinePoint p) {
@@ -94,18 +112,14 @@ INLINE Point point_multiply(Chunk chunk, Number scalar) {
     Number twice;
     const Mask once_is_enough = mask_if(number_add(&once, scalar, n));
     number_add(&twice, once, n);
-    Number bits = number_select(once_is_enough, once, twice);
+    const Number bits = number_select(once_is_enough, once, twice);
 
-    Ladder s = ladder_start(scratch_load_affine(chunk));
-    Word previous = (Word)(1u);
-    ROLLED for (int step = 0; step < 256; step++) {
-        // A step takes j to 2j + 1. With Q and R exchanged before and after, it takes j to 2j.
-        const Word bit = number_pop_top(&bits);
-        ladder_swap(&s, bit ^ previous);
-        previous = bit;
-        s = ladder_step(s);
-    }
-    ladder_swap(&s, previous ^ 1u);
+    const Ladder start = ladder_start(scratch_load_affine(chunk));
+#if FIELD_U52
+    const Ladder s = chunk.count == 1 ? ladder_run_spread(start, bits) : ladder_run(start, bits);
+#else
+    const Ladder s = ladder_run(start, bits);
+#endif
 
     // Loading the point again frees its registers for the loop.
     const AffinePoint p = scratch_load_affine(chunk);

@@ -4,6 +4,10 @@
 
 #include "base/stage.h"
 
+#if FIELD_U52
+#include "field/invert_lone.h"
+#endif
+
 // a^(modulus - 2), two bits at a time, or a byte that is all ones.
 // The branches depend on that public exponent alone.
 INLINE Element fe_invert(Element a) {
@@ -45,7 +49,11 @@ INLINE void divide_shared(Chunk chunk, uint numerators, uint verdict_if_zero) {
         product = fe_times(product, fe_unpack(denominator));
     }
 
+#if FIELD_U52
+    Element rest_inverse = chunk.count == 1 ? fe_invert_lone(product) : fe_invert(product);
+#else
     Element rest_inverse = fe_invert(product);
+#endif
     ROLLED while (chunk.group != first) {
         chunk.group -= chunk.workers;
         const Element inverse = fe_times(rest_inverse, fe_unpack(scratch_load(chunk, ROW_PARTIAL_PRODUCT)));

@@ -2,6 +2,7 @@
 #ifndef CLHSM_FIELD_F25519_H
 #define CLHSM_FIELD_F25519_H
 
+#define LIMBS_LEAVE_A_BIT
 #include "field/limbs.h"
 
 #define TOP_BITS (255 - LIMB_BITS * TOP)
@@ -23,6 +24,18 @@ TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff
 INLINE void field_reduce(Column *sum, Column *product) {
     EACH(k, LIMBS) sum[k] = column_add_times(product[k], product[k + LIMBS], 19);
 }
+#elif FIELD_U52
+// A low half is below 2^52, and a doubled high half is 2^51 and a little. Column 5 has four and five of those, and
+// column 0 has one low half. That is the fullest pair, with (2 + 19 * 13) * 2^51 < 2^59.
+#define TOP_BOUND LIMB_BOUND
+#define SUM_BOUND (1L << 59)
+
+TABLE uint INVERSE_SCALE[8] = {0x88dd407e, 0x65683e67, 0xcfc744c9, 0x90aa31a3,
+                               0x4e016b14, 0x855b1b22, 0x2c905dc1, 0x4469d942};
+
+INLINE void field_reduce(Column *sum, Column *product) {
+    EACH(k, LIMBS) sum[k] = column_add_times(product[k], product[k + LIMBS], 19);
+}
 #else
 // Column 7 has the most terms of full size: eight of m * 2^56. Column 8 has seven, and two of about m * 2^50.
 // 2^261 is 1216 modulo p, and folding a column's two halves adds less than 2^32 * 1216 + 2^29 * 9728 < 2^44.
@@ -39,11 +52,24 @@ INLINE void field_reduce(Column *sum, Column *product) {
 }
 #endif
 
+#if FIELD_U52
+// Adds 2^12 * p, which brings every column of a Sum into [0, 2^64).
+INLINE void field_shrink(Column *column) {
+    EACH(k, LIMBS) column[k].bits += (LIMB_MASK - (k == 0 ? 18 : 0)) << 12;
+}
+
+INLINE void field_carry(Limb *limb, const Column *column) {
+    EACH(k, LIMBS) limb[k] = column_value(column[k]) & LIMB_MASK;
+    EACH(k, TOP) limb[k + 1] += column_value(column[k]) >> LIMB_BITS;
+    limb[0] = add_half_product(false, limb[0], column_value(column[TOP]) >> LIMB_BITS, limb_constant(19));
+}
+#else
 // Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^15 (doubles) or 2^45 (integers) to column 0.
 INLINE void field_shrink(Column *column) {
     column[0] = column_add_times(column[0], column_high(column[TOP], TOP_BITS), 19);
     column[TOP] = column_low(column[TOP], TOP_BITS);
 }
+#endif
 
 #include "field/field.h"
 
@@ -51,6 +77,26 @@ INLINE Element fe_from_number(Number a) { return fe_unpack(a); }
 INLINE Number fe_to_number(Element a) { return fe_pack(a); }
 INLINE Element fe_one(void) { return fe_carry(sum_unpack(number_small(1))); }
 
+#if FIELD_U52
+// a + factor * b, for a factor from 0 to 2^17. No column of the second term reaches 2^53.
+INLINE Sum sum_add_multiple(Sum a, Element b, long factor) {
+    EACH(k, LIMBS) {
+        add_low_half(a.column + k, b.limb[k], limb_constant(factor));
+        const Long high = add_half_product(true, limb_constant(0), b.limb[k], limb_constant(factor));
+        if (k == TOP)
+            add_low_half(a.column, high, limb_constant(38));
+        else
+            a.column[k + 1].bits += high + high;
+    }
+    return sum_checked(a, a.magnitude + 1);
+}
+
+// (a - b) * (a + factor * (a - b))
+INLINE Sum fe_difference_product(Element a, Element b, long factor) {
+    const Element gap = fe_carry(sum_sub(fe_widen(a), fe_widen(b)));
+    return fe_mul(gap, fe_carry(as_product(sum_add_multiple(fe_widen(a), gap, factor))));
+}
+#else
 #if FIELD_F64
 // a + factor * gap, with no trip through the integers. With limbs of gap within 2^52 and a factor within 2^17, a limb x
 // of that is below 2^70, so rounding it errs by 2^16 at most. `high` is therefore a multiple of 2^51 within 2^50 + 2^16
@@ -86,5 +132,6 @@ INLINE Sum fe_difference_product(Element a, Element b, long factor) {
         EACH(j, LIMBS) limb_multiply_add(columns + i + j, gap[i], other[j]);
     return sum_checked(product_reduce(columns), 2);
 }
+#endif
 
 #endif

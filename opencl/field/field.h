@@ -1,23 +1,25 @@
-// The contract of a prime field. All three fields, in both forms, stand behind these functions, and curve code
+// The contract of a prime field. All three fields, in every form, stand behind these functions, and curve code
 // uses nothing else. A program holds one field: include f25519.h, p256.h or p256_order.h, not this file.
 // Everything here is constant time.
 //
-// A value is the sum of part[k] * 2^(LIMB_BITS * k), with signed parts, in one of two types:
+// A value is the sum of part[k] * 2^(LIMB_BITS * k), in one of two types:
 //
 //   Element  limbs, ready to multiply. The top limb is within TOP_BOUND and the others are within LIMB_BOUND, which
-//            keeps the value within a little over half the modulus.
-//   Sum      64-bit columns, as products come out. With magnitude m, the top column is within m * SUM_TOP_BOUND and
-//            the others are within m * SUM_BOUND.
+//            keeps the value within a little over half the modulus. Unsigned limbs reach a little over twice it.
+//   Sum      signed 64-bit columns, as products come out. With magnitude m, the top column is within m * SUM_TOP_BOUND
+//            and the others are within m * SUM_BOUND.
 //
 // Additions happen on Sums, and fe_carry turns a Sum into an Element. Magnitudes depend on the formula and never on
 // the data, so one run of a checking build covers a formula for all inputs.
 //
 // The field's own file derives its bounds, and supplies before it includes this one:
 //
-//   MODULUS[LIMBS]          balanced limbs
-//   TOP_BOUND, SUM_BOUND, SUM_TOP_BOUND
+//   MODULUS[LIMBS]          its limbs
+//   TOP_BITS, TOP_BOUND, SUM_BOUND, SUM_TOP_BOUND
 //   field_reduce            turns a product's 2 * LIMBS columns into the LIMBS columns of a Sum
-//   field_shrink            subtracts the multiple of the modulus that leaves the top column smallest
+//   field_shrink            subtracts the multiple of the modulus that leaves the top column smallest. For unsigned
+//                           limbs it makes a Sum that is no product fit for the next function.
+//   field_carry             turns columns into unsigned limbs
 #ifndef CLHSM_FIELD_FIELD_H
 #define CLHSM_FIELD_FIELD_H
 
@@ -34,7 +36,19 @@ typedef struct {
 typedef struct {
     Column column[LIMBS];
     CHECKED(int magnitude;)
+#if FIELD_U52
+    bool is_product; // and so small and not negative. Like the magnitude, it follows from the formula.
+#endif
 } Sum;
+
+#if FIELD_U52
+INLINE Sum any_sum(Sum a) {
+    a.is_product = false;
+    return a;
+}
+#else
+#define any_sum(a) (a)
+#endif
 
 #ifdef CHECKING
 INLINE void check_column(Column column, long bound) {
@@ -58,29 +72,12 @@ INLINE Sum sum_checked(Sum a, int magnitude) {
     CHECK(magnitude <= SUM_MAGNITUDE_MAX);
     EACH(k, LIMBS) check_column(a.column[k], magnitude * (k == TOP ? SUM_TOP_BOUND : SUM_BOUND));
     a.magnitude = magnitude;
-    return a;
+    return any_sum(a);
 }
 #else
 #define element_checked(a) (a)
-#define sum_checked(a, magnitude) (a)
+#define sum_checked(a, magnitude) any_sum(a)
 #endif
-
-// Splitting two products together saves an instruction but reads more registers, and those reads limit a GPU.
-#if FIELD_F64 && LANES == 1
-TINY bool pairs_products(void) { return false; }
-#else
-TINY bool pairs_products(void) { return true; }
-#endif
-
-INLINE void product_add(Column *columns, Element a, Element b) {
-    EACH(i, LIMBS)
-        EACH(j, LIMBS) {
-            if (i == j || !pairs_products())
-                limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
-            else if (i < j)
-                limb_multiply_add_two(columns + i + j, a.limb[i], b.limb[j], a.limb[j], b.limb[i]);
-        }
-}
 
 INLINE Sum product_reduce(Column *columns) {
     Sum r;
@@ -92,39 +89,12 @@ INLINE Sum product_reduce(Column *columns) {
     Column columns[2 * LIMBS]; \
     EACH(k, 2 * LIMBS) columns[k] = column_of((Long)(0ul))
 
-INLINE Sum fe_mul(Element a, Element b) {
-    ZERO_PRODUCT(columns);
-    product_add(columns, a, b);
-    return sum_checked(product_reduce(columns), 1);
-}
-
-// a * b + c * d for the price of one reduction.
-INLINE Sum fe_mul_pair(Element a, Element b, Element c, Element d) {
-    ZERO_PRODUCT(columns);
-    product_add(columns, a, b);
-    product_add(columns, c, d);
-    return sum_checked(product_reduce(columns), 2);
-}
-
-// Whether limb[i]^2 is split together with 2 * limb[i - 1] * limb[i + 1]. A large top limb leaves no room for that.
-// NOLINTNEXTLINE(misc-redundant-expression): the bounds are equal in only some fields
-TINY bool shares_split(int i) { return pairs_products() && TOP_BOUND <= LIMB_BOUND && i > 0 && i < TOP; }
-
-// a * a. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
-INLINE Sum fe_sqr(Element a) {
-    ZERO_PRODUCT(columns);
-    EACH(i, LIMBS) {
-        const Limb twice = a.limb[i] + a.limb[i];
-        if (!shares_split(i)) limb_multiply_add(columns + 2 * i, a.limb[i], a.limb[i]);
-        EACH(j, LIMBS) {
-            if (j == i + 2 && shares_split(i + 1))
-                limb_multiply_add_two(columns + i + j, twice, a.limb[j], a.limb[i + 1], a.limb[i + 1]);
-            else if (j > i)
-                limb_multiply_add(columns + i + j, twice, a.limb[j]);
-        }
-    }
-    return sum_checked(product_reduce(columns), 1);
-}
+// These give fe_mul, fe_sqr, fe_carry and fe_negate. fe_mul_pair is a * b + c * d for the price of one reduction.
+#if FIELD_U52
+#include "field/products_u52.h"
+#else
+#include "field/products_signed.h"
+#endif
 
 INLINE Sum sum_add(Sum a, Sum b) {
     EACH(k, LIMBS) a.column[k] = column_add(a.column[k], b.column[k]);
@@ -145,33 +115,6 @@ INLINE Sum fe_widen(Element a) {
     Sum r;
     EACH(k, LIMBS) r.column[k] = limb_to_column(a.limb[k]);
     return sum_checked(r, 1);
-}
-
-INLINE Element fe_carry(Sum a) {
-    Element r;
-#if FIELD_F64
-    field_shrink(a.column);
-    r.limb[0] = limb_from_low_bits(a.column[0]);
-    EACH(k, TOP - 1) r.limb[k + 1] = limb_with_carry(a.column[k + 1], column_high(a.column[k], LIMB_BITS));
-    r.limb[TOP] = limb_from_column(column_add(a.column[TOP], column_high(a.column[TOP - 1], LIMB_BITS)));
-#else
-    // A column is over two limbs wide here. Once the one below the top has been carried, the others can still
-    // bring the top limb 2^63 / 2^58 and a rounding, for which every TOP_BOUND leaves 2^8.
-    a.column[TOP] = column_add(a.column[TOP], column_high(a.column[TOP - 1], LIMB_BITS));
-    a.column[TOP - 1] = column_low(a.column[TOP - 1], LIMB_BITS);
-    field_shrink(a.column);
-    EACH(k, TOP) {
-        r.limb[k] = limb_from_low_bits(a.column[k]);
-        a.column[k + 1] = column_add(a.column[k + 1], column_high(a.column[k], LIMB_BITS));
-    }
-    r.limb[TOP] = limb_from_column(a.column[TOP]);
-#endif
-    return element_checked(r);
-}
-
-INLINE Element fe_negate(Element a) {
-    EACH(k, LIMBS) a.limb[k] = limb_constant(0) - a.limb[k];
-    return a;
 }
 
 INLINE Element fe_select(Mask mask, Element if_set, Element if_clear) {
@@ -209,9 +152,9 @@ INLINE void make_digits(Long *parts) {
 
 // fe_pack and fe_unpack undo each other and keep any Montgomery factor. fe_pack gives the least residue.
 SHARED Number fe_pack(Element a) {
-    // The value lies strictly between -modulus and modulus, so adding the modulus to a negative one is enough.
+    // The value then lies in [-modulus, modulus), so adding the modulus to a negative one is enough.
     Long digits[LIMBS];
-    EACH(k, LIMBS) digits[k] = column_value(limb_to_column(a.limb[k]));
+    centred_parts(digits, a);
     make_digits(digits);
     const Long negative = sign_extend(mask_if(low_word(digits[TOP] >> 63)).bits);
     EACH(k, LIMBS) digits[k] += negative & (ulong)MODULUS[k];

@@ -1,7 +1,7 @@
 // Montgomery arithmetic for P-256's two moduli, which are both 2^256 - 2^224 + (less than 2^193). An Element holds
 // its value times R = 2^(LIMBS * LIMB_BITS). field.h has the contract.
 //
-// The modulus's own file supplies MODULUS, MONTGOMERY_FACTOR (-1 / modulus, modulo 2^51), and STORED_ONE and
+// The modulus's own file supplies MODULUS, MONTGOMERY_FACTOR (-1 / modulus, modulo 2^52), and STORED_ONE and
 // STORED_SCALE (2^255 and 2^510, modulo the modulus). It may have a faster reduction_step of its own.
 #ifndef CLHSM_FIELD_MONTGOMERY_H
 #define CLHSM_FIELD_MONTGOMERY_H
@@ -25,6 +25,13 @@
 #define TOP_BOUND ((1L << 51) - (1L << 18))
 #define SUM_BOUND (1L << 56)
 #define SUM_TOP_BOUND SUM_BOUND
+#elif FIELD_U52
+// An Element is below 2.001 * 2^256, so a product or a pair is below (2 * 2.001^2 / 16 + 1) * 2^256 and needs no
+// shrinking. A column has at most nine halves for each product, ten from q * modulus and a carry, all below 2^52.
+// fe_stored multiplies by 2^5.
+#define TOP_BOUND ((1L << 49) + (1L << 26))
+#define SUM_BOUND (1L << 57)
+#define SUM_TOP_BOUND (1L << 53)
 #else
 // In units of 2^56, a column of the product is at most 8, or 16 for fe_mul_pair, and q * modulus adds less than 2,
 // so nothing wraps. Column 9 is the fullest of the result: six terms of full size, two of 1/32, and under 1.5 from
@@ -36,7 +43,17 @@
 #define SUM_TOP_BOUND (1L << 30)
 #endif
 
-#ifndef HAS_OWN_REDUCTION_STEP
+#if FIELD_U52 && !defined(HAS_OWN_REDUCTION_STEP)
+// Adds the multiple q of the modulus that clears column[0].
+INLINE void reduction_step(Column *column) {
+    const Limb q = add_half_product(false, limb_constant(0), column[0].bits, limb_constant(MONTGOMERY_FACTOR));
+    EACH(k, LIMBS) {
+        add_low_half(column + k, q, limb_constant(MODULUS[k]));
+        add_high_half(column + k + 1, q, limb_constant(MODULUS[k]));
+    }
+    column[1].bits += column[0].bits >> LIMB_BITS;
+}
+#elif !defined(HAS_OWN_REDUCTION_STEP)
 // Adds the balanced multiple q of the modulus that clears column[0].
 INLINE void reduction_step(Column *column) {
     const Limb q = limb_from_low_bits(column_times(column[0], MONTGOMERY_FACTOR & LIMB_MASK));
@@ -54,6 +71,20 @@ INLINE void field_reduce(Column *sum, Column *product) {
     EACH(k, LIMBS) sum[k] = product[k + LIMBS];
 }
 
+#if FIELD_U52
+// Takes off one modulus less than the top column shows, which is within 2^9 of them. The modulus's top limb is
+// 2^48 - 2^16, so the value ends between 2^48 - 2^26 and 2^49 + 2^26 in that column's units. The other columns stay
+// within 2^62.
+INLINE void field_shrink(Column *column) {
+    const Column quotient = column_of(signed_shift(column_value(column[TOP]), TOP_BITS) - 1ul);
+    EACH(k, LIMBS) column[k] = column_add_times(column[k], quotient, -MODULUS[k]);
+}
+
+INLINE void field_carry(Limb *limb, const Column *column) {
+    limb[0] = column_value(column[0]);
+    EACH(k, TOP) limb[k + 1] = column_value(column[k + 1]) + signed_shift(limb[k], LIMB_BITS);
+}
+#else
 // The modulus is 2^256 * (1 - 2^-32) to within 2^-63, so the quotient is the top column times (1 + 2^-32), over
 // 2^TOP_BITS. Rounding that leaves the column within MODULUS[TOP] / 2 + 2 for doubles, and + 8 for integers.
 // The quotient is at most 2^8 for doubles and 2^11 for integers, which the other columns have room for.
@@ -61,6 +92,7 @@ INLINE void field_shrink(Column *column) {
     const Column quotient = column_high(column_add(column[TOP], column_floor(column[TOP], 32)), TOP_BITS);
     EACH(k, LIMBS) column[k] = column_add_times(column[k], quotient, -MODULUS[k]);
 }
+#endif
 
 #include "field/field.h"
 

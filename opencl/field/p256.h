@@ -6,6 +6,10 @@
 
 #if FIELD_F64
 TABLE long MODULUS[LIMBS] = {-1, 0x200000000000, 0, 0x8000000000, 0xffffffff00000};
+#elif FIELD_U52
+TABLE long MODULUS[LIMBS] = {-1, 1L << 44, 0, 1L << 36, 0xffffffff0000};
+TABLE uint INVERSE_SCALE[8] = {0xd4c03603, 0xb437a6aa, 0x59e64f01, 0xe1a2484b,
+                               0x7f178809, 0xfbee57c6, 0xa9865e42, 0x47482ab2};
 #else
 TABLE long MODULUS[LIMBS] = {-1, 0, 0, 0x200, 0, 0, 0x40000, -0x200000, 0x1000000};
 #endif
@@ -31,6 +35,18 @@ INLINE void reduction_step(Column *column) {
     column[4] = column_add(column[4], column_floor(c, 12));
     column[4] = column_sub(column[4], column_times(column_rest(c, 32), 1L << 20));
     column[5] = column_add_times(column[5], column_sub(c, column_floor(c, 32)), 2);
+}
+#elif FIELD_U52
+#define HAS_OWN_REDUCTION_STEP
+// Adds q * p, where q is the low 52 bits of column[0]. The modulus's lowest limb of -1 clears those.
+INLINE void reduction_step(Column *column) {
+    const Limb q = column[0].bits;
+    column[1].bits += q >> LIMB_BITS;
+    EACH(k, LIMBS) {
+        if (MODULUS[k] <= 0) continue;
+        add_low_half(column + k, q, limb_constant(MODULUS[k]));
+        add_high_half(column + k + 1, q, limb_constant(MODULUS[k]));
+    }
 }
 #endif
 

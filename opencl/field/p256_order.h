@@ -6,6 +6,10 @@
 
 #if FIELD_F64
 TABLE long MODULUS[LIMBS] = {0x1cac2fc632551, -0x24b1d0c2f6189, -0x10c6415, 0x8000000000, 0xffffffff00000};
+#elif FIELD_U52
+TABLE long MODULUS[LIMBS] = {0x9cac2fc632551, 0xada7179e84f3b, 0xfffffffbce6fa, 0xfffffffff, 0xffffffff0000};
+TABLE uint INVERSE_SCALE[8] = {0xe7f66b79, 0xc1fc1121, 0xbe4bc402, 0x545a7321,
+                               0x3573da0a, 0xfc38b684, 0x44a39c75, 0x6c67217e};
 #else
 TABLE long MODULUS[LIMBS] = {-0x39cdaaf, -0x231a9e8, 0x5e7a13d, 0xdf55b4e, -0x432, 0, 0x40000, -0x200000, 0x1000000};
 #endif

@@ -11,12 +11,34 @@ namespace clhsm::test {
 
 using namespace host;
 
-TEST_CASE("A lone call goes to OpenSSL, and a large batch to no OpenCL CPU that has not been tuned", "[host]") {
+TEST_CASE("A first lone call goes to OpenSSL, and a large batch to no OpenCL CPU that has not been tuned", "[host]") {
     Engine engine({});
     const KnownAnswers answers = suci_a_pipeline.known_answers();
-    engine.warm_up(*answers.operation);
     CHECK(engine.describe(*answers.operation, 1).starts_with("openssl: "));
+    engine.warm_up(*answers.operation);
     CHECK(engine.describe(*answers.operation, max_batch_items).find("cpu: ") == std::string::npos);
+}
+
+TEST_CASE("Lone calls stay right when they pass to the kernels, and keep off a stack that is too small", "[host]") {
+    Engine engine({});
+    const KnownAnswers answers = suci_b_pipeline.fresh_examples(20);
+    std::function<void()> call_often = [&] {
+        for (std::size_t call = 0; call < 400; call++) {
+            const ExampleBatch one(*answers.operation, {&answers.examples[call % answers.examples.size()], 1}, 1);
+            engine.run(one.batch());
+            CHECK(one.first_fault().empty());
+        }
+    };
+    call_often();
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 49152);
+    pthread_t thread{};
+    const auto start = [](void* work) { return (*static_cast<std::function<void()>*>(work))(), work; };
+    REQUIRE(pthread_create(&thread, &attributes, start, &call_often) == 0);
+    pthread_join(thread, nullptr);
+    pthread_attr_destroy(&attributes);
 }
 
 TEST_CASE("A forced device gets even a lone call, unless the operation has no kernels", "[host]") {

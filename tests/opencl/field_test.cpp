@@ -49,7 +49,7 @@ Bytes choose_inputs(std::size_t count) {
 
 void check_item(ByteView output, const Integer& modulus, bool is_montgomery) {
     const int bits = output[3];
-    const int limbs = bits == 51 ? 5 : 9;
+    const int limbs = bits > 32 ? 5 : 9;
     const auto value = [&](std::size_t first) {
         Integer total;
         for (int k = 0; k < limbs; k++) {

@@ -96,6 +96,8 @@ void check_on(const TestBackend& target, const Operation& operation, std::span<c
     const ExampleBatch batch(operation, examples, count.value_or(examples.size()));
     target.backend->run(batch.batch());
     CHECK(batch.first_fault() == std::string());
+    if (count || operation.pipeline() == nullptr || !target.backend->spreads_lone_items(*operation.pipeline())) return;
+    for (const Example& example : examples) check_on(target, operation, {&example, 1}, 1);
 }
 
 void check_everywhere(const Operation& operation, std::span<const Example> examples) {

@@ -2,6 +2,10 @@
 #include "base/stage.h"
 #include "curve/x25519.h"
 
+#if FIELD_U52
+#include "curve/x25519_spread.h"
+#endif
+
 #define REGISTER_BUDGET 200
 
 STAGE(x25519_agree) {
@@ -10,7 +14,12 @@ STAGE(x25519_agree) {
 
     Element x;
     Element z;
-    x25519_multiply(&x, &z, chunk.key, fe_from_number(u));
+#if FIELD_U52
+    if (chunk.count == 1)
+        x25519_multiply_spread(&x, &z, chunk.key, fe_from_number(u));
+    else
+#endif
+        x25519_multiply(&x, &z, chunk.key, fe_from_number(u));
     chunk_begin(chunk);
     *scratch_word(chunk, ROW_POINT_FORMAT) = (Word)(0u);
     scratch_store(chunk, ROW_QUOTIENT, fe_pack(x));

@@ -4,7 +4,14 @@
 // width, then each part as two words, then the results. An item fails if a carried limb is outside its bound.
 #include "base/stage.h"
 
-INLINE Long chosen_part(Bytes input, uint index, long bound) {
+#if FIELD_U52
+#define HAS_SIGNED_LIMBS false
+#else
+#define HAS_SIGNED_LIMBS true
+#endif
+
+// An unsigned part that is chosen to be negative lies at the other end of its range.
+INLINE Long chosen_part(Bytes input, uint index, long bound, bool is_signed) {
     const WordLanes choices = {bytes_word(input, 8 * index)};
     const WordLanes values = {bytes_word(input, 8 * index + 4)};
     WordLanes high;
@@ -17,7 +24,7 @@ INLINE Long chosen_part(Bytes input, uint index, long bound) {
                           : kind == 1 ? bound - (long)(random >> 56)
                           : kind == 2 ? (long)(random >> 1) % bound
                                       : (long)(random >> 63);
-        const ulong part = (ulong)(choice & 1 ? -size : size);
+        const ulong part = (ulong)(choice & 1 ? (is_signed ? 0 : bound) - size : size);
         high.lane[lane] = (uint)(part >> 32);
         low.lane[lane] = (uint)part;
     }
@@ -25,7 +32,7 @@ INLINE Long chosen_part(Bytes input, uint index, long bound) {
 }
 
 SHARED Column reported_part(Chunk chunk, uint index, long bound) {
-    const Long part = chosen_part(chunk_input(chunk, 0), index, bound);
+    const Long part = chosen_part(chunk_input(chunk, 0), index, bound, HAS_SIGNED_LIMBS || index >= 18);
     chunk_write(chunk, chunk_output(chunk), 4 + 8 * index, low_word(part >> 32));
     chunk_write(chunk, chunk_output(chunk), 8 + 8 * index, low_word(part));
     return column_of(part);
