@@ -74,6 +74,7 @@ add_library(clhsm_host STATIC
     packets/pipelines.cpp
     packets/published.cpp
     scheduling/batch_queue.cpp
+    scheduling/core_gathering.cpp
     scheduling/corrections.cpp
     scheduling/device_list.cpp
     scheduling/device_supervisor.cpp

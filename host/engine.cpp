@@ -2,35 +2,12 @@
 
 #include "host/error.h"
 #include "host/scheduling/batch_queue.h"
+#include "host/scheduling/core_gathering.h"
 #include "host/scheduling/gathering_policy.h"
-
-#include <semaphore.h>
+#include "support/stack.h"
 
 namespace clhsm::host {
 namespace {
-
-// A std::future would take twice the system calls.
-class Waiter {
-public:
-    Waiter() { sem_init(&woken_, 0, 0); }
-    Waiter(const Waiter&) = delete;
-    Waiter& operator=(const Waiter&) = delete;
-    ~Waiter() { sem_destroy(&woken_); }
-
-    void wake(const std::exception_ptr& failure) {
-        failure_ = failure;
-        sem_post(&woken_);
-    }
-
-    void wait() {
-        while (sem_wait(&woken_) != 0) continue; // a signal
-        if (failure_) std::rethrow_exception(failure_);
-    }
-
-private:
-    sem_t woken_{};
-    std::exception_ptr failure_;
-};
 
 void check_size(const Batch& batch) {
     if (batch.count > max_batch_items) throw std::length_error("a batch has at most 2^24 items");
@@ -54,10 +31,15 @@ struct Engine::Parts {
     ThreadPool pool;
     Scheduler scheduler;
     BatchQueue queue;
-    alignas(64) std::atomic<std::size_t> single_callers{0};
-    // With fewer callers, batches would be too small to fill vector lanes.
-    std::size_t crowd = settings.may_start_threads && !settings.forces_openssl() ? 4 * usable_cores() : SIZE_MAX;
-    GatheringPolicy gathering;
+    CoreGathering cores{[this](Batch batch) {
+        batch.saves_cpu = true; // every core has callers of its own
+        scheduler.run(batch);
+    }};
+    // With fewer callers, each has a core to itself.
+    std::size_t crowd = settings.forces_openssl() ? SIZE_MAX : usable_cores() + 1;
+    // The single calls that have begun, times 2^32, plus those that are under way. One count costs less than two.
+    alignas(64) std::atomic<std::uint64_t> single_calls{0};
+    alignas(64) GatheringPolicy gathering;
 };
 
 Engine::Engine(Settings settings) {
@@ -74,15 +56,18 @@ void Engine::run(const Batch& batch) {
     check_size(batch);
     if (batch.count != 1 || !is_worth_gathering(*batch.operation)) return parts_->scheduler.run(batch);
 
-    const std::size_t callers = ++parts_->single_callers;
-    const ScopeExit leave([&] { parts_->single_callers--; });
-    const bool joins_others = callers >= parts_->crowd && !parts_->queue.has_large_work() && !is_ending() &&
-                              parts_->gathering.should_gather(Clock::now());
-    if (!joins_others || !run_gathered(batch)) parts_->scheduler.run(batch);
+    const std::uint64_t calls = parts_->single_calls += (std::uint64_t{1} << 32) + 1;
+    const ScopeExit leave([&] { parts_->single_calls--; });
+    const Gathering way = static_cast<std::uint32_t>(calls) < parts_->crowd || is_ending()
+                              ? Gathering::none
+                              : parts_->gathering.way_for(Clock::now(), static_cast<std::uint32_t>(calls >> 32));
+    if (way == Gathering::on_cores && stack_has_room(kernel_stack_size)) return parts_->cores.run(batch);
+    if (way != Gathering::in_queue || !run_in_queue(batch)) parts_->scheduler.run(batch);
 }
 
-// False if the queue has no room.
-bool Engine::run_gathered(const Batch& batch) {
+// False if the queue has no threads or no room, or would keep the call waiting.
+bool Engine::run_in_queue(const Batch& batch) {
+    if (!parts_->settings.may_start_threads || parts_->queue.has_large_work()) return false;
     Waiter waiter;
     try {
         parts_->queue.submit(

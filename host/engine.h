@@ -42,7 +42,7 @@ public:
 private:
     struct Parts;
 
-    bool run_gathered(const Batch& batch);
+    bool run_in_queue(const Batch& batch);
 
     std::unique_ptr<Parts> parts_;
 };

@@ -45,6 +45,7 @@ add_executable(clhsm-tests
     host/packets/fault_test.cpp
     host/packets/key_ring_test.cpp
     host/scheduling/batch_queue_test.cpp
+    host/scheduling/blocking_calls_test.cpp
     host/scheduling/fault_test.cpp
     host/scheduling/gathering_test.cpp
     host/scheduling/scheduling_test.cpp
@@ -222,7 +223,7 @@ if(ZYDIS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CLHSM_CHECKIN
     target_link_libraries(same-trace PRIVATE clhsm_host "${ZYDIS}")
     clhsm_add_kernels(same-trace tests/planted_traces "${CMAKE_CURRENT_SOURCE_DIR}/opencl/side_channels/planted")
     add_test(NAME same-trace COMMAND $<TARGET_FILE:same-trace>)
-    set_tests_properties(same-trace PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED TIMEOUT 1200)
+    set_tests_properties(same-trace PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED TIMEOUT 1200 PROCESSORS 2 ENVIRONMENT CLHSM_TUNING=)
 elseif(NOT CLHSM_CHECKING)
     add_test(NAME same-trace COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: it needs x86-64 and Zydis")
     set_tests_properties(same-trace PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)

@@ -3,7 +3,6 @@
 #include "host/diagnostics/tuner.h"
 #include "host/error.h"
 #include "host/operations/catalogue.h"
-#include "host/scheduling/gathering_policy.h"
 #include "host/scheduling/occupancy.h"
 #include "host/scheduling/plan.h"
 #include "host/scheduling/split.h"
@@ -120,24 +119,6 @@ TEST_CASE("Beliefs follow a lasting change, ignore a hiccup, and recover when le
         known.observe(1000, 1s, 1s, now + 2min);
     }
     CHECK(is_near(known.believed(1000, 1s, now + 2min), 1));
-}
-
-TEST_CASE("Single calls are gathered only while that serves more of them", "[host]") {
-    GatheringPolicy policy;
-    Clock::time_point now = Clock::now();
-    // The share of ten seconds' calls that were gathered, where a gathered one takes so long and another 100 us.
-    const auto gathered_share = [&](Clock::duration gathered_time) {
-        std::array<double, 2> calls{};
-        for (const Clock::time_point end = now + 10s; now < end;) {
-            const bool gathers = policy.should_gather(now);
-            calls.at(gathers ? 1 : 0)++;
-            now += gathers ? gathered_time : 100us;
-        }
-        return calls[1] / (calls[0] + calls[1]);
-    };
-    CHECK(gathered_share(200us) < 0.03);
-    CHECK(gathered_share(50us) > 0.85);
-    CHECK(gathered_share(200us) < 0.15);
 }
 
 TEST_CASE("Speeds are remembered for the same back end alone", "[host]") {

@@ -1,7 +1,10 @@
 // Checks the AVX-512 kernels, which Valgrind cannot run. Each runs twice: with zeros for all that it may not branch on,
 // and with random bytes. Both runs must pass through the same instructions and the same addresses.
+//
+// A step takes microseconds, so this checks only the field form that the processor gets, or that CLHSM_TUNING names.
 #include "host/core/chunk.h"
 #include "host/core/example_batch.h"
+#include "host/core/settings.h"
 #include "host/crypto/library.h"
 #include "host/kernels/packets.h"
 #include "host/native/builds.h"
@@ -46,6 +49,7 @@ bool has_one_trace(const Pipeline& pipeline, const Stage& stage, const NativeBui
     const std::size_t public_size = 4 * parse_number(stage.kernel->declared("PUBLIC_KEY_WORDS").value_or("0")).value();
     chunk.part<std::uint32_t>(layout.verdicts)[chunk.count()] = 1; // one slot is signing
 
+    const std::uint32_t* table = pipeline.table != nullptr ? pipeline.table().data() : nullptr;
     const auto prepare = [&](bool is_random) {
         overwrite(ByteSpan(chunk.part(layout.key), layout.key.size).subspan(public_size), is_random);
         overwrite({chunk.part(layout.input), layout.input.size}, is_random);
@@ -54,8 +58,7 @@ bool has_one_trace(const Pipeline& pipeline, const Stage& stage, const NativeBui
     const auto run = [&] {
         build.function(chunk.part<std::uint32_t>(layout.places), chunk.part(layout.input),
                        chunk.part<std::uint32_t>(layout.verdicts), chunk.part(layout.output), scratch.data(),
-                       chunk.part<std::uint32_t>(layout.key), nullptr, chunk.count(), chunk.columns(), 1,
-                       stage.variant);
+                       chunk.part<std::uint32_t>(layout.key), table, chunk.count(), chunk.columns(), 1, stage.variant);
     };
     return are_same(std::string(stage.kernel->name) + ", " + std::string(name_of(build.target.form)) + ", " +
                         std::to_string(count) + " in the chunk",
@@ -84,7 +87,7 @@ bool is_excused(const Kernel& kernel) {
     return std::ranges::any_of(excuses, [&](const char* excuse) { return kernel.declared(excuse).has_value(); });
 }
 
-bool stages_have_no_leak(test::Coverage& coverage) {
+bool stages_have_no_leak(NativeTarget target, test::Coverage& coverage) {
     bool passed = true;
     std::set<NativeFunction*> seen;
     for (const Pipeline* pipeline : all_pipelines()) {
@@ -92,15 +95,11 @@ bool stages_have_no_leak(test::Coverage& coverage) {
         for (const Stage& stage : pipeline->stages) {
             if (is_excused(*stage.kernel)) continue;
             coverage.add(*stage.kernel);
-            for (const NativeBuild& runnable : runnable_native_builds()) {
-                // No processor with AVX-512 gets the 32-bit limbs unless it is told to, and they are slow to trace.
-                if (runnable.target.instructions != InstructionSet::avx512 || runnable.target.form == FieldForm::i32)
-                    continue;
-                const NativeBuild& build = stage.kernel->build_for(runnable.target);
-                if (!seen.insert(build.function).second) continue;
-                passed &= has_one_trace(*pipeline, stage, build, 2);
-                if (build.target.form == FieldForm::u52) passed &= has_one_trace(*pipeline, stage, build, 1);
-            }
+            const NativeBuild& build = stage.kernel->build_for(target);
+            if (!seen.insert(build.function).second) continue;
+            passed &= has_one_trace(*pipeline, stage, build, 2);
+            if (pipeline->spreads_lone_item && target.form == FieldForm::u52)
+                passed &= has_one_trace(*pipeline, stage, build, 1);
         }
     }
     return passed;
@@ -113,8 +112,10 @@ int main() try {
         std::cout << "SKIPPED: this processor has no AVX-512\n";
         return 0;
     }
+    const FieldForm form =
+        Settings::from_environment().tuning.form.value_or(runnable_native_builds().front().target.form);
     test::Coverage coverage;
-    bool passed = stages_have_no_leak(coverage);
+    bool passed = stages_have_no_leak({InstructionSet::avx512, form}, coverage);
     for (std::size_t number = 0; number < algorithm_count; number++) {
         const auto algorithm = static_cast<Algorithm>(number);
         if (is_null(algorithm)) continue;

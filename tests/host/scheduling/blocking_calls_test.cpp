@@ -1,0 +1,76 @@
+#include "host/backends/native_backend.h"
+#include "host/core/example_batch.h"
+#include "host/error.h"
+#include "host/operations/suci.h"
+#include "host/scheduling/core_gathering.h"
+#include "host/scheduling/gathering_policy.h"
+#include "support/shares.h"
+#include "tests/support/catch.h"
+
+namespace clhsm::test {
+namespace {
+
+using namespace host;
+
+// Runs `call` so often on each of 40 threads, all on one core.
+void on_one_core(std::size_t calls, const std::function<void(std::size_t)>& call) {
+    cpu_set_t one{};
+    CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+    std::async(std::launch::async, [&] {
+        sched_setaffinity(0, sizeof one, &one);
+        on_threads(40, 40 * calls, [&](std::size_t /*share*/, std::size_t begin, std::size_t end) {
+            for (std::size_t number = begin; number < end; number++) call(number);
+        });
+    }).get();
+}
+
+} // namespace
+
+TEST_CASE("Threads on one core share batches, and each gets its own result under its own key", "[host]") {
+    const std::array keys{suci_a_pipeline.fresh_examples(9), suci_a_pipeline.fresh_examples(9)};
+    ThreadPool pool;
+    NativeBackend backend({.threads = 1}, pool);
+    std::atomic<std::size_t> shared{0};
+    std::atomic<std::size_t> wrong{0};
+    CoreGathering gathering([&](const Batch& batch) {
+        shared += batch.count > 1 ? 1 : 0;
+        wrong += batch.count > CoreGathering::most_calls ? 1 : 0;
+        backend.run_untested(batch);
+    });
+    on_one_core(15, [&](std::size_t number) {
+        const KnownAnswers& key = keys.at(number % 2);
+        const ExampleBatch one(*key.operation, {&key.examples[number % key.examples.size()], 1}, 1);
+        gathering.run(one.batch());
+        wrong += one.first_fault().empty() ? 0 : 1;
+    });
+    CHECK(wrong == 0);
+    CHECK(shared > 0);
+}
+
+TEST_CASE("A shared batch's failure reaches every caller in it", "[host]") {
+    const KnownAnswers answers = suci_a_pipeline.known_answers();
+    CoreGathering gathering([](const Batch& /*batch*/) { throw DeviceError("it has gone"); });
+    std::atomic<std::size_t> told{0};
+    on_one_core(5, [&](std::size_t /*number*/) {
+        const ExampleBatch one(*answers.operation, answers.examples, 1);
+        told += attempt([&] { gathering.run(one.batch()); }) ? 1 : 0;
+    });
+    CHECK(told == 200);
+}
+
+TEST_CASE("A crowd comes to be served in whichever way completes the most calls", "[host]") {
+    GatheringPolicy policy;
+    Clock::time_point now = Clock::now();
+    std::uint32_t calls = UINT32_MAX - 5000;
+    for (const Gathering best : {Gathering::in_queue, Gathering::none, Gathering::on_cores, Gathering::none}) {
+        int spent_well = 0;
+        for (int millisecond = 0; millisecond < 20000; millisecond++) {
+            const bool is_best = policy.way_for(now += std::chrono::milliseconds(1), calls) == best;
+            calls += is_best ? 120 : 100;
+            spent_well += is_best ? 1 : 0;
+        }
+        CHECK(spent_well > 17000);
+    }
+}
+
+} // namespace clhsm::test
