@@ -107,11 +107,11 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
             throw std::runtime_error(name + " takes no --soak or --energy");
         std::optional<OwnHome> home;
         if (!options.is_served) home.emplace();
-        // The other workloads run the same items again and again, which must not earn their keys tables.
+        // Batches run the same items again and again, which must not earn their keys tables. Single calls have one key.
         setenv("CLHSM_TUNING",
-               (name == "v2x"    ? tuning
-                : tuning.empty() ? "tables=0"
-                                 : "tables=0," + tuning)
+               (name == "v2x" || options.plan.workload.single ? tuning
+                : tuning.empty()                              ? "tables=0"
+                                                              : "tables=0," + tuning)
                    .c_str(),
                1);
         const auto& packet_kinds = all_packet_kinds();

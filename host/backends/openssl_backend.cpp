@@ -21,7 +21,7 @@ public:
     ByteView take(std::size_t size, std::size_t items) {
         if (left_ < size) {
             bytes_.resize(left_ = size * items);
-            fill_random(bytes_);
+            (items == 1 ? fill_from_system : fill_random)(bytes_);
         }
         return ByteView(bytes_).subspan(left_ -= size, size);
     }

@@ -4,6 +4,9 @@
 
 #include <openssl/err.h>
 #include <openssl/rand.h>
+#include <unistd.h>
+
+#include <system_error>
 
 #include <array>
 #include <string>
@@ -60,6 +63,11 @@ ErrorQueueScope::~ErrorQueueScope() { ERR_pop_to_mark(); }
 void fill_random(ByteSpan bytes) {
     if (!bytes.empty())
         require(RAND_priv_bytes_ex(crypto_context(), bytes.data(), bytes.size(), 0), "draw random bytes");
+}
+
+void fill_from_system(ByteSpan bytes) {
+    if (getentropy(bytes.data(), bytes.size()) != 0)
+        throw std::system_error(errno, std::generic_category(), "cannot draw random bytes");
 }
 
 void stir_random(ByteView bytes) {

@@ -54,6 +54,8 @@ public:
 };
 
 void fill_random(ByteSpan bytes);
+// At most 256 bytes, straight from the system. Each draw from OpenSSL takes a lock that all threads share.
+void fill_from_system(ByteSpan bytes);
 // For a limit far below 2^32.
 inline std::size_t random_below(std::size_t limit) {
     std::uint32_t number = 0;
