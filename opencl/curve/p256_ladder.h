@@ -63,20 +63,6 @@ INLINE void ladder_swap(Ladder *s, Word bit) {
     fe_swap(mask, &s->yq, &s->yr);
 }
 
-// One step for each of the 256 bits that follow the prefix 1.
-INLINE Ladder ladder_run(Ladder s, Number bits) {
-    Word previous = (Word)(1u);
-    ROLLED for (int step = 0; step < 256; step++) {
-        // A step takes j to 2j + 1. With Q and R exchanged before and after, it takes j to 2j.
-        const Word bit = number_pop_top(&bits);
-        ladder_swap(&s, bit ^ previous);
-        previous = bit;
-        s = ladder_step(s);
-    }
-    ladder_swap(&s, previous ^ 1u);
-    return s;
-}
-
 #if FIELD_U52
 #include "curve/p256_spread.h"
 #endif
@@ -112,14 +98,23 @@ INLINE Point point_multiply(Chunk chunk, Number scalar) {
     Number twice;
     const Mask once_is_enough = mask_if(number_add(&once, scalar, n));
     number_add(&twice, once, n);
-    const Number bits = number_select(once_is_enough, once, twice);
+    Number bits = number_select(once_is_enough, once, twice);
 
-    const Ladder start = ladder_start(scratch_load_affine(chunk));
+    Ladder s = ladder_start(scratch_load_affine(chunk));
+    Word previous = (Word)(1u);
 #if FIELD_U52
-    const Ladder s = chunk.count == 1 ? ladder_run_spread(start, bits) : ladder_run(start, bits);
-#else
-    const Ladder s = ladder_run(start, bits);
+    if (chunk.count == 1)
+        s = ladder_run_spread(s, bits, &previous);
+    else
 #endif
+        ROLLED for (int step = 0; step < 256; step++) {
+            // A step takes j to 2j + 1. With Q and R exchanged before and after, it takes j to 2j.
+            const Word bit = number_pop_top(&bits);
+            ladder_swap(&s, bit ^ previous);
+            previous = bit;
+            s = ladder_step(s);
+        }
+    ladder_swap(&s, previous ^ 1u);
 
     // Loading the point again frees its registers for the loop.
     const AffinePoint p = scratch_load_affine(chunk);

@@ -22,19 +22,18 @@ INLINE Element spread_step(Element s) {
     return fe_merge(fe_merge(v, t, 0x01000d00), rest, 0x01abc500);
 }
 
-INLINE Ladder ladder_run_spread(Ladder start, Number bits) {
+// point_multiply's loop.
+INLINE Ladder ladder_run_spread(Ladder start, Number bits, Word *previous) {
     Element s =
         fe_merge(fe_merge(start.xq, start.xr, 0x08000000), fe_merge(start.yq, start.yr, 0x00080000), 0x01ab0000);
     s = fe_merge(s, fe_merge(start.gap, start.slope, 0x00000800), 0x0123cd00);
-    Word previous = (Word)(1u);
     ROLLED for (int step = 0; step < 256; step++) {
         const Word bit = number_pop_top(&bits);
-        s = spread_step(fe_select(mask_if(bit ^ previous), fe_pick(s, 0x10324567), s));
-        previous = bit;
+        s = spread_step(fe_select(mask_if(bit ^ *previous), fe_pick(s, 0x10324567), s));
+        *previous = bit;
     }
-    Ladder end = {fe_pick(s, 0x00000000), fe_pick(s, 0x11111111), fe_pick(s, 0x22222222),
+    const Ladder end = {fe_pick(s, 0x00000000), fe_pick(s, 0x11111111), fe_pick(s, 0x22222222),
                   fe_pick(s, 0x33333333), fe_pick(s, 0x44444444), fe_pick(s, 0x55555555)};
-    ladder_swap(&end, previous ^ 1u);
     return end;
 }
 
