@@ -33,7 +33,7 @@ INLINE Ladder ladder_run_spread(Ladder start, Number bits, Word *previous) {
         *previous = bit;
     }
     const Ladder end = {fe_pick(s, 0x00000000), fe_pick(s, 0x11111111), fe_pick(s, 0x22222222),
-                  fe_pick(s, 0x33333333), fe_pick(s, 0x44444444), fe_pick(s, 0x55555555)};
+                        fe_pick(s, 0x33333333), fe_pick(s, 0x44444444), fe_pick(s, 0x55555555)};
     return end;
 }
 
