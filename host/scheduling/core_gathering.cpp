@@ -27,10 +27,10 @@ void CoreGathering::run(const Batch& batch) {
         }
     }
     std::array<Call*, most_calls> others{};
-    const auto taken = std::ranges::partition(core.waiting, std::not_fn(goes_along));
-    const std::size_t count = taken.size();
-    std::ranges::copy(taken, others.begin());
-    core.waiting.erase(taken.begin(), taken.end());
+    const auto taken = std::partition(core.waiting.begin(), core.waiting.end(), std::not_fn(goes_along));
+    const auto count = static_cast<std::size_t>(core.waiting.end() - taken);
+    std::copy(taken, core.waiting.end(), others.begin());
+    core.waiting.erase(taken, core.waiting.end());
     lock.unlock();
     lead(batch, std::span(others).first(count));
 }
