@@ -58,6 +58,26 @@ TEST_CASE("A shared batch's failure reaches every caller in it", "[host]") {
     CHECK(told == 200);
 }
 
+TEST_CASE("Single calls are queued only while that serves more of them", "[host]") {
+    using namespace std::chrono_literals;
+    GatheringPolicy policy;
+    Clock::time_point now = Clock::now();
+    std::uint32_t made = 0;
+    // The share of ten seconds' calls that were queued, where a queued one takes so long and another 100 us.
+    const auto queued_share = [&](Clock::duration queued_time) {
+        std::array<double, 2> calls{};
+        for (const Clock::time_point end = now + 10s; now < end;) {
+            const bool is_queued = policy.way_for(now, ++made) == Gathering::in_queue;
+            calls.at(is_queued ? 1 : 0)++;
+            now += is_queued ? queued_time : 100us;
+        }
+        return calls[1] / (calls[0] + calls[1]);
+    };
+    CHECK(queued_share(200us) < 0.03);
+    CHECK(queued_share(50us) > 0.85);
+    CHECK(queued_share(200us) < 0.15);
+}
+
 TEST_CASE("A crowd comes to be served in whichever way completes the most calls", "[host]") {
     GatheringPolicy policy;
     Clock::time_point now = Clock::now();
