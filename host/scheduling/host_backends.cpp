@@ -72,7 +72,7 @@ HostBackends::Entry& HostBackends::entry_for(const Pipeline& pipeline) {
 HostBackend& HostBackends::for_lone_call(const Operation& operation) {
     const Pipeline* pipeline = operation.pipeline();
     // The kernels need more stack than OpenSSL does, and a program may have sized its threads for that.
-    if (pipeline == nullptr || !pipeline->spreads_lone_item || !stack_has_room(kernel_stack_size))
+    if (pipeline == nullptr || !native().backend->spreads_lone_items(*pipeline) || !stack_has_room(kernel_stack_size))
         return *openssl().backend;
     Entry& entry = entry_for(*pipeline);
     if (!entry.is_tested && ++entry.lone_calls == lone_calls_before_testing) fit_for(*pipeline);
@@ -99,7 +99,7 @@ const std::vector<HostBackends::Member*>& HostBackends::fit_for(const Pipeline& 
         member.record->calibrate(*member.backend, pipeline, static_cast<std::size_t>(items), Seconds(0.001));
         fit.push_back(&member);
     }
-    entry.has_quicker_kernels = pipeline.spreads_lone_item && fit.size() == members_.size() &&
+    entry.has_quicker_kernels = native().backend->spreads_lone_items(pipeline) && fit.size() == members_.size() &&
                                 is_quicker_alone(*native().backend, *openssl().backend, pipeline);
     entry.fit = std::move(fit);
     entry.is_tested = true;
