@@ -1,9 +1,9 @@
 #include "bench/peers/crypto_mb.h"
 
+#include "bench/peers/loaded_library.h"
 #include "support/handles.h"
 #include "support/shares.h"
 
-#include <dlfcn.h>
 #include <openssl/ec.h>
 #include <openssl/obj_mac.h>
 
@@ -20,20 +20,15 @@ using Pointers = std::array<const void*, lanes>;
 
 // Each returns four bits for each lane, which are zero for success.
 struct Library {
-    template <class Function>
-    Function* find(const char* name) const {
-        return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
-    }
-
     using Lanes = const void* const*;
     using Montgomery = std::uint32_t(Lanes secrets, Lanes keys, Lanes points);
     using Weierstrass = std::uint32_t(Lanes secrets, Lanes keys, Lanes x, Lanes y, Lanes z, void* buffer);
     using Verify = std::uint32_t(Lanes r, Lanes s, Lanes digests, Lanes x, Lanes y, Lanes z, void* buffer);
 
-    void* handle = dlopen("libcrypto_mb.so", RTLD_NOW);
-    Montgomery* x25519 = find<Montgomery>("mbx_x25519_mb8");
-    Weierstrass* ecdh = find<Weierstrass>("mbx_nistp256_ecdh_mb8");
-    Verify* verify = find<Verify>("mbx_nistp256_ecdsa_verify_mb8");
+    LoadedLibrary loaded{dlopen("libcrypto_mb.so", RTLD_NOW)};
+    Montgomery* x25519 = loaded.find<Montgomery>("mbx_x25519_mb8");
+    Weierstrass* ecdh = loaded.find<Weierstrass>("mbx_nistp256_ecdh_mb8");
+    Verify* verify = loaded.find<Verify>("mbx_nistp256_ecdsa_verify_mb8");
 };
 
 const Library& library() {

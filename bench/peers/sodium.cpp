@@ -1,6 +1,6 @@
 #include "bench/peers/sodium.h"
 
-#include <dlfcn.h>
+#include "bench/peers/loaded_library.h"
 
 #include <array>
 
@@ -8,11 +8,6 @@ namespace clhsm::reference {
 namespace {
 
 struct Sodium {
-    template <class Function>
-    Function* find(const char* name) const {
-        return library != nullptr ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
-    }
-
     static void* load() {
         void* newer = dlopen("libsodium.so.26", RTLD_NOW);
         return newer != nullptr ? newer : dlopen("libsodium.so.23", RTLD_NOW);
@@ -22,11 +17,11 @@ struct Sodium {
     using Hash = int(std::uint8_t*, const std::uint8_t*, unsigned long long);
     using Mac = int(std::uint8_t*, const std::uint8_t*, unsigned long long, const std::uint8_t*);
 
-    void* library = load();
-    int (*start)() = find<int()>("sodium_init");
-    Agree* agree = find<Agree>("crypto_scalarmult_curve25519");
-    Hash* hash = find<Hash>("crypto_hash_sha256");
-    Mac* mac = find<Mac>("crypto_auth_hmacsha256");
+    LoadedLibrary library{load()};
+    int (*start)() = library.find<int()>("sodium_init");
+    Agree* agree = library.find<Agree>("crypto_scalarmult_curve25519");
+    Hash* hash = library.find<Hash>("crypto_hash_sha256");
+    Mac* mac = library.find<Mac>("crypto_auth_hmacsha256");
     bool is_ready = start != nullptr && agree != nullptr && hash != nullptr && mac != nullptr && start() >= 0;
 };
 

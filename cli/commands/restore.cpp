@@ -36,6 +36,10 @@ bool picks_objects(const RestoreOptions& options) {
     return !options.label.empty() || options.id || options.key_id || options.ouid || !options.object_class.empty();
 }
 
+std::optional<admin::ObjectFilter> picked_by(const RestoreOptions& options) {
+    return picks_objects(options) ? std::optional(filter_of(options)) : std::nullopt;
+}
+
 // The partition here that a saved one is, or whose name it has.
 std::optional<PartitionInfo> counterpart(const std::vector<PartitionInfo>& present, const SavedPartition& saved) {
     for (const bool by_serial : {true, false}) {
@@ -53,7 +57,7 @@ void list(const RestoreOptions& options, const SavedPartition& saved) {
     if (is_pin_given(CKU_CRYPTO_OFFICER, options) || (!options.partition.empty() && can_prompt()))
         login = try_pin(saved.slot, saved.record, CKU_CRYPTO_OFFICER, read_pin_of(CKU_CRYPTO_OFFICER, options));
     print("Partition " + name_of(saved) + ", from slot " + std::to_string(saved.slot) + ":\n");
-    const auto only = picks_objects(options) ? std::optional(filter_of(options)) : std::nullopt;
+    const auto only = picked_by(options);
     std::size_t sealed = 0;
     for (const Attributes& object :
          open_objects(saved, login.value_or(emulator::Login{saved.slot, saved.record.serial}))) {
@@ -157,8 +161,7 @@ private:
 
     void merge(const SavedPartition& saved, const PartitionInfo& target) {
         const Secret pin = read_pin_of(CKU_CRYPTO_OFFICER, options_);
-        const std::optional<admin::ObjectFilter> only =
-            picks_objects(options_) ? std::optional(filter_of(options_)) : std::nullopt;
+        const std::optional<admin::ObjectFilter> only = picked_by(options_);
         const auto merged = hsm_->log_in(target, CKU_CRYPTO_OFFICER, pin)->merge(saved, pin, only, options_.yes);
         if (!merged) {
             throw std::runtime_error(

@@ -6,10 +6,9 @@
 #include <openssl/rand.h>
 #include <unistd.h>
 
-#include <system_error>
-
 #include <array>
 #include <string>
+#include <system_error>
 
 namespace clhsm::host {
 

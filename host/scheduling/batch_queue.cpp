@@ -155,11 +155,7 @@ std::exception_ptr BatchQueue::run_together(const std::list<Entry>& entries) try
     for (const Entry& entry : entries) {
         if (entry.request.is_dropped == nullptr || !*entry.request.is_dropped) batches.push_back(&entry.request.batch);
     }
-    if (batches.size() == 1) scheduler_.run(*batches.front());
-    if (batches.size() <= 1) return nullptr;
-    const GatheredBatch gathered(batches);
-    scheduler_.run(gathered.batch());
-    gathered.scatter();
+    run_as_one(batches, [&](const Batch& batch) { scheduler_.run(batch); });
     return nullptr;
 } catch (...) {
     return std::current_exception();

@@ -36,14 +36,11 @@ void CoreGathering::run(const Batch& batch) {
 }
 
 void CoreGathering::lead(const Batch& own, std::span<Call* const> others) {
-    if (others.empty()) return run_here_(own);
+    std::array<const Batch*, most_calls> batches{&own};
+    std::ranges::transform(others, batches.begin() + 1, [](const Call* other) { return &other->batch; });
     std::exception_ptr failure;
     try {
-        std::array<const Batch*, most_calls> batches{&own};
-        std::ranges::transform(others, batches.begin() + 1, [](const Call* other) { return &other->batch; });
-        const GatheredBatch gathered({batches.data(), others.size() + 1});
-        run_here_(gathered.batch());
-        gathered.scatter();
+        run_as_one({batches.data(), others.size() + 1}, run_here_);
     } catch (...) {
         failure = std::current_exception();
     }

@@ -36,4 +36,14 @@ private:
     Batch batch_;
 };
 
+// Has `run` do these batches as one. A lone batch is not copied.
+template <class Run>
+void run_as_one(std::span<const Batch* const> batches, const Run& run) {
+    if (batches.size() == 1) run(*batches.front());
+    if (batches.size() <= 1) return;
+    const GatheredBatch gathered(batches);
+    run(gathered.batch());
+    gathered.scatter();
+}
+
 } // namespace clhsm::host
