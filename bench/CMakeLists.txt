@@ -15,6 +15,7 @@ add_library(clhsm_bench STATIC
     report/published.cpp
     report/results.cpp
     workloads/ceiling.cpp
+    workloads/ecdsa_sign.cpp
     workloads/ecdsa_verify.cpp
     workloads/handshakes.cpp
     workloads/lattice.cpp

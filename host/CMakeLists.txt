@@ -52,6 +52,7 @@ add_library(clhsm_host STATIC
     operations/authentication.cpp
     operations/catalogue.cpp
     operations/ecdsa.cpp
+    operations/ecdsa_signing.cpp
     operations/ecies.cpp
     operations/ecqv.cpp
     operations/generator_table.cpp

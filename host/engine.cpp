@@ -3,6 +3,7 @@
 #include "host/error.h"
 #include "host/scheduling/batch_queue.h"
 #include "host/scheduling/core_gathering.h"
+#include "host/scheduling/gathered_batch.h"
 #include "host/scheduling/gathering_policy.h"
 #include "support/stack.h"
 
@@ -85,6 +86,23 @@ Status Engine::run_one(const Operation& operation, const InputColumns& inputs, B
     run({&operation, 1, inputs, {{output, output.size()}, &size}, &status});
     if (static_cast<Status>(status) == Status::ok) output = output.first(size);
     return static_cast<Status>(status);
+}
+
+void Engine::run_together(std::span<const Batch*> batches) {
+    while (!batches.empty()) {
+        const Operation& operation = *batches.front()->operation;
+        const auto others = std::partition(batches.begin() + 1, batches.end(), [&](const Batch* batch) {
+            return can_gather(operation, *batch->operation);
+        });
+        const auto count = static_cast<std::size_t>(others - batches.begin());
+        run_as_one(batches.first(count), [&](Batch batch) {
+            static const int mode = getenv("XMODE") ? atoi(getenv("XMODE")) : 0; // XXX
+            if (mode == 2 && run_in_queue(batch)) return;                        // XXX
+            batch.saves_cpu = mode == 0; // calls come together only when every core has work
+            parts_->scheduler.run(batch);
+        });
+        batches = batches.subspan(count);
+    }
 }
 
 void Engine::submit(AsyncBatch request) {

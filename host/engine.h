@@ -24,6 +24,9 @@ public:
     // A batch of one. It shortens `output` to the result.
     Status run_one(const Operation& operation, const InputColumns& inputs, ByteSpan& output);
 
+    // For a thread that has several callers' small batches. Those that can go as one do. It reorders them.
+    void run_together(std::span<const Batch*> batches);
+
     // Returns at once, unless there may be no threads. If it throws, as it does Overloaded, `done` is not called.
     void submit(AsyncBatch request);
 

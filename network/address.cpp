@@ -3,6 +3,7 @@
 #include "support/handles.h"
 #include "support/text.h"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <sys/un.h>
 
@@ -18,18 +19,22 @@ bool drop_prefix(std::string_view& text, std::string_view prefix) {
     return has_it;
 }
 
-// A target is a URI.
-std::string escaped_path(std::string_view path) {
-    std::string escaped;
-    for (const char byte : path) {
-        const bool is_plain =
-            std::isalnum(static_cast<unsigned char>(byte)) != 0 || std::strchr("/._-", byte) != nullptr;
-        escaped += is_plain ? std::string(1, byte) : percent_encoded({&byte, 1});
-    }
-    return escaped;
+} // namespace
+
+SocketAddress::SocketAddress(const void* address, std::size_t size)
+    : size_(static_cast<socklen_t>(std::min(size, sizeof address_))) {
+    std::memcpy(&address_, address, size_);
 }
 
-} // namespace
+std::string SocketAddress::host() const {
+    std::array<char, NI_MAXHOST> text{};
+    getnameinfo(data(), size_, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+    return family() == AF_INET6 ? "[" + std::string(text.data()) + "]" : text.data();
+}
+
+bool SocketAddress::operator==(const SocketAddress& other) const {
+    return size_ == other.size_ && std::memcmp(data(), other.data(), size_) == 0;
+}
 
 Address Address::parse(std::string_view text) {
     const auto refuse = [whole = text](const char* why) {
@@ -59,48 +64,43 @@ Address Address::parse(std::string_view text) {
     return {{}, std::string(host), std::to_string(port)};
 }
 
-std::string Address::target() const { return is_local() ? "unix:" + escaped_path(path) : "dns:///" + text(); }
+bool Address::is_name() const {
+    in_addr number{};
+    return !is_local() && !host.starts_with('[') && inet_pton(AF_INET, host.c_str(), &number) != 1;
+}
 
-std::vector<Address> Address::resolved() const {
-    if (is_local() || host.starts_with('[')) return {*this};
+std::vector<SocketAddress> Address::socket_addresses() const {
+    if (is_local()) {
+        sockaddr_un address{AF_UNIX, {}};
+        path.copy(address.sun_path, sizeof address.sun_path - 1);
+        return {{&address, sizeof address}};
+    }
+    const std::string bare = host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
     addrinfo wanted{};
     wanted.ai_socktype = SOCK_STREAM;
+    wanted.ai_flags = is_name() ? 0 : AI_NUMERICHOST;
     addrinfo* first = nullptr;
-    if (getaddrinfo(host.c_str(), nullptr, &wanted, &first) != 0) return {};
+    if (getaddrinfo(bare.c_str(), port.c_str(), &wanted, &first) != 0) return {};
     const Handle<addrinfo, freeaddrinfo> list(first);
-    std::vector<Address> found;
-    // A machine with both kinds of address is one member.
-    for (const int family : {AF_INET, AF_INET6}) {
-        for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
-            std::array<char, NI_MAXHOST> text{};
-            if (one->ai_family != family ||
-                getnameinfo(one->ai_addr, one->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) != 0)
-                continue;
-            found.push_back({{}, family == AF_INET ? text.data() : "[" + std::string(text.data()) + "]", port});
-        }
-        if (!found.empty()) break;
+    std::vector<SocketAddress> found;
+    for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
+        const SocketAddress address(one->ai_addr, one->ai_addrlen);
+        if (std::ranges::find(found, address) == found.end()) found.push_back(address);
     }
-    std::sort(found.begin(), found.end(), [](const Address& a, const Address& b) { return a.host < b.host; });
     return found;
 }
 
-std::string group_target(const std::vector<Address>& members) {
-    if (members.size() == 1) return members.front().target();
-    std::vector<Address> all;
-    for (const Address& member : members) {
-        const std::vector<Address> found = member.resolved();
-        all.insert(all.end(), found.begin(), found.end());
+std::vector<Address> Address::resolved() const {
+    if (!is_name()) return {*this};
+    const std::vector<SocketAddress> all = socket_addresses();
+    // A machine with both kinds of address is one member.
+    const int family = std::ranges::find(all, AF_INET, &SocketAddress::family) != all.end() ? AF_INET : AF_INET6;
+    std::vector<Address> found;
+    for (const SocketAddress& one : all) {
+        if (one.family() == family) found.push_back({{}, one.host(), port});
     }
-    if (all.empty()) throw std::runtime_error("none of the servers' names can be resolved");
-    const bool has_six = std::any_of(all.begin(), all.end(), [](const Address& one) { return one.host[0] == '['; });
-    std::string target = all.front().is_local() ? "unix" : has_six ? "ipv6" : "ipv4";
-    for (const Address& one : all) {
-        target += &one == &all.front() ? ':' : ',';
-        target += one.is_local()                  ? escaped_path(one.path)
-                  : has_six && one.host[0] != '[' ? "[::ffff:" + one.host + "]:" + one.port
-                                                  : one.text();
-    }
-    return target;
+    std::ranges::sort(found, {}, &Address::host);
+    return found;
 }
 
 } // namespace clhsm::network

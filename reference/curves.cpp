@@ -233,4 +233,15 @@ bool Ecdsa::verify(ByteView public_key, ByteView digest, ByteView signature) {
     return EVP_PKEY_verify(state_->context.get(), der.data(), size, digest.data(), digest.size()) == 1;
 }
 
+std::function<bool(ByteView)> openssl_signing() {
+    const Pkey key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+    const std::shared_ptr<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new(key.get(), nullptr), EVP_PKEY_CTX_free);
+    must(EVP_PKEY_sign_init(context.get()));
+    return [context](ByteView digest) {
+        std::array<std::uint8_t, 72> der{};
+        std::size_t size = der.size();
+        return EVP_PKEY_sign(context.get(), der.data(), &size, digest.data(), digest.size()) == 1;
+    };
+}
+
 } // namespace clhsm::reference

@@ -4,6 +4,7 @@
 
 #include "clients/suci/identifiers.h"
 
+#include <functional>
 #include <optional>
 #include <random>
 
@@ -53,5 +54,8 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
+
+// Signs digests with a new key and OpenSSL's own nonces, on one thread, and says only whether it could.
+std::function<bool(ByteView digest)> openssl_signing();
 
 } // namespace clhsm::reference

@@ -4,7 +4,7 @@
 Usage: secret_branches.py FOLDER, where FOLDER is the driver's cache (CUDA_CACHE_PATH) after a run of
 `clhsm selftest`. It needs nvdisasm, and knows the instructions of Hopper GPUs.
 
-All that a kernel loads from global memory counts as secret, but for the items' places and sizes. Marks follow
+All that a kernel loads from global or local memory counts as secret, but for the items' places and sizes. Marks follow
 registers, predicates and stack slots along every path. Every kernel in opencl/kernels is checked, unless its source
 says why it need not be (see opencl/base/stage.h). The exit status is 0 if none has a finding, 1 if one has, and 2 if
 the check could not be made.
@@ -33,9 +33,9 @@ NOTHING: Marks = frozenset()
 PUBLIC: Marks = frozenset({"public"})
 SECRET: Marks = frozenset({"secret"})
 
-JUMPS = {"BRA", "EXIT", "BREAK", "BSSY", "BSYNC", "WARPSYNC", "NOP", "YIELD"}
-LOADS = {"LDG", "LDL", "LDC", "ULDC"}
-STORES = {"STG", "STL"}
+JUMPS = {"BRA", "EXIT", "BREAK", "BSSY", "BSYNC", "WARPSYNC", "NOP", "YIELD", "BAR"}
+LOADS = {"LDG", "LDS", "LDL", "LDC", "ULDC"}
+STORES = {"STG", "STS", "STL"}
 ON_DOUBLES = {"DADD", "DMUL", "DFMA"}
 # These take the same time for all operands. Anything else stops the check.
 ARITHMETIC = ON_DOUBLES | set(
@@ -146,6 +146,8 @@ def loaded(kernel: Kernel, state: State, instruction: Instruction, step: int) ->
         slots = stack_slots(address, instruction.width())[step:step + 1]
         return NOTHING.union(*(marks for name, marks in state.items()
                                if name in slots or name == "stack" or (not slots and name.startswith("stack"))))
+    if instruction.name == "LDS":
+        return SECRET
     if instruction.name != "LDG":
         constant = CONSTANT.search(address)
         return argument(state, int(constant[1], 16) + 4 * step) if constant else PUBLIC

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
+#include <mutex>
 #include <shared_mutex>
 
 namespace clhsm {
@@ -27,6 +29,34 @@ public:
 
 private:
     std::array<Stripe, stripe_count> stripes_{};
+};
+
+// A shared pointer that all threads copy. Each stripe's copy has a count of its own.
+template <class T>
+class StripedPointer {
+public:
+    void publish(const std::shared_ptr<T>& shared) {
+        for (Copy& copy : copies_) {
+            std::shared_ptr<T> own;
+            if (shared) own = {std::make_shared<std::shared_ptr<T>>(shared), shared.get()};
+            const std::lock_guard lock(copy.mutex);
+            copy.pointer.swap(own);
+        }
+    }
+
+    std::shared_ptr<T> get() {
+        Copy& copy = copies_.mine();
+        const std::lock_guard lock(copy.mutex);
+        return copy.pointer;
+    }
+
+private:
+    struct Copy {
+        std::mutex mutex;
+        std::shared_ptr<T> pointer;
+    };
+
+    Striped<Copy> copies_;
 };
 
 // A shared mutex whose readers touch only their own stripe. A writer takes them all.

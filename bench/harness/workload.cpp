@@ -8,6 +8,7 @@ const std::vector<WorkloadKind>& all_workloads() {
             {"suci-a", make_suci_a, true},
             {"suci-b", make_suci_b, true},
             {"ecdsa-verify", make_ecdsa_verify, true},
+            {"ecdsa-sign", make_ecdsa_sign, true},
             {"milenage", make_milenage, true},
         };
         for (WorkloadKind& kind : lattice_workloads()) kinds.push_back(std::move(kind));

@@ -96,7 +96,7 @@ private:
     void measure_batches(const std::string& name) {
         const bool is_classical = is_among(name, {"suci-a", "suci-b", "ecdsa-verify", "milenage"});
         Words words{name, "--energy"};
-        if (is_classical || (name.starts_with("ml") && OpenSSL_version_num() >= 0x30500000))
+        if (is_classical || name == "ecdsa-sign" || (name.starts_with("ml") && OpenSSL_version_num() >= 0x30500000))
             words.emplace_back("--openssl");
         run("batches", words, survey_.count);
         if (is_classical)

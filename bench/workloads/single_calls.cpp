@@ -221,7 +221,6 @@ std::vector<WorkloadKind> general_workloads() {
     add("aes-cbc", aes, false);
     add("aes-gcm", aes, true);
     add("rsa-sign", rsa_signing, false);
-    add("ecdsa-sign", ecdsa_sign);
     add("eddsa-sign", eddsa_sign);
     add("ecdh", ecdh);
     add("tls-rsa", handshake, Handshake::rsa);

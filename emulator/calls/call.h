@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/error.h"
+#include "host/core/batch.h"
 #include "host/crypto/curves.h"
 #include "support/bytes.h"
 
@@ -48,6 +49,14 @@ class CompletionQueue;
 class KeyUse;
 class PendingCall;
 
+// The last step of a call, as a batch of one that its caller is to run. It points into the call and its inputs.
+struct StagedCall {
+    host::Batch batch; // with no output and no status yet
+    std::size_t result_size = 0;
+    std::optional<host::Curve> paced_as{};
+    const KeyUse* key_use = nullptr;
+};
+
 // An operation between its Init and its end. `last` is the whole of a one-part call, or empty after parts.
 class Call {
 public:
@@ -70,6 +79,12 @@ public:
 
     // In place of `finish`, for a call that verifies.
     virtual CK_RV verify(ByteView /*last*/, ByteView /*signature*/) { return CKR_GENERAL_ERROR; }
+
+    // In place of either, for a caller that runs many together. Nothing if this one gains nothing by that, or if its
+    // result may not fit the room. It can then still be finished.
+    virtual std::optional<StagedCall> stage(ByteView /*last*/, ByteView /*signature*/, std::size_t /*room*/) {
+        return std::nullopt;
+    }
 
     // In place of either, on an asynchronous session. Null if the call has to be finished now, which it still can be.
     virtual std::shared_ptr<PendingCall> defer(ByteView /*last*/, ByteView /*signature*/, std::size_t /*room*/,

@@ -56,15 +56,18 @@ public:
 
     CK_RV verify(ByteView last, ByteView signature) override { return run(last, signature, {}).code; }
 
+    std::optional<StagedCall> stage(ByteView last, ByteView signature, std::size_t room) override {
+        const std::optional<StagedCall> staged = as_batch(last, signature, room);
+        return staged && staged->batch.operation->identity() != nullptr ? staged : std::nullopt;
+    }
+
     std::shared_ptr<PendingCall> defer(ByteView last, ByteView signature, std::size_t room, const KeyUse& key_use,
                                        CompletionQueue& completions) override {
-        const std::size_t size = use_ == Use::verify ? 0 : final_size(last);
-        if (size > room) return nullptr;
-        const ByteView data = data_ending_with(last);
-        host::Batch batch{&operation_for(data), 1, bind(data, signature)};
-        batch.codes = status_codes(use_, *task_);
+        const std::optional<StagedCall> staged = as_batch(last, signature, room);
+        if (!staged) return nullptr;
         try {
-            return std::make_shared<PendingCall>(engine_, key_use, completions, task_, batch, size);
+            return std::make_shared<PendingCall>(engine_, key_use, completions, task_, staged->batch,
+                                                 staged->result_size);
         } catch (const Error& error) {
             if (error.code() != CKR_CLHSM_BUSY) throw;
             return nullptr;
@@ -72,6 +75,15 @@ public:
     }
 
 private:
+    std::optional<StagedCall> as_batch(ByteView last, ByteView signature, std::size_t room) {
+        const std::size_t size = use_ == Use::verify ? 0 : final_size(last);
+        if (size > room) return std::nullopt;
+        const ByteView data = data_ending_with(last);
+        StagedCall staged{{&operation_for(data), 1, bind(data, signature)}, size, task_->paced_as};
+        staged.batch.codes = status_codes(use_, *task_);
+        return staged;
+    }
+
     ByteView whole(ByteView last) const { return gathered_.empty() ? last : gathered_; }
 
     // A call can come to this twice with the same data, and must hash it once.

@@ -6,6 +6,7 @@
 #include "emulator/objects/keys.h"
 #include "host/operations/any_curve.h"
 #include "host/operations/ecdsa.h"
+#include "host/operations/ecdsa_signing.h"
 #include "host/operations/ecqv.h"
 
 namespace clhsm::emulator {
@@ -34,6 +35,15 @@ Task p256_verifying(const Mechanism& mechanism, const std::shared_ptr<const host
     return task;
 }
 
+// A single call is sooner done in OpenSSL, since the kernels compute each signature twice.
+Task p256_signing_in_batches(const Mechanism& mechanism, const std::shared_ptr<const host::EcKey>& key) {
+    Task task{
+        std::make_unique<host::EcdsaSign>(host::SignedData::digest, key), {{}, TaskInput::drawn()}, mechanism.hash};
+    if (task.prehash == host::Hash::sha256)
+        task.on_message = std::make_unique<host::EcdsaSign>(host::SignedData::sha256_message, key);
+    return task;
+}
+
 TaskInput same_for_all(const host::EcKey& key) {
     return {CLHSM_COLUMN_PUBLIC_KEY, to_secret(key.public_value()), true};
 }
@@ -41,6 +51,10 @@ TaskInput same_for_all(const host::EcKey& key) {
 Task prepare_ecdsa(const MechanismRequest& request) {
     require_no_parameters(request.given);
     const auto key = request.key->ec_key();
+    const bool has_kernels =
+        key->curve() == host::Curve::p256 && request.mechanism.hash.value_or(host::Hash::sha256) == host::Hash::sha256;
+    if (request.use == Use::sign && request.is_batch && has_kernels)
+        return p256_signing_in_batches(request.mechanism, key);
     if (request.use == Use::sign || key->curve() != host::Curve::p256)
         return under_one_key(request, SignatureKind::pair, host::facts_of(key->curve()).size);
     Task task = p256_verifying(request.mechanism, key);

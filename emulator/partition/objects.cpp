@@ -22,7 +22,7 @@ std::string describe_changes(const Attributes& changes) {
 
 ObjectTable::Entry PartitionObjects::find_entry(CK_OBJECT_HANDLE handle) {
     ObjectTable::Entry found = entry(handle);
-    if ((found.stored_id == 0 && found.original == 0) || view_.is_fresh()) return found;
+    if (found.stored_id == 0 && found.original == 0) return found;
     view_.glance();
     return entry(handle);
 }
@@ -30,7 +30,7 @@ ObjectTable::Entry PartitionObjects::find_entry(CK_OBJECT_HANDLE handle) {
 ObjectPointer PartitionObjects::find(CK_OBJECT_HANDLE handle) { return find_entry(handle).object; }
 
 KeyRings& PartitionObjects::key_rings() {
-    if (!view_.is_fresh()) view_.glance();
+    view_.glance();
     view_.rings().forget_if_ended(today());
     return view_.rings();
 }

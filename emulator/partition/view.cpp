@@ -14,7 +14,21 @@ bool have_same_credentials(const PartitionRecord& one, const PartitionRecord& ot
     });
 }
 
+std::atomic<std::uint64_t> last_view_number{0};
+// During a OneLook: the number of the view that was last found fresh, or 0.
+thread_local std::optional<std::uint64_t> found_fresh;
+
 } // namespace
+
+PartitionView::OneLook::OneLook() { found_fresh = 0; }
+PartitionView::OneLook::~OneLook() { found_fresh.reset(); }
+
+bool PartitionView::is_fresh_enough() const {
+    if (found_fresh == number_) return true;
+    if (!is_fresh()) return false;
+    if (found_fresh) found_fresh = number_;
+    return true;
+}
 
 const PartitionRecord& PartitionView::State::record() const {
     if (!found_record) throw Error(CKR_TOKEN_NOT_RECOGNIZED, "the token is not initialised");
@@ -27,6 +41,7 @@ PartitionView::PartitionView(Appliance& appliance, CK_SLOT_ID slot, std::optiona
     : appliance_(appliance),
       store_(appliance.store()),
       slot_(slot),
+      number_(++last_view_number),
       meter_(appliance.meter(slot)),
       state_({slot, record ? record->serial : Bytes()}, record, handles) {}
 
@@ -163,7 +178,7 @@ bool PartitionView::try_catch_up() {
 }
 
 void PartitionView::glance() {
-    if (is_fresh()) return;
+    if (is_fresh_enough()) return;
     if (const host::Clock::time_point start = host::Clock::now(); start >= next_glance_.load()) {
         if (try_catch_up()) return;
         // So that a writer which never pauses costs the keys' users little.

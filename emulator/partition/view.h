@@ -39,6 +39,16 @@ public:
     // do not change during another thread's turn.
     using Turn = std::unique_lock<std::mutex>;
 
+    // While one lives, a view that this thread has found fresh counts as fresh for the use of keys. Each look at the
+    // store is a system call on a file that all threads share.
+    class OneLook {
+    public:
+        OneLook();
+        OneLook(const OneLook&) = delete;
+        OneLook& operator=(const OneLook&) = delete;
+        ~OneLook();
+    };
+
     PartitionView(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles);
 
     CK_SLOT_ID slot() const { return slot_; }
@@ -81,12 +91,15 @@ public:
     void glance();
 
 private:
+    // As is_fresh(), or as it was during this thread's OneLook.
+    bool is_fresh_enough() const;
     void take_policy(const Policy& policy);
     void take_objects(SharedObjects::Update update);
 
     Appliance& appliance_;
     Store& store_;
     CK_SLOT_ID slot_;
+    std::uint64_t number_; // which no other view has had
     Meter& meter_;
 
     std::mutex glance_mutex_; // taken before a turn, by the one thread that tries to catch up

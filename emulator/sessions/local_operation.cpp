@@ -54,6 +54,13 @@ Outcome LocalOperation::finish(const LastPart& last, std::optional<ByteSpan> roo
     return outcome;
 }
 
+std::optional<StagedCall> LocalOperation::stage(const LastPart& last, std::size_t room) {
+    check();
+    std::optional<StagedCall> staged = call_->stage(last.data, last.signature, room);
+    if (staged) staged->key_use = &key_use_;
+    return staged;
+}
+
 bool LocalOperation::defer(const LastPart& last, ByteSpan room) {
     if (!session_.is_asynchronous()) return false;
     pending_ = call_->defer(last.data, last.signature, room.size(), key_use_, session_.completions());

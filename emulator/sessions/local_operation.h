@@ -23,6 +23,9 @@ public:
     static bool has_ended() { return false; }
     static void abandon(CK_RV /*why*/) {}
 
+    // See Call::stage.
+    std::optional<StagedCall> stage(const LastPart& last, std::size_t room);
+
     // A logout ends it.
     bool holds_secret() const { return holds_secret_; }
     std::size_t held_size() const { return call_->held_size(); }

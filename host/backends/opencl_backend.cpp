@@ -85,6 +85,17 @@ std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
     return runners_[pipeline.format]->capacity(pipeline) * workers_for(pipeline) * queues_for(pipeline);
 }
 
+bool OpenClBackend::spreads_lone_items(const Pipeline& pipeline) const {
+    return chosen(tuning_.lanes, device_.usual_lanes()) == 1 && pipeline.spreads_lone_item;
+}
+
+// A team is done in a third of the time, but does three times the work. So it pays only while the device has so few
+// items that each compute unit gets no more than one work-group's worth of work-items.
+std::size_t OpenClBackend::most_spread_items(const Pipeline& pipeline) const {
+    if (getenv("XSPREAD")) return spreads_lone_items(pipeline) ? (std::size_t)atoi(getenv("XSPREAD")) : 0; // XXX
+    return spreads_lone_items(pipeline) ? device_.compute_units * std::size_t{128 / CLHSM_TEAM_SIZE} : 0;
+}
+
 void OpenClBackend::watch_keys(KeyRing& ring) {
     // A back end that has stopped wipes all of its tables when it is taken down.
     ring.watch(shared_from_this(), [this, number = ring.number()](std::vector<KeyRing::Place> gone) {
@@ -113,9 +124,17 @@ cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl:
     const std::size_t items = std::clamp<std::size_t>(most, 1, divide_up(supply.expected(), workers));
     const auto job = std::make_shared<cl::Job>(batch, supply, health_, timing);
     cl::JobHandle handle(job.get(), {job});
+    const std::size_t count = supply.expected();
+    const std::size_t others = items_taken_.fetch_add(count);
+    const std::shared_ptr<void> taken(nullptr, [this, count](void* /*nothing*/) { items_taken_ -= count; });
+    // A self-test must reach both kinds of code, however busy the device is.
+    const bool spreads = timing.may_build ? count < self_test_items(pipeline) && count <= most_spread_items(pipeline)
+                                          : others + count <= most_spread_items(pipeline);
     try {
         for (std::size_t i = 0; i < workers; i++)
-            workers_.post([this, job, &pipeline, items] { feed(*job, pipeline, items); });
+            workers_.post([this, job, own = taken, &pipeline, items, spreads]() mutable {
+                feed(*job, pipeline, items, spreads, std::move(own));
+            });
     } catch (const std::runtime_error& error) {
         throw DeviceError(error.what());
     }
@@ -127,7 +146,8 @@ void OpenClBackend::run_untested(const Batch& batch) {
     start(batch, supply, {.patience = limits_.build_timeout(), .may_build = true})->wait();
 }
 
-void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chunk_items) {
+void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chunk_items, bool spreads,
+                         std::shared_ptr<void> taken) {
     if (!job.enter()) return;
     std::exception_ptr failure;
     try {
@@ -139,10 +159,11 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
         std::this_thread::sleep_until(job.timing().not_before);
         job.access();
         const BackgroundWork pending(job.timing().patience);
-        const cl::Shape& launch_shape = open();
+        const cl::Shape launch_shape = spreads ? open().spread() : open();
         for (const Stage& stage : may_build ? pipeline.stages : std::span<const Stage>()) {
             job.access();
-            programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes);
+            programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes,
+                               spreads && stage.kernel->declared("SPREADS"));
         }
         const cl::Route route{pipeline, launch_shape, chunk_items,
                               [this](ByteView bytes) { return pinned_holding(bytes); }};
@@ -155,6 +176,7 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
     } catch (const std::exception& error) {
         failure = std::make_exception_ptr(DeviceError(std::string("the host could not serve it: ") + error.what()));
     }
+    taken.reset();
     job.leave(failure);
 }
 

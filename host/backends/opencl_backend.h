@@ -18,6 +18,7 @@ public:
     std::string_view kind() const override { return device_.kind(); }
     std::string name() const override { return device_.name; }
     std::string configuration() override;
+    bool spreads_lone_items(const Pipeline& pipeline) const override;
     void run_untested(const Batch& batch) override;
 
     // A guess, good for its shape, that measurements then correct.
@@ -39,11 +40,13 @@ private:
 
     std::size_t workers_for(const Pipeline& pipeline) const;
     std::size_t queues_for(const Pipeline& pipeline) const;
+    std::size_t most_spread_items(const Pipeline& pipeline) const;
     void watch_keys(KeyRing& ring);
     void call_driver(Seconds patience, std::function<void()> work);
 
-    // These call the driver.
-    void feed(cl::Job& job, const Pipeline& pipeline, std::size_t chunk_items);
+    // These call the driver. `taken` counts the job's items for as long as any worker holds it.
+    void feed(cl::Job& job, const Pipeline& pipeline, std::size_t chunk_items, bool spreads,
+              std::shared_ptr<void> taken);
     cl_context context();
     const cl::Shape& open();
     double measure(const cl::Shape& shape);
@@ -57,6 +60,7 @@ private:
     std::filesystem::path cache_;
     std::size_t chunk_items_;
     std::shared_ptr<cl::DeviceHealth> health_;
+    std::atomic<std::size_t> items_taken_{0}; // by the jobs that are under way
 
     std::mutex connecting_;
     cl::Context context_;

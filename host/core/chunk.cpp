@@ -23,6 +23,7 @@ Status status_of_verdict(std::uint32_t verdict) {
     case CLHSM_VERDICT_BAD_MAC: return Status::bad_mac;
     case CLHSM_VERDICT_BAD_SIGNATURE: return Status::bad_signature;
     case CLHSM_VERDICT_BAD_KEY: return Status::bad_key;
+    case CLHSM_VERDICT_FAULT: throw WrongAnswer("a signature has failed its check, and is withheld");
     default: throw DeviceError("the device gave no verdict for an item");
     }
 }

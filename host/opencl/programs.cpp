@@ -25,10 +25,10 @@ std::string build_log(cl_program program, cl_device_id device) {
 
 } // namespace
 
-cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t lanes) {
+cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t lanes, bool is_in_teams) {
     const auto known = [&] {
         const std::lock_guard lock(mutex_);
-        return programs_[{&kernel, form, lanes}].get();
+        return programs_[{&kernel, form, lanes, is_in_teams}].get();
     };
     if (cl_program program = known()) return program;
     const std::lock_guard building(building_);
@@ -37,6 +37,7 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
     // Warnings are off because some drivers print them on the host program's terminal.
     std::string options =
         "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
+    if (is_in_teams) options += " -DIN_TEAMS=1";
     const std::optional<std::string_view> budget = kernel.declared("REGISTER_BUDGET");
     if (budget && device_.takes_register_budget && form == FieldForm::f64 && lanes == 1)
         options += " -cl-nv-maxrregcount=" + std::string(*budget);
@@ -48,7 +49,7 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
         if (const Bytes binary = binary_of(program.get()); !binary.empty()) cache_.store(identity, binary);
     }
     const std::lock_guard lock(mutex_);
-    return (programs_[{&kernel, form, lanes}] = std::move(program)).get();
+    return (programs_[{&kernel, form, lanes, is_in_teams}] = std::move(program)).get();
 }
 
 // Null if the driver refuses the binary.

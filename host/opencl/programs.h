@@ -16,7 +16,7 @@ public:
         : device_(std::move(device)), context_(context), cache_(std::move(cache)) {}
 
     // Builds the program, or loads it from the cache, on first use.
-    cl_program program(const Kernel& kernel, FieldForm form, std::size_t lanes);
+    cl_program program(const Kernel& kernel, FieldForm form, std::size_t lanes, bool is_in_teams = false);
     // Null if the pipeline has none.
     cl_mem table(const Pipeline& pipeline);
 
@@ -29,7 +29,7 @@ private:
     BinaryCache cache_;
     std::mutex building_; // a build takes seconds, and must not hold up those whose programs are there
     std::mutex mutex_;
-    std::map<std::tuple<const Kernel*, FieldForm, std::size_t>, Program> programs_;
+    std::map<std::tuple<const Kernel*, FieldForm, std::size_t, bool>, Program> programs_;
     std::map<decltype(Pipeline::table), Buffer> tables_;
 };
 

@@ -4,6 +4,7 @@
 #include "host/lattice/pipelines.h"
 #include "host/operations/authentication.h"
 #include "host/operations/ecdsa.h"
+#include "host/operations/ecdsa_signing.h"
 #include "host/operations/ecqv.h"
 #include "host/operations/suci.h"
 #include "host/packets/pipelines.h"
@@ -11,8 +12,14 @@
 namespace clhsm::host {
 
 std::vector<const Pipeline*> all_pipelines() {
-    std::vector<const Pipeline*> all{&suci_a_pipeline,       &suci_b_pipeline, &ecdsa_digest_pipeline,
-                                     &ecdsa_sha256_pipeline, &ecqv_pipeline,   &milenage_pipeline};
+    std::vector<const Pipeline*> all{&suci_a_pipeline,
+                                     &suci_b_pipeline,
+                                     &ecdsa_digest_pipeline,
+                                     &ecdsa_sha256_pipeline,
+                                     &ecdsa_digest_signing_pipeline,
+                                     &ecdsa_sha256_signing_pipeline,
+                                     &ecqv_pipeline,
+                                     &milenage_pipeline};
     for (const Pipeline* pipeline : usual_packet_pipelines()) all.push_back(pipeline);
     for (const Pipeline& pipeline : lattice_pipelines()) all.push_back(&pipeline);
     return all;

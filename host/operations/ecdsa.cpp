@@ -93,7 +93,7 @@ KnownAnswers tabled_answers(const Pipeline& /*self*/) {
 constexpr std::array<Stage, 5> tabled_stages{{
     {&kernels::chunk_start},
     {&kernels::ecdsa_digest},
-    {&kernels::ecdsa_divide, true},
+    {&kernels::ecdsa_divide, true, 2},
     {&kernels::ecdsa_comb},
     {&kernels::ecdsa_check},
 }};
@@ -102,7 +102,7 @@ constexpr std::array<Stage, 5> stages_from(const Kernel& reads_data) {
     return {{
         {&kernels::p256_decode},
         {&reads_data},
-        {&kernels::ecdsa_divide, true},
+        {&kernels::ecdsa_divide, true, 2},
         {&kernels::ecdsa_multiply},
         {&kernels::ecdsa_check},
     }};

@@ -13,22 +13,24 @@ void append_words(std::vector<std::uint32_t>& table, ByteView big_endian) {
     }
 }
 
-std::vector<std::uint32_t> compute_table() {
+// Each window has 2^(bits - 1) multiples of its base: the first ones, or the odd ones.
+std::vector<std::uint32_t> compute_table(int bits, int windows, bool are_odd) {
     const EC_GROUP* group = group_of(Curve::p256);
     const BigNumberContext numbers(require(BN_CTX_new_ex(crypto_context()), "allocate numbers"));
     const CurvePoint base(require(EC_POINT_dup(EC_GROUP_get0_generator(group), group), "copy a point"));
 
     std::vector<std::uint32_t> table;
-    for (int window = 0; window < CLHSM_GENERATOR_WINDOWS; window++) {
+    for (int window = 0; window < windows; window++) {
         const CurvePoint multiple(require(EC_POINT_dup(base.get(), group), "copy a point"));
-        for (int entry = 0; entry < CLHSM_GENERATOR_ENTRIES; entry++) {
-            if (entry > 0)
+        for (int entry = 0; entry < 1 << (bits - 1); entry++) {
+            for (int step = 0; entry > 0 && step < (are_odd ? 2 : 1); step++)
                 require(EC_POINT_add(group, multiple.get(), multiple.get(), base.get(), numbers.get()), "add points");
             const auto stored = stored_form(multiple.get(), numbers.get());
             append_words(table, ByteView(stored).first(scalar_size));
             append_words(table, ByteView(stored).last(scalar_size));
         }
-        require(EC_POINT_dbl(group, base.get(), multiple.get(), numbers.get()), "double a point");
+        for (int bit = 0; bit < bits; bit++)
+            require(EC_POINT_dbl(group, base.get(), base.get(), numbers.get()), "double a point");
     }
     return table;
 }
@@ -36,7 +38,15 @@ std::vector<std::uint32_t> compute_table() {
 } // namespace
 
 std::span<const std::uint32_t> generator_table() {
-    static const Immortal<std::vector<std::uint32_t>> table(compute_table());
+    static const Immortal<std::vector<std::uint32_t>> table(
+        compute_table(CLHSM_GENERATOR_WINDOW_BITS, CLHSM_GENERATOR_WINDOWS, false));
+    return *table;
+}
+
+std::span<const std::uint32_t> signing_table() {
+    static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= 16, "the kernel counts on that");
+    static const Immortal<std::vector<std::uint32_t>> table(
+        compute_table(CLHSM_SIGNING_WINDOW_BITS, CLHSM_SIGNING_WINDOWS, true));
     return *table;
 }
 

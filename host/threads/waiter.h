@@ -1,5 +1,7 @@
 #pragma once
 
+#include "host/threads/clock.h"
+
 #include <semaphore.h>
 
 #include <exception>
@@ -23,6 +25,19 @@ public:
     void wait() {
         while (sem_wait(&woken_) != 0) continue; // a signal
         if (failure_) std::rethrow_exception(failure_);
+    }
+
+    // False, with nothing taken, if the deadline comes first.
+    bool wait_until(Clock::time_point deadline) {
+        // By the system's clock, since ThreadSanitizer does not know the other kind of wait.
+        for (Clock::duration left; (left = deadline - Clock::now()) > Clock::duration();) {
+            const std::chrono::nanoseconds end = (std::chrono::system_clock::now() + left).time_since_epoch();
+            const timespec time{end.count() / std::nano::den, end.count() % std::nano::den};
+            if (sem_timedwait(&woken_, &time) != 0) continue;
+            if (failure_) std::rethrow_exception(failure_);
+            return true;
+        }
+        return false;
     }
 
 private:

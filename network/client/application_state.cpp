@@ -29,7 +29,7 @@ std::vector<CK_OBJECT_HANDLE> keys_of(const Purpose& purpose) {
 } // namespace
 
 std::shared_ptr<RemoteSession> ApplicationState::session(CK_SESSION_HANDLE handle) {
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     const auto found = sessions_.find(handle);
     emulator::require(found != sessions_.end(), CKR_SESSION_HANDLE_INVALID, "there is no such session");
     return found->second.session;
@@ -46,19 +46,19 @@ std::vector<std::shared_ptr<RemoteSession>> ApplicationState::sessions(std::opti
 
 // An unknown handle may be.
 bool ApplicationState::is_stored(CK_OBJECT_HANDLE handle) {
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     const auto found = objects_.find(handle);
     return found == objects_.end() || found->second.binding.stored_id() != 0;
 }
 
 bool ApplicationState::is_private(CK_OBJECT_HANDLE handle) {
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     const auto found = objects_.find(handle);
     return found != objects_.end() && found->second.binding.is_private();
 }
 
 CK_SESSION_HANDLE ApplicationState::owner_of(CK_OBJECT_HANDLE handle) {
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     const auto found = objects_.find(handle);
     return found != objects_.end() ? found->second.binding.session() : CK_INVALID_HANDLE;
 }
@@ -163,7 +163,7 @@ ApplicationState::Shapes* ApplicationState::accepted_for(const RemoteSession* se
 
 bool ApplicationState::was_accepted(const RemoteSession* session, const Purpose& purpose) {
     const std::string shape = purpose.shape();
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     const Shapes* accepted = accepted_for(session, purpose.key);
     return accepted != nullptr && accepted->contains(shape);
 }
@@ -179,7 +179,7 @@ void ApplicationState::accept(const RemoteSession* session, const Purpose& purpo
 bool ApplicationState::address_to_any(const RemoteSession* session, const Purpose& purpose, Request& request) {
     const std::vector<CK_OBJECT_HANDLE> keys = keys_of(purpose);
     if (purpose.mechanism.names_keys_in_items() || (session == nullptr && !keys.empty())) return false;
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     if (session != nullptr) {
         const auto token = tokens_.find(session->slot);
         if (token == tokens_.end()) return false;
@@ -212,7 +212,7 @@ void ApplicationState::address_to_home(const RemoteSession* session, const Purpo
     request.clear_bindings();
     if (!doubts_login) request.clear_logins();
     if (session == nullptr) return;
-    const std::lock_guard lock(mutex_);
+    const std::shared_lock lock(mutex_);
     for (const CK_OBJECT_HANDLE key : keys_of(purpose)) {
         const auto found = objects_.find(key);
         const v1::Binding* known = found != objects_.end() ? &found->second.binding : nullptr;

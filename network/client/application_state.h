@@ -1,9 +1,10 @@
 #pragma once
 
-#include "network/client/link.h"
+#include "network/client/line.h"
 #include "network/client/session.h"
+#include "support/striped.h"
 
-#include <set>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -63,7 +64,7 @@ private:
     void refresh(const Request& request, const Reply& reply);
     Shapes* accepted_for(const RemoteSession* session, CK_OBJECT_HANDLE key);
 
-    std::mutex mutex_;
+    ReadMostlyMutex mutex_;
     std::unordered_map<CK_SESSION_HANDLE, Open> sessions_;
     std::map<CK_SLOT_ID, Token> tokens_; // those with sessions
     std::map<CK_OBJECT_HANDLE, Known> objects_;

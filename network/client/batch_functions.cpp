@@ -2,25 +2,12 @@
 #include "network/client/entry.h"
 #include "network/client/sent_batch.h"
 #include "pkcs11/batch_arguments.h"
-#include "support/handles.h"
 
 namespace clhsm::remote {
 namespace {
 
 using pkcs11::fail_items_unless_ok;
 using pkcs11::read_request;
-
-struct Buffers {
-    std::mutex mutex;
-    std::map<void*, Secret> by_start;
-};
-
-Buffers& buffers() {
-    static const Immortal<Buffers> all;
-    return *all;
-}
-
-std::atomic<std::size_t> submitted_items{0};
 
 std::shared_ptr<RemoteSession> session_if_any(Client& client, CK_SESSION_HANDLE handle) {
     return handle != CK_INVALID_HANDLE ? client.state().session(handle) : nullptr;
@@ -45,11 +32,11 @@ CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag
         if (const Reply reply = client.check(session.get(), batch->purpose(), empty); reply.code() != CKR_OK)
             return code_of(reply);
 
-        const std::size_t waiting = submitted_items;
+        const std::size_t waiting = client.submitted_items();
         emulator::require(waiting == 0 || waiting + request.ulItemCount <= client.settings().queue_items,
                           CKR_CLHSM_BUSY, "the queue has as many items as queue_items allows");
         const auto ticket = session->completions.expect(tag, false);
-        const auto work = [batch, session, request, ticket] {
+        const auto work = [&client, batch, session, request, ticket] {
             std::exception_ptr failure;
             try {
                 if (request.ulItemCount != 0) batch->run();
@@ -57,10 +44,10 @@ CK_RV submit_batch(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, void* tag
                 failure = std::current_exception();
             }
             fail_items_unless_ok(code_of(failure), &request);
-            submitted_items -= request.ulItemCount;
+            client.submitted_items() -= request.ulItemCount;
             session->completions.fulfil(ticket, {}, failure);
         };
-        submitted_items += request.ulItemCount;
+        client.submitted_items() += request.ulItemCount;
         try {
             client.workers().post(work);
         } catch (const std::exception&) { // with no thread for it, it is done now
@@ -111,31 +98,26 @@ CK_RV get_device(CK_SESSION_HANDLE handle, const CLHSM_BATCH* given, CK_UTF8CHAR
 }
 
 CK_RV allocate_buffer(CK_ULONG size, void** output) {
-    return with_client([&](Client& /*client*/) {
+    return with_client([&](Client& client) {
         void*& buffer = required(output);
         pkcs11::check_buffer_size(size);
         Secret memory(size);
         void* const start = memory.data();
-        const std::lock_guard lock(buffers().mutex);
-        buffer = buffers().by_start.emplace(start, std::move(memory)).first->first;
+        const std::lock_guard lock(client.buffers().mutex);
+        buffer = client.buffers().by_start.emplace(start, std::move(memory)).first->first;
         return CKR_OK;
     });
 }
 
 CK_RV free_buffer(void* buffer) {
-    return with_client([&](Client& /*client*/) {
-        const std::lock_guard lock(buffers().mutex);
-        pkcs11::require_argument(buffers().by_start.erase(buffer) == 1, "that is no buffer from AllocateBuffer");
+    return with_client([&](Client& client) {
+        const std::lock_guard lock(client.buffers().mutex);
+        pkcs11::require_argument(client.buffers().by_start.erase(buffer) == 1, "that is no buffer from AllocateBuffer");
         return CKR_OK;
     });
 }
 
 } // namespace
-
-void free_buffers() {
-    const std::lock_guard lock(buffers().mutex);
-    buffers().by_start.clear();
-}
 
 // The module keeps the last error itself.
 constexpr CLHSM_BATCH_FUNCTIONS batch_functions{{CLHSM_BATCH_VERSION_MAJOR, CLHSM_BATCH_VERSION_MINOR},

@@ -76,30 +76,30 @@ private:
 
 Failure Client::Home::exchange(Request& request, Reply& reply, Deadline deadline) {
     request.set_application(application);
-    Failure failure = busy_if_told(link->exchange(request, reply, deadline), reply);
-    if (failure.kind == Failure::broken || failure.kind == Failure::unknown) is_lost = true;
+    Failure failure = busy_if_told(member->link->exchange(request, reply, deadline), reply);
+    if (failure && failure.kind != Failure::busy && failure.kind != Failure::refused) is_lost = true;
     return failure;
 }
 
-Client::Client(emulator::ClientSettings settings) : settings_(std::move(settings)), group_(settings_) {
+Client::Client(emulator::ClientSettings settings)
+    : settings_(std::move(settings)), group_(settings_, [this] { wake_tender(); }) {
     const Deadline end = deadline();
     // Before any PIN is sent, since one of them may be revoked.
     group_.survey(Clock::now() + std::min(settings_.failover, settings_.timeout / 3), true);
     if (const Failure failure = find_home(end)) throw std::runtime_error(group_.describe(failure));
-    tender_ = std::thread([this] { tend(); });
+    next_survey_ = Clock::now() + group_.silence();
+    const BlockedSignals blocked;
+    tender_.emplace([this] { return tend(); });
+    has_tender_ = true;
 }
 
 Client::~Client() {
     for (const std::shared_ptr<RemoteSession>& session : state_.sessions()) session->completions.close();
     const Deadline end = deadline();
     workers_.reset();
-    {
-        const std::lock_guard lock(tender_mutex_);
-        is_ending_ = true;
-    }
-    ending_.notify_all();
-    tender_.join();
-    if (!home_->is_lost) home_->anchor->close(end);
+    is_ending_ = true;
+    tender_->stop();
+    if (!home_->is_lost) home_->anchor->close(home_->member->link->lines().timeouts(end));
 }
 
 // A little early, so that the call has returned by its time.
@@ -113,28 +113,31 @@ void Client::label(Request& request) {
     request.set_promotion(group_.promotion());
 }
 
-void Client::tend() {
-    const Milliseconds pause = std::clamp(group_.silence() / 12, Milliseconds(50), Milliseconds(5000));
-    Clock::time_point last_survey = Clock::now();
-    for (std::unique_lock lock(tender_mutex_); !ending_.wait_for(lock, pause, [&] { return is_ending_.load(); });
-         lock.lock()) {
-        lock.unlock();
-        group_.any()->tend();
-        if (const std::shared_lock home_lock(home_mutex_, std::try_to_lock); home_lock) home_->link->tend();
-        if (Clock::now() - last_survey < group_.silence()) continue;
-        last_survey = Clock::now();
-        group_.survey(last_survey + settings_.failover, false, [&] { return is_ending_.load(); });
-        group_.look_up_names();
+void Client::wake_tender() {
+    if (has_tender_) tender_->wake();
+}
+
+// Returns the pause before the next turn. With nothing to do, it waits to be woken.
+Milliseconds Client::tend() {
+    if (group_.is_surveyed() && Clock::now() >= next_survey_) {
+        next_survey_ = Clock::now() + group_.silence();
+        try {
+            group_.survey(Clock::now() + settings_.failover, false, [&] { return is_ending_.load(); });
+            group_.look_up_names();
+        } catch (const std::exception&) { // the process is short of threads or descriptors for now
+        }
     }
+    const Milliseconds pause = group_.close_surplus() ? std::chrono::seconds(5) : Periodic::until_woken;
+    return group_.is_surveyed() ? std::min(pause, std::chrono::ceil<Milliseconds>(next_survey_ - Clock::now())) : pause;
 }
 
 Failure Client::attach(Home& home, Deadline reached_by, Deadline deadline) {
-    if (Failure failure = home.link->reach(std::min(reached_by, deadline))) return failure;
-    home.anchor = home.link->open();
+    LinePool& lines = home.member->link->lines();
+    if (Failure failure = lines.open(home.anchor, lines.timeouts(std::min(reached_by, deadline)))) return failure;
     Reply reply;
     const auto send = [&](Request& request) {
         label(request);
-        Failure failure = busy_if_told(home.anchor->exchange(request, reply, deadline), reply);
+        Failure failure = busy_if_told(home.anchor->exchange(request, reply, lines.timeouts(deadline)), reply);
         return failure || reply.code() == CKR_OK ? failure : Failure{Failure::unknown, reply.reason()};
     };
     Request request;
@@ -163,7 +166,6 @@ Failure Client::find_home(Deadline deadline) {
     for (const std::shared_ptr<Group::Member>& member : group_.candidates(wants_primary_.exchange(false))) {
         auto candidate = std::make_unique<Home>();
         candidate->member = member;
-        candidate->link = std::make_unique<Link>(member->channel, false);
         candidate->is_primary = member == group_.primary();
         if (Failure own = attach(*candidate, Clock::now() + patience, deadline)) {
             // A member may not have heard of this client yet, where the primary has.
@@ -215,7 +217,9 @@ Failure Client::exchange_at_home(Request& request, Reply& reply, bool needs_prim
         home_->is_lost = true;
         return {Failure::unknown, "the member lacks keys"};
     }
-    state_.note(request, reply);
+    // Such a call on a session key changes nothing, and must not make all other threads wait.
+    if (request.function() != v1::OPERATE || !request.bindings().empty() || !request.logins().empty())
+        state_.note(request, reply);
     return {};
 }
 
@@ -242,8 +246,7 @@ Failure Client::go_to_primary(Deadline deadline) {
     if (home_->is_primary && home_->member == primary) return home_->exchange(probe, reply, deadline);
     lock.unlock();
     if (Failure failure = busy_if_told(
-            Link(primary->channel, false).call(probe, reply, std::min(deadline, Clock::now() + settings_.failover)),
-            reply))
+            primary->link->exchange(probe, reply, std::min(deadline, Clock::now() + settings_.failover)), reply))
         return {failure.kind, "keys and PINs are changed only on the primary, and " + failure.text};
     wants_primary_ = true;
     if (lock_by(lock, deadline)) home_->is_lost = true;
@@ -282,14 +285,15 @@ std::optional<Reply> Client::ask_any(Request& request, Deadline deadline) {
     label(request);
     Reply reply;
     Patience patience(*this, deadline);
-    Failure failure = busy_if_told(group_.any()->exchange(request, reply, deadline), reply);
-    // The home knows more ways to a member, and why none serves.
-    for (int faults = 0; failure; failure = busy_if_told(group_.any()->call(request, reply, deadline), reply)) {
-        if (failure.kind != Failure::busy && ++faults > 2 && Clock::now() < deadline) return std::nullopt;
+    for (int faults = 0; const std::shared_ptr<Group::Member> member = group_.any();) {
+        const Failure failure = busy_if_told(member->link->exchange(request, reply, deadline), reply);
+        if (!failure) return reply.is_for_home() ? std::nullopt : std::optional(std::move(reply));
+        if (failure.kind != Failure::busy) group_.pass_over(*member);
+        // The home knows more ways to a member, and why none serves.
+        if (failure.kind != Failure::busy && ++faults > 2 && Clock::now() < deadline) break;
         patience.wait_or_throw(failure.kind == Failure::refused ? Failure{Failure::unknown, failure.text} : failure);
-        if (group_.any()->reach(std::min(deadline, Clock::now() + settings_.failover / 4))) return std::nullopt;
     }
-    return reply.is_for_home() ? std::nullopt : std::optional(std::move(reply));
+    return std::nullopt;
 }
 
 Reply Client::operate(const RemoteSession* session, const Purpose& purpose, Request& request) {

@@ -3,6 +3,7 @@
 #include "network/client/application_state.h"
 #include "network/client/group.h"
 #include "network/client/workers.h"
+#include "support/periodic.h"
 
 #include <shared_mutex>
 
@@ -20,6 +21,12 @@ private:
     Clock::time_point outer_start_;
 };
 
+// What AllocateBuffer has given out.
+struct Buffers {
+    std::mutex mutex;
+    std::map<void*, Secret> by_start;
+};
+
 // Sends each request where it belongs, and again if a member fails. clhsm.proto explains homes and portable requests.
 // What gets no answer within the timeout throws CKR_DEVICE_ERROR or CKR_CLHSM_BUSY. Any number of threads may call it
 // at once.
@@ -34,6 +41,9 @@ public:
     const emulator::ClientSettings& settings() const { return settings_; }
     Group& group() { return group_; }
     ApplicationState& state() { return state_; }
+    Buffers& buffers() { return buffers_; }
+    // Of batches that have been submitted, and are not done.
+    std::atomic<std::size_t>& submitted_items() { return submitted_items_; }
     Workers& workers() { return *workers_; }
     // The most data that one request can carry.
     std::size_t most_data() const { return most_data_; }
@@ -50,7 +60,6 @@ public:
 private:
     struct Home {
         std::shared_ptr<Group::Member> member;
-        std::unique_ptr<Link> link;
         std::unique_ptr<Line> anchor; // the application ends with it
         std::string application;
         Reply restored;
@@ -74,12 +83,15 @@ private:
     Failure go_to_primary(Deadline deadline);
     // Nothing if the home should be asked.
     std::optional<Reply> ask_any(Request& request, Deadline deadline);
-    void tend();
+    Milliseconds tend();
+    void wake_tender();
 
     emulator::ClientSettings settings_;
     Group group_;
     ApplicationState state_;
     std::atomic<std::size_t> most_data_{0};
+    std::atomic<std::size_t> submitted_items_{0};
+    Buffers buffers_;
 
     // Shared from a request until `state_` has its reply, so that a new home misses nothing.
     std::shared_timed_mutex home_mutex_;
@@ -87,10 +99,10 @@ private:
     std::atomic<bool> wants_primary_{false}; // for the next home, even if it is out of the rotation
 
     std::optional<Workers> workers_{std::in_place};
-    std::mutex tender_mutex_;
-    std::condition_variable ending_;
     std::atomic<bool> is_ending_{false};
-    std::thread tender_;
+    Clock::time_point next_survey_;
+    std::atomic<bool> has_tender_{false};
+    std::optional<Periodic> tender_;
 };
 
 } // namespace clhsm::remote

@@ -1,60 +1,49 @@
 #include "network/client/entry.h"
 
-#include "support/handles.h"
 #include "support/text.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 namespace clhsm::remote {
 namespace {
 
 struct Process {
-    std::mutex mutex;
-    std::shared_ptr<Client> client;
-    std::atomic<pid_t> owner{0}; // of gRPC's threads and descriptors
+    StripedPointer<Client> client{};
     pkcs11::Transport::Report report = nullptr;
+    Process* inherited = nullptr;
 };
 
-Process& process() {
-    static const Immortal<Process> state;
-    return *state;
+Process* current = nullptr;
+
+Process& process() { return *current; }
+
+// A child has its parent's client but not its threads or connections, so it must not even destroy it.
+bool is_forked = false;
+
+void after_fork_in_child() {
+    SecretMemory::start_afresh();
+    is_forked = true;
 }
 
-CK_RV start_client(const emulator::ClientSettings& settings, pkcs11::Transport::Report report) noexcept {
-    try {
-        Process& state = process();
-        if (state.report == nullptr) state.report = report;
-        if (state.owner != 0 && state.owner != getpid()) {
-            throw std::runtime_error(
-                "this process was forked from a client of a server, and gRPC cannot be used on both sides of a fork; "
-                "call C_Finalize before forking, or C_Initialize only after it");
-        }
-        state.owner = getpid();
-        const BlockedSignals blocked; // gRPC starts its threads now
-        auto client = std::make_shared<Client>(settings);
-        const std::lock_guard lock(state.mutex);
-        state.client = std::move(client);
-        return CKR_OK;
-    } catch (const std::exception& error) {
-        return report(CKR_GENERAL_ERROR, error.what());
-    }
+// The module never calls these two at once.
+CK_RV start_client(const emulator::ClientSettings& settings, pkcs11::Transport::Report report) noexcept try {
+    if (current == nullptr && pthread_atfork(nullptr, nullptr, after_fork_in_child) != 0) throw std::bad_alloc();
+    if (current == nullptr || is_forked) current = new Process{.report = report, .inherited = current};
+    is_forked = false;
+    current->client.publish(std::make_shared<Client>(settings));
+    return CKR_OK;
+} catch (const std::exception& error) {
+    return report(CKR_GENERAL_ERROR, error.what());
 }
 
-void stop_client() noexcept {
-    std::unique_lock lock(process().mutex);
-    std::shared_ptr<Client> last = std::exchange(process().client, nullptr);
-    lock.unlock();
-    last.reset();
-    free_buffers();
-    if (process().owner == getpid() && transport_has_ended()) process().owner = 0;
-}
+void stop_client() noexcept { process().client.publish(nullptr); }
 
 } // namespace
 
 std::shared_ptr<Client> current_client() {
-    const std::lock_guard lock(process().mutex);
-    emulator::require(process().client != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Finalize has just been called");
-    return process().client;
+    std::shared_ptr<Client> client = process().client.get();
+    emulator::require(client != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Finalize has just been called");
+    return client;
 }
 
 CK_RV code_of(const Reply& reply) noexcept {

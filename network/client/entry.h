@@ -49,7 +49,4 @@ CK_RV give_output(const Reply& reply, CK_BYTE* output, CK_ULONG* size);
 // keys are named.
 void start_held(RemoteSession& session, const std::function<bool(CK_OBJECT_HANDLE)>& is_named);
 
-// What AllocateBuffer has given out.
-void free_buffers();
-
 } // namespace clhsm::remote

@@ -1,7 +1,7 @@
 #include "network/client/group.h"
 
 #include "clhsm/luna.h"
-#include "network/channel.h"
+#include "network/client/greetings.h"
 #include "support/text.h"
 
 #include <random>
@@ -10,8 +10,7 @@ namespace clhsm::remote {
 
 using network::Address;
 
-Group::Group(const emulator::ClientSettings& settings) {
-    network::speed_up_locks();
+Group::Group(const emulator::ClientSettings& settings, std::function<void()> on_surplus) {
     if (settings.servers.size() > CK_HA_MAX_MEMBERS) throw std::runtime_error("a group has at most 32 servers");
     for (const std::string& server : settings.servers) servers_.push_back(Address::parse(server));
     named_primary_ = settings.primary.empty() ? servers_.front() : Address::parse(settings.primary);
@@ -28,37 +27,37 @@ Group::Group(const emulator::ClientSettings& settings) {
 
     addresses_ = addresses();
     has_several_ = addresses_.size() > 1 || named_primary_.text() != servers_.front().text();
-    // With nowhere else to go, nothing is gained by giving a member up early. A crowd that did would swamp a busy
-    // server with pings, and then with handshakes.
-    silence_ = has_several_ ? settings.failover : std::max(settings.failover, 6 * settings.timeout);
-    target_of_all_ = group_target(servers_);
+    lines_ = {own_ ? network::make_tls_context(*own_, network::Side::client) : nullptr,
+              [notices = notices_](const std::string& fingerprint) { return notices->admit(fingerprint); },
+              // With nowhere else to go, nothing is gained by giving a member up early.
+              has_several_ ? settings.failover : std::max(settings.failover, 6 * settings.timeout),
+              std::move(on_surplus)};
     connect();
 }
 
-// With new credentials gRPC shares no connection that the old ones made.
+// None of the connections so far is used again.
 void Group::connect() {
-    credentials_ = own_ ? credentials_for(*own_, notices_) : grpc::InsecureChannelCredentials();
     for (const std::shared_ptr<Member>& member : std::exchange(members_, {})) member->is_withdrawn = true;
     list_members(addresses_);
     primary_ = members_.front();
-    any_ = std::make_shared<Link>(
-        has_several_ ? network::make_channel(target_of_all_, credentials_, silence_, true) : primary_->channel,
-        has_several_);
 }
 
 void Group::list_members(const std::vector<Address>& addresses) {
     const Members before = std::exchange(members_, {});
-    const auto add = [&](const std::string& target) {
-        const auto is_it = [&](const std::shared_ptr<Member>& member) { return member->target == target; };
-        if (std::ranges::any_of(members_, is_it)) return;
-        if (const auto known = std::ranges::find_if(before, is_it); known != before.end())
-            return members_.push_back(*known);
-        members_.push_back(std::make_shared<Member>());
-        members_.back()->target = target;
-        members_.back()->channel = network::make_channel(target, credentials_, silence_, false);
+    const auto add = [&](const Address& address) -> Member& {
+        const std::string text = address.text();
+        if (const auto added = std::ranges::find(members_, text, &Member::address); added != members_.end())
+            return **added;
+        if (const auto known = std::ranges::find(before, text, &Member::address); known != before.end())
+            return *members_.emplace_back(*known);
+        Member& member = *members_.emplace_back(std::make_shared<Member>());
+        member.address = text;
+        member.link = std::make_shared<Link>(address, lines_);
+        return member;
     };
-    add(named_primary_.target());
-    for (const Address& address : addresses) add(address.target());
+    add(named_primary_).is_listed = false;
+    for (const Address& address : addresses) add(address).is_listed = true;
+    choose_rotation();
 }
 
 std::vector<Address> Group::addresses() const {
@@ -92,12 +91,12 @@ std::string Group::describe(const Failure& failure) const {
 }
 
 void Group::survey(Deadline deadline, bool is_in_a_hurry, const std::function<bool()>& is_ending) {
-    if (!has_several_ && !own_) return;
+    if (!is_surveyed()) return;
     std::unique_lock lock(mutex_);
     const Members asked = members_;
-    std::vector<std::pair<std::shared_ptr<grpc::Channel>, v1::Greeting>> greetings;
+    Greetings greetings;
     for (const std::shared_ptr<Member>& member : asked) {
-        v1::Greeting& greeting = greetings.emplace_back(member->channel, v1::Greeting()).second;
+        v1::Greeting& greeting = greetings.emplace_back(member->link, v1::Greeting()).second;
         // An old primary may hear of its successor in no other way.
         if (member->promotion < promotion()) *greeting.mutable_notice() = notices_->latest();
     }
@@ -113,6 +112,7 @@ void Group::survey(Deadline deadline, bool is_in_a_hurry, const std::function<bo
         const std::lock_guard taking(mutex_);
         Member& member = *asked[place];
         member.is_silent = answer == nullptr;
+        member.has_failed = false;
         if (answer != nullptr) std::tie(member.last_answer, member.promotion) = std::tie(*answer, its_promotion);
         if (notices_->must_reconnect()) {
             connect();
@@ -139,6 +139,16 @@ void Group::draw_conclusions() {
         if (claim_of(*member) > claim_of(*primary_)) primary_ = member;
         member->is_to_be_left = has_fit && !member->is_silent && is_unfit(*member);
     }
+    choose_rotation();
+}
+
+void Group::choose_rotation() {
+    Members healthy = members_;
+    std::erase_if(healthy, [&](const std::shared_ptr<Member>& member) {
+        return has_several_ && (!member->is_listed || member->is_silent || member->has_failed || is_unfit(*member));
+    });
+    const std::lock_guard lock(rotation_mutex_);
+    rotation_.swap(healthy);
 }
 
 std::shared_ptr<Group::Member> Group::primary() {
@@ -170,14 +180,25 @@ bool Group::has_heard_any() {
     return !std::ranges::all_of(members_, &Member::is_silent);
 }
 
-std::shared_ptr<Link> Group::any() {
-    const std::lock_guard lock(mutex_);
-    return any_;
+std::shared_ptr<Group::Member> Group::any() {
+    const std::shared_lock lock(rotation_mutex_);
+    if (rotation_.empty()) return nullptr;
+    return rotation_[rotation_.size() == 1 ? 0 : turn_++ % rotation_.size()];
 }
 
-std::unique_ptr<Link> Group::link_to(const std::string& target) {
+void Group::pass_over(Member& member) {
     const std::lock_guard lock(mutex_);
-    return std::make_unique<Link>(network::make_channel(target, credentials_, silence_, false), false);
+    member.has_failed = true;
+    choose_rotation();
+}
+
+bool Group::close_surplus() {
+    std::unique_lock lock(mutex_);
+    const Members all = members_;
+    lock.unlock();
+    bool has_more = false;
+    for (const std::shared_ptr<Member>& member : all) has_more |= member->link->lines().close_surplus();
+    return has_more;
 }
 
 } // namespace clhsm::remote

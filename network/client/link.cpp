@@ -1,195 +1,131 @@
 #include "network/client/link.h"
 
-#include "clhsm.grpc.pb.cc" // NOLINT(bugprone-suspicious-include): gRPC's headers are slow to read twice
-#include "network/channel.h"
-#include "support/text.h"
-
-#include <grpc/grpc.h>
-#include <grpcpp/channel.h>
-
-#include <deque>
-#include <thread>
+#include "host/core/supply.h"
+#include "host/threads/waiter.h"
 
 namespace clhsm::remote {
 namespace {
 
-// A stream stays with its member, so it must end for the balancer to have a say again.
-constexpr Milliseconds balanced_life{1000};
-constexpr Milliseconds idle_life{5000};
+using network::Message;
 
-gpr_timespec in_grpc(Deadline deadline) { return network::deadline_in(deadline - Clock::now()); }
-
-Failure too_late() { return {Failure::broken, "it does not answer within timeout_ms"}; }
-
-Failure failure_of(const grpc::Status& status) {
-    if (status.error_code() == grpc::DEADLINE_EXCEEDED) return too_late();
-    const auto kind = [&] {
-        switch (status.error_code()) {
-        case grpc::OK: return Failure::none;
-        case grpc::NOT_FOUND: return Failure::unknown;
-        case grpc::RESOURCE_EXHAUSTED: return Failure::busy;
-        case grpc::PERMISSION_DENIED: return Failure::refused;
-        default: return Failure::broken;
-        }
-    };
-    return {kind(), printable(status.error_message())};
-}
-
-// gRPC's blocking streams have a deadline only for their whole life, so this waits on a queue of its own.
-class Stream final : public Line {
-public:
-    explicit Stream(const std::shared_ptr<grpc::Channel>& channel) {
-        context_.set_initial_metadata_corked(true); // it then starts with the first request
-        stream_ = v1::Hsm::Stub(channel).AsyncCalls(&context_, &queue_, nullptr);
-    }
-
-    ~Stream() override {
-        if (!stream_) return;
-        context_.TryCancel();
-        end(Deadline());
-    }
-
-    Failure exchange(const Request& request, Reply& reply, Deadline deadline) override {
-        stream_->Write(request, this);
-        stream_->Read(&reply, this);
-        if (await(2, deadline) && !is_late_) return {};
-        const Failure failure = end(deadline);
-        return is_late_ ? too_late() : failure ? failure : Failure{Failure::broken, "the server ended the stream"};
-    }
-
-    void close(Deadline deadline) override {
-        if (!stream_) return;
-        stream_->WritesDone(this);
-        await(1, deadline);
-        end(deadline);
-    }
-
-private:
-    // Whether all went well. At the deadline it cancels the stream, which ends them at once.
-    bool await(int steps, Deadline deadline) {
-        bool are_done = true;
-        while (steps > 0) {
-            void* tag = nullptr;
-            bool is_done = false;
-            if (queue_.AsyncNext(&tag, &is_done, is_late_ ? gpr_inf_future(GPR_CLOCK_MONOTONIC) : in_grpc(deadline)) ==
-                grpc::CompletionQueue::TIMEOUT) {
-                is_late_ = true;
-                context_.TryCancel();
-            } else {
-                steps--;
-                are_done = are_done && is_done;
-            }
-        }
-        return are_done;
-    }
-
-    Failure end(Deadline deadline) {
-        grpc::Status status;
-        stream_->Finish(&status, this);
-        await(1, deadline);
-        stream_.reset();
-        return failure_of(status);
-    }
-
-    grpc::CompletionQueue queue_;
-    grpc::ClientContext context_;
-    std::unique_ptr<grpc::ClientAsyncReaderWriter<Request, Reply>> stream_;
-    bool is_late_ = false;
-};
+constexpr std::size_t largest_bundled = 8192;
+// For calls that go alone. It bounds the descriptors that a program with thousands of threads gives up.
+constexpr std::size_t most_unbundled = 64;
 
 } // namespace
 
-bool transport_has_ended() {
-    // Later releases of gRPC let go a moment after their last channel. A host that uses gRPC itself never does.
-    for (int turn = 0; turn < 100; turn++) {
-        grpc_init();
-        grpc_shutdown_blocking(); // so that it is not left to one of those threads
-        if (grpc_is_initialized() == 0) return true;
-        std::this_thread::sleep_for(Milliseconds(5));
+struct Link::Call {
+    const Request& request;
+    Reply& reply;
+    Deadline deadline;
+    std::size_t size;
+
+    // Another thread sets one of these two, and then wakes it.
+    Failure failure{};
+    Bundle to_carry{};
+    host::Waiter waiter{};
+};
+
+// Over a network, a connection spends part of its time with no core at work for it.
+std::size_t Link::most_lines(const Kind& kind) const {
+    const std::size_t cores = lines_.server_cores();
+    if (const char* k = getenv("XLINES"); k && kind.is_bundled) return (std::size_t)atoi(k); // XXX
+    return !kind.is_bundled ? most_unbundled : is_local_ ? cores : std::max<std::size_t>(cores + cores / 2, 8);
+}
+
+Failure Link::exchange(const Request& request, Reply& reply, Deadline deadline) {
+    Call own{request, reply, deadline, request.function() == v1::OPERATE ? request.ByteSizeLong() : SIZE_MAX};
+    const Kind kind{request.function(), request.mechanism().type(), request.slot(), own.size <= largest_bundled};
+    own.to_carry.reserve(1);
+    std::unique_lock lock(mutex_);
+    Queue& queue = queues_[kind];
+    bool is_alone = false;
+    if (queue.lines < most_lines(kind)) {
+        is_alone = is_local_ && queue.lines == 0 && queues_.size() == 1;
+        queue.lines++;
+        queue.sent++;
+        lock.unlock();
+        own.to_carry.push_back(&own);
+    } else {
+        queue.waiting.push_back(&own);
+        lock.unlock();
+        if (!own.waiter.wait_until(deadline) && withdraw(kind, own))
+            return {Failure::unsent, "it does not answer within timeout_ms"};
     }
+    if (!own.to_carry.empty()) carry(kind, queue, own.to_carry, is_alone);
+    return std::move(own.failure);
+}
+
+// If it is too late for that, this waits for the call's bundle, which ends by the call's deadline.
+bool Link::withdraw(const Kind& kind, Call& own) {
+    std::unique_lock lock(mutex_);
+    const auto found = queues_.find(kind);
+    if (found != queues_.end() && std::erase(found->second.waiting, &own) != 0) return true;
+    lock.unlock();
+    own.waiter.wait();
     return false;
 }
 
-void greet_all(const std::vector<std::pair<std::shared_ptr<grpc::Channel>, v1::Greeting>>& greetings, Deadline deadline,
-               const std::function<void(std::size_t, const v1::Greeting*)>& take,
-               const std::function<bool()>& is_enough) {
-    struct Call {
-        std::size_t place = 0;
-        grpc::ClientContext context;
-        std::unique_ptr<grpc::ClientAsyncResponseReader<v1::Greeting>> reader;
-        v1::Greeting answer;
-        grpc::Status status;
-    };
-    grpc::CompletionQueue queue;
-    std::deque<Call> calls;
-    for (const auto& [channel, greeting] : greetings) {
-        Call& call = calls.emplace_back();
-        call.place = calls.size() - 1;
-        call.context.set_deadline(in_grpc(deadline));
-        call.reader = v1::Hsm::Stub(channel).AsyncGreet(&call.context, greeting, &queue);
-        call.reader->Finish(&call.answer, &call.status, &call);
+// Gives the call that is to carry it. A bundle takes no more than its share, so that all of the member's cores get
+// work.
+Link::Call* Link::form_bundle(const Kind& kind, Queue& queue) const {
+    Call* first = queue.waiting.front();
+    const std::size_t share = host::divide_up(queue.waiting.size() + queue.sent, most_lines(kind));
+    Bundle& bundle = first->to_carry;
+    std::size_t most = kind.is_bundled ? std::min({share, queue.waiting.size(), network::most_bundled}) : 1;
+    try {
+        bundle.reserve(most);
+    } catch (const std::bad_alloc&) {
+        most = 1;
     }
-    for (std::size_t left = calls.size(); left > 0;) {
-        void* tag = nullptr;
-        bool is_done = false;
-        if (queue.AsyncNext(&tag, &is_done, network::deadline_in(Milliseconds(20))) ==
-            grpc::CompletionQueue::GOT_EVENT) {
-            const Call& call = *static_cast<Call*>(tag);
-            take(call.place, call.status.ok() ? &call.answer : nullptr);
-            left--;
-        }
-        if (left == 0 || !is_enough()) continue;
-        for (Call& call : calls) call.context.TryCancel();
+    for (std::size_t size = 0; bundle.size() < most && size + largest_bundled <= network::largest_bundle;) {
+        size += bundle.emplace_back(queue.waiting.front())->size;
+        queue.waiting.pop_front();
+    }
+    queue.sent += bundle.size();
+    return first;
+}
+
+// The bundle's first call is this thread's. The others' threads must be woken whatever happens.
+void Link::carry(const Kind& kind, Queue& queue, const Bundle& bundle, bool is_alone) noexcept {
+    const Failure failure = send(bundle, is_alone);
+    std::unique_lock lock(mutex_);
+    queue.sent -= bundle.size();
+    // Each of them would otherwise wait for the same silence again.
+    for (; failure.is_silence && !queue.waiting.empty(); queue.waiting.pop_front()) {
+        queue.waiting.front()->failure = {Failure::unsent, failure.text};
+        queue.waiting.front()->waiter.wake({});
+    }
+    Call* next = queue.waiting.empty() ? nullptr : form_bundle(kind, queue);
+    if (next == nullptr && --queue.lines == 0) queues_.erase(kind);
+    lock.unlock();
+
+    if (next != nullptr) next->waiter.wake({});
+    for (Call* call : bundle) {
+        if (failure) call->failure = failure;
+        if (call != bundle.front()) call->waiter.wake({});
     }
 }
 
-Failure Link::reach(Deadline deadline) {
-    for (;;) {
-        const grpc_connectivity_state state = channel_->GetState(true);
-        if (state == GRPC_CHANNEL_READY) return {};
-        if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) { // only a call learns why
-            Request request;
-            Reply reply;
-            request.set_function(v1::DESCRIBE);
-            return call(request, reply, deadline);
-        }
-        if (!channel_->WaitForStateChange(state, in_grpc(deadline))) return {Failure::broken, "it does not answer"};
-    }
+Failure Link::send(const Bundle& bundle, bool is_alone) try {
+    std::vector<const Message*> requests(bundle.size());
+    std::vector<Message*> replies(bundle.size());
+    std::ranges::transform(bundle, requests.begin(), [](Call* call) { return &call->request; });
+    std::ranges::transform(bundle, replies.begin(), [](Call* call) { return &call->reply; });
+    const Timeouts timeouts = lines_.timeouts(std::ranges::min(bundle, {}, &Call::deadline)->deadline);
+    return lines_.lend(timeouts, [&](Line& line) {
+        return line.exchange(network::FrameKind::requests, requests, replies, timeouts, is_alone);
+    });
+} catch (const std::exception& error) {
+    return {Failure::broken, error.what()};
 }
 
-std::unique_ptr<Line> Link::open() { return std::make_unique<Stream>(channel_); }
-
-Failure Link::exchange(const Request& request, Reply& reply, Deadline deadline) {
-    Idle taken;
-    if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-        taken = std::move(idle_.back());
-        idle_.pop_back();
-    }
-    if (!taken.line) {
-        if (Failure failure = reach(std::min(deadline, Clock::now() + balanced_life))) return failure;
-        taken = {open(), Clock::now() + balanced_life};
-    }
-    if (Failure failure = taken.line->exchange(request, reply, deadline)) return failure;
-    if (!is_balanced_) taken.until = Clock::now() + idle_life;
-    if (Clock::now() < taken.until) {
-        const std::lock_guard lock(mutex_);
-        idle_.push_back(std::move(taken));
-    }
-    return {};
-}
-
-Failure Link::call(const Request& request, Reply& reply, Deadline deadline) {
-    grpc::ClientContext context;
-    context.set_deadline(in_grpc(deadline));
-    return failure_of(v1::Hsm::Stub(channel_).Call(&context, request, &reply));
-}
-
-void Link::tend() {
-    channel_->WaitForStateChange(channel_->GetState(false), network::deadline_in(Milliseconds(1)));
-    std::vector<Idle> expired; // ended after the lock is given up
-    const std::lock_guard lock(mutex_);
-    const Clock::time_point now = Clock::now();
-    for (Idle& one : std::exchange(idle_, {})) (now < one.until ? idle_ : expired).push_back(std::move(one));
+Failure Link::greet(const v1::Greeting& greeting, v1::Greeting& answer, Deadline deadline, int cancel) {
+    const Timeouts timeouts = lines_.timeouts(deadline, cancel);
+    return lines_.lend(timeouts, [&](Line& line) {
+        return line.exchange(network::FrameKind::greeting, std::array<const Message*, 1>{&greeting},
+                             std::array<Message*, 1>{&answer}, timeouts);
+    });
 }
 
 } // namespace clhsm::remote

@@ -149,7 +149,7 @@ void SentBatch::run() {
             const BlockedSignals blocked;
             helpers.emplace_back([this] { send_parts(); });
         }
-    } catch (const std::system_error&) { // it then goes on fewer streams
+    } catch (const std::system_error&) { // it then goes on fewer connections
     }
     send_parts();
     helpers.clear();

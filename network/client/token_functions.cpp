@@ -111,10 +111,9 @@ CK_RV CA_GetHAState(CK_SLOT_ID slot, CK_HA_STATUS* output) {
         members.resize(std::min<std::size_t>(members.size(), CK_HA_MAX_MEMBERS));
         const auto has_token = [&](const network::Address& member) {
             Reply reply;
-            return !client.group()
-                        .link_to(member.target())
-                        ->call(for_members, reply,
-                               Clock::now() + std::min(client.settings().failover, client.settings().timeout / 2)) &&
+            return !client.group().link_to(member).exchange(
+                       for_members, reply,
+                       Clock::now() + std::min(client.settings().failover, client.settings().timeout / 2)) &&
                    reply.data() == token.data();
         };
         std::vector<std::future<bool>> answers(members.size());

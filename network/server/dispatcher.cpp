@@ -31,6 +31,13 @@ void refresh(Application& application, emulator::Partition& partition, const Req
     }
 }
 
+void fail(const Request& request, Reply& reply, const std::exception_ptr& thrown) {
+    const embedded::Failure failure = embedded::failure_of(thrown, dialect_of(request));
+    host::log_if_enabled(failure.reason);
+    reply.set_code(failure.code);
+    reply.set_reason(printable(failure.reason));
+}
+
 } // namespace
 
 void Dispatcher::note_refusal(Refusal kind, std::string_view client, std::string_view reason) {
@@ -102,7 +109,19 @@ void Dispatcher::look_for_losses(const Account& account, const Request& request,
         {{"client", account.name()}, {"reason", "it has seen keys that this store has never had"}});
 }
 
-CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply& reply) {
+std::optional<SharedViews::View> Dispatcher::view_for(const Request& request, Bundle* bundle) {
+    const v1::Login& login = request.logins(0);
+    if (bundle == nullptr) return views_.find(request.slot(), login);
+    const Request* last = bundle->viewed_by;
+    if (last == nullptr || last->slot() != request.slot() || last->logins(0).role() != login.role() ||
+        last->logins(0).ticket() != login.ticket()) {
+        bundle->view = views_.find(request.slot(), login);
+        bundle->viewed_by = &request;
+    }
+    return bundle->view;
+}
+
+CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply& reply, Bundle* bundle) {
     const bool is_batch = request.function() == v1::BATCH;
     require_form(is_batch || request.function() == v1::OPERATE, "the request needs an application");
     require_form(request.logins_size() == 1 || (is_batch && request.logins().empty() && request.bindings().empty()),
@@ -113,12 +132,10 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
         reply.set_is_for_home(true);
         return CKR_DEVICE_ERROR;
     };
-    std::optional<SharedViews::View> view = views_.without_slot();
-    if (!request.logins().empty()) {
-        account.require_slot(request.slot());
-        view = views_.find(request.slot(), request.logins(0));
-        if (!view) return send_home();
-    }
+    if (!request.logins().empty()) account.require_slot(request.slot());
+    const std::optional<SharedViews::View> view =
+        request.logins().empty() ? views_.without_slot() : view_for(request, bundle);
+    if (!view) return send_home();
 
     std::array<emulator::ObjectPointer, 3> keys;
     const auto key_now = [&](int place) {
@@ -131,7 +148,8 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
     const CK_RV code =
         is_batch ? serve_batch(*view->hsm, view->session ? view->session->caller().session : CK_INVALID_HANDLE, limits_,
                                request, reply)
-                 : serve_whole_operation(*view->hsm, view->session->partition(), request, reply);
+                 : serve_whole_operation(view->hsm, view->session->partition(), request, reply,
+                                         bundle != nullptr ? &bundle->operations : nullptr);
     // The operation has looked its keys up anew, and another may have taken one's place just before.
     for (int place = 0; place < request.bindings_size(); place++) {
         if (key_now(place) != keys.at(static_cast<std::size_t>(place))) return send_home();
@@ -139,7 +157,7 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
     return code;
 }
 
-CK_RV Dispatcher::serve_at_home(Application& application, const Request& request, Reply& reply) {
+CK_RV Dispatcher::serve_at_home(Application& application, const Request& request, Reply& reply, Bundle* bundle) {
     const Exchange exchange{application, limits_, request, reply};
     const bool is_batch = is_within(request, v1::BATCH, v1::WARM_UP);
     if (is_batch && request.session() == CK_INVALID_HANDLE)
@@ -149,7 +167,8 @@ CK_RV Dispatcher::serve_at_home(Application& application, const Request& request
         require_form(request.bindings_size() <= 3 && request.logins_size() <= 1, "no mechanism has so many keys");
         refresh(application, session->partition(), request, reply);
         return is_batch ? serve_batch(*application.hsm(), request.session(), limits_, request, reply)
-                        : serve_whole_operation(*application.hsm(), session->partition(), request, reply);
+                        : serve_whole_operation(application.hsm(), session->partition(), request, reply,
+                                                bundle != nullptr ? &bundle->operations : nullptr);
     }
 
     const ScopeExit settle([&] { application.settle(request.session()); });
@@ -164,49 +183,66 @@ CK_RV Dispatcher::serve_at_home(Application& application, const Request& request
                                                      : serve_object_function(exchange, *session);
 }
 
-bool Dispatcher::answer(const std::shared_ptr<Account>& account, Request& request, Reply& reply, Anchor* anchor) {
+void Dispatcher::run_request(const Account& account, const Request& request, Reply& reply,
+                             const std::function<CK_RV()>& serve) try {
+    reply.set_code(serve());
+} catch (const Refused& refusal) {
+    note_refusal(refusal.kind(), account.name(), refusal.what());
+    fail(request, reply, std::current_exception());
+} catch (...) {
+    fail(request, reply, std::current_exception());
+}
+
+bool Dispatcher::answer(const std::shared_ptr<Account>& account, std::span<Request> requests, std::span<Reply> replies,
+                        Anchor* anchor) {
     const host::Clock::time_point start = host::Clock::now();
-    const ScopeExit forget([&] { wipe_secrets(request); });
-    const std::shared_ptr<Application> application =
-        request.application().empty() ? nullptr : application_of(*account, request.application());
-    if (!application && !request.application().empty()) return false;
-
-    const auto serve = [&] {
-        require_form(request.function() != v1::UNKNOWN && v1::Function_IsValid(request.function()),
-                     "the request is malformed, or from a later version");
-        const std::size_t items =
-            request.function() == v1::BATCH ? std::min(request.count(), CLHSM_BATCH_MAX_ITEMS) : 0;
-        const Share calls(account->calls, 1, limits_.queue_calls);
-        const Share queued(account->items, items, items != 0 ? limits_.queue_items : SIZE_MAX);
-        if (!calls.is_granted() || !queued.is_granted())
-            throw Refused(Refusal::queue, CKR_CLHSM_BUSY, "this client has as much under way as the server allows");
-
-        if (request.function() == v1::DESCRIBE) return describe(*account, request.slot(), reply);
-        if (request.function() == v1::ATTACH) return attach(account, request, reply, anchor);
-        return application ? serve_at_home(*application, request, reply) : serve_portable(*account, request, reply);
-    };
-    const host::ErrorQueueScope errors;
-    CK_RV code = CKR_OK;
-    const std::exception_ptr thrown = host::attempt([&] {
-        try {
-            code = serve();
-        } catch (const Refused& refusal) {
-            note_refusal(refusal.kind(), account->name(), refusal.what());
-            throw;
-        }
-    });
-    if (thrown) {
-        const embedded::Failure failure = embedded::failure_of(thrown, dialect_of(request));
-        host::log_if_enabled(failure.reason);
-        code = failure.code;
-        reply.set_reason(printable(failure.reason));
+    const ScopeExit forget([&] { std::ranges::for_each(requests, wipe_secrets); });
+    std::vector<std::shared_ptr<Application>> applications(requests.size());
+    for (std::size_t place = 0; place < requests.size(); place++) {
+        const std::string& id = requests[place].application();
+        if (id.empty()) continue;
+        const bool is_same = place != 0 && id == requests[place - 1].application();
+        applications[place] = is_same ? applications[place - 1] : application_of(*account, id);
+        if (!applications[place]) return false;
     }
-    reply.set_code(code);
-    reply.set_id(request.id());
-    if (code != CKR_OK) reply.clear_data();
-    if (code == CKR_PIN_INCORRECT) note_refusal(Refusal::wrong_pin, account->name(), reply.reason());
-    if (!application && is_members_fault(code)) reply.set_is_for_home(true);
-    metrics_.count(request, reply, host::Clock::now() - start);
+
+    const host::ErrorQueueScope errors;
+    const Share calls(account->calls, requests.size(), limits_.queue_calls);
+    std::optional<Bundle> together;
+    Bundle* bundle = requests.size() > 1 ? &together.emplace() : nullptr;
+    // They were all sent before now, so a change to the store from now on may as well come after them.
+    std::optional<emulator::PartitionView::OneLook> one_look;
+    if (bundle != nullptr || requests.front().function() == v1::OPERATE) one_look.emplace();
+
+    for (std::size_t place = 0; place < requests.size(); place++) {
+        const Request& request = requests[place];
+        Reply& reply = replies[place];
+        run_request(*account, request, reply, [&] {
+            require_form(request.function() != v1::UNKNOWN && v1::Function_IsValid(request.function()),
+                         "the request is malformed, or from a later version");
+            require_form(bundle == nullptr || request.function() == v1::OPERATE, "the request must come alone");
+            const std::size_t items =
+                request.function() == v1::BATCH ? std::min(request.count(), CLHSM_BATCH_MAX_ITEMS) : 0;
+            const Share queued(account->items, items, items != 0 ? limits_.queue_items : SIZE_MAX);
+            if (!calls.is_granted() || !queued.is_granted())
+                throw Refused(Refusal::queue, CKR_CLHSM_BUSY, "this client has as much under way as the server allows");
+
+            if (request.function() == v1::DESCRIBE) return describe(*account, request.slot(), reply);
+            if (request.function() == v1::ATTACH) return attach(account, request, reply, anchor);
+            return applications[place] ? serve_at_home(*applications[place], request, reply, bundle)
+                                       : serve_portable(*account, request, reply, bundle);
+        });
+    }
+    if (bundle != nullptr) bundle->operations.run(appliance_->engine(), fail);
+
+    for (std::size_t place = 0; place < requests.size(); place++) {
+        Reply& reply = replies[place];
+        reply.set_id(requests[place].id());
+        if (reply.code() != CKR_OK) reply.clear_data();
+        if (reply.code() == CKR_PIN_INCORRECT) note_refusal(Refusal::wrong_pin, account->name(), reply.reason());
+        if (!applications[place] && is_members_fault(reply.code())) reply.set_is_for_home(true);
+    }
+    metrics_.count(requests, replies, host::Clock::now() - start);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "network/server/application.h"
+#include "network/server/gathered_operations.h"
 #include "network/server/lockouts.h"
 #include "network/server/shared_views.h"
 
@@ -22,7 +23,12 @@ public:
 
     // False, with nothing done, if the request names an application that this client does not have here.
     // `anchor` is null for a lone call.
-    bool answer(const std::shared_ptr<Account>& account, v1::Request& request, v1::Reply& reply, Anchor* anchor);
+    bool answer(const std::shared_ptr<Account>& account, v1::Request& request, v1::Reply& reply, Anchor* anchor) {
+        return answer(account, {&request, 1}, {&reply, 1}, anchor);
+    }
+    // Several must all be OPERATE. Each gets the answer that it would get alone.
+    bool answer(const std::shared_ptr<Account>& account, std::span<v1::Request> requests, std::span<v1::Reply> replies,
+                Anchor* anchor);
     void note_refusal(Refusal kind, std::string_view client, std::string_view reason);
 
     std::size_t application_count();
@@ -36,12 +42,24 @@ public:
     }
 
 private:
+    // What the requests that have come together share.
+    struct Bundle {
+        GatheredOperations operations;
+        // The last view that one of them has found, and that request.
+        std::optional<SharedViews::View> view;
+        const v1::Request* viewed_by = nullptr;
+    };
+
     std::shared_ptr<Application> application_of(const Account& account, const std::string& id);
     CK_RV attach(const std::shared_ptr<Account>& account, const v1::Request& request, v1::Reply& reply, Anchor* anchor);
     CK_RV describe(Account& account, CK_SLOT_ID slot, v1::Reply& reply);
     void look_for_losses(const Account& account, const v1::Request& request, const v1::Reply& reply);
-    CK_RV serve_portable(Account& account, const v1::Request& request, v1::Reply& reply);
-    CK_RV serve_at_home(Application& application, const v1::Request& request, v1::Reply& reply);
+    // `bundle` is null for a request that has come alone.
+    std::optional<SharedViews::View> view_for(const v1::Request& request, Bundle* bundle);
+    CK_RV serve_portable(Account& account, const v1::Request& request, v1::Reply& reply, Bundle* bundle);
+    CK_RV serve_at_home(Application& application, const v1::Request& request, v1::Reply& reply, Bundle* bundle);
+    void run_request(const Account& account, const v1::Request& request, v1::Reply& reply,
+                     const std::function<CK_RV()>& serve);
 
     std::shared_ptr<emulator::Appliance> appliance_;
     ClientLimits limits_;

@@ -3,6 +3,7 @@
 
 #include "network/server/application.h"
 #include "network/server/arguments.h"
+#include "network/server/gathered_operations.h"
 #include "pkcs11/embedded/functions.h"
 
 namespace clhsm::server {
@@ -28,8 +29,9 @@ CK_RV serve_object_function(const Exchange& exchange, emulator::Session& session
 // From START to FINISH.
 CK_RV serve_part(const Exchange& exchange, emulator::Session& session);
 
-// These two serve portable requests too. CHECK and OPERATE:
-CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, const Request& request, Reply& reply);
+// These two serve portable requests too. CHECK and OPERATE, which may be left to `gathered` unless that is null:
+CK_RV serve_whole_operation(const std::shared_ptr<emulator::Hsm>& hsm, emulator::Partition& partition,
+                            const Request& request, Reply& reply, GatheredOperations* gathered);
 // BATCH, GET_DEVICE and WARM_UP:
 CK_RV serve_batch(emulator::Hsm& hsm, CK_SESSION_HANDLE session, const ClientLimits& limits, const Request& request,
                   Reply& reply);

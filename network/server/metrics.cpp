@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::array refusal_names{"certificate", "malformed", "slot",  "streams",  "sessions",
                                    "queue",       "memory",    "login", "wrong_pin"};
+constexpr std::array time_bounds{25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 0.01, 0.05, 0.25, 1.0, 5.0};
 enum Outcome { done, failed, sent_home };
 constexpr std::array outcome_names{"ok", "error", "sent_home"};
 
@@ -73,22 +74,31 @@ void Metrics::expose(const std::string& address) try {
     throw std::runtime_error("cannot serve metrics on " + address + "; the port may be in use");
 }
 
-void Metrics::count(const v1::Request& request, const v1::Reply& reply, host::Seconds time) {
+// Several are all of one function, and are counted in one go, since all threads share the counters.
+void Metrics::count(std::span<const v1::Request> requests, std::span<const v1::Reply> replies, host::Seconds time) {
+    const v1::Request& request = requests.front();
     const v1::Function function = v1::Function_IsValid(request.function()) ? request.function() : v1::UNKNOWN;
     Parts::ForFunction& own = parts_->functions.at(static_cast<std::size_t>(function));
     std::call_once(own.is_made, [&] {
         const std::string& name = v1::Function_Name(function);
         for (std::size_t i = 0; i < own.requests.size(); i++)
             own.requests.at(i) = &parts_->requests.Add({{"function", name}, {"outcome", outcome_names.at(i)}});
-        own.time = &parts_->times.Add(
-            {{"function", name}}, prometheus::Histogram::BucketBoundaries{25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 1e-3,
-                                                                          2.5e-3, 0.01, 0.05, 0.25, 1, 5});
+        own.time = &parts_->times.Add({{"function", name}},
+                                      prometheus::Histogram::BucketBoundaries(time_bounds.begin(), time_bounds.end()));
     });
-    const Outcome outcome = reply.is_for_home() ? sent_home : reply.code() == 0 ? done : failed;
-    own.requests.at(outcome)->Increment();
-    own.time->Observe(time.count());
-    if (outcome == done && function == v1::BATCH) parts_->items.Increment(static_cast<double>(request.count()));
-    if (outcome != sent_home && (function == v1::OPERATE || function == v1::FINISH)) parts_->items.Increment();
+    std::array<double, outcome_names.size()> counts{};
+    for (const v1::Reply& reply : replies)
+        counts.at(reply.is_for_home() ? sent_home : reply.code() == 0 ? done : failed)++;
+    for (std::size_t outcome = 0; outcome < counts.size(); outcome++) {
+        if (counts.at(outcome) != 0) own.requests.at(outcome)->Increment(counts.at(outcome));
+    }
+    const auto all = static_cast<double>(replies.size());
+    std::vector<double> buckets(time_bounds.size() + 1);
+    buckets.at(static_cast<std::size_t>(std::ranges::lower_bound(time_bounds, time.count()) - time_bounds.begin())) =
+        all;
+    own.time->ObserveMultiple(buckets, all * time.count());
+    if (function == v1::BATCH) parts_->items.Increment(counts[done] * static_cast<double>(request.count()));
+    if (function == v1::OPERATE || function == v1::FINISH) parts_->items.Increment(all - counts[sent_home]);
 }
 
 void Metrics::count(Refusal refusal) { parts_->refusals.Add({{"reason", name_of(refusal)}}).Increment(); }

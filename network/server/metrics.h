@@ -6,6 +6,8 @@
 #include "host/threads/clock.h"
 #include "network/server/condition.h"
 
+#include <span>
+
 namespace clhsm::server {
 
 enum class Refusal { certificate, malformed, slot, streams, sessions, queue, memory, login, wrong_pin };
@@ -46,7 +48,7 @@ public:
     // Starts the HTTP server. Throws if the address cannot be had.
     void expose(const std::string& address);
 
-    void count(const v1::Request& request, const v1::Reply& reply, host::Seconds time);
+    void count(std::span<const v1::Request> requests, std::span<const v1::Reply> replies, host::Seconds time);
     void count(Refusal refusal);
     void count_loss();
     // For one thread.

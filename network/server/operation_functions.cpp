@@ -75,10 +75,14 @@ CK_RV finish(Session& session, const Request& request, bool is_one_part, Reply& 
 
 } // namespace
 
-CK_RV serve_whole_operation(emulator::Hsm& hsm, emulator::Partition& partition, const Request& request, Reply& reply) {
-    Session scratch(hsm.engine(), partition, {CK_INVALID_HANDLE, false}, false);
-    start(scratch, request);
-    return request.function() == v1::CHECK ? CKR_OK : finish(scratch, request, true, reply);
+CK_RV serve_whole_operation(const std::shared_ptr<emulator::Hsm>& hsm, emulator::Partition& partition,
+                            const Request& request, Reply& reply, GatheredOperations* gathered) {
+    auto scratch =
+        std::make_unique<Session>(hsm->engine(), partition, emulator::Caller{CK_INVALID_HANDLE, false}, false);
+    start(*scratch, request);
+    if (request.function() == v1::CHECK || (gathered != nullptr && gathered->take(scratch, hsm, request, reply)))
+        return CKR_OK;
+    return finish(*scratch, request, true, reply);
 }
 
 CK_RV serve_part(const Exchange& exchange, Session& session) {

@@ -1,12 +1,9 @@
 #include "network/server/service.h"
 
 #include "clhsm.grpc.pb.cc" // NOLINT(bugprone-suspicious-include): it must see rpc.h
-#include "support/patience.h"
 
 namespace clhsm::server {
 namespace {
-
-grpc::Status unknown_application() { return {grpc::NOT_FOUND, "this member does not have the application"}; }
 
 // Only short ones, so that those which wait for a worker take little memory.
 bool may_be_answered_later(const v1::Request& request) {
@@ -15,53 +12,14 @@ bool may_be_answered_later(const v1::Request& request) {
 
 } // namespace
 
-// A store that cannot be read is why a lease runs out, and an empty one is how a member begins.
-Condition Service::condition() {
-    if (is_draining_) return {State::draining, "it is stopping"};
-    Condition store = monitor_.condition();
-    Condition group = group_.membership().condition();
-    return group.is_serving() || (!store.is_serving() && store.state != State::empty) ? store : group;
-}
-
-// Asked at each request, since the process may have been paused past its lease.
-grpc::Status Service::check_lease(std::uint64_t promotion) {
-    Membership& membership = group_.membership();
-    if (!membership.has_lease()) {
-        keep_trying(std::chrono::seconds(10), std::chrono::milliseconds(5),
-                    [&] { return is_draining_ || membership.condition().state != State::starting; });
-        if (!membership.has_lease()) return {grpc::NOT_FOUND, condition().reason};
-    }
-    if (promotion > membership.promotion())
-        return {grpc::NOT_FOUND, "it has missed a promotion that this client knows of"};
-    return grpc::Status::OK;
-}
-
-grpc::Status Service::refuse_revoked(const Account& account) {
-    const char* reason = "the certificate has been revoked";
-    dispatcher_.note_refusal(Refusal::certificate, account.name(), reason);
-    return {grpc::PERMISSION_DENIED, reason};
-}
-
-// TLS has checked that a certificate is the authority's. Only a Unix socket has none.
 template <class Body>
 grpc::Status Service::admit(grpc::ServerContext& context, const Body& body) try {
-    std::shared_ptr<Account> account;
-    if (context.peer().starts_with("unix:")) {
-        account = accounts_.local();
-    } else {
-        account = accounts_.find_or_reload(network::fingerprint_of(certificate_in(context.auth_context())));
-    }
-    if (!account) {
-        const char* reason = "the certificate is not among this member's clients";
-        dispatcher_.note_refusal(Refusal::certificate, context.peer(), reason);
-        return {grpc::PERMISSION_DENIED, reason};
-    }
-    if (account->is_revoked()) return refuse_revoked(*account);
-    const Share share(account->streams, 1, limits_.streams);
-    if (share.is_granted()) return body(account);
-    const char* reason = "this client has as many streams as the server allows";
-    dispatcher_.note_refusal(Refusal::streams, account->name(), reason);
-    return {grpc::RESOURCE_EXHAUSTED, reason};
+    std::optional<std::string> fingerprint;
+    if (!context.peer().starts_with("unix:"))
+        fingerprint = network::fingerprint_of(certificate_in(context.auth_context()));
+    Admission::Caller caller;
+    const grpc::Status status = admission_.admit(fingerprint, context.peer(), caller);
+    return status.ok() ? body(caller.account) : status;
 } catch (const std::exception& error) {
     return {grpc::INTERNAL, error.what()};
 }
@@ -69,12 +27,12 @@ grpc::Status Service::admit(grpc::ServerContext& context, const Body& body) try 
 grpc::Status Service::StreamedCall(grpc::ServerContext* context,
                                    grpc::ServerUnaryStreamer<v1::Request, v1::Reply>* call) {
     // This comes first: a list of clients that is out of date must turn no one away for good.
-    if (grpc::Status status = check_lease(0); !status.ok()) return status;
+    if (grpc::Status status = admission_.check_lease(0); !status.ok()) return status;
     return admit(*context, [&](const std::shared_ptr<Account>& account) {
         v1::Request request;
         v1::Reply reply;
         if (!call->Read(&request)) return grpc::Status(grpc::INVALID_ARGUMENT, "the call has no request");
-        if (grpc::Status status = check_lease(request.promotion()); !status.ok()) return status;
+        if (grpc::Status status = admission_.check_lease(request.promotion()); !status.ok()) return status;
         if (!dispatcher_.answer(account, request, reply, nullptr)) return unknown_application();
         call->Write(reply);
         return grpc::Status::OK;
@@ -97,7 +55,7 @@ void Service::answer_later(const std::shared_ptr<Account>& account, v1::Request 
 }
 
 grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::Reply, v1::Request>* stream) {
-    if (grpc::Status status = check_lease(0); !status.ok()) return status;
+    if (grpc::Status status = admission_.check_lease(0); !status.ok()) return status;
     return admit(*context, [&](const std::shared_ptr<Account>& account) {
         Dispatcher::Anchor anchor;
         ReplyWriter replies(*stream);
@@ -119,9 +77,8 @@ grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWrit
             const ScopeExit unless_taken([&] {
                 if (!is_taken) replies.give_up();
             });
-            if (account->is_revoked()) return refuse_revoked(*account);
-            if (grpc::Status status = check_lease(request.promotion()); !status.ok()) return status;
-            if (is_draining_) return unknown_application();
+            if (grpc::Status status = admission_.check_request(*account, request.promotion()); !status.ok())
+                return status;
             if (may_be_answered_later(request)) {
                 answer_later(account, std::move(request), replies);
             } else {
@@ -136,14 +93,14 @@ grpc::Status Service::Calls(grpc::ServerContext* context, grpc::ServerReaderWrit
 void Service::end_idle_streams() {
     const std::lock_guard lock(mutex_);
     for (Stream* stream : streams_) {
-        if (stream->account->is_revoked() || (is_draining_ && !stream->replies->is_busy()))
+        if (stream->account->is_revoked() || (admission_.is_draining() && !stream->replies->is_busy()))
             stream->context->TryCancel();
     }
 }
 
 grpc::Status Service::Greet(grpc::ServerContext* context, const v1::Greeting* greeting, v1::Greeting* reply) try {
-    group_.greeter().answer(*context, *greeting, *reply);
-    reply->set_is_serving(condition().is_serving());
+    admission_.answer_greeting(*greeting, *reply);
+    if (greeting->has_status()) group_.greeter().answer_member(*context, *greeting, *reply);
     return grpc::Status::OK;
 } catch (const std::exception& error) {
     return {grpc::INTERNAL, error.what()};
@@ -159,9 +116,10 @@ grpc::Status Service::Follow(grpc::ServerContext* context, const v1::FollowReque
             return grpc::Status(grpc::PERMISSION_DENIED, reason);
         }
         return send_state(group_.membership(), group_.holdings(), *request, *writer, [&] {
-            if (account->is_revoked()) return refuse_revoked(*account);
-            return is_draining_ || context->IsCancelled() ? grpc::Status(grpc::UNAVAILABLE, "it is stopping")
-                                                          : grpc::Status::OK;
+            if (grpc::Status status = admission_.check_certificate(*account); !status.ok()) return status;
+            return admission_.is_draining() || context->IsCancelled()
+                       ? grpc::Status(grpc::UNAVAILABLE, "it is stopping")
+                       : grpc::Status::OK;
         });
     });
 }

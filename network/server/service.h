@@ -1,21 +1,16 @@
 #pragma once
 
 #include "host/threads/thread_pool.h"
-#include "network/server/dispatcher.h"
-#include "network/server/group/group.h"
+#include "network/server/admission.h"
 #include "network/server/reply_writer.h"
-#include "network/server/store_monitor.h"
 
 namespace clhsm::server {
 
-// The gRPC service: it finds out who is calling, and keeps track of the streams.
+// The gRPC service, for other members and for clients other than the module.
 class Service final : public v1::Hsm::WithStreamedUnaryMethod_Call<v1::Hsm::Service> {
 public:
-    Service(Dispatcher& dispatcher, Accounts& accounts, Group& group, const StoreMonitor& monitor,
-            const ClientLimits& limits)
-        : dispatcher_(dispatcher), accounts_(accounts), group_(group), monitor_(monitor), limits_(limits) {}
-
-    Condition condition();
+    Service(Dispatcher& dispatcher, Admission& admission, Group& group)
+        : dispatcher_(dispatcher), admission_(admission), group_(group) {}
 
     // As a plain method, it would get a request that had not come through decode_request.
     grpc::Status StreamedCall(grpc::ServerContext* context,
@@ -25,8 +20,6 @@ public:
     grpc::Status Follow(grpc::ServerContext* context, const v1::FollowRequest* request,
                         grpc::ServerWriter<v1::StatePiece>* writer) override;
 
-    // From now on, each stream ends after the request that it is running.
-    void drain() { is_draining_ = true; }
     // Those of revoked clients and, while it drains, all that are between requests.
     void end_idle_streams();
 
@@ -39,16 +32,11 @@ private:
 
     template <class Body>
     grpc::Status admit(grpc::ServerContext& context, const Body& body);
-    grpc::Status refuse_revoked(const Account& account);
     void answer_later(const std::shared_ptr<Account>& account, v1::Request request, ReplyWriter& replies);
-    grpc::Status check_lease(std::uint64_t promotion);
 
     Dispatcher& dispatcher_;
-    Accounts& accounts_;
+    Admission& admission_;
     Group& group_;
-    const StoreMonitor& monitor_;
-    ClientLimits limits_;
-    std::atomic<bool> is_draining_{false};
     std::mutex mutex_;
     std::set<Stream*> streams_;
     host::ThreadPool workers_{4 * usable_cores()}; // for requests with an id

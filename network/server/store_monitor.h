@@ -2,7 +2,7 @@
 
 #include "network/server/condition.h"
 #include "network/server/dispatcher.h"
-#include "network/server/periodic.h"
+#include "support/periodic.h"
 
 namespace clhsm::server {
 

@@ -8,12 +8,17 @@
 #define CLHSM_VERDICT_BAD_MAC 0xbad2u
 #define CLHSM_VERDICT_BAD_SIGNATURE 0xbad3u
 #define CLHSM_VERDICT_BAD_KEY 0xbad4u
+#define CLHSM_VERDICT_FAULT 0xfa17u   // a result has failed its own check, so the device has computed wrongly
 #define CLHSM_VERDICT_PENDING 0x7e57u // the stages that repeat must run again
 
 // Stages hand their results on through rows of 32-bit words, one word for each item in every row.
 #define CLHSM_SCRATCH_ROWS 50
 // A row is padded to a multiple of this many items, which every lane count divides.
 #define CLHSM_ROW_ALIGNMENT 16
+
+// A kernel that is built with IN_TEAMS gives each item so many work-items, in work-groups of this size.
+#define CLHSM_TEAM_SIZE 8
+#define CLHSM_TEAM_GROUP 32
 
 #define CLHSM_KEY_WORDS 160
 
@@ -35,6 +40,16 @@
 #define CLHSM_GENERATOR_WINDOWS (256 / CLHSM_GENERATOR_WINDOW_BITS + 1)
 #define CLHSM_GENERATOR_ENTRIES (1 << (CLHSM_GENERATOR_WINDOW_BITS - 1))
 #define CLHSM_STORED_SCALE_BITS 255
+
+// The table for signing: entry e of window w holds (2 e + 1) * 2^(bits * w) * G, in the same form.
+#define CLHSM_SIGNING_WINDOW_BITS 6
+#define CLHSM_SIGNING_WINDOWS ((256 + CLHSM_SIGNING_WINDOW_BITS - 1) / CLHSM_SIGNING_WINDOW_BITS)
+#define CLHSM_SIGNING_ENTRIES (1 << (CLHSM_SIGNING_WINDOW_BITS - 1))
+// The signing key is d, and from this word on d again, with its bits flipped.
+#define CLHSM_SIGNING_KEY_COMPLEMENT 8
+// The bits of a signing stage's variant.
+#define CLHSM_SIGNING_HASHES 1u
+#define CLHSM_SIGNING_CHECKS 2u
 
 // The table of a public key Q. Tooth t of block b is 2^((b * teeth + t) * spacing) * Q. Entry e of a block is the sum
 // of its teeth, where the top one is positive, and tooth t is if bit t of e is set. An entry is x and then y, scaled

@@ -4,6 +4,7 @@
 //   LANES       items that one work-item handles side by side: 1 on a GPU, 2 to 8 on a CPU
 //   FIELD_F64   1 for limbs in doubles, 0 for limbs in 32-bit integers
 //   FIELD_U52   with NATIVE, and FIELD_F64 at 0: 1 for limbs that suit AVX-512 IFMA
+//   IN_TEAMS    with one lane: 1 for a kernel that spreads each item over several work-items
 //   NATIVE      the prefix of the entry point, when clang compiles for the host with no OpenCL library
 //   CHECKING    with NATIVE: carry magnitudes along and assert every bound
 #ifndef CLHSM_BASE_PLATFORM_H

@@ -9,6 +9,7 @@
 //   SHOWS_REJECTIONS  its time shows what rejection sampling has passed over, and nothing else
 //   PUBLIC_KEY_WORDS  it may branch on so many words at the key's start
 //   READS_SLOT_COUNT  it may branch on the number of slots that are signing, which lies among the verdicts
+//   SPREADS           it can be built with IN_TEAMS, which a small chunk is sooner done with
 //   HOST_ONLY         it prepares keys on the host, and is in no pipeline
 #ifndef CLHSM_BASE_STAGE_H
 #define CLHSM_BASE_STAGE_H
@@ -29,10 +30,18 @@ typedef struct {
     uint workers;
     uint variant; // what the pipeline says to this stage
     uint group;   // this worker's first, and usually only, group
+#if IN_TEAMS
+    local Long *shared; // for field/spread.h
+    bool stores;        // one work-item of each team does
+#endif
 } Chunk;
 
+#define SHARED_PLACES 6
+#define SHARED_ROW (CLHSM_TEAM_GROUP + 1)
+#define SHARED_WORDS (SHARED_PLACES * (FIELD_F64 ? 5 : 9) * SHARED_ROW)
+
 #define STAGE_CHUNK(worker) \
-    { places, input, verdicts, output, scratch, key, table, count, columns, workers, variant, worker }
+    { places, input, verdicts, output, scratch, key, table, count, columns, workers, variant, .group = (worker) }
 
 #ifdef NATIVE
 #define STAGE_ENTRY(name) \
@@ -45,6 +54,21 @@ typedef struct {
         } \
     }
 #else
+#if IN_TEAMS
+// Every work-item must come to the barriers, so teams past the end repeat the last item.
+#define STAGE_RUN \
+    local Long shared[SHARED_WORDS]; \
+    const uint team = (uint)get_global_id(0) / CLHSM_TEAM_SIZE; \
+    Chunk chunk = STAGE_CHUNK(team < workers ? team : workers - 1); \
+    chunk.shared = shared; \
+    chunk.stores = team < workers && get_global_id(0) % CLHSM_TEAM_SIZE == 0; \
+    stage_body(chunk);
+#else
+#define STAGE_RUN \
+    const Chunk chunk = STAGE_CHUNK((uint)get_global_id(0)); \
+    if (chunk.group < workers) stage_body(chunk);
+#endif
+
 // Each command costs a driver more than a small chunk's bytes do. So all lies in one buffer, which starts with the
 // scratch, and can be filled, read or wiped with one command.
 #define STAGE_PART(type, offset) ((global type *)((global uchar *)scratch + (offset)))
@@ -56,8 +80,7 @@ typedef struct {
         global uint *verdicts = STAGE_PART(uint, verdicts_at); \
         global uchar *output = STAGE_PART(uchar, output_at); \
         global const uint *key = STAGE_PART(uint, key_at); \
-        const Chunk chunk = STAGE_CHUNK((uint)get_global_id(0)); \
-        if (chunk.group < workers) stage_body(chunk); \
+        STAGE_RUN \
     }
 #endif
 
@@ -79,6 +102,17 @@ enum {
     ROW_Y = 42,
     ROW_Z = ROW_DENOMINATOR,
 };
+
+// Whether its items take the code of field/spread.h, and whether this work-item then goes on to store the results.
+#if IN_TEAMS
+#define CAN_SPREAD 1
+#define chunk_is_spread(chunk) true
+#define chunk_stores(chunk) ((chunk).stores)
+#else
+#define CAN_SPREAD FIELD_U52
+#define chunk_is_spread(chunk) ((chunk).count == 1)
+#define chunk_stores(chunk) true
+#endif
 
 INLINE uint chunk_groups(Chunk chunk) { return (chunk.count + LANES - 1) / LANES; }
 

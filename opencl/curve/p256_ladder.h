@@ -63,7 +63,7 @@ INLINE void ladder_swap(Ladder *s, Word bit) {
     fe_swap(mask, &s->yq, &s->yr);
 }
 
-#if FIELD_U52
+#if CAN_SPREAD
 #include "curve/p256_spread.h"
 #endif
 
@@ -102,9 +102,9 @@ INLINE Point point_multiply(Chunk chunk, Number scalar) {
 
     Ladder s = ladder_start(scratch_load_affine(chunk));
     Word previous = (Word)(1u);
-#if FIELD_U52
-    if (chunk.count == 1)
-        s = ladder_run_spread(s, bits, &previous);
+#if CAN_SPREAD
+    if (chunk_is_spread(chunk))
+        s = ladder_run_spread(team_start(chunk), s, bits, &previous);
     else
 #endif
         ROLLED for (int step = 0; step < 256; step++) {
@@ -114,6 +114,7 @@ INLINE Point point_multiply(Chunk chunk, Number scalar) {
             previous = bit;
             s = ladder_step(s);
         }
+    if (!chunk_stores(chunk)) return point_at_infinity();
     ladder_swap(&s, previous ^ 1u);
 
     // Loading the point again frees its registers for the loop.

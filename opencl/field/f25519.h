@@ -20,10 +20,6 @@ TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff
 // (1 + 19 * (4 + 2.5 m)) * 2^50 <= m * 2^57. Fifteen of those are below 2^61.
 #define TOP_BOUND LIMB_BOUND
 #define SUM_BOUND (1L << 57)
-
-INLINE void field_reduce(Column *sum, Column *product) {
-    EACH(k, LIMBS) sum[k] = column_add_times(product[k], product[k + LIMBS], 19);
-}
 #elif FIELD_U52
 // A low half is below 2^52, and a doubled high half is 2^51 and a little. Column 5 has four and five of those, and
 // column 0 has one low half. That is the fullest pair, with (2 + 19 * 13) * 2^51 < 2^59.
@@ -32,16 +28,18 @@ INLINE void field_reduce(Column *sum, Column *product) {
 
 TABLE uint INVERSE_SCALE[8] = {0x88dd407e, 0x65683e67, 0xcfc744c9, 0x90aa31a3,
                                0x4e016b14, 0x855b1b22, 0x2c905dc1, 0x4469d942};
-
-INLINE void field_reduce(Column *sum, Column *product) {
-    EACH(k, LIMBS) sum[k] = column_add_times(product[k], product[k + LIMBS], 19);
-}
 #else
 // Column 7 has the most terms of full size: eight of m * 2^56. Column 8 has seven, and two of about m * 2^50.
 // 2^261 is 1216 modulo p, and folding a column's two halves adds less than 2^32 * 1216 + 2^29 * 9728 < 2^44.
 #define TOP_BOUND ((1L << 22) + (1L << 8))
 #define SUM_BOUND ((1L << 59) + (1L << 44))
+#endif
 
+#if FIELD_F64 || FIELD_U52
+INLINE void field_reduce(Column *sum, Column *product) {
+    EACH(k, LIMBS) sum[k] = column_add_times(product[k], product[k + LIMBS], 19);
+}
+#else
 INLINE void field_reduce(Column *sum, Column *product) {
     EACH(k, LIMBS) sum[k] = product[k];
     EACH(k, TOP) {
@@ -97,6 +95,13 @@ INLINE Sum fe_difference_product(Element a, Element b, long factor) {
     return fe_mul(gap, fe_carry(as_product(sum_add_multiple(fe_widen(a), gap, factor))));
 }
 #else
+// a + factor * b, for a factor within 2^17. The second term is far smaller than a product.
+INLINE Sum sum_add_multiple(Sum a, Element b, long factor) {
+    ZERO_PRODUCT(columns);
+    EACH(k, LIMBS) limb_multiply_add(columns + k, b.limb[k], limb_constant(factor));
+    return sum_add(a, sum_checked(product_reduce(columns), 1));
+}
+
 #if FIELD_F64
 // a + factor * gap, with no trip through the integers. With limbs of gap within 2^52 and a factor within 2^17, a limb x
 // of that is below 2^70, so rounding it errs by 2^16 at most. `high` is therefore a multiple of 2^51 within 2^50 + 2^16

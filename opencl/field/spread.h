@@ -1,39 +1,26 @@
-// Moving values between lanes, so that the independent products of one item can run side by side. Include a field
-// first. Constant time.
+// One item over eight lanes, so that its independent products can run side by side. The lanes are a vector's on the
+// host, and a team of neighbouring work-items on a GPU. Include a field first. Constant time.
 //
-// An order has one hex digit for each of the eight lanes, from the left. It names the lane to take: 0 to 7 in the first
-// source, or 8 to f in the second. Where there is only one source, 8 gives zero.
+// A value is first shared, and each lane can then take any lane's part of it:
+//
+//   fe_share, sum_share     make a value known to all lanes. Each one that is in use needs a place of its own, below
+//                           SHARED_PLACES, and a place is free again once a later value has been shared
+//   fe_merge, sum_merge     take from two values, by an order. That has one hex digit for each lane, from the left. It
+//                           names the lane to take: 0 to 7 in the first value, or 8 to f in the second
+//   fe_pick, sum_pick       take from one value, where 8 gives zero
+//   fe_blend, sum_blend     need no sharing. A lane keeps its part of the first value for a digit 0, or the second's
+//   for 1 team_start, team_end    come before and after all of these
 #ifndef CLHSM_FIELD_SPREAD_H
 #define CLHSM_FIELD_SPREAD_H
 
-INLINE Long lanes_from(Long first, Long second, uint order) {
-    Long r = first;
-    EACH(lane, LANES) {
-        const uint source = order >> 4 * (LANES - 1 - lane) & 15;
-        r[lane] = source < LANES ? first[source % LANES] : second[source % LANES];
-    }
-    return r;
-}
+#include "base/stage.h"
 
-INLINE Element fe_merge(Element first, Element second, uint order) {
-    EACH(k, LIMBS) first.limb[k] = lanes_from(first.limb[k], second.limb[k], order);
-    return first;
-}
+INLINE uint order_digit(uint order, uint lane) { return order >> 4 * (7 - lane) & 15; }
 
-INLINE Element fe_pick(Element a, uint order) {
-    EACH(k, LIMBS) a.limb[k] = lanes_from(a.limb[k], limb_constant(0), order);
-    return a;
-}
-
-INLINE Sum sum_merge(Sum first, Sum second, uint order) {
-    EACH(k, LIMBS)
-        first.column[k] = column_of(lanes_from(column_value(first.column[k]), column_value(second.column[k]), order));
-    return sum_checked(first, first.magnitude > second.magnitude ? first.magnitude : second.magnitude);
-}
-
-INLINE Sum sum_pick(Sum a, uint order) {
-    EACH(k, LIMBS) a.column[k] = column_of(lanes_from(column_value(a.column[k]), limb_constant(0), order));
-    return a;
-}
+#if IN_TEAMS
+#include "field/spread_work_items.h"
+#else
+#include "field/spread_lanes.h"
+#endif
 
 #endif

@@ -13,25 +13,14 @@ using emulator::Hsm;
 namespace {
 
 struct Process {
-    // Each stripe's pointer has a count of its own, so that threads on different stripes share no memory.
-    struct Access {
-        std::mutex mutex;
-        std::shared_ptr<Hsm> hsm;
-    };
-
     void publish(const std::shared_ptr<Hsm>& shared) {
-        for (Access& stripe : stripes) {
-            std::shared_ptr<Hsm> own;
-            if (shared) own = {std::make_shared<std::shared_ptr<Hsm>>(shared), shared.get()};
-            const std::lock_guard lock(stripe.mutex);
-            stripe.hsm.swap(own);
-        }
+        for_calls.publish(shared);
         hsm = shared;
     }
 
     std::mutex mutex; // for C_Initialize and C_Finalize
     std::shared_ptr<Hsm> hsm;
-    Striped<Access> stripes;
+    StripedPointer<Hsm> for_calls;
     Process* inherited = nullptr;
 };
 
@@ -79,7 +68,7 @@ void save_counts_at_exit() {
     if (lock && current->hsm && host::crypto_is_running()) current->hsm->offer_counts();
 }
 
-// gRPC needs threads, whatever the caller has said of them. GnuTLS forbids them always, and could not be a client.
+// A client needs threads, whatever the caller has said of them. GnuTLS forbids them always, and could not be a client.
 CK_RV start_client(const emulator::Configuration& configuration) {
     emulator::ClientSettings settings = configuration.client;
     settings.queue_items = configuration.limits.queue_items;
@@ -114,12 +103,10 @@ CK_RV start(Process& state, CK_FLAGS flags) {
 } // namespace
 
 std::shared_ptr<Hsm> current_hsm() {
-    Process::Access& state = process().stripes.mine();
-    const std::lock_guard lock(state.mutex);
-    emulator::require(state.hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED,
-                      "C_Initialize has not been called in this process");
+    std::shared_ptr<Hsm> hsm = process().for_calls.get();
+    emulator::require(hsm != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Initialize has not been called in this process");
     emulator::require(host::crypto_is_running(), CKR_CRYPTOKI_NOT_INITIALIZED, "OpenSSL has been shut down");
-    return state.hsm;
+    return hsm;
 }
 
 const Functions& served() noexcept {

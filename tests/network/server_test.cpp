@@ -251,9 +251,8 @@ TEST_CASE_METHOD(Provisioned, "Programs work through the server that clhsm.toml 
     CHECK(output_of("clhsm partition list && clhsm key list --all") == before);
 
     const std::string host = "ASAN_OPTIONS=detect_leaks=0 CLHSM_HOME=other unruly-host \"$MODULE\" ";
-    for (const char* scenario : {"exit", "dlclose", "atexit", "cleanup", "finalize-fork"})
+    for (const char* scenario : {"exit", "dlclose", "atexit", "cleanup", "finalize-fork", "fork"})
         CHECK(output_of(host + scenario) == "done\n");
-    CHECK_HAS(run("CLHSM_LOG=1 " + host + "fork").err, "call C_Finalize before forking");
     CHECK(run("ldd \"$MODULE\" | grep -E 'grpc|protobuf'").out == std::string());
 }
 

@@ -2,7 +2,7 @@
 
 #include "network/server/group/membership.h"
 #include "network/server/group/peers.h"
-#include "network/server/periodic.h"
+#include "support/periodic.h"
 
 namespace clhsm::server {
 

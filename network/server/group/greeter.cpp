@@ -124,12 +124,13 @@ bool Greeter::take_status(const v1::Signed& whole, const v1::MemberStatus& statu
 }
 
 // Anyone whom TLS has let in gets the notice: a revoked member learns from it that it must stop.
-void Greeter::answer(grpc::ServerContext& context, const v1::Greeting& greeting, v1::Greeting& reply) {
+void Greeter::answer(const v1::Greeting& greeting, v1::Greeting& reply) {
     take_notice(greeting.notice());
     *reply.mutable_notice() = notice();
     reply.set_is_primary(membership_.leads_group());
-    if (!greeting.has_status()) return;
+}
 
+void Greeter::answer_member(grpc::ServerContext& context, const v1::Greeting& greeting, v1::Greeting& reply) {
     const std::string certificate = certificate_in(context.auth_context());
     const std::string fingerprint = network::fingerprint_of(certificate);
     const std::shared_ptr<Account> account = accounts_.find(fingerprint);

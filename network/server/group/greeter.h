@@ -3,7 +3,7 @@
 #include "network/server/group/membership.h"
 #include "network/server/group/peers.h"
 #include "network/server/lockouts.h"
-#include "network/server/periodic.h"
+#include "support/periodic.h"
 
 namespace clhsm::server {
 
@@ -17,7 +17,9 @@ public:
     ~Greeter();
 
     bool holds_authority();
-    void answer(grpc::ServerContext& context, const v1::Greeting& greeting, v1::Greeting& reply);
+    void answer(const v1::Greeting& greeting, v1::Greeting& reply);
+    // After that, for a greeting that has a status.
+    void answer_member(grpc::ServerContext& context, const v1::Greeting& greeting, v1::Greeting& reply);
 
     // For one thread: greets each member that is known now, from now on.
     void tend();

@@ -1,7 +1,7 @@
 #include "network/server/group/peers.h"
 
 #include "network/address.h"
-#include "network/channel.h"
+#include "network/server/channel.h"
 
 #include <grpc/grpc_security_constants.h>
 
@@ -15,7 +15,7 @@ std::string certificate_in(const std::shared_ptr<const grpc::AuthContext>& conte
 
 Peers::Call::Call(Peers& peers, const std::string& address, std::chrono::milliseconds patience)
     : stub(peers.channel_to(address)), peers_(peers) {
-    context.set_deadline(network::deadline_in(patience));
+    context.set_deadline(deadline_in(patience));
     const std::lock_guard lock(peers_.mutex_);
     peers_.under_way_.insert(&context);
     if (peers_.is_closed_) context.TryCancel();
@@ -36,7 +36,7 @@ std::shared_ptr<grpc::Channel> Peers::channel_to(const std::string& address) {
         throw std::runtime_error("members reach each other over TCP, with a member.pem");
     const std::lock_guard lock(mutex_);
     std::shared_ptr<grpc::Channel>& channel = channels_[address];
-    if (!channel) channel = network::make_channel(parsed.target(), credentials_, std::chrono::seconds(4), false);
+    if (!channel) channel = make_channel("dns:///" + parsed.text(), credentials_, std::chrono::seconds(4));
     return channel;
 }
 

@@ -1,8 +1,7 @@
-// ECDSA: u1 = e / s and u2 = r / s, modulo n.
+// ECDSA's divisions modulo n. The variant is the number of quotients: u1 = e / s and u2 = r / s for verifying, or s
+// alone for signing.
 #include "field/p256_order.h"
 
 #include "field/divide.h"
 
-#define READS_NO_SECRET 1
-
-STAGE(ecdsa_divide) { divide_shared(chunk, 2, CLHSM_VERDICT_BAD_SIGNATURE); }
+STAGE(ecdsa_divide) { divide_shared(chunk, chunk.variant, CLHSM_VERDICT_BAD_SIGNATURE); }

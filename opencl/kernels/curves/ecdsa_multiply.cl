@@ -4,6 +4,10 @@
 #include "curve/p256_ladder.h"
 
 #define REGISTER_BUDGET 168
+#define SPREADS 1
 #define READS_NO_SECRET 1
 
-STAGE(ecdsa_multiply) { scratch_store_point(chunk, point_multiply(chunk, scratch_load(chunk, ROW_U2))); }
+STAGE(ecdsa_multiply) {
+    const Point product = point_multiply(chunk, scratch_load(chunk, ROW_U2));
+    if (chunk_stores(chunk)) scratch_store_point(chunk, product);
+}

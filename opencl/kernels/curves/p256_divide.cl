@@ -1,4 +1,4 @@
-// Profile B: turns each fraction into the shared secret.
+// Turns each fraction into profile B's shared secret, or into the x that gives a signature's r.
 #include "field/p256.h"
 
 #include "field/divide.h"

@@ -2,11 +2,12 @@
 #include "base/stage.h"
 #include "curve/x25519.h"
 
-#if FIELD_U52
+#if CAN_SPREAD
 #include "curve/x25519_spread.h"
 #endif
 
 #define REGISTER_BUDGET 200
+#define SPREADS 1
 
 STAGE(x25519_agree) {
     Number u = number_reverse_bytes(bytes_number(chunk_input(chunk, 0), chunk.variant));
@@ -14,12 +15,13 @@ STAGE(x25519_agree) {
 
     Element x;
     Element z;
-#if FIELD_U52
-    if (chunk.count == 1)
-        x25519_multiply_spread(&x, &z, chunk.key, fe_from_number(u));
+#if CAN_SPREAD
+    if (chunk_is_spread(chunk))
+        x25519_multiply_spread(team_start(chunk), &x, &z, chunk.key, fe_from_number(u));
     else
 #endif
         x25519_multiply(&x, &z, chunk.key, fe_from_number(u));
+    if (!chunk_stores(chunk)) return;
     chunk_begin(chunk);
     *scratch_word(chunk, ROW_POINT_FORMAT) = (Word)(0u);
     scratch_store(chunk, ROW_QUOTIENT, fe_pack(x));

@@ -4,23 +4,27 @@
 #include <functional>
 #include <thread>
 
-namespace clhsm::server {
+namespace clhsm {
 
 // A thread that takes one step after another, until this is destroyed.
 class Periodic {
 public:
     using Pause = std::chrono::milliseconds;
+    static constexpr Pause until_woken = std::chrono::hours(24 * 365);
 
     // `step` returns the pause before the next, and must not throw.
     explicit Periodic(std::function<Pause()> step) : thread_([this, step = std::move(step)] { run(step); }) {}
     Periodic(const Periodic&) = delete;
     Periodic& operator=(const Periodic&) = delete;
-    ~Periodic() {
+    ~Periodic() { stop(); }
+
+    // Waits for the step that is under way. It can still be woken afterwards, to no effect.
+    void stop() {
         std::unique_lock lock(mutex_);
         is_stopping_ = true;
         changed_.notify_all();
         lock.unlock();
-        thread_.join();
+        if (thread_.joinable()) thread_.join();
     }
 
     // Has another step begin as soon as it can. Returns a number to wait for.
@@ -56,4 +60,4 @@ private:
     std::thread thread_;
 };
 
-} // namespace clhsm::server
+} // namespace clhsm

@@ -1,4 +1,4 @@
-// Channels to clhsmd, for the module and for a member that follows the primary.
+// gRPC's channels from one member to another.
 #pragma once
 
 #include "network/trust/credentials.h"
@@ -10,7 +10,7 @@
 
 #include <chrono>
 
-namespace clhsm::network {
+namespace clhsm::server {
 
 // Debian builds Abseil with its search for deadlocks on, which puts all of gRPC's locks behind one more.
 inline void speed_up_locks() { absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore); }
@@ -20,13 +20,13 @@ inline gpr_timespec deadline_in(std::chrono::nanoseconds patience) {
     return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_nanos(patience.count(), GPR_TIMESPAN));
 }
 
-// A member that is silent for `silence` counts as gone. A balanced channel uses all of its target's healthy members.
+// A member that is silent for `silence` counts as gone.
 inline std::shared_ptr<grpc::Channel> make_channel(const std::string& target,
                                                    const std::shared_ptr<grpc::ChannelCredentials>& credentials,
-                                                   std::chrono::milliseconds silence, bool is_balanced) {
+                                                   std::chrono::milliseconds silence) {
     const auto milliseconds = static_cast<int>(silence.count());
     grpc::ChannelArguments arguments;
-    arguments.SetSslTargetNameOverride(member_host_name);
+    arguments.SetSslTargetNameOverride(network::member_host_name);
     arguments.SetMaxReceiveMessageSize(-1);
     for (const auto& [name, value] : {std::pair(GRPC_ARG_KEEPALIVE_TIME_MS, milliseconds / 4),
                                       {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, milliseconds - milliseconds / 4},
@@ -38,20 +38,9 @@ inline std::shared_ptr<grpc::Channel> make_channel(const std::string& target,
                                       {GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1},
                                       {GRPC_ARG_ENABLE_HTTP_PROXY, 0},
                                       {GRPC_ARG_ENABLE_CHANNELZ, 0},
-                                      {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20},
-                                      {GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, 1 << 24}})
+                                      {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20}})
         arguments.SetInt(name, value);
-    // Only what may be run twice is sent as a lone Call.
-    if (is_balanced) {
-        arguments.SetServiceConfigJSON(R"({
-            "loadBalancingConfig": [{"round_robin": {}}],
-            "healthCheckConfig": {"serviceName": ""},
-            "methodConfig": [{
-                "name": [{"service": "clhsm.v1.Hsm", "method": "Call"}],
-                "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.01s", "maxBackoff": "0.1s",
-                                "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})");
-    }
     return grpc::CreateCustomChannel(target, credentials, arguments);
 }
 
-} // namespace clhsm::network
+} // namespace clhsm::server
