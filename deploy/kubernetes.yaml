@@ -13,7 +13,7 @@ kind: Service
 metadata:
   name: clhsm
 spec:
-  clusterIP: None # so that the name gives every member, and gRPC does the balancing
+  clusterIP: None # so that the name gives every member, and the module does the balancing
   publishNotReadyAddresses: true # members must find each other as they start, and clients check their health
   selector: {app: clhsm}
   ports:

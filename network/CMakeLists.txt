@@ -91,6 +91,7 @@ add_executable(clhsmd
     server/group/membership_lease.cpp
     server/group/peers.cpp
     server/grpc_log.cpp
+    server/idle_watch.cpp
     server/listener.cpp
     server/main.cpp
     server/service.cpp

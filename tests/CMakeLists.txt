@@ -56,6 +56,7 @@ add_executable(clhsm-tests
     opencl/milenage_test.cpp
     opencl/packets_test.cpp
     opencl/published_test.cpp
+    opencl/signing_test.cpp
     opencl/suci_test.cpp
     pkcs11/asynchronous_test.cpp
     pkcs11/authentication_test.cpp
@@ -133,7 +134,8 @@ set(environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
 
 if(TARGET clhsmd)
     target_sources(clhsm-tests PRIVATE network/access_test.cpp network/group_test.cpp network/outage_test.cpp
-        network/promotion_test.cpp network/server_test.cpp network/wrong_pins_test.cpp)
+        network/promotion_test.cpp network/server_test.cpp network/transport_test.cpp
+        network/wrong_pins_test.cpp)
     target_link_libraries(clhsm-tests PRIVATE clhsm_trust)
     add_dependencies(clhsm-tests clhsmd)
 endif()
@@ -187,10 +189,10 @@ set_property(TEST published-packets faults APPEND PROPERTY DEPENDS packets)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
-    foreach(client opensc p11tool openssl-engine python-pkcs11 post-quantum pycrate foreign-files go-package grpcio)
+    foreach(client opensc p11tool openssl-engine nginx python-pkcs11 post-quantum pycrate foreign-files go-package grpcio)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
-        if(TARGET clhsmd AND client MATCHES "opensc|p11tool|openssl-engine|python-pkcs11")
+        if(TARGET clhsmd AND client MATCHES "opensc|p11tool|openssl-engine|nginx|python-pkcs11")
             add_test(NAME ${client}-served COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
             set_tests_properties(${client}-served PROPERTIES ENVIRONMENT "${environment};CLHSM_TEST_SERVED=1" TIMEOUT 300
                 SKIP_RETURN_CODE 77)

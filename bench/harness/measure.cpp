@@ -3,13 +3,12 @@
 #include "bench/meters/energy.h"
 #include "bench/meters/utilisation.h"
 #include "support/cores.h"
-#include "support/patience.h"
+#include "support/handles.h"
 
 #include <chrono>
 #include <cmath>
 #include <deque>
 #include <fstream>
-#include <latch>
 #include <map>
 #include <utility>
 
@@ -84,6 +83,23 @@ void measure_batches(const client::TokenSession& session, Workload& workload, co
     result.energy_of = energy->parts;
 }
 
+// Where threads wait for each other. A share that gets no thread of its own comes late, so the wait has an end.
+class Meeting {
+public:
+    explicit Meeting(std::size_t threads) : missing_(threads) {}
+
+    void attend() {
+        if (--missing_ == 0) all_here_.set_value();
+        std::shared_future(future_).wait_until(given_up_at_);
+    }
+
+private:
+    std::atomic<std::size_t> missing_;
+    std::promise<void> all_here_;
+    std::shared_future<void> future_ = all_here_.get_future();
+    Clock::time_point given_up_at_ = Clock::now() + std::chrono::seconds(20);
+};
+
 // Each thread has a session of its own.
 void measure_single_calls(const client::TokenSession& session, Workload& workload, const Plan& plan,
                           Measurement& result) {
@@ -97,13 +113,14 @@ void measure_single_calls(const client::TokenSession& session, Workload& workloa
     }
     std::vector<double> latencies(result.count); // of the latest run
     const auto rate_through = [&](const std::vector<ItemCheck>& checks, const char* who) {
-        // Starting a thousand threads takes longer than their calls would.
-        std::latch ready(static_cast<std::ptrdiff_t>(plan.threads));
+        // Starting a thousand threads takes longer than their calls would, and so does ending them.
+        Meeting start(plan.threads);
+        Meeting finish(plan.threads);
         std::vector<Clock::time_point> starts(plan.threads);
         std::vector<Clock::time_point> ends(plan.threads);
         on_threads(plan.threads, result.count, [&](std::size_t share, std::size_t begin, std::size_t end) {
-            ready.count_down();
-            keep_trying(std::chrono::seconds(1), std::chrono::milliseconds(1), [&] { return ready.try_wait(); });
+            start.attend();
+            const ScopeExit leave([&] { finish.attend(); });
             Clock::time_point last = starts[share] = Clock::now();
             for (std::size_t item = begin; item < end; item++) {
                 check_all(item, item + 1, checks[share], who);

@@ -13,6 +13,7 @@ Condition Admission::condition() {
 }
 
 grpc::Status Admission::check_lease(std::uint64_t promotion) {
+    idle_.note_work();
     Membership& membership = group_.membership();
     if (!membership.has_lease()) {
         keep_trying(std::chrono::seconds(10), std::chrono::milliseconds(5),
@@ -41,6 +42,7 @@ grpc::Status Admission::check_request(const Account& account, std::uint64_t prom
 }
 
 grpc::Status Admission::admit(const std::optional<std::string>& fingerprint, std::string_view peer, Caller& caller) {
+    idle_.note_work();
     caller.account = fingerprint ? accounts_.find_or_reload(*fingerprint) : accounts_.local();
     if (!caller.account) return refuse_certificate(peer, "the certificate is not among this member's clients");
     if (grpc::Status status = check_certificate(*caller.account); !status.ok()) return status;
@@ -53,6 +55,12 @@ grpc::Status Admission::admit(const std::optional<std::string>& fingerprint, std
 void Admission::answer_greeting(const v1::Greeting& greeting, v1::Greeting& reply) {
     group_.greeter().answer(greeting, reply);
     reply.set_is_serving(condition().is_serving());
+}
+
+void Admission::answer_over_grpc(grpc::ServerContext& context, const v1::Greeting& greeting, v1::Greeting& reply) {
+    idle_.note_work();
+    answer_greeting(greeting, reply);
+    if (greeting.has_status()) group_.greeter().answer_member(context, greeting, reply);
 }
 
 } // namespace clhsm::server

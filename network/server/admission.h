@@ -16,9 +16,14 @@ public:
         std::optional<Share> stream;
     };
 
-    Admission(Dispatcher& dispatcher, Accounts& accounts, Group& group, const StoreMonitor& monitor,
+    Admission(Dispatcher& dispatcher, Accounts& accounts, Group& group, const StoreMonitor& monitor, IdleWatch& idle,
               const ClientLimits& limits)
-        : dispatcher_(dispatcher), accounts_(accounts), group_(group), monitor_(monitor), limits_(limits) {}
+        : dispatcher_(dispatcher),
+          accounts_(accounts),
+          group_(group),
+          monitor_(monitor),
+          idle_(idle),
+          limits_(limits) {}
 
     Condition condition();
     // From now on, no stream gets another request run.
@@ -27,12 +32,16 @@ public:
 
     // TLS has checked that a certificate is the authority's. Only a Unix socket has none. `peer` is for the log.
     grpc::Status admit(const std::optional<std::string>& fingerprint, std::string_view peer, Caller& caller);
+    // When a caller has gone, so that the metrics follow.
+    void note_departure() { idle_.note_work(); }
     // These are asked at each request, since the process may have been paused past its lease.
     grpc::Status check_lease(std::uint64_t promotion);
     grpc::Status check_request(const Account& account, std::uint64_t promotion);
     grpc::Status check_certificate(const Account& account);
 
     void answer_greeting(const v1::Greeting& greeting, v1::Greeting& reply);
+    // The same, and more if it is another member's.
+    void answer_over_grpc(grpc::ServerContext& context, const v1::Greeting& greeting, v1::Greeting& reply);
 
 private:
     grpc::Status refuse_certificate(std::string_view client, const char* reason);
@@ -41,6 +50,7 @@ private:
     Accounts& accounts_;
     Group& group_;
     const StoreMonitor& monitor_;
+    IdleWatch& idle_;
     ClientLimits limits_;
     std::atomic<bool> is_draining_{false};
 };

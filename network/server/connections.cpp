@@ -121,30 +121,47 @@ grpc::Status Connections::admit(Connection& connection, Admission::Caller& calle
     if (!status.ok()) {
         // A list of clients that is out of date must turn no one away for good.
         const grpc::Status lease = admission_.check_lease(0);
+        greet_stranger(connection);
         return lease.ok() ? status : lease;
     }
-    {
-        const std::lock_guard lock(mutex_);
-        connection.account = caller.account;
-    }
+    std::unique_lock lock(mutex_);
+    connection.account = caller.account;
+    lock.unlock();
+    welcome(connection);
+    return status;
+}
+
+void Connections::welcome(Connection& connection) {
     v1::Welcome welcome;
     welcome.set_cores(static_cast<std::uint32_t>(usable_cores()));
     answer(connection, std::array<const Message*, 1>{&welcome});
-    return status;
+}
+
+// A client that is turned away may still learn where the group stands, and so which member's word is the last.
+void Connections::greet_stranger(Connection& connection) {
+    const Share thread(strangers_, 1, 64);
+    if (!thread.is_granted()) return;
+    welcome(connection);
+    const network::Frame frame = connection.stream->receive_frame(limits_.message_size(), {network::Clock::now() + 5s});
+    if (frame.kind == FrameKind::greeting) answer_greeting(connection, frame);
+}
+
+void Connections::answer_greeting(Connection& connection, const network::Frame& frame) {
+    const ByteView bytes = frame.parts.front();
+    v1::Greeting greeting;
+    v1::Greeting reply;
+    require_frame(frame.parts.size() == 1 && bytes.size() <= largest_greeting &&
+                  greeting.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
+    connection.stream->drop_frame();
+    admission_.answer_greeting(greeting, reply);
+    answer(connection, std::array<const Message*, 1>{&reply});
 }
 
 grpc::Status Connections::answer_frame(Connection& connection, const std::shared_ptr<Account>& account,
                                        Dispatcher::Anchor& anchor) {
     const network::Frame frame = connection.stream->receive_frame(limits_.message_size(), in_transit);
-    const ByteView first = frame.parts.front();
     if (frame.kind == FrameKind::greeting) {
-        v1::Greeting greeting;
-        v1::Greeting reply;
-        require_frame(frame.parts.size() == 1 && first.size() <= largest_greeting &&
-                      greeting.ParseFromArray(first.data(), static_cast<int>(first.size())));
-        connection.stream->drop_frame();
-        admission_.answer_greeting(greeting, reply);
-        answer(connection, std::array<const Message*, 1>{&reply});
+        answer_greeting(connection, frame);
         return grpc::Status::OK;
     }
 
@@ -170,6 +187,7 @@ grpc::Status Connections::answer_frame(Connection& connection, const std::shared
 }
 
 void Connections::serve(Connection& connection) try {
+    const ScopeExit last([&] { admission_.note_departure(); });
     Admission::Caller caller;
     Dispatcher::Anchor anchor;
     network::Spin spin(50us); // in which a program that makes one call after another has sent the next

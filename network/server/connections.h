@@ -28,6 +28,9 @@ private:
     grpc::Status admit(Connection& connection, Admission::Caller& caller);
     grpc::Status answer_frame(Connection& connection, const std::shared_ptr<Account>& account,
                               Dispatcher::Anchor& anchor);
+    static void welcome(Connection& connection);
+    void greet_stranger(Connection& connection);
+    void answer_greeting(Connection& connection, const network::Frame& frame);
     void begin_work(Connection& connection);
     static void answer(Connection& connection, std::span<const network::Message* const> answers);
     Periodic::Pause send_heartbeats();
@@ -36,6 +39,7 @@ private:
     Admission& admission_;
     ClientLimits limits_;
     std::atomic<std::size_t> at_work_{0};
+    std::atomic<std::size_t> strangers_{0};
 
     std::mutex mutex_;
     std::condition_variable emptied_;

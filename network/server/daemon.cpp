@@ -62,14 +62,16 @@ void serve(const Settings& settings) {
     const auto appliance =
         std::make_shared<emulator::Appliance>(settings.home, std::move(computing), emulator::Store::Mode::served);
 
+    IdleWatch idle(settings.home, stops,
+                   std::min<Periodic::Pause>(30s, Periodic::Pause(1000 * settings.lease_seconds / 8)));
     Metrics metrics;
     Accounts accounts(settings.home);
     accounts.reload();
     Lockouts lockouts(settings.home);
     Dispatcher dispatcher(appliance, settings.limits, metrics, lockouts);
     Group group(settings, appliance->store(), accounts, lockouts, metrics);
-    const StoreMonitor monitor(appliance->store(), dispatcher);
-    Admission admission(dispatcher, accounts, group, monitor, settings.limits);
+    StoreMonitor monitor(appliance->store(), dispatcher, idle);
+    Admission admission(dispatcher, accounts, group, monitor, idle, settings.limits);
     const auto report = [&](State state) {
         Gauges gauges{.applications = dispatcher.application_count(),
                       .state = state,
@@ -89,7 +91,7 @@ void serve(const Settings& settings) {
     report(state);
     Endpoints endpoints(settings, listener, dispatcher, admission, group);
     try {
-        group.join();
+        group.join(idle);
     } catch (const std::runtime_error&) {
         endpoints.drain(1s);
         throw;
@@ -103,7 +105,13 @@ void serve(const Settings& settings) {
     tell();
     for (const network::Address& address : settings.listen)
         log(Level::info, "listening", {{"address", address.text()}});
-    for (const timespec tick{0, 100000000}; sigtimedwait(&stops, nullptr, &tick) < 0; tell()) {
+    const auto wake = [&] {
+        monitor.wake();
+        group.wake();
+    };
+    // The members of a group keep each other's leases alive, and so are never idle.
+    const auto may_idle = [&] { return state == State::serving && group.membership().stands_alone(); };
+    for (; idle.wait(may_idle(), wake); tell()) {
         accounts.reload_or_log(); // here too, since the group's thread may be waiting for the store
         endpoints.end_idle_streams();
     }

@@ -47,6 +47,7 @@ struct Metrics::Parts {
     prometheus::Family<prometheus::Counter>& refusals =
         counters("clhsm_refusals_total", "Requests that a guard refused");
     prometheus::Counter& items = counters("clhsm_items_total", "Single operations, and items of batches").Add({});
+    prometheus::Counter& bundled = counters("clhsm_bundled_requests_total", "Requests that came with others").Add({});
     prometheus::Family<prometheus::Histogram>& times = prometheus::BuildHistogram()
                                                            .Name("clhsm_request_seconds")
                                                            .Help("From decoding to the answer")
@@ -97,6 +98,7 @@ void Metrics::count(std::span<const v1::Request> requests, std::span<const v1::R
     buckets.at(static_cast<std::size_t>(std::ranges::lower_bound(time_bounds, time.count()) - time_bounds.begin())) =
         all;
     own.time->ObserveMultiple(buckets, all * time.count());
+    if (replies.size() > 1) parts_->bundled.Increment(all);
     if (function == v1::BATCH) parts_->items.Increment(counts[done] * static_cast<double>(request.count()));
     if (function == v1::OPERATE || function == v1::FINISH) parts_->items.Increment(all - counts[sent_home]);
 }

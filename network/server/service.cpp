@@ -17,6 +17,7 @@ grpc::Status Service::admit(grpc::ServerContext& context, const Body& body) try 
     std::optional<std::string> fingerprint;
     if (!context.peer().starts_with("unix:"))
         fingerprint = network::fingerprint_of(certificate_in(context.auth_context()));
+    const ScopeExit last([&] { admission_.note_departure(); });
     Admission::Caller caller;
     const grpc::Status status = admission_.admit(fingerprint, context.peer(), caller);
     return status.ok() ? body(caller.account) : status;
@@ -99,8 +100,7 @@ void Service::end_idle_streams() {
 }
 
 grpc::Status Service::Greet(grpc::ServerContext* context, const v1::Greeting* greeting, v1::Greeting* reply) try {
-    admission_.answer_greeting(*greeting, *reply);
-    if (greeting->has_status()) group_.greeter().answer_member(*context, *greeting, *reply);
+    admission_.answer_over_grpc(*context, *greeting, *reply);
     return grpc::Status::OK;
 } catch (const std::exception& error) {
     return {grpc::INTERNAL, error.what()};

@@ -8,10 +8,16 @@ namespace clhsm::server {
 using namespace std::chrono_literals;
 using emulator::Store;
 
-StoreMonitor::StoreMonitor(Store& store, Dispatcher& dispatcher) : store_(store), dispatcher_(dispatcher) {
+StoreMonitor::StoreMonitor(Store& store, Dispatcher& dispatcher, const IdleWatch& idle)
+    : store_(store), dispatcher_(dispatcher) {
     look();
-    looker_.emplace([this] { return look(); });
-    refresher_.emplace([this] { return refresh_views(); });
+    looker_.emplace([this, &idle] { return idle.pause_for(look()); });
+    refresher_.emplace([this, &idle] { return idle.pause_for(refresh_views()); });
+}
+
+void StoreMonitor::wake() {
+    looker_->wake();
+    refresher_->wake();
 }
 
 Condition StoreMonitor::condition() const {

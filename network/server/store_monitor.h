@@ -2,14 +2,17 @@
 
 #include "network/server/condition.h"
 #include "network/server/dispatcher.h"
-#include "support/periodic.h"
+#include "network/server/idle_watch.h"
 
 namespace clhsm::server {
 
 // Watches the store for locks and damage, and keeps the clients' views of it fresh, so that no request has to.
 class StoreMonitor {
 public:
-    StoreMonitor(emulator::Store& store, Dispatcher& dispatcher);
+    StoreMonitor(emulator::Store& store, Dispatcher& dispatcher, const IdleWatch& idle);
+
+    // Ends the long pauses of an idle server.
+    void wake();
 
     // Any number of threads may call it at once.
     Condition condition() const;

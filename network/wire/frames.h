@@ -41,6 +41,9 @@ struct Frame {
 class FrameStream : public Stream {
 public:
     using Stream::Stream;
+    FrameStream(const FrameStream&) = delete;
+    FrameStream& operator=(const FrameStream&) = delete;
+    ~FrameStream() { wipe(ahead_.data(), ahead_size_); }
 
     void send_frame(FrameKind kind, std::span<const Message* const> parts, const Timeouts& timeouts);
     void send_frame(FrameKind kind, std::string_view reason, const Timeouts& timeouts);

@@ -105,6 +105,11 @@ int main(int argc, char** argv) {
         fork_child(0);
         fork_child(1);
     }
+    if (strcmp(scenario, "orphan") == 0) {
+        if (fork() != 0) _exit(0);
+        EXPECT(puts("done") >= 0 && fflush(stdout) == 0 && getchar() == EOF);
+        _exit(0);
+    }
     if (strcmp(scenario, "finalize-fork") == 0) {
         EXPECT(p11->C_Finalize(NULL) == CKR_OK);
         const pid_t child = fork();

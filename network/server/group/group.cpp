@@ -71,7 +71,7 @@ void Group::review() {
     accounts_.revoke(membership_.revoked());
 }
 
-void Group::join() {
+void Group::join(const IdleWatch& idle) {
     for (std::set<std::string> asked; asked != membership_.addresses();) { // one may name others
         asked = membership_.addresses();
         greeter_.tend();
@@ -89,18 +89,22 @@ void Group::join() {
     if (membership_.is_new() && membership_.is_primary() && credentials_) keep_trying(2500ms, 10ms, has_heard_all);
 
     if (membership_.wants_promotion()) promote();
-    following_.emplace([this] { return follower_.follow(); });
+    following_.emplace([this, &idle] { return idle.pause_for(follower_.follow()); });
     take_newer_changes();
     review();
     keep_trying(3s, 5ms, [&] { return membership_.has_tried_to_follow(); });
     membership_.end_start();
     review();
-    reviewing_.emplace([this] { return tend(); });
-    taking_.emplace([this] {
+    reviewing_.emplace([this, &idle] { return idle.pause_for(tend()); });
+    taking_.emplace([this, &idle] {
         answer_promotion_request();
         take_newer_changes();
-        return 100ms;
+        return idle.pause_for(100ms);
     });
+}
+
+void Group::wake() {
+    for (std::optional<Periodic>* thread : {&following_, &reviewing_, &taking_}) (*thread)->wake();
 }
 
 // It first takes what the others have, so that a promotion loses only what no member within reach holds.

@@ -2,6 +2,7 @@
 
 #include "network/server/group/follower.h"
 #include "network/server/group/greeter.h"
+#include "network/server/idle_watch.h"
 
 namespace clhsm::server {
 
@@ -15,7 +16,9 @@ public:
     ~Group();
 
     // Asks the other members, and returns once it knows whether it may serve. The server must be listening.
-    void join();
+    void join(const IdleWatch& idle);
+    // After that, it ends the long pauses of an idle server.
+    void wake();
 
     // Any number of threads may use these at once.
     const std::optional<network::Credentials>& credentials() const { return credentials_; }
