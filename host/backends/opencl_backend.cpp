@@ -89,8 +89,7 @@ bool OpenClBackend::spreads_lone_items(const Pipeline& pipeline) const {
     return chosen(tuning_.lanes, device_.usual_lanes()) == 1 && pipeline.spreads_lone_item;
 }
 
-// A team is done in a third of the time, but does three times the work. So it pays only while the device has so few
-// items that each compute unit gets no more than one work-group's worth of work-items.
+// A team is done sooner, but does several times the work. So it pays only while most of the device would be idle.
 std::size_t OpenClBackend::most_spread_items(const Pipeline& pipeline) const {
     if (getenv("XSPREAD")) return spreads_lone_items(pipeline) ? (std::size_t)atoi(getenv("XSPREAD")) : 0; // XXX
     return spreads_lone_items(pipeline) ? device_.compute_units * std::size_t{128 / CLHSM_TEAM_SIZE} : 0;
@@ -218,6 +217,7 @@ const cl::Shape& OpenClBackend::open() {
     shape.lanes = chosen(tuning_.lanes, device_.usual_lanes());
     shape.group = chosen(tuning_.group, device_.usual_group());
     shape.shared_inversion = groups_per_inversion;
+    if (getenv("XINV")) shape.shared_inversion = (std::size_t)atoi(getenv("XINV")); // XXX
 
     // A GPU's doubles can be anything from half to a sixty-fourth as fast as its integers.
     if (!tuning_.form && device_.has_doubles && !device_.is_cpu) {

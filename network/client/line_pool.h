@@ -9,7 +9,7 @@ namespace clhsm::remote {
 struct LineSettings {
     std::shared_ptr<SSL_CTX> tls;                   // null for Unix sockets
     std::function<bool(const std::string&)> admits; // a member, by its fingerprint
-    Milliseconds silence;                           // after which a member counts as gone
+    Milliseconds silence{};                         // after which a member counts as gone
     std::function<void()> on_surplus;               // asks for `close_surplus` to be called in a while
 };
 

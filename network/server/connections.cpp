@@ -116,8 +116,8 @@ void Connections::answer(Connection& connection, std::span<const Message* const>
 
 grpc::Status Connections::admit(Connection& connection, Admission::Caller& caller) {
     const network::FrameStream& stream = *connection.stream;
-    const grpc::Status status = admission_.admit(
-        stream.has_tls() ? std::optional(stream.peer_fingerprint()) : std::nullopt, connection.peer, caller);
+    grpc::Status status = admission_.admit(stream.has_tls() ? std::optional(stream.peer_fingerprint()) : std::nullopt,
+                                           connection.peer, caller);
     if (!status.ok()) {
         // A list of clients that is out of date must turn no one away for good.
         const grpc::Status lease = admission_.check_lease(0);

@@ -63,7 +63,7 @@ void serve(const Settings& settings) {
         std::make_shared<emulator::Appliance>(settings.home, std::move(computing), emulator::Store::Mode::served);
 
     IdleWatch idle(settings.home, stops,
-                   std::min<Periodic::Pause>(30s, Periodic::Pause(1000 * settings.lease_seconds / 8)));
+                   std::min<Periodic::Pause>(10s, Periodic::Pause(1000 * settings.lease_seconds / 8)));
     Metrics metrics;
     Accounts accounts(settings.home);
     accounts.reload();

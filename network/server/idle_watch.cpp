@@ -22,16 +22,15 @@ constexpr std::uint32_t home_is_gone = IN_MOVE_SELF | IN_DELETE_SELF | IN_UNMOUN
 
 } // namespace
 
-IdleWatch::IdleWatch(const std::filesystem::path& home, const sigset_t& stops, Periodic::Pause longest_pause)
-    : signals_([&] { return signalfd(-1, &stops, SFD_CLOEXEC); }),
+IdleWatch::IdleWatch(std::filesystem::path home, const sigset_t& stops, Periodic::Pause longest_pause)
+    : home_(std::move(home)),
+      signals_([&] { return signalfd(-1, &stops, SFD_CLOEXEC); }),
       work_([] { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); }),
       longest_pause_(longest_pause) {
     try {
         home_events_ = network::Descriptor([] { return inotify_init1(IN_CLOEXEC | IN_NONBLOCK); });
-    } catch (const network::ConnectionError&) {
-        return; // the user has as many watches as the system allows, so the server keeps looking
+    } catch (const network::ConnectionError&) { // the system allows no more, so the server keeps looking
     }
-    watches_home_ = inotify_add_watch(home_events_.number(), home.c_str(), IN_ALL_EVENTS & ~IN_ACCESS) >= 0;
 }
 
 void IdleWatch::note_work() {
@@ -39,7 +38,10 @@ void IdleWatch::note_work() {
 }
 
 bool IdleWatch::home_was_touched() {
-    bool was_touched = false;
+    // The home may be made, or replaced, after the server has started.
+    bool was_touched = !watches_home_;
+    if (!watches_home_)
+        watches_home_ = inotify_add_watch(home_events_.number(), home_.c_str(), IN_ALL_EVENTS & ~IN_ACCESS) >= 0;
     std::array<char, 4096> events{};
     for (ssize_t size = 0; (size = read(home_events_.number(), events.data(), events.size())) > 0; was_touched = true) {
         inotify_event event{};

@@ -14,7 +14,7 @@ namespace clhsm::server {
 class IdleWatch {
 public:
     // An idle server still looks once in `longest_pause`, to renew its lease and to wipe what has expired.
-    IdleWatch(const std::filesystem::path& home, const sigset_t& stops, Periodic::Pause longest_pause);
+    IdleWatch(std::filesystem::path home, const sigset_t& stops, Periodic::Pause longest_pause);
 
     // Any number of threads may call these two at once.
     void note_work();
@@ -29,6 +29,7 @@ public:
 private:
     bool home_was_touched();
 
+    std::filesystem::path home_;
     network::Descriptor signals_;
     network::Descriptor work_;
     network::Descriptor home_events_;

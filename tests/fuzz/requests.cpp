@@ -78,11 +78,18 @@ public:
         for (v1::Login& login : *request.mutable_logins()) {
             if (login.ticket() == "right") login = login_;
         }
+        std::array<Request, 2> bundle{request, request};
         Reply reply;
         server::Dispatcher::Anchor own;
         dispatcher_.answer(account_, request, reply, &own);
         insist(reply.SerializeAsString().find(hidden_key) == std::string::npos, "a key stays on the server");
         insist(reply.code() == CKR_OK || reply.data().empty(), "a failure gives no data");
+        std::array<Reply, 2> replies;
+        if (request.function() == v1::OPERATE && dispatcher_.answer(account_, bundle, replies, &own)) {
+            for (const Reply& one : replies)
+                insist(one.code() == reply.code() && one.size() == reply.size(),
+                       "a bundle is answered as a lone call is");
+        }
         if (++inputs_ % 16 == 0) start_again();
     }
 

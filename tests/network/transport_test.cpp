@@ -3,8 +3,9 @@
 #include "support/shares.h"
 #include "tests/network/group.h"
 
-#include <poll.h>
 #include <sys/un.h>
+
+#include <set>
 
 namespace clhsm::test {
 namespace {

@@ -24,7 +24,9 @@ using namespace clhsm::host;
 
 constexpr double threshold = 4.5;
 constexpr std::size_t keys_in_class = 256;
-constexpr std::size_t batch_size = 63;
+// On a device that has teams of work-items, only the first of these gets them.
+constexpr std::size_t small_batch = 63;
+constexpr std::size_t larger_batch = 95;
 // Which of the fresh examples is timed. That packet has 519 bytes, under keys of the class and not the published one.
 constexpr ByFormat<std::size_t> timed_example{.columns = 0, .packets = 14};
 
@@ -53,7 +55,7 @@ double take_kernel_microseconds() {
 // The real operation, perhaps with the planted stage after its own.
 class Timed final : public Operation {
 public:
-    Timed(KnownAnswers answers, const Pipeline& pipeline)
+    Timed(KnownAnswers answers, const Pipeline& pipeline, std::size_t batch_size)
         : answers_(std::move(answers)),
           pipeline_(pipeline),
           batch_(pipeline.format == ChunkFormat::columns ? *this : *answers_.operation,
@@ -97,7 +99,8 @@ Difference compare(const std::array<std::vector<double>, 2>& times, double longe
 }
 
 // True if the classes differ.
-bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::size_t batches) {
+bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::size_t batches,
+                std::size_t batch_size = small_batch) {
     std::vector<Stage> stages(real.stages.begin(), real.stages.end());
     if (is_planted) stages.push_back({&kernels::planted_leak});
     Pipeline pipeline = real;
@@ -106,7 +109,7 @@ bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::si
     for (std::size_t number = 0; number < 2 * keys_in_class; number++)
         prepared.emplace_back(
             real.fresh_examples(timed_example[real.format] + 1, number % 2 == 0 ? Keys::sparse : Keys::random),
-            pipeline);
+            pipeline, batch_size);
     for (Timed& one : prepared) one.microseconds_on(backend);
 
     std::mt19937_64 random(std::random_device{}());
@@ -122,9 +125,9 @@ bool shows_leak(Backend& backend, const Pipeline& real, bool is_planted, std::si
         const Difference difference = compare(times, all[kept - 1]);
         if (!(std::abs(difference.t) <= std::abs(largest.t))) largest = difference;
     }
-    std::cout << real.name << (is_planted ? " with a planted leak" : "") << std::fixed << std::setprecision(3)
-              << ": median " << all[all.size() / 2] << " us, difference " << largest.microseconds
-              << " us, t = " << largest.t << '\n'
+    std::cout << real.name << ", " << batch_size << " items" << (is_planted ? " with a planted leak" : "") << std::fixed
+              << std::setprecision(3) << ": median " << all[all.size() / 2] << " us, difference "
+              << largest.microseconds << " us, t = " << largest.t << '\n'
               << std::flush;
     return !(std::abs(largest.t) < threshold);
 }
@@ -166,6 +169,8 @@ int main(int argc, char** argv) try {
             std::cout << pipeline->name << ": not timed, since its time shows its rejection sampling\n";
         } else {
             has_leak |= shows_leak(*backend, *pipeline, false, batches);
+            if (backend->spreads_lone_items(*pipeline))
+                has_leak |= shows_leak(*backend, *pipeline, false, batches, larger_batch);
         }
     }
     if (!coverage.is_complete({"READS_NO_SECRET", "HOST_ONLY"})) throw std::runtime_error("a kernel was passed over");
