@@ -92,7 +92,7 @@ bool OpenClBackend::spreads_lone_items(const Pipeline& pipeline) const {
 // A team is done sooner, but does several times the work. So it pays only while most of the device would be idle.
 std::size_t OpenClBackend::most_spread_items(const Pipeline& pipeline) const {
     if (getenv("XSPREAD")) return spreads_lone_items(pipeline) ? (std::size_t)atoi(getenv("XSPREAD")) : 0; // XXX
-    return spreads_lone_items(pipeline) ? device_.compute_units * std::size_t{128 / CLHSM_TEAM_SIZE} : 0;
+    return spreads_lone_items(pipeline) ? device_.compute_units * std::size_t{256 / CLHSM_TEAM_SIZE} : 0;
 }
 
 void OpenClBackend::watch_keys(KeyRing& ring) {
@@ -114,21 +114,22 @@ void OpenClBackend::watch_keys(KeyRing& ring) {
     });
 }
 
-cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing) {
+cl::JobHandle OpenClBackend::start(const Batch& batch, Supply& supply, cl::Job::Timing timing) {
     health_->require_running();
     if (batch.operation->pipeline() == nullptr) throw std::invalid_argument("that operation has no kernels");
     const Pipeline& pipeline = *batch.operation->pipeline();
     const auto [least, most] = runners_[pipeline.format]->prepare(batch);
     const std::size_t workers = std::min(workers_for(pipeline), divide_up(supply.expected(), least));
     const std::size_t items = std::clamp<std::size_t>(most, 1, divide_up(supply.expected(), workers));
-    const auto job = std::make_shared<cl::Job>(batch, supply, health_, timing);
-    cl::JobHandle handle(job.get(), {job});
     const std::size_t count = supply.expected();
     const std::size_t others = items_taken_.fetch_add(count);
     const std::shared_ptr<void> taken(nullptr, [this, count](void* /*nothing*/) { items_taken_ -= count; });
     // A self-test must reach both kinds of code, however busy the device is.
     const bool spreads = timing.may_build ? count < self_test_items(pipeline) && count <= most_spread_items(pipeline)
                                           : others + count <= most_spread_items(pipeline);
+    timing.is_brief = spreads && !device_.is_cpu;
+    const auto job = std::make_shared<cl::Job>(batch, supply, health_, timing);
+    cl::JobHandle handle(job.get(), {job});
     try {
         for (std::size_t i = 0; i < workers; i++)
             workers_.post([this, job, own = taken, &pipeline, items, spreads]() mutable {

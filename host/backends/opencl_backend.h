@@ -25,7 +25,7 @@ public:
     static Seconds estimate(const cl::Device& device, const Pipeline& pipeline, std::size_t count);
 
     // Starts on the supply and returns. The caller has seen to the self-test.
-    cl::JobHandle start(const Batch& batch, Supply& supply, const cl::Job::Timing& timing);
+    cl::JobHandle start(const Batch& batch, Supply& supply, cl::Job::Timing timing);
 
     // Memory that inputs can be sent from without a copy. It is wiped on release.
     std::shared_ptr<std::uint8_t> allocate_pinned(std::size_t size);

@@ -5,6 +5,8 @@
 #include "host/threads/background.h"
 #include "support/text.h"
 
+#include <thread>
+
 namespace clhsm::host::cl {
 
 void DeviceHealth::stop(const std::string& reason, bool has_hung) {
@@ -52,11 +54,15 @@ void Job::leave(std::exception_ptr failure) {
     if (--workers_ != 0) return;
     ended_at_ = Clock::now();
     lock.unlock();
+    has_ended_ = true;
     ended_.notify_one();
 }
 
 // Silence is counted in waits and not by the clock, so that a process that was suspended blames no device.
 Clock::time_point Job::wait() {
+    for (const Clock::time_point end = later(Clock::now(), Seconds(0.001));
+         timing_.is_brief && !has_ended_ && Clock::now() < end;)
+        std::this_thread::yield();
     const Seconds tick = std::min(timing_.patience / 8, Seconds(0.05));
     Seconds silence(0);
     std::size_t heard = 0;

@@ -44,6 +44,8 @@ public:
         Seconds patience; // for any one step
         Clock::time_point not_before{};
         bool may_build = false;
+        // It takes so little time that waking the owner would add a tenth, so the owner keeps its core.
+        bool is_brief = false;
     };
 
     // A worker's only way to the batch and its owner's memory. It must not call the driver while it holds one.
@@ -78,6 +80,7 @@ private:
 
     std::shared_mutex in_use_;
     std::atomic<bool> is_over_{false};
+    std::atomic<bool> has_ended_{false};
     std::atomic<bool> has_delivered_{false};
     std::atomic<std::size_t> steps_{0};
 

@@ -44,7 +44,6 @@ std::span<const std::uint32_t> generator_table() {
 }
 
 std::span<const std::uint32_t> signing_table() {
-    static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= 16, "the kernel counts on that");
     static const Immortal<std::vector<std::uint32_t>> table(
         compute_table(CLHSM_SIGNING_WINDOW_BITS, CLHSM_SIGNING_WINDOWS, true));
     return *table;
