@@ -96,9 +96,7 @@ void Engine::run_together(std::span<const Batch*> batches) {
         });
         const auto count = static_cast<std::size_t>(others - batches.begin());
         run_as_one(batches.first(count), [&](Batch batch) {
-            static const int mode = getenv("XMODE") ? atoi(getenv("XMODE")) : 0; // XXX
-            if (mode == 2 && run_in_queue(batch)) return;                        // XXX
-            batch.saves_cpu = mode == 0; // calls come together only when every core has work
+            batch.saves_cpu = true; // calls come together only when every core has work
             parts_->scheduler.run(batch);
         });
         batches = batches.subspan(count);

@@ -91,7 +91,6 @@ bool OpenClBackend::spreads_lone_items(const Pipeline& pipeline) const {
 
 // A team is done sooner, but does several times the work. So it pays only while most of the device would be idle.
 std::size_t OpenClBackend::most_spread_items(const Pipeline& pipeline) const {
-    if (getenv("XSPREAD")) return spreads_lone_items(pipeline) ? (std::size_t)atoi(getenv("XSPREAD")) : 0; // XXX
     return spreads_lone_items(pipeline) ? device_.compute_units * std::size_t{256 / CLHSM_TEAM_SIZE} : 0;
 }
 
@@ -218,7 +217,6 @@ const cl::Shape& OpenClBackend::open() {
     shape.lanes = chosen(tuning_.lanes, device_.usual_lanes());
     shape.group = chosen(tuning_.group, device_.usual_group());
     shape.shared_inversion = groups_per_inversion;
-    if (getenv("XINV")) shape.shared_inversion = (std::size_t)atoi(getenv("XINV")); // XXX
 
     // A GPU's doubles can be anything from half to a sixty-fourth as fast as its integers.
     if (!tuning_.form && device_.has_doubles && !device_.is_cpu) {

@@ -41,8 +41,6 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
     const std::optional<std::string_view> budget = kernel.declared("REGISTER_BUDGET");
     if (budget && device_.takes_register_budget && form == FieldForm::f64 && lanes == 1)
         options += " -cl-nv-maxrregcount=" + std::string(*budget);
-    if (const char* x = getenv((std::string("XB_") + kernel.name).c_str()); x && form == FieldForm::f64)
-        options = options.substr(0, options.find(" -cl-nv")) + " -cl-nv-maxrregcount=" + x; // XXX
     const std::string identity = device_.identity() + '\n' + options + '\n' + kernel.source;
     Program program;
     if (const auto cached = cache_.load(identity)) program = load(*cached, options);

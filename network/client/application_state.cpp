@@ -194,7 +194,10 @@ bool ApplicationState::address_to_any(const RemoteSession* session, const Purpos
         if (found == objects_.end()) return false;
         const v1::Binding& binding = found->second.binding;
         if (binding.version().empty() || binding.slot() != request.slot()) return false;
-        *request.add_bindings() = binding;
+        v1::Binding& named = *request.add_bindings();
+        named.set_handle(key);
+        named.set_stored_id(binding.stored_id());
+        named.set_version(binding.version());
     }
     const auto stored_id = [&](CK_OBJECT_HANDLE key) { return objects_.at(key).binding.stored_id(); };
     request.set_flags(purpose.use);

@@ -29,7 +29,6 @@ struct Link::Call {
 // Over a network, a connection spends part of its time with no core at work for it.
 std::size_t Link::most_lines(const Kind& kind) const {
     const std::size_t cores = lines_.server_cores();
-    if (const char* k = getenv("XLINES"); k && kind.is_bundled) return (std::size_t)atoi(k); // XXX
     return !kind.is_bundled ? most_unbundled
            : is_local_      ? std::max<std::size_t>(cores, 4)
                             : std::max<std::size_t>(cores + cores / 2, 8);

@@ -121,6 +121,13 @@ std::optional<SharedViews::View> Dispatcher::view_for(const Request& request, Bu
     return bundle->view;
 }
 
+emulator::Digest Dispatcher::version_for(const emulator::ObjectPointer& key, Bundle* bundle) {
+    if (bundle == nullptr) return version_of(*key);
+    const auto known = bundle->versions.find(key);
+    return known != bundle->versions.end() ? known->second
+                                           : bundle->versions.emplace(key, version_of(*key)).first->second;
+}
+
 CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply& reply, Bundle* bundle) {
     const bool is_batch = request.function() == v1::BATCH;
     require_form(is_batch || request.function() == v1::OPERATE, "the request needs an application");
@@ -143,7 +150,7 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
     };
     for (int place = 0; place < request.bindings_size(); place++) {
         const emulator::ObjectPointer& key = keys.at(static_cast<std::size_t>(place)) = key_now(place);
-        if (!key || text_of(version_of(*key)) != request.bindings(place).version()) return send_home();
+        if (!key || text_of(version_for(key, bundle)) != request.bindings(place).version()) return send_home();
     }
     const CK_RV code =
         is_batch ? serve_batch(*view->hsm, view->session ? view->session->caller().session : CK_INVALID_HANDLE, limits_,

@@ -48,6 +48,8 @@ private:
         // The last view that one of them has found, and that request.
         std::optional<SharedViews::View> view;
         const v1::Request* viewed_by = nullptr;
+        // Of the keys that they name. Working one out takes as long as the rest of a request's checks.
+        std::map<emulator::ObjectPointer, emulator::Digest> versions;
     };
 
     std::shared_ptr<Application> application_of(const Account& account, const std::string& id);
@@ -56,6 +58,7 @@ private:
     void look_for_losses(const Account& account, const v1::Request& request, const v1::Reply& reply);
     // `bundle` is null for a request that has come alone.
     std::optional<SharedViews::View> view_for(const v1::Request& request, Bundle* bundle);
+    static emulator::Digest version_for(const emulator::ObjectPointer& key, Bundle* bundle);
     CK_RV serve_portable(Account& account, const v1::Request& request, v1::Reply& reply, Bundle* bundle);
     CK_RV serve_at_home(Application& application, const v1::Request& request, v1::Reply& reply, Bundle* bundle);
     void run_request(const Account& account, const v1::Request& request, v1::Reply& reply,

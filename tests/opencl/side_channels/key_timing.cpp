@@ -1,5 +1,6 @@
-// A fixed-against-random-key test of how long kernels take. Usage: key-timing DEVICE [BATCHES], where DEVICE is
-// gpu, cpu or an OpenCL device's index from `clhsm devices`. It is run by hand, since it needs a quiet machine.
+// A fixed-against-random-key test of how long kernels take. Usage: key-timing DEVICE [BATCHES [NAME...]], where
+// DEVICE is gpu, cpu or an OpenCL device's index from `clhsm devices`, and the names are those of the only pipelines to
+// time. It is run by hand, since it needs a quiet machine.
 //
 // Each batch draws its class at random: a key that is nearly all zeros, or a random one. Welch's t compares the two
 // classes' times, whole and without their slowest tenth and half. A planted leak shows what size of leak it can see.
@@ -153,17 +154,20 @@ cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
 }
 
 int main(int argc, char** argv) try {
-    const std::size_t batches = argc == 3 ? parse_number(argv[2]).value_or(0) : 20000;
-    if (argc < 2 || argc > 3 || batches < 100) throw std::runtime_error("usage: key-timing DEVICE [BATCHES, from 100]");
+    const std::size_t batches = argc >= 3 ? parse_number(argv[2]).value_or(0) : 20000;
+    if (argc < 2 || batches < 100) throw std::runtime_error("usage: key-timing DEVICE [BATCHES, from 100 [NAME...]]");
     const Settings settings = Settings::from_environment();
     ThreadPool pool;
     const auto backend = find_candidates(argv[1], settings.limits).front().make(settings, pool);
     std::cout << backend->name() << ", " << backend->configuration() << '\n';
+    std::set<std::string_view> names(argv + std::min(argc, 3), argv + argc);
+    const bool takes_all = names.empty();
     bool has_leak = false;
     test::Coverage coverage;
     for (const Pipeline* pipeline : all_pipelines()) {
         if (!pipeline->has_secrets()) continue;
         coverage.add(*pipeline);
+        if (!takes_all && names.erase(pipeline->name) == 0) continue;
         const auto rejects = [](const Stage& stage) { return stage.kernel->declared("SHOWS_REJECTIONS").has_value(); };
         if (std::ranges::any_of(pipeline->stages, rejects)) {
             std::cout << pipeline->name << ": not timed, since its time shows its rejection sampling\n";
@@ -173,6 +177,7 @@ int main(int argc, char** argv) try {
                 has_leak |= shows_leak(*backend, *pipeline, false, batches, larger_batch);
         }
     }
+    if (!names.empty()) throw std::runtime_error("no pipeline with secrets is named " + in_quotes(*names.begin()));
     if (!coverage.is_complete({"READS_NO_SECRET", "HOST_ONLY"})) throw std::runtime_error("a kernel was passed over");
     if (!shows_leak(*backend, suci_a_pipeline, true, batches))
         throw std::runtime_error("the planted leak was not seen, so this says little");
