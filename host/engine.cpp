@@ -32,10 +32,7 @@ struct Engine::Parts {
     ThreadPool pool;
     Scheduler scheduler;
     BatchQueue queue;
-    CoreGathering cores{[this](Batch batch) {
-        batch.saves_cpu = true; // every core has callers of its own
-        scheduler.run(batch);
-    }};
+    CoreGathering cores{[this](const Batch& batch) { scheduler.run_while_crowded(batch); }};
     // With fewer callers, each has a core to itself.
     std::size_t crowd = settings.forces_openssl() ? SIZE_MAX : usable_cores() + 1;
     // The single calls that have begun, times 2^32, plus those that are under way. One count costs less than two.
@@ -95,10 +92,7 @@ void Engine::run_together(std::span<const Batch*> batches) {
             return can_gather(operation, *batch->operation);
         });
         const auto count = static_cast<std::size_t>(others - batches.begin());
-        run_as_one(batches.first(count), [&](Batch batch) {
-            batch.saves_cpu = true; // calls come together only when every core has work
-            parts_->scheduler.run(batch);
-        });
+        run_as_one(batches.first(count), [&](const Batch& batch) { parts_->scheduler.run_while_crowded(batch); });
         batches = batches.subspan(count);
     }
 }

@@ -14,6 +14,7 @@ constexpr Seconds starting_a_device(0.25);
 constexpr Seconds least_planned_time(90e-6);
 // In OpenSSL. The kernels take a millisecond or two for as much.
 constexpr Seconds longest_thrifty_batch(0.004);
+constexpr Seconds longest_batch_in_crowd(0.016);
 
 // A long batch is planned anew after each round, so that devices can join it, leave it and rest.
 constexpr Seconds usual_round(1);
@@ -44,10 +45,10 @@ bool Scheduler::is_lone(const Operation& operation, std::size_t count) const {
 }
 
 // Which of the host's back ends needs the least time on one thread. None for a batch that is worth sharing out.
-HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count) {
+HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count, Seconds longest) {
     const Pipeline* pipeline = operation.pipeline();
     if (pipeline == nullptr || count == 0 || is_lone(operation, count) ||
-        pipeline->costs.openssl_time * static_cast<double>(count) > longest_thrifty_batch)
+        pipeline->costs.openssl_time * static_cast<double>(count) > longest)
         return nullptr;
     HostBackend* best = nullptr;
     // Their estimates are for all threads, so each is asked about that many such batches.
@@ -136,7 +137,7 @@ void Scheduler::run(const Batch& given) {
     Batch batch = given;
     const double weight = batch.operation->weight(batch);
     const std::size_t work = weighed(batch.count, weight);
-    if (HostBackend* alone = batch.saves_cpu ? thriftiest(*batch.operation, work) : nullptr) {
+    if (HostBackend* alone = batch.saves_cpu ? thriftiest(*batch.operation, work, longest_thrifty_batch) : nullptr) {
         WholeSupply all(batch.count);
         return alone->run_supply(batch, all, 1);
     }
@@ -159,8 +160,17 @@ void Scheduler::run(const Batch& given) {
     }
 }
 
+void Scheduler::run_while_crowded(const Batch& batch) {
+    const std::size_t work = weighed(batch.count, batch.operation->weight(batch));
+    HostBackend* alone = thriftiest(*batch.operation, work, longest_batch_in_crowd);
+    if (alone == nullptr) return run(batch);
+    WholeSupply all(batch.count);
+    alone->run_supply(batch, all, 1);
+}
+
 std::string Scheduler::describe(const Operation& operation, std::size_t count, bool saves_cpu) {
-    if (HostBackend* alone = saves_cpu ? thriftiest(operation, count) : nullptr) return alone->describe(operation);
+    if (HostBackend* alone = saves_cpu ? thriftiest(operation, count, longest_thrifty_batch) : nullptr)
+        return alone->describe(operation);
     if (is_lone(operation, count)) return host_.for_lone_call(operation).describe(operation);
     const BackendChoices choices = choices_or_throw(*operation.pipeline(), 1);
     std::vector<Part> parts = plan(choices, *operation.pipeline(), std::max<std::size_t>(count, 1), false);

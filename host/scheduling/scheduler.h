@@ -13,6 +13,9 @@ public:
 
     // Settles every item, or throws.
     void run(const Batch& batch);
+    // The same for a thread that has gathered calls while every other core has work too. Sharing them out would only
+    // cost time, unless they are so many that a device might be sooner done.
+    void run_while_crowded(const Batch& batch);
 
     // Waits until every device that could help is ready for the pipeline, or has been set aside.
     void warm_up(const Pipeline& pipeline);
@@ -28,7 +31,7 @@ public:
     std::shared_ptr<OpenClBackend> device_for_buffers();
 
 private:
-    HostBackend* thriftiest(const Operation& operation, std::size_t count);
+    HostBackend* thriftiest(const Operation& operation, std::size_t count, Seconds longest);
     bool is_lone(const Operation& operation, std::size_t count) const;
     BackendChoices choices_for(const Pipeline& pipeline, double weight = 1);
     BackendChoices choices_or_throw(const Pipeline& pipeline, double weight);

@@ -26,12 +26,10 @@ struct Link::Call {
     host::Waiter waiter{};
 };
 
-// Over a network, a connection spends part of its time with no core at work for it.
+// A connection spends part of its time with no core of the server's at work for it, and more so over a network.
 std::size_t Link::most_lines(const Kind& kind) const {
     const std::size_t cores = lines_.server_cores();
-    return !kind.is_bundled ? most_unbundled
-           : is_local_      ? std::max<std::size_t>(cores, 4)
-                            : std::max<std::size_t>(cores + cores / 2, 8);
+    return kind.is_bundled ? std::max<std::size_t>(cores + cores / 2, is_local_ ? 4 : 8) : most_unbundled;
 }
 
 Failure Link::exchange(const Request& request, Reply& reply, Deadline deadline) {

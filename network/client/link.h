@@ -9,7 +9,7 @@ namespace clhsm::remote {
 
 // The way to one member. Any number of threads may call it at once.
 //
-// A call goes at once, on a connection to itself, until calls of its kind have as many as the member has cores. Later
+// A call goes at once, on a connection to itself, until calls of its kind have enough for the member's cores. Later
 // ones wait, and go together on the next that is free. One of their threads carries them, so the link needs none.
 class Link {
 public:
