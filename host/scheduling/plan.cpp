@@ -10,6 +10,9 @@ namespace {
 
 // A partner that adds less than this is not worth its cores, nor the risk that it finishes last.
 constexpr double least_gain = 0.05;
+// Busy cores hold up the threads that feed a device. Beside an H200, a host of a twentieth of its speed cost up to a
+// third.
+constexpr double least_gain_of_host = 0.15;
 constexpr std::size_t slices = 64;
 
 struct Partner {
@@ -54,7 +57,10 @@ std::vector<Partner> partners_among(std::span<const Offer> offers, std::size_t c
         }
         fastest = std::max(fastest, partner.per_second);
     }
-    std::erase_if(partners, [&](const Partner& partner) { return partner.per_second < least_gain * fastest; });
+    std::erase_if(partners, [&](const Partner& partner) {
+        const bool is_host = offers[partner.part.offer].processor == host_processor;
+        return partner.per_second < (is_host ? least_gain_of_host : least_gain) * fastest;
+    });
     return partners;
 }
 

@@ -45,6 +45,12 @@ TEST_CASE("Small work stays on the host, and large work is shared by speed", "[h
     CHECK(shares_of(offers, 1000003) == Shares{25, 25, 50});
 }
 
+TEST_CASE("Beside a much faster GPU the host only feeds it, where a second GPU of that speed would help", "[host]") {
+    for (const std::size_t count : {16384U, 131072U, 1048576U})
+        CHECK(shares_of({offer_of(0, 0, 2e6), offer_of(1, 1e-3, 2e7)}, count, {16}) == Shares{0, 100});
+    CHECK(shares_of({offer_of(2, 0, 2e6), offer_of(1, 1e-3, 2e7)}, 1 << 20, {16}) == Shares{9, 91});
+}
+
 TEST_CASE("A processor under two runtimes counts once, at its better speed", "[host]") {
     const std::vector offers{offer_of(0, 0, 1e5), offer_of(0, 0, 3e5), offer_of(1, 1e-3, 1e5), offer_of(1, 1e-3, 5e4)};
     CHECK(shares_of(offers, 1 << 20) == Shares{0, 75, 25, 0});

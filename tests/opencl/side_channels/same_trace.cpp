@@ -92,7 +92,8 @@ bool stages_have_no_leak(NativeTarget target, test::Coverage& coverage) {
     std::set<NativeFunction*> seen;
     for (const Pipeline* pipeline : all_pipelines()) {
         if (pipeline->format != ChunkFormat::columns) continue;
-        for (const Stage& stage : pipeline->stages) {
+        // From the last, since a kernel that runs twice does more the second time.
+        for (const Stage& stage : std::vector(pipeline->stages.rbegin(), pipeline->stages.rend())) {
             if (is_excused(*stage.kernel)) continue;
             coverage.add(*stage.kernel);
             const NativeBuild& build = stage.kernel->build_for(target);
