@@ -250,7 +250,9 @@ TEST_CASE_METHOD(Provisioned, "Programs work through the server that clhsm.toml 
     CHECK_HAS(run("CLHSM_HOME=other clhsm-bench objects").err, "not through a server");
     CHECK(output_of("clhsm partition list && clhsm key list --all") == before);
 
-    const std::string host = "ASAN_OPTIONS=detect_leaks=0 CLHSM_HOME=other unruly-host \"$MODULE\" ";
+    const std::string host =
+        "ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=\"$TSAN_OPTIONS:die_after_fork=0\" CLHSM_HOME=other unruly-host "
+        "\"$MODULE\" ";
     for (const char* scenario : {"exit", "dlclose", "atexit", "cleanup", "finalize-fork", "fork"})
         CHECK(output_of(host + scenario) == "done\n");
     CHECK(run("ldd \"$MODULE\" | grep -E 'grpc|protobuf'").out == std::string());

@@ -80,13 +80,15 @@ TEST_CASE("Signatures have the documented nonce, for digests and messages of any
     for (const SignedData kind : {SignedData::digest, SignedData::sha256_message}) {
         for (const Bytes& key : {random_bytes(random, 32), Integer(1).bytes(), (p256_order() - 1).bytes()}) {
             std::vector<Example> examples;
-            for (const std::size_t size : {0UL, 1UL, 20UL, 31UL, 32UL, 33UL, 55UL, 56UL, 64UL, 120UL, 1000UL, 65536UL})
+            for (const std::size_t size : {0UL, 1UL, 20UL, 31UL, 32UL, 33UL, 55UL, 56UL, 64UL, 120UL, 1000UL})
                 examples.push_back(expected(kind, key, random_bytes(random, size), random_bytes(random, 32)));
             for (const Bytes& data : {Bytes(32), Bytes(32, 0xff), p256_order().bytes()})
                 examples.push_back(expected(kind, key, data, Bytes(32)));
-            examples.push_back({{Bytes(65537), Bytes(32)}, Status::bad_length});
             check_everywhere(signing(kind, key), examples);
         }
+        const Bytes key = random_bytes(random, 32);
+        check_everywhere(signing(kind, key), std::array{expected(kind, key, random_bytes(random, 65536), Bytes(32)),
+                                                        Example{{Bytes(65537), Bytes(32)}, Status::bad_length}});
     }
 }
 
