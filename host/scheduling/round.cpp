@@ -18,8 +18,9 @@ struct RunningPart {
           turn(choice.occupancy,
                std::min(expected, choices.offers[given.offer].item_time() * static_cast<double>(given.count)), now) {}
 
-    void end(const Pipeline& pipeline, double weight, Clock::time_point when) {
-        const Seconds taken = turn.end(when);
+    void end(Clock::time_point when) { taken = turn.end(when); }
+
+    void note_speed(const Pipeline& pipeline, double weight) const {
         choice.record.observe(pipeline, weighed(at_full_strength(share.claimed()), weight), taken,
                               turn.was_alone() && at_full_strength(part.count) == part.count);
     }
@@ -35,12 +36,25 @@ struct RunningPart {
     Split::Share& share;
     Occupancy::Turn turn;
     cl::JobHandle job;
+    Seconds taken{};
 };
 
 // A CPU runtime competes for its cores with all else on the host.
 Seconds patience_for(const RunningPart& running, const EngineLimits& limits) {
     return (running.choice.supervisor->device().is_cpu ? limits.start_timeout() : limits.device_timeout) +
            2 * running.expected;
+}
+
+// A malformed item is refused in no time. A back end that was timed on those would look fast for good, and get batches
+// that another does ten times sooner. This looks at a sample.
+bool is_mostly_good(const Batch& batch, Range range) {
+    const std::size_t sample = std::min<std::size_t>(range.size(), 32);
+    std::size_t good = 0;
+    for (std::size_t turn = 0; turn < sample; turn++) {
+        const std::uint32_t status = batch.statuses[range.begin + turn * range.size() / sample];
+        good += status == batch.codes[static_cast<std::size_t>(Status::ok)] ? 1U : 0U;
+    }
+    return 4 * good >= 3 * sample;
 }
 
 // What a lying device passed off as a result must not stay behind if the item turns out to be bad. The lie may have
@@ -101,10 +115,13 @@ bool run_round(const Batch& batch, std::size_t begin, const BackendChoices& choi
     for (RunningPart& running : all_running) {
         if (running.choice.host == nullptr || !is_sound) continue;
         running.choice.host->run_supply(batch, running.share, running.part.threads);
-        running.end(pipeline, choices.weight, Clock::now());
+        running.end(Clock::now());
     }
     for (RunningPart& running : all_running) {
-        if (running.job) on_device(running, [&] { running.end(pipeline, choices.weight, running.job->wait()); });
+        if (running.job) on_device(running, [&] { running.end(running.job->wait()); });
+    }
+    if (is_sound && is_mostly_good(batch, range)) {
+        for (const RunningPart& running : all_running) running.note_speed(pipeline, choices.weight);
     }
     if (!is_sound && batch.tally != nullptr) batch.tally->spoil();
     if (has_doubtful_results && batch.is_resumable)

@@ -34,7 +34,7 @@ void time_batches(Backend& backend, const Pipeline& pipeline, std::size_t most, 
 }
 
 std::string SpeedRecord::entry_for(const Pipeline& pipeline) const {
-    std::string entry = "speed\n" + identity_ + '\n' + std::string(pipeline.name) + '\n';
+    std::string entry = "speed on good items\n" + identity_ + '\n' + std::string(pipeline.name) + '\n';
     // The estimate stands for its formula, which the saved corrections apply to.
     entry += std::to_string(estimate_(pipeline, max_batch_items).count() * 1e6);
     for (const Stage& stage : pipeline.stages) entry += stage.kernel->source;

@@ -1,10 +1,13 @@
 // The scheduler's decisions, on made-up speeds and a made-up clock.
+#include "host/backends/openssl_backend.h"
 #include "host/core/example_batch.h"
 #include "host/diagnostics/tuner.h"
 #include "host/error.h"
 #include "host/operations/catalogue.h"
+#include "host/operations/suci.h"
 #include "host/scheduling/occupancy.h"
 #include "host/scheduling/plan.h"
+#include "host/scheduling/round.h"
 #include "host/scheduling/split.h"
 #include "support/temporary_directory.h"
 #include "tests/opencl/cases.h"
@@ -49,6 +52,25 @@ TEST_CASE("Beside a much faster GPU the host only feeds it, where a second GPU o
     for (const std::size_t count : {16384U, 131072U, 1048576U})
         CHECK(shares_of({offer_of(0, 0, 2e6), offer_of(1, 1e-3, 2e7)}, count, {16}) == Shares{0, 100});
     CHECK(shares_of({offer_of(2, 0, 2e6), offer_of(1, 1e-3, 2e7)}, 1 << 20, {16}) == Shares{9, 91});
+}
+
+TEST_CASE("A batch of malformed items says nothing of a back end's speed", "[host]") {
+    ThreadPool pool;
+    OpenSslBackend backend({.threads = 1}, pool);
+    SpeedRecord record({}, "test",
+                       [&](const Pipeline& pipeline, std::size_t count) { return backend.estimate(pipeline, count); });
+    Occupancy occupancy(1);
+    const KnownAnswers answers = suci_a_pipeline.known_answers();
+    const auto is_timed_on = [&](const Example& example) {
+        BackendChoices choices;
+        choices.add({record, occupancy, &backend}, suci_a_pipeline, Clock::now());
+        const ExampleBatch items(*answers.operation, {&example, 1}, 40);
+        REQUIRE(run_round(items.batch(), 0, choices, std::array{Part{0, 40, 1}}, {}));
+        CHECK(items.first_fault() == std::string());
+        return record.summary(suci_a_pipeline).has_value();
+    };
+    CHECK(!is_timed_on({{Bytes(3)}, Status::bad_length}));
+    CHECK(is_timed_on(answers.examples.front()));
 }
 
 TEST_CASE("A processor under two runtimes counts once, at its better speed", "[host]") {
