@@ -288,9 +288,11 @@ std::optional<Reply> Client::ask_any(Request& request, Deadline deadline) {
     for (int faults = 0; const std::shared_ptr<Group::Member> member = group_.any();) {
         const Failure failure = busy_if_told(member->link->exchange(request, reply, deadline), reply);
         if (!failure) return reply.is_for_home() ? std::nullopt : std::optional(std::move(reply));
-        if (failure.kind != Failure::busy) group_.pass_over(*member);
-        // The home knows more ways to a member, and why none serves.
-        if (failure.kind != Failure::busy && ++faults > 2 && Clock::now() < deadline) break;
+        if (failure.kind != Failure::busy) {
+            group_.pass_over(*member);
+            // The home knows more ways to a member, and why none serves.
+            if (++faults > 2 && Clock::now() < deadline) break;
+        }
         patience.wait_or_throw(failure.kind == Failure::refused ? Failure{Failure::unknown, failure.text} : failure);
     }
     return std::nullopt;

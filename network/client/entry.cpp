@@ -15,8 +15,6 @@ struct Process {
 
 Process* current = nullptr;
 
-Process& process() { return *current; }
-
 // A child has its parent's client but not its threads or connections, so it must not even destroy it.
 bool is_forked = false;
 
@@ -36,29 +34,29 @@ CK_RV start_client(const emulator::ClientSettings& settings, pkcs11::Transport::
     return report(CKR_GENERAL_ERROR, error.what());
 }
 
-void stop_client() noexcept { process().client.publish(nullptr); }
+void stop_client() noexcept { current->client.publish(nullptr); }
 
 } // namespace
 
 std::shared_ptr<Client> current_client() {
-    std::shared_ptr<Client> client = process().client.get();
+    std::shared_ptr<Client> client = current->client.get();
     emulator::require(client != nullptr, CKR_CRYPTOKI_NOT_INITIALIZED, "C_Finalize has just been called");
     return client;
 }
 
 CK_RV code_of(const Reply& reply) noexcept {
-    return reply.reason().empty() ? reply.code() : process().report(reply.code(), reply.reason().c_str());
+    return reply.reason().empty() ? reply.code() : current->report(reply.code(), reply.reason().c_str());
 }
 
 CK_RV code_of(const std::exception_ptr& failure) noexcept try {
     if (failure) std::rethrow_exception(failure);
     return CKR_OK;
 } catch (const Error& error) {
-    return process().report(error.code(), error.what());
+    return current->report(error.code(), error.what());
 } catch (const std::bad_alloc&) {
-    return process().report(CKR_HOST_MEMORY, "out of memory");
+    return current->report(CKR_HOST_MEMORY, "out of memory");
 } catch (const std::exception& error) {
-    return process().report(CKR_GENERAL_ERROR, error.what());
+    return current->report(CKR_GENERAL_ERROR, error.what());
 }
 
 void require_ok(const Reply& reply) {

@@ -38,7 +38,7 @@ struct Timeouts {
 // While the lock is held, no thread forks. So no child inherits one of OpenSSL's locks from the middle of a handshake.
 std::unique_lock<std::mutex> hold_off_forks();
 
-// A forked child closes its copy. That would let it act as its parent, and would keep its parent's sessions open.
+// A forked child closes its copy, which would otherwise let it act as its parent and keep its parent's sessions open.
 class Descriptor {
 public:
     Descriptor() = default;
