@@ -9,7 +9,7 @@
 
 namespace clhsm {
 
-// Objects that are costly to set up, kept between uses. A thread gets back what it last used.
+// Objects that are costly to set up, kept between uses. A thread gets what was last used on its core.
 class Spares {
 public:
     // An idle T, or one from `make`. It comes back when the pointer goes, which must be before this does.

@@ -1,6 +1,8 @@
 // State that many threads use at once, kept in several copies so that they do not fight over one cache line.
 #pragma once
 
+#include <sched.h>
+
 #include <array>
 #include <atomic>
 #include <memory>
@@ -11,11 +13,38 @@ namespace clhsm {
 
 constexpr std::size_t stripe_count = 16;
 
-inline std::size_t this_threads_stripe() {
-    static std::atomic<std::size_t> threads{0};
-    thread_local const std::size_t number = threads++;
-    return number % stripe_count;
-}
+// A thread takes its core's stripe, so that those that run at once have different ones, however many threads there are.
+class ThreadStripe {
+public:
+    static ThreadStripe& mine() {
+        thread_local ThreadStripe own;
+        return own;
+    }
+
+    // Threads seldom move, and asking for the core can take a system call.
+    std::size_t number() {
+        if (holds_ == 0 && uses_++ % 64 == 0) number_ = static_cast<std::size_t>(sched_getcpu()) % stripe_count;
+        return number_;
+    }
+
+    // It keeps its number from the first of these to the last release.
+    std::size_t hold() {
+        const std::size_t held = number();
+        holds_++;
+        return held;
+    }
+    std::size_t release() {
+        holds_--;
+        return number_;
+    }
+
+private:
+    std::size_t number_ = 0;
+    unsigned uses_ = 0;
+    unsigned holds_ = 0;
+};
+
+inline std::size_t this_threads_stripe() { return ThreadStripe::mine().number(); }
 
 template <class T>
 class Striped {
@@ -68,8 +97,8 @@ public:
     void unlock() {
         for (std::shared_mutex& stripe : stripes_) stripe.unlock();
     }
-    void lock_shared() { stripes_.mine().lock_shared(); }
-    void unlock_shared() { stripes_.mine().unlock_shared(); }
+    void lock_shared() { stripes_.of(ThreadStripe::mine().hold()).lock_shared(); }
+    void unlock_shared() { stripes_.of(ThreadStripe::mine().release()).unlock_shared(); }
 
 private:
     Striped<std::shared_mutex> stripes_;

@@ -4,7 +4,9 @@
 #include "host/operations/suci.h"
 #include "host/scheduling/core_gathering.h"
 #include "host/scheduling/gathering_policy.h"
+#include "support/handles.h"
 #include "support/shares.h"
+#include "support/striped.h"
 #include "tests/support/catch.h"
 
 namespace clhsm::test {
@@ -91,6 +93,33 @@ TEST_CASE("A crowd comes to be served in whichever way completes the most calls"
         }
         CHECK(spent_well > 17000);
     }
+}
+
+TEST_CASE("A thread's stripe follows its core, but not while it holds a lock for reading", "[host]") {
+    cpu_set_t allowed{};
+    REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    std::map<std::size_t, std::size_t> core_of_stripe;
+    for (std::size_t core = 0; core < CPU_SETSIZE; core++) {
+        if (CPU_ISSET(core, &allowed)) core_of_stripe.emplace(core % stripe_count, core);
+    }
+    if (core_of_stripe.size() < 2) SKIP_TEST("a thread can move only between two cores");
+    const ScopeExit move_back([&] { sched_setaffinity(0, sizeof allowed, &allowed); });
+    const auto stripe_on = [](std::size_t core) {
+        cpu_set_t one{};
+        CPU_SET(core, &one);
+        sched_setaffinity(0, sizeof one, &one);
+        for (int use = 0; use < 100; use++) this_threads_stripe();
+        return this_threads_stripe();
+    };
+
+    const auto [first, first_core] = *core_of_stripe.begin();
+    const auto [last, last_core] = *core_of_stripe.rbegin();
+    CHECK(stripe_on(first_core) == first);
+    ReadMostlyMutex mutex;
+    std::shared_lock reading(mutex);
+    CHECK(stripe_on(last_core) == first);
+    reading.unlock();
+    CHECK(stripe_on(last_core) == last);
 }
 
 } // namespace clhsm::test
