@@ -162,7 +162,7 @@ void OpenClBackend::feed(cl::Job& job, const Pipeline& pipeline, std::size_t chu
         for (const Stage& stage : may_build ? pipeline.stages : std::span<const Stage>()) {
             job.access();
             programs_->program(*stage.kernel, launch_shape.form, launch_shape.lanes,
-                               spreads && stage.kernel->declared("SPREADS"));
+                               launch_shape.is_in_teams(*stage.kernel));
         }
         const cl::Route route{pipeline, launch_shape, chunk_items,
                               [this](ByteView bytes) { return pinned_holding(bytes); }};

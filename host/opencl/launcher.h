@@ -16,6 +16,7 @@ struct Shape {
 
     // For a chunk that would leave most of a GPU idle.
     Shape spread() const { return {form, lanes, group, 1, true}; }
+    bool is_in_teams(const Kernel& kernel) const { return has_teams && kernel.declared("SPREADS"); }
 };
 
 // Starts kernels on one queue. A kernel object holds its arguments, so each queue has its own.
@@ -29,7 +30,7 @@ public:
     void launch(const Kernel& source, const Shape& shape, std::size_t workers, const Arguments&... arguments) {
         auto& [kernel, largest_group, is_in_teams] = kernels_[{&source, shape.form, shape.has_teams}];
         if (!kernel) {
-            is_in_teams = shape.has_teams && source.declared("SPREADS");
+            is_in_teams = shape.is_in_teams(source);
             kernel = create<KernelObject>("create a kernel", clCreateKernel,
                                           programs_.program(source, shape.form, shape.lanes, is_in_teams), source.name);
             check(clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group,

@@ -59,6 +59,14 @@ HostBackend* Scheduler::thriftiest(const Operation& operation, std::size_t count
     return best;
 }
 
+bool Scheduler::ran_on_this_thread(const Batch& batch, std::size_t work, Seconds longest) {
+    HostBackend* alone = thriftiest(*batch.operation, work, longest);
+    if (alone == nullptr) return false;
+    WholeSupply all(batch.count);
+    alone->run_supply(batch, all, 1);
+    return true;
+}
+
 BackendChoices Scheduler::choices_for(const Pipeline& pipeline, double weight) {
     const std::vector<HostBackends::Member*>& members = host_.fit_for(pipeline);
     const Clock::time_point now = Clock::now();
@@ -137,10 +145,7 @@ void Scheduler::run(const Batch& given) {
     Batch batch = given;
     const double weight = batch.operation->weight(batch);
     const std::size_t work = weighed(batch.count, weight);
-    if (HostBackend* alone = batch.saves_cpu ? thriftiest(*batch.operation, work, longest_thrifty_batch) : nullptr) {
-        WholeSupply all(batch.count);
-        return alone->run_supply(batch, all, 1);
-    }
+    if (batch.saves_cpu && ran_on_this_thread(batch, work, longest_thrifty_batch)) return;
     if (is_lone(*batch.operation, work)) return host_.for_lone_call(*batch.operation).run(batch);
     const Pipeline& pipeline = *batch.operation->pipeline();
     std::size_t failures = 0;
@@ -162,10 +167,7 @@ void Scheduler::run(const Batch& given) {
 
 void Scheduler::run_while_crowded(const Batch& batch) {
     const std::size_t work = weighed(batch.count, batch.operation->weight(batch));
-    HostBackend* alone = thriftiest(*batch.operation, work, longest_batch_in_crowd);
-    if (alone == nullptr) return run(batch);
-    WholeSupply all(batch.count);
-    alone->run_supply(batch, all, 1);
+    if (!ran_on_this_thread(batch, work, longest_batch_in_crowd)) run(batch);
 }
 
 std::string Scheduler::describe(const Operation& operation, std::size_t count, bool saves_cpu) {

@@ -31,6 +31,7 @@ public:
     std::shared_ptr<OpenClBackend> device_for_buffers();
 
 private:
+    bool ran_on_this_thread(const Batch& batch, std::size_t work, Seconds longest);
     HostBackend* thriftiest(const Operation& operation, std::size_t count, Seconds longest);
     bool is_lone(const Operation& operation, std::size_t count) const;
     BackendChoices choices_for(const Pipeline& pipeline, double weight = 1);
