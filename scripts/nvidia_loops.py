@@ -75,26 +75,31 @@ def machine_code(source: Path) -> tuple[str, str]:
         return subprocess.check_output(["nvdisasm", "-c", binary], text=True), ", ".join(use)
 
 
-def words_read(code: list[Instruction]) -> int:
-    """From the register file, in 32 bits. An operand marked for reuse is kept for the same place in the next."""
+def cycles(code: list[Instruction]) -> int:
+    """Each of the register file's two banks gives one word in a cycle, and an instruction waits for the busier one.
+
+    An operand marked for reuse is kept for the same place in the next instruction.
+    """
     kept: dict[tuple[int, int], str] = {}
-    words = 0
+    total = 0
     for one in code:
+        reads = [0, 0]
         for position, operand in enumerate(one.operands[one.result_count():]):
             place = 2 if one.name == "DADD" and position == 1 else position
             for name in registers(operand, one.source_width(position)):
                 if not name.startswith("R"):
                     continue
-                key = place, int(name[1:]) % 2  # and its bank
-                words += kept.pop(key, "") != name
+                bank = int(name[1:]) % 2
+                reads[bank] += kept.pop((place, bank), "") != name
                 if ".reuse" in operand:
-                    kept[key] = name
-    return words
+                    kept[place, bank] = name
+        total += max(1, *reads)
+    return total
 
 
 def describe(code: list[Instruction]) -> str:
     on_doubles = sum(one.name in ON_DOUBLES for one in code)
-    return f"{len(code)} instructions: {on_doubles} on doubles, {words_read(code)} words from registers"
+    return f"{len(code)} instructions: {on_doubles} on doubles, about {cycles(code)} cycles"
 
 
 def report(source: Path) -> None:

@@ -42,7 +42,7 @@ ARITHMETIC = ON_DOUBLES | set(
     "BREV CS2R FSEL HFMA2 I2F IABS IADD3 IMAD IMNMX ISETP LEA LOP3 MOV P2R PLOP3 PRMT R2P R2UR S2R S2UR SEL SGXT SHF "
     "UIADD3 UIMAD UISETP ULEA ULOP3 UMOV UPLOP3 UPRMT USEL USHF VIADD VIADDMNMX VIMNMX".split())
 # A division is made of these. Nothing is assumed of their time, so they must see no secret.
-ON_PUBLIC_DATA = {"F2I", "MUFU"}
+ON_PUBLIC_DATA = {"F2I", "I2FP", "MUFU"}
 
 INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@(!?\w+)\s+)?([\w.]+)\s*(.*?)\s*;")
 REGISTER = re.compile(r"\b(U?[RP])(\d+)(\.64)?")

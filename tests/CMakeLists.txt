@@ -52,6 +52,7 @@ add_executable(clhsm-tests
     opencl/ecdsa_test.cpp
     opencl/ecqv_test.cpp
     opencl/field_test.cpp
+    opencl/jacobi_test.cpp
     opencl/lattice_test.cpp
     opencl/milenage_test.cpp
     opencl/packets_test.cpp

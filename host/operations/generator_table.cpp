@@ -13,17 +13,16 @@ void append_words(std::vector<std::uint32_t>& table, ByteView big_endian) {
     }
 }
 
-// Each window has 2^(bits - 1) multiples of its base: the first ones, or the odd ones.
-std::vector<std::uint32_t> compute_table(int bits, int windows, bool are_odd) {
+std::vector<std::uint32_t> compute_table(int bits) {
     const EC_GROUP* group = group_of(Curve::p256);
     const BigNumberContext numbers(require(BN_CTX_new_ex(crypto_context()), "allocate numbers"));
     const CurvePoint base(require(EC_POINT_dup(EC_GROUP_get0_generator(group), group), "copy a point"));
 
     std::vector<std::uint32_t> table;
-    for (int window = 0; window < windows; window++) {
+    for (int window = 0; window < CLHSM_WINDOWS(bits); window++) {
         const CurvePoint multiple(require(EC_POINT_dup(base.get(), group), "copy a point"));
         for (int entry = 0; entry < 1 << (bits - 1); entry++) {
-            for (int step = 0; entry > 0 && step < (are_odd ? 2 : 1); step++)
+            for (int step = 0; entry > 0 && step < 2; step++)
                 require(EC_POINT_add(group, multiple.get(), multiple.get(), base.get(), numbers.get()), "add points");
             const auto stored = stored_form(multiple.get(), numbers.get());
             append_words(table, ByteView(stored).first(scalar_size));
@@ -38,14 +37,12 @@ std::vector<std::uint32_t> compute_table(int bits, int windows, bool are_odd) {
 } // namespace
 
 std::span<const std::uint32_t> generator_table() {
-    static const Immortal<std::vector<std::uint32_t>> table(
-        compute_table(CLHSM_GENERATOR_WINDOW_BITS, CLHSM_GENERATOR_WINDOWS, false));
+    static const Immortal<std::vector<std::uint32_t>> table(compute_table(CLHSM_VERIFYING_WINDOW_BITS));
     return *table;
 }
 
 std::span<const std::uint32_t> signing_table() {
-    static const Immortal<std::vector<std::uint32_t>> table(
-        compute_table(CLHSM_SIGNING_WINDOW_BITS, CLHSM_SIGNING_WINDOWS, true));
+    static const Immortal<std::vector<std::uint32_t>> table(compute_table(CLHSM_SIGNING_WINDOW_BITS));
     return *table;
 }
 

@@ -16,7 +16,7 @@ constexpr std::array<Stage, 3> profile_a_stages{{
 }};
 
 constexpr std::array<Stage, 4> profile_b_stages{{
-    {&kernels::p256_decode},
+    {&kernels::p256_validate},
     {&kernels::p256_agree},
     {&kernels::p256_divide, true},
     {&kernels::suci_open},

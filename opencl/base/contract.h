@@ -33,18 +33,13 @@
 #define CLHSM_MILENAGE_R 27
 #define CLHSM_MILENAGE_ROUND_KEYS 32 // as cipher/aes_unwrap.h takes them
 
-// The table of P-256's generator: entry e of window w holds (e + 1) * 2^(bits * w) * G, as sixteen words
-// (x, then y, least significant word first, each times 2^255 modulo p). Digits are signed, so the windows
-// must cover 257 bits.
-#define CLHSM_GENERATOR_WINDOW_BITS 9
-#define CLHSM_GENERATOR_WINDOWS (256 / CLHSM_GENERATOR_WINDOW_BITS + 1)
-#define CLHSM_GENERATOR_ENTRIES (1 << (CLHSM_GENERATOR_WINDOW_BITS - 1))
+// The tables of P-256's generator: entry e of window w holds (2 e + 1) * 2^(bits * w) * G, as sixteen words (x, then y,
+// least significant word first, each times 2^255 modulo p). A window has 2^(bits - 1) entries.
+#define CLHSM_VERIFYING_WINDOW_BITS 9
+#define CLHSM_SIGNING_WINDOW_BITS 6
+#define CLHSM_WINDOWS(bits) (255 / (bits) + 1)
 #define CLHSM_STORED_SCALE_BITS 255
 
-// The table for signing: entry e of window w holds (2 e + 1) * 2^(bits * w) * G, in the same form.
-#define CLHSM_SIGNING_WINDOW_BITS 6
-#define CLHSM_SIGNING_WINDOWS ((256 + CLHSM_SIGNING_WINDOW_BITS - 1) / CLHSM_SIGNING_WINDOW_BITS)
-#define CLHSM_SIGNING_ENTRIES (1 << (CLHSM_SIGNING_WINDOW_BITS - 1))
 // The signing key is d, and from this word on d again, with its bits flipped.
 #define CLHSM_SIGNING_KEY_COMPLEMENT 8
 // The bits of a signing stage's variant.

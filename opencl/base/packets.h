@@ -93,12 +93,7 @@ INLINE Block block_add(Block a, Block b) {
 // All ones where a is below b. Both must be below 2^31.
 INLINE Word where_below(Word a, Word b) { return (Word)(0u) - ((a - b) >> 31); }
 
-INLINE bool any_below(Word a, Word b) {
-    const WordLanes below = {where_below(a, b)};
-    uint any_lane = 0;
-    EACH(lane, LANES) any_lane |= below.lane[lane];
-    return any_lane != 0;
-}
+INLINE bool any_below(Word a, Word b) { return any_lane(where_below(a, b)); }
 
 INLINE Word word_where(Word mask, Word if_set, Word if_clear) { return (mask & if_set) | (~mask & if_clear); }
 

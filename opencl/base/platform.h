@@ -71,6 +71,7 @@ typedef unsigned long ulong;
 
 VECTOR(uint, Word);
 VECTOR(int, SignedWord);
+VECTOR(float, Single);
 VECTOR(ulong, Long);
 VECTOR(long, SignedLong);
 
@@ -78,6 +79,14 @@ typedef union {
     Word all;
     uint lane[LANES];
 } WordLanes;
+
+// For public values only.
+INLINE bool any_lane(Word a) {
+    const WordLanes lanes = {a};
+    uint any = 0;
+    EACH(lane, LANES) any |= lanes.lane[lane];
+    return any != 0;
+}
 
 INLINE Word low_word(Long a) { return CONVERT(a, uint, Word); }
 INLINE Long zero_extend(Word a) { return CONVERT(a, ulong, Long); }

@@ -100,6 +100,7 @@ enum {
     ROW_SECOND_QUOTIENT = 26,
     ROW_X = 34,
     ROW_Y = 42,
+    ROW_Y_SQUARED = ROW_Y,
     ROW_Z = ROW_DENOMINATOR,
 };
 

@@ -16,15 +16,15 @@ typedef struct {
 } Ladder;
 
 // 3x^2 - 3, the numerator of the tangent's slope. It is never zero, as P-256 has no point with x = 1 or x = -1.
-INLINE Element tangent_rise(AffinePoint p) { return fe_combine(3, fe_square(p.x), -3, fe_one()); }
+INLINE Element tangent_rise(Element x) { return fe_combine(3, fe_square(x), -3, fe_one()); }
 
 // j = 1: the line is the tangent at P, and Z = 2y.
-INLINE Ladder ladder_start(AffinePoint p) {
-    const Element rise = tangent_rise(p);
-    const Element z_squared = fe_square(fe_plus(p.y, p.y));
+INLINE Ladder ladder_start(Element x, Element y_squared) {
+    const Element rise = tangent_rise(x);
+    const Element z_squared = fe_combine(2, y_squared, 2, y_squared);
     Ladder s;
     s.xq = fe_carry(sum_unpack(number_small(0)));
-    s.xr = fe_combine(1, fe_square(rise), -3, fe_times(p.x, z_squared));
+    s.xr = fe_combine(1, fe_square(rise), -3, fe_times(x, z_squared));
     s.slope = fe_plus(rise, rise);
     s.yq = fe_square(z_squared);
     s.yr = fe_plus(s.yq, fe_times(s.slope, s.xr));
@@ -35,6 +35,7 @@ INLINE Ladder ladder_start(AffinePoint p) {
 // (Q, R) becomes (Q - R, 2R). Z gains the factor (xq - xr) * yr, so the step fails only where Q = R.
 INLINE Ladder ladder_step(Ladder s) {
     const Sum xr_sum = fe_mul(s.xr, s.gap);
+    const Sum xq_sum = fe_mul(s.xq, s.gap);
     const Sum l_sum = fe_mul(s.yq, s.yr);
     const Sum h_sum = fe_sqr(s.yr);
     const Sum j_sum = sum_sub(xr_sum, l_sum);
@@ -44,7 +45,7 @@ INLINE Ladder ladder_step(Ladder s) {
     Ladder next;
     next.slope = fe_carry(sum_sub(sum_add(j_sum, xr_sum), h_sum));
     const Sum next_xq = fe_mul(h, fe_carry(l_sum));
-    const Sum next_xr = fe_mul_pair(fe_carry(xr_sum), j, fe_carry(fe_mul(s.xq, s.gap)), h);
+    const Sum next_xr = fe_mul_pair(fe_carry(xq_sum), h, fe_carry(xr_sum), j);
     const Sum run_sum = sum_sub(next_xr, next_xq);
     const Element run = fe_carry(run_sum);
     next.xq = fe_carry(next_xq);
@@ -67,26 +68,18 @@ INLINE void ladder_swap(Ladder *s, Word bit) {
 #include "curve/p256_spread.h"
 #endif
 
-// Recovers Q. With x shifted to P, the line meets the curve at the roots 0, xq and xr of a cubic, whose linear
-// coefficient gives 2 * rise * Z^4 = 2 * xq * xr + slope * yp. Dividing by yp = 2 * y * Z^3 gives Z as a fraction.
-INLINE Point ladder_finish(Ladder s, AffinePoint p) {
-    const Element yp = fe_minus(s.yq, fe_times(s.slope, s.xq));
-    const Element above = fe_times(p.y, fe_combine(2, fe_times(s.xq, s.xr), 1, fe_times(s.slope, yp)));
-    const Element below = fe_times(tangent_rise(p), yp);
-    const Element above_squared = fe_square(above);
-    const Element below_squared = fe_square(below);
-    const Element twice_above = fe_plus(above, above);
-    const Point q = {fe_times(twice_above, fe_plus(fe_times(p.x, above_squared), fe_times(s.xq, below_squared))),
-                     fe_times(s.yq, fe_times(below, below_squared)), fe_times(twice_above, above_squared)};
-    return q;
-}
+typedef struct {
+    Ladder ladder;
+    Mask is_negated; // the product is -Q
+    Mask is_one;     // Q is P, whatever the ladder says
+} LadderEnd;
 
-// scalar * the point in the chunk's scratch rows.
+// Multiplies P by the scalar. The functions that recover the product want P again, which frees its registers meanwhile.
 //
 // The ladder needs a known top bit, so it runs on k + n or k + 2n, whichever has 257 bits, where k < 2^255 is the
 // scalar or its negative. Q = R needs a prefix with 2j + 1 = n, so a 257-bit number from 2n - 2 to 2n + 1. Of
 // those only 2n + 1 can occur, for k = 1, and there the answer is P itself.
-INLINE Point point_multiply(Chunk chunk, Number scalar) {
+INLINE LadderEnd ladder_run(Chunk chunk, Number scalar, Element x, Element y_squared) {
     const Number n = number_constant(P256_N);
     const Mask negated = mask_if(scalar.word[7] >> 31);
     Number negative;
@@ -100,8 +93,9 @@ INLINE Point point_multiply(Chunk chunk, Number scalar) {
     number_add(&twice, once, n);
     Number bits = number_select(once_is_enough, once, twice);
 
-    Ladder s = ladder_start(scratch_load_affine(chunk));
+    Ladder s = ladder_start(x, y_squared);
     Word previous = (Word)(1u);
+    (void)chunk; // where nothing spreads
 #if CAN_SPREAD
     if (chunk_is_spread(chunk))
         s = ladder_run_spread(team_start(chunk), s, bits, &previous);
@@ -114,14 +108,44 @@ INLINE Point point_multiply(Chunk chunk, Number scalar) {
             previous = bit;
             s = ladder_step(s);
         }
-    if (!chunk_stores(chunk)) return point_at_infinity();
     ladder_swap(&s, previous ^ 1u);
+    const LadderEnd end = {s, negated, is_one};
+    return end;
+}
 
-    // Loading the point again frees its registers for the loop.
-    const AffinePoint p = scratch_load_affine(chunk);
+typedef struct {
+    Element above, below;
+} Fraction;
+
+// Z / y(P). With x shifted to P, the line meets the curve at the roots 0, xq and xr of a cubic, whose linear
+// coefficient gives 2 * rise * Z^4 = 2 * xq * xr + slope * yp. That is divided by yp = 2 * y * Z^3.
+INLINE Fraction ladder_scale(Ladder s, Element x) {
+    const Element yp = fe_minus(s.yq, fe_times(s.slope, s.xq));
+    const Fraction r = {fe_combine(2, fe_times(s.xq, s.xr), 1, fe_times(s.slope, yp)), fe_times(tangent_rise(x), yp)};
+    return r;
+}
+
+// The product's x alone.
+INLINE Fraction ladder_x(LadderEnd end, Element x, Element y_squared) {
+    const Fraction scale = ladder_scale(end.ladder, x);
+    const Element below = fe_times(y_squared, fe_square(scale.above));
+    const Element above = fe_plus(fe_times(x, below), fe_times(end.ladder.xq, fe_square(scale.below)));
+    const Fraction r = {fe_select(end.is_one, x, above), fe_select(end.is_one, fe_one(), below)};
+    return r;
+}
+
+INLINE Point ladder_point(LadderEnd end, AffinePoint p) {
+    const Fraction scale = ladder_scale(end.ladder, p.x);
+    const Element above = fe_times(p.y, scale.above);
+    const Element above_squared = fe_square(above);
+    const Element below_squared = fe_square(scale.below);
+    const Element twice_above = fe_plus(above, above);
+    const Point q = {
+        fe_times(twice_above, fe_plus(fe_times(p.x, above_squared), fe_times(end.ladder.xq, below_squared))),
+        fe_times(end.ladder.yq, fe_times(scale.below, below_squared)), fe_times(twice_above, above_squared)};
     const Point itself = {p.x, p.y, fe_one()};
-    Point r = point_select(is_one, itself, ladder_finish(s, p));
-    r.y = fe_select(negated, fe_negate(r.y), r.y);
+    Point r = point_select(end.is_one, itself, q);
+    r.y = fe_select(end.is_negated, fe_negate(r.y), r.y);
     return r;
 }
 

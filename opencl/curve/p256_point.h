@@ -1,4 +1,4 @@
-// Points of P-256: their types, decoding and addition. Constant time.
+// Points of P-256: their types and their addition. Constant time.
 #ifndef CLHSM_CURVE_P256_POINT_H
 #define CLHSM_CURVE_P256_POINT_H
 
@@ -15,14 +15,16 @@ typedef struct {
     Element x, y, z;
 } Point;
 
+INLINE Element scratch_load_element(Chunk chunk, uint row) { return fe_unpack(scratch_load(chunk, row)); }
+
 INLINE AffinePoint scratch_load_affine(Chunk chunk) {
-    const AffinePoint r = {fe_unpack(scratch_load(chunk, ROW_X)), fe_unpack(scratch_load(chunk, ROW_Y))};
+    const AffinePoint r = {scratch_load_element(chunk, ROW_X), scratch_load_element(chunk, ROW_Y)};
     return r;
 }
 
 INLINE Point scratch_load_point(Chunk chunk) {
     const AffinePoint scaled = scratch_load_affine(chunk);
-    const Point r = {scaled.x, scaled.y, fe_unpack(scratch_load(chunk, ROW_Z))};
+    const Point r = {scaled.x, scaled.y, scratch_load_element(chunk, ROW_Z)};
     return r;
 }
 
@@ -42,41 +44,6 @@ INLINE Point point_select(Mask mask, Point if_set, Point if_clear) {
     const Point r = {fe_select(mask, if_set.x, if_clear.x), fe_select(mask, if_set.y, if_clear.y),
                      fe_select(mask, if_set.z, if_clear.z)};
     return r;
-}
-
-// Decodes the point that starts a string of at least 33 bytes (SEC 1 section 2.3.4) and returns whether it is
-// valid. The group has prime order, so being on the curve is enough. An invalid point becomes G, so that no key
-// ever multiplies a point of another curve. *format is the first byte of the compressed form.
-INLINE Word point_decode(AffinePoint *point, Word *format, Bytes encoded) {
-    const Word first = bytes_word(encoded, 0) >> 24;
-    const Word compressed = is_equal(first | 1u, (Word)(3u));
-    const Word uncompressed = is_equal(first, (Word)(4u)) & ((Word)(64u) - encoded.size.all) >> 31;
-    const Mask has_y = mask_if(uncompressed);
-    const Number x = bytes_number(encoded, 1);
-    const Number given_y = bytes_number(bytes_slice(encoded, has_y.bits & 32u, (Word)(33u)), 1);
-    const Number p = number_constant(P256_P);
-    *format = word_select(has_y, (given_y.word[0] & 1u) | 2u, first);
-
-    point->x = fe_from_number(x);
-    point->y = fe_from_number(given_y);
-    const Element cubed = fe_times(fe_square(point->x), point->x);
-    const Element y_squared = fe_plus(fe_combine(1, cubed, -3, point->x), fe_constant(P256_STORED_B));
-
-    const WordLanes needs_root = {compressed};
-    uint any_needs_root = 0;
-    EACH(lane, LANES) any_needs_root |= needs_root.lane[lane];
-    if (any_needs_root) { // the encoding is public
-        const Element root = fe_sqrt(y_squared);
-        const Mask wrong_sign = mask_if((fe_to_number(root).word[0] ^ first) & 1u);
-        point->y = fe_select(has_y, point->y, fe_select(wrong_sign, fe_negate(root), root));
-    }
-
-    const Word valid = (compressed | (uncompressed & number_is_less(given_y, p))) & number_is_less(x, p) &
-                       fe_is_zero(fe_minus(fe_square(point->y), y_squared));
-    const Mask keep = mask_if(valid);
-    point->x = fe_select(keep, point->x, fe_constant(P256_STORED_GX));
-    point->y = fe_select(keep, point->y, fe_constant(P256_STORED_GY));
-    return valid;
 }
 
 // The complete law of Renes, Costello and Batina (Eurocrypt 2016), with a = -3, from the two points' products: xx is
@@ -102,6 +69,12 @@ INLINE Point point_add_affine(Point p, AffinePoint q) {
     const Sum xz = sum_add(fe_mul(q.x, p.z), fe_widen(p.x));
     const Element yz = fe_carry(sum_add(fe_mul(q.y, p.z), fe_widen(p.y)));
     return point_from_products(xx, yy, p.z, fe_carry(fe_mul_pair(p.x, q.y, q.x, p.y)), yz, xz);
+}
+
+INLINE Point point_add(Point p, Point q) {
+    return point_from_products(fe_mul(p.x, q.x), fe_mul(p.y, q.y), fe_times(p.z, q.z),
+                               fe_carry(fe_mul_pair(p.x, q.y, q.x, p.y)), fe_carry(fe_mul_pair(p.y, q.z, q.y, p.z)),
+                               fe_mul_pair(p.x, q.z, q.x, p.z));
 }
 
 INLINE Point point_double(Point p) {

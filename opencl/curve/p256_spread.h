@@ -36,7 +36,7 @@ INLINE SpreadLadder spread_step(Team team, SpreadLadder s, Mask swap) {
     return next;
 }
 
-// point_multiply's loop.
+// ladder_run's loop.
 INLINE Ladder ladder_run_spread(Team team, Ladder start, Number bits, Word *previous) {
     const Element rest = fe_blend(team, fe_blend(team, start.yq, start.yr, 0x00010000), start.gap, 0x00001000);
     SpreadLadder s;

@@ -32,11 +32,11 @@ INLINE LadderPoint ladder_double(LadderPoint p) {
 
 // Sets *x / *z to scalar * u. The scalar is eight clamped words. A point of low order gives z = 0.
 INLINE void x25519_multiply(Element *x, Element *z, global const uint *scalar, Element u) {
-    const Sum one = fe_widen(fe_one());
-    LadderPoint doubled = {fe_one(), fe_one()};
-    LadderPoint added = ladder_point(fe_widen(u), one);
-    uint previous = 0;
-    ROLLED for (int position = 254; position >= 3; position--) {
+    // A clamped scalar starts with a one.
+    LadderPoint added = ladder_point(fe_widen(u), fe_widen(fe_one()));
+    LadderPoint doubled = ladder_double(added);
+    uint previous = 1;
+    ROLLED for (int position = 253; position >= 3; position--) {
         const uint bit = scalar[position / 32] >> position % 32 & 1;
         const Mask swap = mask_if((Word)(bit ^ previous));
         previous = bit;
@@ -45,10 +45,11 @@ INLINE void x25519_multiply(Element *x, Element *z, global const uint *scalar, E
         const LadderPoint chosen = ladder_select(swap, added, doubled);
         const Sum da = fe_mul(added.difference, doubled.sum);
         const Sum cb = fe_mul(added.sum, doubled.difference);
-        added = ladder_point(fe_sqr(fe_carry(sum_add(da, cb))), fe_mul(u, fe_carry(fe_sqr(fe_carry(sum_sub(da, cb))))));
+        const Sum added_z = fe_mul(fe_carry(fe_sqr(fe_carry(sum_sub(da, cb)))), u);
+        added = ladder_point(fe_sqr(fe_carry(sum_add(da, cb))), added_z);
         doubled = ladder_double(chosen);
     }
-    // A clamped scalar ends in three zeros, which need no additions.
+    // It ends in three zeros, which need no additions.
     doubled = ladder_select(mask_if((Word)(previous)), added, doubled);
     ROLLED for (int zero = 0; zero < 3; zero++) doubled = ladder_double(doubled);
     *x = fe_plus(doubled.sum, doubled.difference);

@@ -14,12 +14,15 @@ TABLE uint INVERSE_EXPONENT[8] = {0xffffffeb, 0xffffffff, 0xffffffff, 0xffffffff
                                   0xffffffff, 0xffffffff, 0xffffffff, 0x7fffffff};
 
 #if FIELD_F64
-// Limbs are within 2^50 + 2^12, so a limb product is about m * 2^100, where m is 1, or 2 in fe_difference_product.
-// The split allows four times 2^100. A product adds 2^50 to one column and about m * 2^49 to the next. Column 5 has
-// the most terms of those that are folded, four low and five high, so no column of the result passes
-// (1 + 19 * (4 + 2.5 m)) * 2^50 <= m * 2^57. Fifteen of those are below 2^61.
-#define TOP_BOUND LIMB_BOUND
-#define SUM_BOUND (1L << 57)
+// Limbs are within 2^50, and the top one 2^12 more. So a limb product is about m * 2^100, where m is 1, or 2 in
+// fe_difference_product. The split allows four times 2^100, which just covers a product of two of Karatsuba's
+// differences.
+//
+// However a column's products are grouped, their high parts come to about m * 2^49 each. Column 5 is the fullest of
+// those that are folded. It has five high parts, and low parts within 5 * 2^50. So no column of the result passes
+// (1 + 19 * (5 + 2.5 m)) * 2^50 <= m * 2^58. Fifteen of those are below 2^62, and carry less than 2^12 into the top.
+#define TOP_BOUND (LIMB_BOUND + (1L << 12))
+#define SUM_BOUND (1L << 58)
 #elif FIELD_U52
 // A low half is below 2^52, and a doubled high half is 2^51 and a little. Column 5 has four and five of those, and
 // column 0 has one low half. That is the fullest pair, with (2 + 19 * 13) * 2^51 < 2^59.
@@ -62,7 +65,7 @@ INLINE void field_carry(Limb *limb, const Column *column) {
     limb[0] = add_half_product(false, limb[0], column_value(column[TOP]) >> LIMB_BITS, limb_constant(19));
 }
 #else
-// Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^15 (doubles) or 2^45 (integers) to column 0.
+// Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^16 (doubles) or 2^45 (integers) to column 0.
 INLINE void field_shrink(Column *column) {
     column[0] = column_add_times(column[0], column_high(column[TOP], TOP_BITS), 19);
     column[TOP] = column_low(column[TOP], TOP_BITS);

@@ -18,8 +18,8 @@
 
 #define LIMBS 5
 #define LIMB_BITS 51
-// A carry is one parallel step. Columns stay below 2^61 (see each field), so at most 2^10 + 1 comes in from below.
-#define LIMB_BOUND ((1L << 50) + (1L << 12))
+// A carry runs through the limbs in order, which leaves each one exactly balanced.
+#define LIMB_BOUND (1L << 50)
 
 #define HIGH_OFFSET 0x1.8p103
 #define LOW_OFFSET 0x1.8p52
@@ -35,21 +35,18 @@ INLINE Limb limb_constant(long value) { return (Limb)((double)value); }
 INLINE Limb limb_from_column(Column a) { return real_with_bits(column_plus(a, LOW_OFFSET_BITS)) - LOW_OFFSET; }
 INLINE Column limb_to_column(Limb a) { return column_with_excess(bits_of(a + LOW_OFFSET), LOW_OFFSET_BITS); }
 
-// A column's low part plus a carry from column_high. Their bits fit a double's fraction together.
-INLINE Limb limb_with_carry(Column a, Column carry) {
+// column_low. Its bits fit a double's fraction.
+INLINE Limb limb_from_low_bits(Column a) {
     const Column low = column_low(a, LIMB_BITS);
-    const Long pattern = long_with_top(low.bits, TWO_TO_52_BITS >> 32);
-    return real_with_bits(pattern + carry.bits) - (0x1p52 + (double)(low.excess + carry.excess));
+    return real_with_bits(long_with_top(low.bits, TWO_TO_52_BITS >> 32)) - (0x1p52 + (double)low.excess);
 }
-
-INLINE Limb limb_from_low_bits(Column a) { return limb_with_carry(a, column_of((Long)(0ul))); }
 
 INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) {
     return real_with_bits(bits_of(if_clear) ^ (sign_extend(mask.bits) & (bits_of(if_set) ^ bits_of(if_clear))));
 }
 
 INLINE void add_split(Column *column, Real high, Real low) {
-    CHECKED(for (int lane = 0; lane < LANES; lane++) CHECK(high[lane] > 0x1p103 && high[lane] < 0x1p104));
+    CHECKED(for (int lane = 0; lane < LANES; lane++) CHECK(high[lane] >= 0x1p103 && high[lane] <= 0x1p104));
     column[1] = column_add(column[1], column_with_excess(bits_of(high), HIGH_OFFSET_BITS));
     column[0] = column_add(column[0], column_with_excess(bits_of(low), LOW_OFFSET_BITS));
 }

@@ -16,12 +16,12 @@
 // margin below 2^51 is what keeps every limb product under the 2^102 that the split allows:
 //
 //   top * top         <= (2^51 - 2^18)^2
-//   2 * limb * top    <= 2^102 * (1 + 2^-38) * (1 - 2^-33), in a square or in two products that are split together
+//   2 * limb * top    <= 2^102 * (1 - 2^-33), in a square or in two products that are split together
 //   q * MODULUS[TOP]  <= 2^50 * (2^52 - 2^20)
 //
-// In units of 2^50, the product's columns are within 1, 2.5, 4, 5.5, 7, 7.5, 6, 4.5, 3 and 2. The general step adds
-// less than 8 to each. p256.h's step takes column 4 to 15.2, and adds twice that to column 9, which is the most. So a
-// Sum is within 2^56, and fifteen within 2^60.
+// In units of 2^50, the product's columns are within 1, 3.5, 5, 7.5, 8, 8.5, 6, 4.5, 3 and 2. The general step adds
+// less than 8 to each. p256.h's step takes column 4 to 17, and adds twice that to column 9, which is the most. So a Sum
+// is within 2^56, and fifteen within 2^60.
 #define TOP_BOUND ((1L << 51) - (1L << 18))
 #define SUM_BOUND (1L << 56)
 #define SUM_TOP_BOUND SUM_BOUND

@@ -9,9 +9,40 @@ TINY bool pairs_products(void) { return false; }
 TINY bool pairs_products(void) { return true; }
 #endif
 
+#if FIELD_F64
+// The top limb can pass LIMB_BOUND, so a difference with it would leave no room for the split.
+enum { KARATSUBA_LIMBS = TOP };
+
+// Multiplies the lowest limbs by Karatsuba's identity, a[i] b[j] + a[j] b[i] = a[i] b[i] + a[j] b[j] - (a[i] - a[j])
+// (b[i] - b[j]), which saves one product of each two. The terms a[i] b[i] then fall into KARATSUBA_LIMBS columns in a
+// row, so running sums give all of them.
+INLINE void add_karatsuba(Column *columns, Element a, Element b) {
+    Column sums[KARATSUBA_LIMBS + 1];
+    EACH(k, KARATSUBA_LIMBS + 1) sums[k] = column_of((Long)(0ul));
+    EACH(i, KARATSUBA_LIMBS) limb_multiply_add(sums + i, a.limb[i], b.limb[i]);
+    EACH(k, KARATSUBA_LIMBS) sums[k + 1] = column_add(sums[k + 1], sums[k]);
+    EACH(k, KARATSUBA_LIMBS) {
+        columns[k] = column_add(columns[k], sums[k]);
+        columns[k + KARATSUBA_LIMBS] =
+            column_add(columns[k + KARATSUBA_LIMBS], column_sub(sums[KARATSUBA_LIMBS], sums[k]));
+    }
+    // An element's differences are the same on either side of a product, and so are computed once.
+    EACH(j, KARATSUBA_LIMBS)
+        EACH(i, KARATSUBA_LIMBS) {
+            if (i < j) limb_multiply_add(columns + i + j, -(a.limb[i] - a.limb[j]), b.limb[i] - b.limb[j]);
+        }
+}
+#else
+enum { KARATSUBA_LIMBS = 0 };
+#endif
+
 INLINE void product_add(Column *columns, Element a, Element b) {
+#if FIELD_F64
+    add_karatsuba(columns, a, b);
+#endif
     EACH(i, LIMBS)
         EACH(j, LIMBS) {
+            if (i < KARATSUBA_LIMBS && j < KARATSUBA_LIMBS) continue;
             if (i == j || !pairs_products())
                 limb_multiply_add(columns + i + j, a.limb[i], b.limb[j]);
             else if (i < j)
@@ -33,8 +64,9 @@ INLINE Sum fe_mul_pair(Element a, Element b, Element c, Element d) {
 }
 
 // Whether limb[i]^2 is split together with 2 * limb[i - 1] * limb[i + 1]. A large top limb leaves no room for that.
-// NOLINTNEXTLINE(misc-redundant-expression): the bounds are equal in only some fields
-TINY bool shares_split(int i) { return pairs_products() && TOP_BOUND <= LIMB_BOUND && i > 0 && i < TOP; }
+TINY bool shares_split(int i) {
+    return pairs_products() && TOP_BOUND < LIMB_BOUND + LIMB_BOUND / 2 && i > 0 && i < TOP;
+}
 
 // a * a. It has fewer terms than fe_mul(a, a) and the same total, so the same bounds hold.
 INLINE Sum fe_sqr(Element a) {
@@ -54,23 +86,18 @@ INLINE Sum fe_sqr(Element a) {
 
 INLINE Element fe_carry(Sum a) {
     Element r;
-#if FIELD_F64
-    field_shrink(a.column);
-    r.limb[0] = limb_from_low_bits(a.column[0]);
-    EACH(k, TOP - 1) r.limb[k + 1] = limb_with_carry(a.column[k + 1], column_high(a.column[k], LIMB_BITS));
-    r.limb[TOP] = limb_from_column(column_add(a.column[TOP], column_high(a.column[TOP - 1], LIMB_BITS)));
-#else
+#if !FIELD_F64
     // A column is over two limbs wide here. Once the one below the top has been carried, the others can still
     // bring the top limb 2^63 / 2^58 and a rounding, for which every TOP_BOUND leaves 2^8.
     a.column[TOP] = column_add(a.column[TOP], column_high(a.column[TOP - 1], LIMB_BITS));
     a.column[TOP - 1] = column_low(a.column[TOP - 1], LIMB_BITS);
+#endif
     field_shrink(a.column);
     EACH(k, TOP) {
         r.limb[k] = limb_from_low_bits(a.column[k]);
         a.column[k + 1] = column_add(a.column[k + 1], column_high(a.column[k], LIMB_BITS));
     }
     r.limb[TOP] = limb_from_column(a.column[TOP]);
-#endif
     return element_checked(r);
 }
 

@@ -91,29 +91,29 @@ TEST_CASE("A zero digest and scalars at the edges of the ladder and the table ve
         add_pair(examples, key, 0, u2);
         add_pair(examples, compress_point(key), 99, u2);
     }
-    for (const int digit : {1, 255, 256, 257, 511}) {
+    // An odd u1 has its digits from bit 1 up, and an even one gives way to n - u1.
+    for (const int digit : {0, 1, 255, 256, 511}) {
         Integer repeated;
         for (int window = 0; window < 28; window++) repeated = (repeated << 9) + digit;
-        for (const Integer& u1 : {Integer(digit), repeated, n - digit}) add_pair(examples, key, u1, 5);
+        for (const Integer& u1 : {Integer(2 * digit + 1), 2 * repeated + 1}) {
+            add_pair(examples, key, u1, 5);
+            add_pair(examples, key, n - u1, 5);
+        }
     }
     for (const Bytes& special : {times_generator(1), times_generator(-1), point_with_x(0), point_with_x(0, 3)})
         add_pair(examples, special, 6, 7);
     check(examples);
 }
 
-TEST_CASE("An intermediate sum may be a doubling or infinity in any window", "[kernels]") {
-    // With u2 = 1 the sum starts at the key. u1 has the digit 3 in every window.
-    Integer u1;
-    for (int window = 0; window < 29; window++) u1 = (u1 << 9) + 3;
+TEST_CASE("The top window's term and the last sum may be doublings", "[kernels]") {
+    const Bytes key = times_generator(7);
     std::vector<Example> examples;
-    Integer before;
-    for (int window = 0; window < 29; window++) {
-        const Integer term = Integer(3) << 9 * window;
-        add_pair(examples, times_generator(term - before), u1, 1);
-        if (window > 0) add_pair(examples, times_generator(0 - before), u1, 1);
-        before = before + term;
+    // The lower windows of 30 * 2^252 - n add up to the top one's 15 * 2^252.
+    for (int top = 1; top <= 16; top++) {
+        const Integer twice = (Integer(2 * top) << 252) % p256_order();
+        for (const Integer& u1 : {twice, p256_order() - twice}) add_pair(examples, key, u1, 5);
     }
-    add_pair(examples, times_generator(u1), u1, 1);
+    for (const int u2 : {1, 2, 3, -1}) add_pair(examples, key, 7 * u2, u2);
     check(examples);
 }
 

@@ -1,4 +1,3 @@
-#include "host/core/example_batch.h"
 #include "host/crypto/hash.h"
 #include "host/error.h"
 #include "host/lattice/examples.h"
@@ -30,20 +29,6 @@ PostQuantumKey::Pointer seeded_key(const ParameterSet& set, reference::Random& r
     return PostQuantumKey::from_private(set, reference::random_bytes(random, set.seed_size), {});
 }
 
-// A kernel that checks its items by itself.
-class SelfChecking final : public host::Operation {
-public:
-    explicit SelfChecking(const host::Kernel& kernel) : stage_{&kernel}, pipeline_{kernel.name, {&stage_, 1}} {}
-
-    host::Admission admit(const host::Inputs& /*inputs*/) const override { return {}; }
-    std::shared_ptr<host::Worker> worker() const override { return nullptr; }
-    const host::Pipeline* pipeline() const override { return &pipeline_; }
-
-private:
-    host::Stage stage_;
-    host::Pipeline pipeline_;
-};
-
 } // namespace
 
 TEST_CASE("Rounding is the standards' for every residue", "[lattice]") {
@@ -52,14 +37,7 @@ TEST_CASE("Rounding is the standards' for every residue", "[lattice]") {
         std::vector<Example> examples;
         for (std::uint32_t first = 0; first < end; first += step)
             examples.push_back({{to_bytes(bytes_of_value(__builtin_bswap32(first)))}});
-        const SelfChecking operation(*kernel);
-        for (const TestBackend& target : all_backends()) {
-            if (target.backend->kind() == "openssl") continue;
-            INFO(target.label);
-            const host::ExampleBatch batch(operation, examples, examples.size());
-            target.backend->run_untested(batch.batch());
-            CHECK(batch.first_fault() == std::string());
-        }
+        check_test_kernel(*kernel, examples);
     }
 }
 

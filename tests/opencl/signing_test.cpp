@@ -154,8 +154,8 @@ TEST_CASE("A damaged table lets no wrong signature out, though both halves read 
     const Example example = expected(SignedData::digest, key, random_bytes(random, 32), random_bytes(random, 32));
     const std::span<const std::uint32_t> sound = operation.pipeline()->table();
     constexpr std::size_t entry_words = 16;
-    constexpr std::size_t window_words = entry_words * CLHSM_SIGNING_ENTRIES;
-    for (std::size_t window = 0; window < CLHSM_SIGNING_WINDOWS; window++) {
+    constexpr std::size_t window_words = entry_words << (CLHSM_SIGNING_WINDOW_BITS - 1);
+    for (std::size_t window = 0; window < CLHSM_WINDOWS(CLHSM_SIGNING_WINDOW_BITS); window++) {
         // Its entries are still points of the curve, but each is its neighbour's.
         std::vector<std::uint32_t> table(sound.begin(), sound.end());
         std::uint32_t* start = &table[window * window_words];

@@ -124,6 +124,20 @@ TEST_CASE("Invalid P-256 points fail alone", "[kernels]") {
         Status::bad_point);
 }
 
+TEST_CASE("Profile B takes just those compressed points that OpenSSL finds on the curve", "[kernels]") {
+    auto random = seeded(5);
+    std::vector<Bytes> on_curve;
+    std::vector<Bytes> on_twist;
+    for (int number = 0; number < 120; number++) {
+        const Integer x = number < 40 ? Integer(number) : Integer::from(random_bytes(random, 32));
+        const Bytes point = point_with_x(x, number % 2 == 0 ? 2 : 3);
+        (p256_combination(0, 1, point).empty() ? on_twist : on_curve).push_back(point);
+    }
+    CHECK(std::min(on_curve.size(), on_twist.size()) > 40);
+    check_points(Scheme::profile_b, on_curve, Status::ok);
+    check_points(Scheme::profile_b, on_twist, Status::bad_point);
+}
+
 TEST_CASE("Profile B takes x = 0, a shared secret of 0, and uncompressed keys with the KDF on the compressed form",
           "[kernels]") {
     const Integer inverse_key = Integer::from(test_key(Scheme::profile_b)).inverse(p256_order());

@@ -69,6 +69,21 @@ struct Table {
     }
 };
 
+class LoneKernel final : public Operation {
+public:
+    LoneKernel(const Kernel& kernel, std::size_t columns) : stage_{&kernel}, pipeline_{kernel.name, {&stage_, 1}} {
+        pipeline_.columns = std::span(public_columns<max_columns>).first(columns);
+    }
+
+    Admission admit(const Inputs& /*inputs*/) const override { return {}; }
+    std::shared_ptr<Worker> worker() const override { return nullptr; }
+    const Pipeline* pipeline() const override { return &pipeline_; }
+
+private:
+    Stage stage_;
+    Pipeline pipeline_;
+};
+
 } // namespace
 
 const std::vector<TestBackend>& all_backends() {
@@ -102,6 +117,18 @@ void check_on(const TestBackend& target, const Operation& operation, std::span<c
 
 void check_everywhere(const Operation& operation, std::span<const Example> examples) {
     for (const TestBackend& target : all_backends()) check_on(target, operation, examples);
+}
+
+void check_test_kernel(const Kernel& kernel, std::span<const Example> examples, std::optional<std::size_t> count) {
+    REQUIRE(!examples.empty());
+    const LoneKernel operation(kernel, examples.front().inputs.size());
+    for (const TestBackend& target : all_backends()) {
+        if (target.backend->kind() == "openssl") continue;
+        INFO(target.label);
+        const ExampleBatch batch(operation, examples, count.value_or(examples.size()));
+        target.backend->run_untested(batch.batch());
+        CHECK(batch.first_fault() == std::string());
+    }
 }
 
 } // namespace clhsm::test

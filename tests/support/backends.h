@@ -30,5 +30,8 @@ const TestBackend& host_backend();
 void check_on(const TestBackend& target, const host::Operation& operation, std::span<const host::Example> examples,
               std::optional<std::size_t> count = std::nullopt);
 void check_everywhere(const host::Operation& operation, std::span<const host::Example> examples);
+// The same for one of tests/opencl/kernels that gives only verdicts.
+void check_test_kernel(const host::Kernel& kernel, std::span<const host::Example> examples,
+                       std::optional<std::size_t> count = std::nullopt);
 
 } // namespace clhsm::test

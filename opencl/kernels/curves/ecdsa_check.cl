@@ -1,16 +1,38 @@
 // ECDSA: adds u1 * G, and compares the sum's x with r without dividing.
 #include "curve/ecdsa.h"
+
+#define WINDOW_BITS CLHSM_VERIFYING_WINDOW_BITS
 #include "curve/p256_generator.h"
 
 #define REGISTER_BUDGET 168
 #define READS_NO_SECRET 1
+
+INLINE TableEntry table_entry(global const Quad *window, Word index) {
+    const WordLanes indexes = {index};
+    WordLanes words[4 * ENTRY_QUADS];
+    EACH(lane, LANES)
+        EACH(part, ENTRY_QUADS) {
+            const Quad quad = window[indexes.lane[lane] * ENTRY_QUADS + part];
+            words[4 * part].lane[lane] = quad.x;
+            words[4 * part + 1].lane[lane] = quad.y;
+            words[4 * part + 2].lane[lane] = quad.z;
+            words[4 * part + 3].lane[lane] = quad.w;
+        }
+    TableEntry r;
+    EACH(k, 8) {
+        r.x.word[k] = words[k].all;
+        r.y.word[k] = words[k + 8].all;
+    }
+    return r;
+}
 
 INLINE Word point_has_x(Point point, Number x) {
     return fe_is_zero(fe_minus(point.x, fe_times(fe_from_number(x), point.z)));
 }
 
 STAGE(ecdsa_check) {
-    const Point sum = point_add_generator_multiple(scratch_load_point(chunk), scratch_load(chunk, ROW_U1), chunk.table);
+    const Point of_generator = generator_multiple(chunk.table, scratch_load(chunk, ROW_U1));
+    const Point sum = point_add(of_generator, scratch_load_point(chunk));
 
     // r is x modulo n, so x is r, or r + n if that is still below p.
     const Number r = bytes_number(chunk_input(chunk, COLUMN_SIGNATURE), 0);

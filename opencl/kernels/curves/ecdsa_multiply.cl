@@ -8,6 +8,7 @@
 #define READS_NO_SECRET 1
 
 STAGE(ecdsa_multiply) {
-    const Point product = point_multiply(chunk, scratch_load(chunk, ROW_U2));
-    if (chunk_stores(chunk)) scratch_store_point(chunk, product);
+    const AffinePoint key = scratch_load_affine(chunk);
+    const LadderEnd end = ladder_run(chunk, scratch_load(chunk, ROW_U2), key.x, fe_square(key.y));
+    if (chunk_stores(chunk)) scratch_store_point(chunk, ladder_point(end, scratch_load_affine(chunk)));
 }

@@ -1,13 +1,12 @@
 // ECQV: adds the issuer's key to e times the reconstruction point, leaving both coordinates as fractions.
 #include "curve/ecdsa.h"
-#include "curve/p256_point.h"
+#include "curve/p256_encoding.h"
 
 #define READS_NO_SECRET 1
 
 STAGE(ecqv_add) {
     AffinePoint issuer;
-    Word format;
-    chunk_require(chunk, point_decode(&issuer, &format, chunk_input(chunk, 1)), CLHSM_VERDICT_BAD_POINT);
+    chunk_require(chunk, point_decode(&issuer, chunk_input(chunk, 1)), CLHSM_VERDICT_BAD_POINT);
 
     // The ladder has no answer for e = 0.
     const Mask e_is_zero = mask_if(number_is_zero(scratch_load(chunk, ROW_U2)));

@@ -1,15 +1,13 @@
 // Decodes and validates the P-256 point that starts each item's first input.
-#include "curve/p256_point.h"
+#include "curve/p256_encoding.h"
 
 #define READS_NO_SECRET 1
 
 STAGE(p256_decode) {
     AffinePoint point;
-    Word format;
-    const Word valid = point_decode(&point, &format, chunk_input(chunk, 0));
+    const Word valid = point_decode(&point, chunk_input(chunk, 0));
     chunk_begin(chunk);
     chunk_require(chunk, valid, CLHSM_VERDICT_BAD_POINT);
-    *scratch_word(chunk, ROW_POINT_FORMAT) = format;
     scratch_store(chunk, ROW_X, fe_pack(point.x));
     scratch_store(chunk, ROW_Y, fe_pack(point.y));
 }

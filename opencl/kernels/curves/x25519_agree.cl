@@ -6,7 +6,7 @@
 #include "curve/x25519_spread.h"
 #endif
 
-#define REGISTER_BUDGET 200
+#define REGISTER_BUDGET 255
 #define SPREADS 1
 
 STAGE(x25519_agree) {
