@@ -1,5 +1,6 @@
 #include "host/scheduling/gathering_policy.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace clhsm::host {
@@ -33,9 +34,12 @@ void GatheringPolicy::end_period(Clock::time_point now, std::uint32_t calls) {
         way_ = usual_way_;
         // One period can mislead, so a change is soon put to the test again. So is a way that has had no trial yet.
         periods_until_trial_ = has_won || trials_ < ways - 1 ? periods_between_trials / 8 : periods_between_trials;
-    } else if (!is_void && periods_until_trial_-- == 0) {
-        usual_rate_ = rate;
-        way_ = static_cast<Gathering>((static_cast<unsigned>(usual_way_) + 1 + trials_++ % (ways - 1)) % ways);
+        usual_rate_ = 0;
+    } else if (!is_void) {
+        // A lull or a slow start only ever lowers a period's count, so a trial has to beat the best.
+        usual_rate_ = std::max(usual_rate_, rate);
+        if (periods_until_trial_-- == 0)
+            way_ = static_cast<Gathering>((static_cast<unsigned>(usual_way_) + 1 + trials_++ % (ways - 1)) % ways);
     }
 }
 

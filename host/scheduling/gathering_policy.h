@@ -31,7 +31,7 @@ private:
     Gathering usual_way_ = Gathering::on_cores;
     std::uint32_t calls_at_start_ = 0;
     unsigned trials_ = 0;
-    unsigned periods_until_trial_ = 0;
+    unsigned periods_until_trial_ = 3;
     double usual_rate_ = 0;
 };
 

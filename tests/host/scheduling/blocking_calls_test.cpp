@@ -95,6 +95,20 @@ TEST_CASE("A crowd comes to be served in whichever way completes the most calls"
     }
 }
 
+TEST_CASE("A slow start or a lull does not cost the best way its place", "[host]") {
+    GatheringPolicy policy;
+    Clock::time_point now = Clock::now();
+    std::uint32_t calls = 0;
+    int spent_otherwise = 0;
+    for (int millisecond = 0; millisecond < 20000; millisecond++) {
+        const bool is_best = policy.way_for(now += std::chrono::milliseconds(1), calls) == Gathering::on_cores;
+        if (millisecond % 170 >= 60) calls += is_best ? 200 : 100;
+        spent_otherwise += is_best ? 0 : 1;
+    }
+    // The trials alone take 40 ms of every 1.28 s.
+    CHECK(spent_otherwise < 700);
+}
+
 TEST_CASE("A thread's stripe follows its core, but not while it holds a lock for reading", "[host]") {
     cpu_set_t allowed{};
     REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
