@@ -15,9 +15,9 @@ constexpr std::size_t groups_per_inversion = 16;
 
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
 
-// One work-group for each compute unit of a GPU. The limit bounds the host's memory on any device.
+// One item for each of a GPU's shader cores. The upper limit bounds the host's memory on any device.
 std::size_t default_chunk_items(const cl::Device& device) {
-    return std::min<std::size_t>(device.compute_units * (device.is_cpu ? 1024 : 128), 32768);
+    return std::clamp<std::size_t>(device.is_cpu ? device.compute_units * 1024 : device.shader_cores(), 128, 32768);
 }
 
 } // namespace
@@ -61,11 +61,12 @@ std::string OpenClBackend::configuration() {
     return Tuning{chosen_shape.form, chosen_shape.lanes, chosen_shape.group}.text();
 }
 
-// A compute unit of a large GPU does the work of some twenty cores in OpenSSL, and one of a CPU that of three.
+// 128 shader cores do the work of some twenty cores in OpenSSL, and a compute unit of a CPU that of three.
 Seconds OpenClBackend::estimate(const cl::Device& device, const Pipeline& pipeline, std::size_t count) {
     constexpr Seconds calls(200e-6);
     constexpr Seconds packing(15e-9);
-    const double cores = static_cast<double>(device.compute_units) * (device.is_cpu ? 3 : 20);
+    const double cores = device.is_cpu ? 3.0 * static_cast<double>(device.compute_units)
+                                       : 20.0 / 128 * static_cast<double>(device.shader_cores());
     return calls + pipeline.costs.openssl_time * (device.is_cpu ? 2 : 10) +
            std::max(packing, pipeline.costs.openssl_time / cores) * static_cast<double>(count);
 }
@@ -91,7 +92,8 @@ bool OpenClBackend::spreads_lone_items(const Pipeline& pipeline) const {
 
 // A team is done sooner, but does several times the work. So it pays only while most of the device would be idle.
 std::size_t OpenClBackend::most_spread_items(const Pipeline& pipeline) const {
-    return spreads_lone_items(pipeline) ? device_.compute_units * std::size_t{256 / CLHSM_TEAM_SIZE} : 0;
+    const std::size_t work_items = device_.is_cpu ? 256 * device_.compute_units : 2 * device_.shader_cores();
+    return spreads_lone_items(pipeline) ? work_items / CLHSM_TEAM_SIZE : 0;
 }
 
 void OpenClBackend::watch_keys(KeyRing& ring) {
@@ -206,6 +208,7 @@ cl_context OpenClBackend::context() {
 const cl::Shape& OpenClBackend::open() {
     const std::lock_guard lock(opening_);
     if (shape_) return *shape_;
+    if (!device_.known_fault.empty()) throw DeviceError(device_.known_fault);
     if (!device_.has_host_byte_order) throw DeviceError("the device's byte order is not the host's");
     if (tuning_.form == FieldForm::f64 && !device_.has_doubles)
         throw DeviceError("the device has no doubles with a true FMA");

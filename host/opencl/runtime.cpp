@@ -60,6 +60,13 @@ bool could_be_same(const Device& a, const Device& b) {
            (a.bus && b.bus ? a.bus == b.bus : a.compute_units == b.compute_units);
 }
 
+// Its queues would go on writing to memory that we have wiped or freed.
+std::string known_fault_of(cl_platform_id platform, cl_device_id id) {
+    const std::string version = text_info(clGetDeviceInfo, id, CL_DRIVER_VERSION);
+    if (text_info(clGetPlatformInfo, platform, CL_PLATFORM_NAME) != "rusticl" || !version.starts_with("22.")) return {};
+    return "the rusticl of Mesa " + version + " does not wait in clFinish after a clFlush; use a later driver";
+}
+
 Device describe(cl_platform_id platform, cl_device_id id) {
     constexpr cl_device_fp_config needed = CL_FP_FMA | CL_FP_ROUND_TO_NEAREST;
     const std::string extensions = text_info(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
@@ -76,6 +83,8 @@ Device describe(cl_platform_id platform, cl_device_id id) {
     device.takes_register_budget = has(extensions, "cl_nv_compiler_options");
     device.compute_units = std::max(1U, device_info<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS));
     device.double_lanes = device_info<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE);
+    if (has(extensions, "cl_amd_device_attribute_query")) device.wavefront = device_info<cl_uint>(id, 0x4043);
+    device.known_fault = known_fault_of(platform, id);
     device.platform = platform;
     device.vendor = device_info<cl_uint>(id, CL_DEVICE_VENDOR_ID);
     device.bus = bus_of(id, extensions);
@@ -89,6 +98,14 @@ bool is_usable() { return !exiting && (owner == 0 || owner == getpid()); }
 void check(cl_int code, const char* what) {
     if (code != CL_SUCCESS)
         throw DeviceError(std::string("OpenCL could not ") + what + " (error " + std::to_string(code) + ")");
+}
+
+// Intel's compute unit is one vector engine. AMD's runtimes count RDNA, whose wavefronts are of 32, in pairs of units.
+std::size_t Device::shader_cores() const {
+    constexpr cl_uint amd = 0x1002;
+    constexpr cl_uint intel = 0x8086;
+    if (vendor == intel) return compute_units * 8;
+    return compute_units * (vendor == amd && wavefront != 32 ? 64 : 128);
 }
 
 void number_processors(std::vector<Device>& devices) {

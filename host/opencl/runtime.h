@@ -60,7 +60,9 @@ struct Device {
     bool has_host_byte_order = false;
     bool takes_register_budget = false;
     std::size_t compute_units = 0;
+    std::size_t wavefront = 0; // only AMD's own runtimes tell
     std::size_t double_lanes = 0;
+    std::string known_fault{}; // why its driver gets no work
 
     cl_platform_id platform = nullptr;
     cl_uint vendor = 0;
@@ -69,6 +71,8 @@ struct Device {
     std::size_t processor = 0;
 
     std::string_view kind() const { return is_cpu ? "cpu" : "gpu"; }
+    // The work-items that a GPU computes with at once. Unlike compute units, these can be compared between makers.
+    std::size_t shader_cores() const;
     std::size_t usual_lanes() const { return !is_cpu || double_lanes < 2 ? 1 : double_lanes >= 8 ? 8 : 4; }
     // A CPU runtime would spread a work-group over vector lanes that the kernels already fill.
     std::size_t usual_group() const { return is_cpu ? 1 : 128; }

@@ -191,8 +191,9 @@ std::shared_ptr<OpenClBackend> Scheduler::device_for_buffers() {
     devices_.wait_for_search();
     DeviceSupervisor* largest = nullptr;
     for (const auto& supervisor : devices_.supervisors()) {
-        if (supervisor->device().is_cpu && !devices_.is_forced()) continue;
-        if (largest == nullptr || supervisor->device().compute_units > largest->device().compute_units)
+        if ((supervisor->device().is_cpu && !devices_.is_forced()) || !supervisor->device().known_fault.empty())
+            continue;
+        if (largest == nullptr || supervisor->device().shader_cores() > largest->device().shader_cores())
             largest = supervisor.get();
     }
     return largest != nullptr ? largest->backend() : nullptr;

@@ -101,6 +101,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     REAL(clGetDeviceInfo);
     const cl_int code = real(device, name, room, value, size);
     if (gpus != 0 && name == CL_DEVICE_TYPE && value != NULL) *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
+    /* Not the processor's maker, whose GPUs may have compute units of another size. */
+    if (gpus != 0 && name == CL_DEVICE_VENDOR_ID && value != NULL) *(cl_uint*)value = 1;
     return code;
 }
 

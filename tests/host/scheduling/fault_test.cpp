@@ -204,18 +204,20 @@ TEST_CASE_METHOD(Shell, "An unfit GPU is named on standard error, and fails the 
     }
 }
 
-// Mesa 22.3 builds the kernels for llvmpipe without complaint, and then gets wrong results.
-TEST_CASE_METHOD(Shell, "Mesa's rusticl, passed off as a GPU, gets only the work that it does right", "[rusticl]") {
+TEST_CASE_METHOD(Shell, "The rusticl of Mesa 22, passed off as a GPU, is refused by name and gets no work",
+                 "[rusticl]") {
     const std::string icd = "/etc/OpenCL/vendors/rusticl.icd";
     if (!std::filesystem::exists(icd)) SKIP_TEST("Mesa's rusticl is not installed");
     output_of("mkdir only && cp " + icd + " only");
     const std::string rusticl =
         std::string(with_layer) + "PRETEND_GPUS=1 RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=\"$PWD/only\" ";
+    if (output_of("dpkg-query -W -f '${Version}' mesa-opencl-icd || true").substr(0, 3) != "22.")
+        SKIP_TEST("this system's Mesa is not version 22");
     const Outcome forced = run(rusticl + "CLHSM_DEVICE=gpu clhsm-bench milenage --count 600 --runs 1");
+    CHECK(forced.status != 0);
+    CHECK_HAS(forced.err, "the rusticl of Mesa 22.");
     const Outcome chosen = run(rusticl + "clhsm-bench milenage --count 4096 --runs 1 --json");
     CHECK_HAS(chosen.out, R"("checked":4096)");
-    if (forced.status == 0) return;
-    CHECK_HAS(forced.err, "failed its self-test for milenage");
     CHECK_HAS(chosen.err, "gets no milenage work");
 }
 
