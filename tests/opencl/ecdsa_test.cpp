@@ -110,10 +110,10 @@ TEST_CASE("The top window's term and the last sum may be doublings", "[kernels]"
     std::vector<Example> examples;
     // The lower windows of 30 * 2^252 - n add up to the top one's 15 * 2^252.
     for (int top = 1; top <= 16; top++) {
-        const Integer twice = (Integer(2 * top) << 252) % p256_order();
+        const Integer twice = (Integer(top) << 253) % p256_order();
         for (const Integer& u1 : {twice, p256_order() - twice}) add_pair(examples, key, u1, 5);
     }
-    for (const int u2 : {1, 2, 3, -1}) add_pair(examples, key, 7 * u2, u2);
+    for (const int u2 : {1, 2, 3, -1}) add_pair(examples, key, Integer(7) * u2, u2);
     check(examples);
 }
 
