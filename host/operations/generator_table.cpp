@@ -21,9 +21,11 @@ std::vector<std::uint32_t> compute_table(int bits) {
     std::vector<std::uint32_t> table;
     for (int window = 0; window < CLHSM_WINDOWS(bits); window++) {
         const CurvePoint multiple(require(EC_POINT_dup(base.get(), group), "copy a point"));
+        const CurvePoint step(require(EC_POINT_new(group), "allocate a point"));
+        require(EC_POINT_dbl(group, step.get(), base.get(), numbers.get()), "double a point");
         for (int entry = 0; entry < 1 << (bits - 1); entry++) {
-            for (int step = 0; entry > 0 && step < 2; step++)
-                require(EC_POINT_add(group, multiple.get(), multiple.get(), base.get(), numbers.get()), "add points");
+            if (entry > 0)
+                require(EC_POINT_add(group, multiple.get(), multiple.get(), step.get(), numbers.get()), "add points");
             const auto stored = stored_form(multiple.get(), numbers.get());
             append_words(table, ByteView(stored).first(scalar_size));
             append_words(table, ByteView(stored).last(scalar_size));

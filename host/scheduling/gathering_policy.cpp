@@ -33,7 +33,7 @@ void GatheringPolicy::end_period(Clock::time_point now, std::uint32_t calls) {
         if (has_won) usual_way_ = way_;
         way_ = usual_way_;
         // One period can mislead, so a change is soon put to the test again. So is a way that has had no trial yet.
-        periods_until_trial_ = has_won || trials_ < ways - 1 ? periods_between_trials / 8 : periods_between_trials;
+        periods_until_trial_ = has_won || trials_ < ways - 1 ? periods_before_early_trial : periods_between_trials;
         usual_rate_ = 0;
     } else if (!is_void) {
         // A lull or a slow start only ever lowers a period's count, so a trial has to beat the best.

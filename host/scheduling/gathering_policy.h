@@ -22,6 +22,8 @@ public:
     Gathering way_for(Clock::time_point now, std::uint32_t calls);
 
 private:
+    static constexpr unsigned periods_before_early_trial = 3;
+
     void end_period(Clock::time_point now, std::uint32_t calls);
 
     std::atomic<Gathering> way_{Gathering::on_cores};
@@ -31,7 +33,7 @@ private:
     Gathering usual_way_ = Gathering::on_cores;
     std::uint32_t calls_at_start_ = 0;
     unsigned trials_ = 0;
-    unsigned periods_until_trial_ = 3;
+    unsigned periods_until_trial_ = periods_before_early_trial;
     double usual_rate_ = 0;
 };
 

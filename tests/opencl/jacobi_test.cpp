@@ -1,5 +1,6 @@
 #include "reference/curves.h"
 #include "tests/kernels.h"
+#include "tests/opencl/cases.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"
 #include "tests/support/integer.h"
@@ -28,7 +29,7 @@ std::vector<Integer> numbers_for(const Integer& prime, reference::Random& random
 } // namespace
 
 TEST_CASE("The Jacobi symbol tells squares as OpenSSL's does", "[kernels]") {
-    reference::Random random(1); // NOLINT(cert-msc51-cpp): seeded on purpose
+    auto random = seeded(1);
     std::vector<host::Example> examples;
     for (const Integer& prime : primes()) {
         for (const Integer& number : numbers_for(prime, random)) {

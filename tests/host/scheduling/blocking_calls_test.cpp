@@ -14,12 +14,17 @@ namespace {
 
 using namespace host;
 
+void move_to(std::size_t core) {
+    cpu_set_t one{};
+    CPU_SET(core, &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
 // Runs `call` so often on each of 40 threads, all on one core.
 void on_one_core(std::size_t calls, const std::function<void(std::size_t)>& call) {
-    cpu_set_t one{};
-    CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+    const auto core = static_cast<std::size_t>(sched_getcpu());
     std::async(std::launch::async, [&] {
-        sched_setaffinity(0, sizeof one, &one);
+        move_to(core);
         on_threads(40, 40 * calls, [&](std::size_t /*share*/, std::size_t begin, std::size_t end) {
             for (std::size_t number = begin; number < end; number++) call(number);
         });
@@ -119,9 +124,7 @@ TEST_CASE("A thread's stripe follows its core, but not while it holds a lock for
     if (core_of_stripe.size() < 2) SKIP_TEST("a thread can move only between two cores");
     const ScopeExit move_back([&] { sched_setaffinity(0, sizeof allowed, &allowed); });
     const auto stripe_on = [](std::size_t core) {
-        cpu_set_t one{};
-        CPU_SET(core, &one);
-        sched_setaffinity(0, sizeof one, &one);
+        move_to(core);
         for (int use = 0; use < 100; use++) this_threads_stripe();
         return this_threads_stripe();
     };
