@@ -23,14 +23,14 @@ INLINE Bytes bytes_slice(Bytes bytes, Word skip, Word size) {
 
 INLINE uint bytes_longest(Bytes bytes) {
     uint longest = 0;
-    EACH(lane, LANES) longest = bytes.size.lane[lane] > longest ? bytes.size.lane[lane] : longest;
+    EACH(lane, LANES) longest = LANE(bytes.size, lane) > longest ? LANE(bytes.size, lane) : longest;
     return longest;
 }
 
 // The big-endian word at a position that the string is known to reach past.
 INLINE Word bytes_word(Bytes bytes, uint position) {
     WordLanes r;
-    EACH(lane, LANES) r.lane[lane] = load_be32(bytes.base + bytes.offset.lane[lane] + position);
+    EACH(lane, LANES) LANE(r, lane) = load_be32(bytes.base + LANE(bytes.offset, lane) + position);
     return r.all;
 }
 
@@ -38,16 +38,17 @@ INLINE Word bytes_word(Bytes bytes, uint position) {
 INLINE Word bytes_padded_word(Bytes bytes, uint position, uint marker) {
     WordLanes r;
     ROLLED for (int lane = 0; lane < LANES; lane++) {
-        global const uchar *string = bytes.base + bytes.offset.lane[lane];
-        const uint size = bytes.size.lane[lane];
+        global const uchar *string = bytes.base + LANE(bytes.offset, lane);
+        const uint size = LANE(bytes.size, lane);
         uint word = 0;
         if (position + 4 <= size) {
             word = load_be32(string + position);
         } else if (position <= size) {
-            for (uint k = position; k < size; k++) word = word << 8 | string[k];
-            word = (word << 8 | marker) << 8 * (position + 3 - size);
+            word = marker << 8 * (position + 3 - size);
+            EACH(k, 3)
+                if (position + k < size) word |= (uint)string[position + k] << (24 - 8 * k);
         }
-        r.lane[lane] = word;
+        LANE(r, lane) = word;
     }
     return r.all;
 }

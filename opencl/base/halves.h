@@ -9,9 +9,6 @@
 #include "base/platform.h"
 
 #if LANES == 1 && !defined(NATIVE)
-// Kernels run in one dimension, so this is a zero. It hides a constant's value, or a word's range, from the compiler.
-#define UNKNOWN_ZERO (get_work_dim() - 1u)
-
 // The compiler would gather shifts and masks back into 64-bit operations, but it leaves vectors alone.
 TINY Word upper(Long a) { return as_uint2(a).y; }
 TINY Word lower(Long a) { return upper(a << 32); }
@@ -35,8 +32,8 @@ TINY Long long_add_times(Long a, Long b, ulong factor) {
     return add_above(a + zero_extend(lower(b)) * low, upper(b) * low + lower(b) * high);
 }
 #else
-#define UNKNOWN_ZERO 0u
-
+TINY Word upper(Long a) { return low_word(a >> 32); }
+TINY Word lower(Long a) { return low_word(a); }
 TINY Long long_plus(Long a, ulong b) { return a + b; }
 TINY Long long_above(Long a, uint bits) { return a >> bits; }
 TINY Long long_below(Long a, uint bits) { return a & ((1ul << bits) - 1); }

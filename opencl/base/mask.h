@@ -10,9 +10,13 @@ typedef struct {
 } Mask;
 
 // The only way to make a Mask from data. A compiler that can see that a word has two possible values turns
-// masking back into a branch, so the word passes through a volatile.
+// masking back into a branch, so the word passes through a volatile, or is mixed with a zero that it does not know.
 INLINE Mask mask_if(Word bit) {
+#if NO_STACK && LANES == 1
+    const Word hidden = UNKNOWN_ZERO - bit;
+#else
     volatile Word hidden = (Word)(0u) - bit;
+#endif
     const Mask mask = {hidden};
     return mask;
 }

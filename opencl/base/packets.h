@@ -21,6 +21,7 @@ typedef struct {
     Word place; // among the packet's workers
     uint sharers;
     uint variant;
+    uint no_padding;
 } Packets;
 
 // Lanes past the end get the last packet's key, and nothing to read or write.
@@ -33,14 +34,14 @@ INLINE Packets packets_for(global uchar *memory, global const uint *keys, global
         const uint worker = group * LANES + lane;
         const uint index = worker / sharers;
         global const PacketOrder *order = orders + (index < count ? index : count - 1);
-        place.lane[lane] = worker - index * sharers;
-        p.from.lane[lane] = order->from;
-        p.bits.lane[lane] = index < count ? order->bits : 0;
-        p.to.lane[lane] = order->to;
-        p.size.lane[lane] = index < count ? order->size : 0;
-        p.header.lane[lane] = index < count && place.lane[lane] == 0 ? order->header : 0;
-        p.key.lane[lane] = order->key;
-        EACH(k, 4) iv[k].lane[lane] = order->iv[k];
+        LANE(place, lane) = worker - index * sharers;
+        LANE(p.from, lane) = order->from;
+        LANE(p.bits, lane) = index < count ? order->bits : 0;
+        LANE(p.to, lane) = order->to;
+        LANE(p.size, lane) = index < count ? order->size : 0;
+        LANE(p.header, lane) = index < count && LANE(place, lane) == 0 ? order->header : 0;
+        LANE(p.key, lane) = order->key;
+        EACH(k, 4) LANE(iv[k], lane) = order->iv[k];
     }
     EACH(k, 4) p.iv.word[k] = iv[k].all;
     p.memory = memory;
@@ -48,6 +49,7 @@ INLINE Packets packets_for(global uchar *memory, global const uint *keys, global
     p.place = place.all;
     p.sharers = sharers;
     p.variant = variant;
+    p.no_padding = 0;
     return p;
 }
 
@@ -63,7 +65,7 @@ typedef uint uint4 __attribute__((ext_vector_type(4)));
     }
 #else
 #define PACKET_ENTRY(name) \
-    kernel void name(global uchar *memory, global const uint *keys, global const PacketOrder *orders, uint first, \
+    KERNEL void name(global uchar *memory, global const uint *keys, global const PacketOrder *orders, uint first, \
                      uint count, uint sharers, uint variant) { \
         const uint group = (uint)get_global_id(0); \
         if (group * LANES >= count * sharers) return; \
@@ -106,11 +108,11 @@ INLINE Block block_where(Word mask, Block if_set, Block if_clear) {
 INLINE Block packets_key(const Packets *p, uint index) {
     WordLanes words[4];
     EACH(lane, LANES) {
-        const uint4 four = *(global const uint4 *)(p->keys + p->key.lane[lane] + 4 * index);
-        words[0].lane[lane] = four.x;
-        words[1].lane[lane] = four.y;
-        words[2].lane[lane] = four.z;
-        words[3].lane[lane] = four.w;
+        const uint4 four = *(global const uint4 *)(p->keys + LANE(p->key, lane) + 4 * index);
+        LANE(words[0], lane) = four.x;
+        LANE(words[1], lane) = four.y;
+        LANE(words[2], lane) = four.z;
+        LANE(words[3], lane) = four.w;
     }
     const Block r = {{words[0].all, words[1].all, words[2].all, words[3].all}};
     return r;
@@ -124,9 +126,9 @@ INLINE uint leading_bits(int bits) {
 
 INLINE uint4 lane_read(const Packets *p, int lane, uint position) {
     uint4 four = 0u;
-    const int left = (int)(p->bits.lane[lane] - 8 * position);
+    const int left = (int)(LANE(p->bits, lane) - 8 * position);
     if (left <= 0) return four;
-    const uint start = p->from.lane[lane] + position;
+    const uint start = LANE(p->from, lane) + position;
     global const uint *words = (global const uint *)(p->memory + (start & ~3u));
     four = (uint4)(words[0], words[1], words[2], words[3]);
     if (start & 3) four = four >> 8 * (start & 3) | (uint4)(four.y, four.z, four.w, words[4]) << (32 - 8 * (start & 3));
@@ -140,11 +142,11 @@ SHARED Block packets_read(const Packets *p, Word position) {
     const WordLanes at = {position};
     WordLanes words[4];
     ROLLED for (int lane = 0; lane < LANES; lane++) {
-        const uint4 four = lane_read(p, lane, at.lane[lane]);
-        words[0].lane[lane] = four.x;
-        words[1].lane[lane] = four.y;
-        words[2].lane[lane] = four.z;
-        words[3].lane[lane] = four.w;
+        const uint4 four = lane_read(p, lane, LANE(at, lane));
+        LANE(words[0], lane) = four.x;
+        LANE(words[1], lane) = four.y;
+        LANE(words[2], lane) = four.z;
+        LANE(words[3], lane) = four.w;
     }
     const Block r = {{words[0].all, words[1].all, words[2].all, words[3].all}};
     return r;
@@ -155,10 +157,10 @@ SHARED void packets_write(const Packets *p, Word position, Block block, bool is_
     const WordLanes at = {position};
     const WordLanes words[4] = {{block.word[0]}, {block.word[1]}, {block.word[2]}, {block.word[3]}};
     ROLLED for (int lane = 0; lane < LANES; lane++) {
-        if (at.lane[lane] >= p->size.lane[lane]) continue;
-        uint4 four = (uint4)(words[0].lane[lane], words[1].lane[lane], words[2].lane[lane], words[3].lane[lane]);
-        if (is_keystream) four ^= lane_read(p, lane, at.lane[lane]);
-        *(global uint4 *)(p->memory + p->to.lane[lane] + at.lane[lane]) = four;
+        if (LANE(at, lane) >= LANE(p->size, lane)) continue;
+        uint4 four = (uint4)(LANE(words[0], lane), LANE(words[1], lane), LANE(words[2], lane), LANE(words[3], lane));
+        if (is_keystream) four ^= lane_read(p, lane, LANE(at, lane));
+        *(global uint4 *)(p->memory + LANE(p->to, lane) + LANE(at, lane)) = four;
     }
 }
 
@@ -167,8 +169,8 @@ INLINE void packets_write_tag(const Packets *p, Block tag) { packets_write(p, (W
 // So that the MAC of a deciphered packet can be taken where it lies.
 INLINE void packets_copy_header(const Packets *p) {
     ROLLED for (int lane = 0; lane < LANES; lane++) {
-        ROLLED for (uint back = p->header.lane[lane]; back > 0; back--) p->memory[p->to.lane[lane] - back] =
-            p->memory[p->from.lane[lane] - back];
+        ROLLED for (uint back = LANE(p->header, lane); back > 0; back--) p->memory[LANE(p->to, lane) - back] =
+            p->memory[LANE(p->from, lane) - back];
     }
 }
 

@@ -1,12 +1,16 @@
 // The vector types that all algorithms are written in, and the few built-ins that they use.
 //
 // Build options:
-//   LANES       items that one work-item handles side by side: 1 on a GPU, 2 to 8 on a CPU
-//   FIELD_F64   1 for limbs in doubles, 0 for limbs in 32-bit integers
-//   FIELD_U52   with NATIVE, and FIELD_F64 at 0: 1 for limbs that suit AVX-512 IFMA
-//   IN_TEAMS    with one lane: 1 for a kernel that spreads each item over several work-items
-//   NATIVE      the prefix of the entry point, when clang compiles for the host with no OpenCL library
-//   CHECKING    with NATIVE: carry magnitudes along and assert every bound
+//   LANES         items that one work-item handles side by side: 1 on a GPU, 2 to 8 on a CPU
+//   FIELD_F64     1 for limbs in doubles, 0 for limbs in 32-bit integers
+//   FIELD_U52     with NATIVE, and FIELD_F64 at 0: 1 for limbs that suit AVX-512 IFMA
+//   IN_TEAMS      with one lane: 1 for a kernel that spreads each item over several work-items
+//   NO_STACK      1 on a GPU that is slowed by any use of private memory
+//   FOR_INTEL     1 if the compiler is Intel's own for GPUs
+//   FOR_MESA      1 if it is Mesa's
+//   FOR_LLVMPIPE  1 if it is Mesa's for a CPU
+//   NATIVE        the prefix of the entry point, when clang compiles for the host with no OpenCL library
+//   CHECKING      with NATIVE: carry magnitudes along and assert every bound
 #ifndef CLHSM_BASE_PLATFORM_H
 #define CLHSM_BASE_PLATFORM_H
 
@@ -18,6 +22,21 @@
 #define PASTE_EXPANDED(a, b) a##b
 #define PASTE(a, b) PASTE_EXPANDED(a, b)
 
+// Mesa inlines by itself. If its front end has done so first, it loses the structures' types and leaves them in memory.
+#if FOR_MESA
+#define TINY static inline __attribute__((unused))
+#else
+// For what is no longer than a call would be, even in a checking build.
+#define TINY static inline __attribute__((always_inline, unused))
+#endif
+
+// Mesa would leave room for 1,024 work-items in a group, and so give each too few registers.
+#if FOR_MESA
+#define KERNEL kernel __attribute__((work_group_size_hint(128, 1, 1)))
+#else
+#define KERNEL kernel
+#endif
+
 #ifdef CHECKING
 void clhsm_bound_violated(constant char *condition);
 #define CHECK(condition) ((condition) ? (void)0 : clhsm_bound_violated(#condition))
@@ -27,7 +46,7 @@ void clhsm_bound_violated(constant char *condition);
 #else
 #define CHECK(condition) ((void)0)
 #define CHECKED(code)
-#define INLINE static inline __attribute__((always_inline, unused))
+#define INLINE TINY
 #define UNROLLED _Pragma("unroll")
 #endif
 
@@ -38,11 +57,14 @@ void clhsm_bound_violated(constant char *condition);
 #else
 #define SHARED static __attribute__((noinline, unused))
 #endif
-// For what is no longer than a call would be, even in a checking build.
-#define TINY static inline __attribute__((always_inline, unused))
 #define TABLE static constant __attribute__((unused))
 #define ROLLED _Pragma("unroll 1")
+#if FOR_LLVMPIPE
+// It keeps functions as calls and their structures in memory, and takes milliseconds to compile each access to those.
+#define EACH(index, limit) for (int index = (int)UNKNOWN_ZERO; index < (limit); index++)
+#else
 #define EACH(index, limit) UNROLLED for (int index = 0; index < (limit); index++)
+#endif
 
 #ifdef NATIVE
 typedef unsigned char uchar;
@@ -69,22 +91,38 @@ typedef unsigned long ulong;
 #define REINTERPRET(value, scalar, vector) PASTE(as_, VECTOR_NAME(scalar))(value)
 #endif
 
+// Kernels run in one dimension, so this is a zero. It hides a constant's value, or a word's range, from the compiler.
+#if LANES == 1 && !defined(NATIVE)
+#define UNKNOWN_ZERO (get_work_dim() - 1u)
+#else
+#define UNKNOWN_ZERO 0u
+#endif
+
 VECTOR(uint, Word);
 VECTOR(int, SignedWord);
 VECTOR(float, Single);
 VECTOR(ulong, Long);
 VECTOR(long, SignedLong);
 
+// Mesa keeps a union in memory, and likewise a structure with padding once it is copied. So a GPU gets neither.
+#if LANES == 1
+typedef struct {
+    Word all;
+} WordLanes;
+#define LANE(words, index) (*((void)(index), &(words).all))
+#else
 typedef union {
     Word all;
     uint lane[LANES];
 } WordLanes;
+#define LANE(words, index) (words).lane[index]
+#endif
 
 // For public values only.
 INLINE bool any_lane(Word a) {
     const WordLanes lanes = {a};
     uint any = 0;
-    EACH(lane, LANES) any |= lanes.lane[lane];
+    EACH(lane, LANES) any |= LANE(lanes, lane);
     return any != 0;
 }
 
@@ -92,6 +130,12 @@ INLINE Word low_word(Long a) { return CONVERT(a, uint, Word); }
 INLINE Long zero_extend(Word a) { return CONVERT(a, ulong, Long); }
 INLINE Long sign_extend(Word a) {
     return REINTERPRET(CONVERT(REINTERPRET(a, int, SignedWord), long, SignedLong), ulong, Long);
+}
+INLINE Word shift_keeping_sign(Word a, int bits) {
+    return REINTERPRET(REINTERPRET(a, int, SignedWord) >> bits, uint, Word);
+}
+INLINE Long signed_shift(Long a, int bits) {
+    return REINTERPRET(REINTERPRET(a, long, SignedLong) >> bits, ulong, Long);
 }
 INLINE Word rotate_left(Word a, uint bits) { return a << bits | a >> (32u - bits); }
 

@@ -25,15 +25,15 @@ typedef struct {
     global Word *scratch;
     global const uint *key;
     global const uint *table;
+#if IN_TEAMS
+    local Long *shared; // for field/spread.h
+#endif
     uint count;
     uint columns; // inputs for each item
     uint workers;
     uint variant; // what the pipeline says to this stage
     uint group;   // this worker's first, and usually only, group
-#if IN_TEAMS
-    local Long *shared; // for field/spread.h
-    bool stores;        // one work-item of each team does
-#endif
+    uint stores;  // one work-item of each team does
 } Chunk;
 
 #define SHARED_PLACES 6
@@ -41,7 +41,7 @@ typedef struct {
 #define SHARED_WORDS (SHARED_PLACES * (FIELD_F64 ? 5 : 9) * SHARED_ROW)
 
 #define STAGE_CHUNK(worker) \
-    { places, input, verdicts, output, scratch, key, table, count, columns, workers, variant, .group = (worker) }
+    { places, input, verdicts, output, scratch, key, table, .count = count, columns, workers, variant, (worker), 1 }
 
 #ifdef NATIVE
 #define STAGE_ENTRY(name) \
@@ -73,7 +73,7 @@ typedef struct {
 // scratch, and can be filled, read or wiped with one command.
 #define STAGE_PART(type, offset) ((global type *)((global uchar *)scratch + (offset)))
 #define STAGE_ENTRY(name) \
-    kernel void name(global Word *scratch, global const uint *table, uint places_at, uint input_at, uint verdicts_at, \
+    KERNEL void name(global Word *scratch, global const uint *table, uint places_at, uint input_at, uint verdicts_at, \
                      uint output_at, uint key_at, uint count, uint columns, uint workers, uint variant) { \
         global const uint *places = STAGE_PART(uint, places_at); \
         global const uchar *input = STAGE_PART(uchar, input_at); \
@@ -104,15 +104,13 @@ enum {
     ROW_Z = ROW_DENOMINATOR,
 };
 
-// Whether its items take the code of field/spread.h, and whether this work-item then goes on to store the results.
+// Whether its items take the code of field/spread.h.
 #if IN_TEAMS
 #define CAN_SPREAD 1
 #define chunk_is_spread(chunk) true
-#define chunk_stores(chunk) ((chunk).stores)
 #else
 #define CAN_SPREAD FIELD_U52
 #define chunk_is_spread(chunk) ((chunk).count == 1)
-#define chunk_stores(chunk) true
 #endif
 
 INLINE uint chunk_groups(Chunk chunk) { return (chunk.count + LANES - 1) / LANES; }
@@ -140,8 +138,8 @@ INLINE Bytes chunk_place(Chunk chunk, global const uchar *base, uint pair) {
         const uint item = chunk.group * LANES + lane;
         global const uint *place =
             chunk.places + 2 * ((item < chunk.count ? item : chunk.count - 1) * (chunk.columns + 1) + pair);
-        bytes.offset.lane[lane] = place[0];
-        bytes.size.lane[lane] = place[1];
+        LANE(bytes.offset, lane) = place[0];
+        LANE(bytes.size, lane) = place[1];
     }
     return bytes;
 }
@@ -159,9 +157,12 @@ INLINE Number chunk_key(Chunk chunk) {
 // Writes a big-endian word at a position in each item's output, as far as that output reaches.
 INLINE void chunk_write(Chunk chunk, Bytes output, uint position, Word word) {
     const WordLanes words = {word};
-    ROLLED for (uint lane = 0; lane < LANES && chunk.group * LANES + lane < chunk.count; lane++) {
-        for (uint k = 0; k < 4 && position + k < output.size.lane[lane]; k++)
-            chunk.output[output.offset.lane[lane] + position + k] = (uchar)(words.lane[lane] >> (24 - 8 * k));
+    ROLLED for (uint lane = 0; lane < LANES; lane++) {
+        if (chunk.group * LANES + lane >= chunk.count) continue;
+        EACH(k, 4) {
+            if (position + k < LANE(output.size, lane))
+                chunk.output[LANE(output.offset, lane) + position + k] = (uchar)(LANE(words, lane) >> (24 - 8 * k));
+        }
     }
 }
 
@@ -179,7 +180,7 @@ INLINE void chunk_finish(Chunk chunk) {
     const WordLanes verdicts = {*scratch_word(chunk, ROW_VERDICT)};
     EACH(lane, LANES) {
         const uint item = chunk.group * LANES + lane;
-        if (item < chunk.count) chunk.verdicts[item] = verdicts.lane[lane];
+        if (item < chunk.count) chunk.verdicts[item] = LANE(verdicts, lane);
     }
 }
 

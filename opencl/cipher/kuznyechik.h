@@ -30,8 +30,8 @@ INLINE void kuznyechik_replace(Kuznyechik *state, int step, Planes byte) {
 // "Partitions in the S-box of Streebog and Kuznyechik", 2019). In coordinates (b, a) over GF(16), q = a / b names the
 // coset. One half of the result depends on q alone, and the other on b times a factor that q gives. The subfield, where
 // b is 0, has a table of its own. These two maps are the bases, of many that would do, which make the circuit small.
-TABLE uint KUZNYECHIK_INTO_COSETS[8] = {0x09, 0x44, 0x23, 0x41, 0x98, 0x85, 0x20, 0xd8};
-TABLE uint KUZNYECHIK_OUT_OF_COSETS[8] = {0x93, 0x01, 0x44, 0x0a, 0x10, 0x16, 0x20, 0x34};
+#define KUZNYECHIK_INTO_COSETS IMAGES(0x09, 0x44, 0x23, 0x41, 0x98, 0x85, 0x20, 0xd8)
+#define KUZNYECHIK_OUT_OF_COSETS IMAGES(0x93, 0x01, 0x44, 0x0a, 0x10, 0x16, 0x20, 0x34)
 
 INLINE Planes kuznyechik_pi(Planes x) {
     const Planes t = planes_map(x, KUZNYECHIK_INTO_COSETS, 0);

@@ -32,13 +32,17 @@ INLINE Planes planes_transpose(Planes a) {
     return a;
 }
 
-// The affine map that takes bit i to images[i], and then adds a constant.
-INLINE Planes planes_map(Planes a, constant uint *images, uint addend) {
+// Eight bytes as one constant. Mesa would read a table that is passed by its address only when the kernel runs.
+#define IMAGES(a, b, c, d, e, f, g, h) ((ulong)FOUR_IMAGES(e, f, g, h) << 32 | FOUR_IMAGES(a, b, c, d))
+#define FOUR_IMAGES(a, b, c, d) ((uint)(a) | (uint)(b) << 8 | (uint)(c) << 16 | (uint)(d) << 24)
+
+// The affine map that takes each bit to its image, and then adds a constant.
+INLINE Planes planes_map(Planes a, ulong images, uint addend) {
     Planes r;
     EACH(out, 8) {
         r.plane[out] = (Word)(0u - (addend >> out & 1));
         EACH(in, 8)
-            if (images[in] >> out & 1) r.plane[out] ^= a.plane[in];
+            if (images >> (8 * in + out) & 1) r.plane[out] ^= a.plane[in];
     }
     return r;
 }

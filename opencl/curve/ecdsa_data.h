@@ -18,12 +18,12 @@ INLINE Number number_of_digest(Bytes digest) {
     EACH(k, 8) {
         WordLanes words;
         ROLLED for (int lane = 0; lane < LANES; lane++) {
-            global const uchar *bytes = digest.base + digest.offset.lane[lane];
-            const int end = (digest.size.lane[lane] < 32 ? (int)digest.size.lane[lane] : 32) - 4 * k;
+            global const uchar *bytes = digest.base + LANE(digest.offset, lane);
+            const int end = (LANE(digest.size, lane) < 32 ? (int)LANE(digest.size, lane) : 32) - 4 * k;
             uint word = 0;
             EACH(i, 4)
                 if (end - i > 0) word |= (uint)bytes[end - i - 1] << 8 * i;
-            words.lane[lane] = word;
+            LANE(words, lane) = word;
         }
         e.word[k] = words.all;
     }

@@ -45,7 +45,7 @@ INLINE void x25519_multiply(Element *x, Element *z, global const uint *scalar, E
         const LadderPoint chosen = ladder_select(swap, added, doubled);
         const Sum da = fe_mul(added.difference, doubled.sum);
         const Sum cb = fe_mul(added.sum, doubled.difference);
-        const Sum added_z = fe_mul(fe_carry(fe_sqr(fe_carry(sum_sub(da, cb)))), u);
+        const Sum added_z = fe_mul(fe_carry(fe_sqr(fe_carry(sum_sub(da, cb)))), fe_unchanged(u, position));
         added = ladder_point(fe_sqr(fe_carry(sum_add(da, cb))), added_z);
         doubled = ladder_double(chosen);
     }

@@ -47,8 +47,8 @@ INLINE void field_reduce(Column *sum, Column *product) {
     EACH(k, LIMBS) sum[k] = product[k];
     EACH(k, TOP) {
         const Long folded = column_value(product[k + LIMBS]);
-        sum[k].bits += zero_extend(low_word(folded)) * 1216ul;
-        sum[k + 1].bits += sign_extend(low_word(folded >> 32)) * (1216ul << (32 - LIMB_BITS));
+        sum[k].bits += zero_extend(lower(folded)) * 1216ul;
+        limb_multiply_add(sum + k + 1, upper(folded), limb_constant(1216 << (32 - LIMB_BITS)));
     }
 }
 #endif
@@ -64,11 +64,25 @@ INLINE void field_carry(Limb *limb, const Column *column) {
     EACH(k, TOP) limb[k + 1] += column_value(column[k]) >> LIMB_BITS;
     limb[0] = add_half_product(false, limb[0], column_value(column[TOP]) >> LIMB_BITS, limb_constant(19));
 }
-#else
-// Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^16 (doubles) or 2^45 (integers) to column 0.
+#elif FIELD_F64
+// Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^16 to column 0.
 INLINE void field_shrink(Column *column) {
     column[0] = column_add_times(column[0], column_high(column[TOP], TOP_BITS), 19);
     column[TOP] = column_low(column[TOP], TOP_BITS);
+}
+#else
+// Leaves the top column within 2^(TOP_BITS - 1), and adds less than 2^45 to column 0. The column below the top keeps
+// 32 bits, so a carry brings the top limb at most 2^3 from that one, and 2^5 and a rounding from the others.
+INLINE void field_shrink(Column *column) {
+    const Long below = column_value(column[TOP - 1]);
+    column[TOP - 1] = column_of(zero_extend(lower(below)));
+    limb_multiply_add(column + TOP, upper(below), limb_constant(1 << (32 - LIMB_BITS)));
+
+    const Long top = column_value(column[TOP]);
+    const Word quotient = ((lower(top) >> (TOP_BITS - 1)) + 1u) >> 1;
+    column[TOP] = limb_to_column(lower(top) - (quotient << TOP_BITS));
+    column[0] = column_add(column[0], column_of_small(quotient * 19u));
+    limb_multiply_add(column, upper(top), limb_constant(19 << (32 - TOP_BITS)));
 }
 #endif
 
@@ -119,14 +133,6 @@ INLINE void add_multiple(Limb *result, Element a, const Limb *gap, long factor) 
         result[k] = fused(high[(k + TOP) % LIMBS], (Limb)(k == 0 ? 19 * 0x1p-51 : 0x1p-51), low);
     }
 }
-#else
-INLINE void add_multiple(Limb *result, Element a, const Limb *gap, long factor) {
-    Sum sum = fe_widen(a);
-    EACH(k, LIMBS) limb_multiply_add(sum.column + k, gap[k], limb_constant(factor));
-    const Element carried = fe_carry(sum_checked(sum, 1));
-    EACH(k, LIMBS) result[k] = carried.limb[k];
-}
-#endif
 
 // (a - b) * (a + factor * (a - b)), for a factor within 2^17. The difference is not carried, so its limbs may be twice
 // their bound, and the result has magnitude 2.
@@ -140,6 +146,18 @@ INLINE Sum fe_difference_product(Element a, Element b, long factor) {
         EACH(j, LIMBS) limb_multiply_add(columns + i + j, gap[i], other[j]);
     return sum_checked(product_reduce(columns), 2);
 }
+#else
+// The same in integers.
+INLINE Sum fe_difference_product(Element a, Element b, long factor) {
+    Element gap;
+    Sum other = fe_widen(a);
+    EACH(k, LIMBS) {
+        gap.limb[k] = a.limb[k] - b.limb[k];
+        limb_multiply_add(other.column + k, gap.limb[k], limb_constant(factor));
+    }
+    return sum_checked(product_of(gap, fe_carry(sum_checked(other, 1))), 2);
+}
+#endif
 #endif
 
 #endif

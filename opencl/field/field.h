@@ -89,7 +89,7 @@ INLINE Sum product_reduce(Column *columns) {
     Column columns[2 * LIMBS]; \
     EACH(k, 2 * LIMBS) columns[k] = column_of((Long)(0ul))
 
-// These give fe_mul, fe_sqr, fe_carry and fe_negate. fe_mul_pair is a * b + c * d for the price of one reduction.
+// These give fe_mul, fe_sqr, fe_carry, fe_negate and fe_unchanged. fe_mul_pair is a * b + c * d, with one reduction.
 #if FIELD_U52
 #include "field/products_u52.h"
 #else

@@ -21,10 +21,6 @@ INLINE Word trailing_zeros(Word a) {
     return (REINTERPRET(lowest, uint, Word) >> 23) - 127u;
 }
 
-INLINE Word shift_keeping_sign(Word a, int bits) {
-    return REINTERPRET(REINTERPRET(a, int, SignedWord) >> bits, uint, Word);
-}
-
 // An odd a becomes |a - b|, and b the smaller of the two. Then a loses its factors of two. So a step takes at least one
 // bit off the two numbers, until a is zero. Only so many digits of either are in use.
 INLINE void jacobi_step(Jacobi *s, int digits) {
@@ -60,6 +56,8 @@ INLINE bool jacobi_goes_on(const Jacobi *s, int digits) {
     return any_lane(s->a[digits - 1] | s->a[digits - 2] | s->b[digits - 1] | s->b[digits - 2] | carry);
 }
 
+INLINE void jacobi_stretch(Jacobi *s, int digits) { ROLLED while (jacobi_goes_on(s, digits)) jacobi_step(s, digits); }
+
 // 1 if a is a square modulo the prime, and 0 if it is not, or is zero. a is less than the prime.
 INLINE Word is_nonzero_square(Number a, Number prime) {
     const Word is_nonzero = number_is_zero(a) ^ 1u;
@@ -70,10 +68,11 @@ INLINE Word is_nonzero_square(Number a, Number prime) {
         s.a[k] = number_pop_low(&a, DIGIT_BITS);
         s.b[k] = number_pop_low(&prime, DIGIT_BITS);
     }
-    EACH(stretch, (DIGITS + 1) / 2) {
-        const int digits = DIGITS - 2 * stretch;
-        ROLLED while (jacobi_goes_on(&s, digits)) jacobi_step(&s, digits);
-    }
+    jacobi_stretch(&s, 9);
+    jacobi_stretch(&s, 7);
+    jacobi_stretch(&s, 5);
+    jacobi_stretch(&s, 3);
+    jacobi_stretch(&s, 1);
     return is_nonzero & ~s.sign >> 1;
 }
 

@@ -41,6 +41,8 @@ INLINE Limb limb_from_low_bits(Column a) {
     return real_with_bits(long_with_top(low.bits, TWO_TO_52_BITS >> 32)) - (0x1p52 + (double)low.excess);
 }
 
+INLINE Column column_carry(Column a) { return column_high(a, LIMB_BITS); }
+
 INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) {
     return real_with_bits(bits_of(if_clear) ^ (sign_extend(mask.bits) & (bits_of(if_set) ^ bits_of(if_clear))));
 }

@@ -24,15 +24,30 @@ INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) { return word_sel
 
 // column_low, in 32 bits.
 INLINE Limb limb_from_low_bits(Column a) {
-    return (((low_word(a.bits) - (uint)a.excess + (1u << 28)) & ((1u << 29) - 1)) ^ UNKNOWN_ZERO) - (1u << 28);
+    return ((low_word(a.bits) - (uint)a.excess + (1u << 28)) & (UNKNOWN_ZERO + (1u << 29) - 1u)) - (1u << 28);
+}
+
+// A carry wants each column with LIMB_BOUND added. Where a small term brings that along, it saves a 64-bit addition.
+INLINE Column column_of_small(Limb a) { return column_with_excess(zero_extend(a + (uint)LIMB_BOUND), LIMB_BOUND); }
+
+// column_high, which does so too.
+INLINE Column column_carry(Column a) {
+    const Long raised = long_plus(column_plus(a, LIMB_BOUND), LIMB_BOUND << LIMB_BITS);
+    return column_with_excess(signed_shift(raised, LIMB_BITS), LIMB_BOUND);
 }
 
 // Adds a * b to column[0].
-INLINE void limb_multiply_add(Column *column, Limb a, Limb b) { column[0].bits += sign_extend(a) * sign_extend(b); }
-
-INLINE void limb_multiply_add_two(Column *column, Limb a, Limb b, Limb c, Limb d) {
-    limb_multiply_add(column, a, b);
-    limb_multiply_add(column, c, d);
+INLINE void limb_multiply_add(Column *column, Limb a, Limb b) {
+#if FOR_MESA && LANES == 1
+    // These two compilers multiply two widened words as longs, which takes three products.
+    column[0].bits += joined((uint)mul_hi((int)a, (int)b), a * b);
+#elif FOR_INTEL && LANES == 1
+    // This one does so even for mul_hi. An unsigned product is too large by b * 2^32 if a is negative.
+    const Word too_much = (shift_keeping_sign(a, 31) & b) + (shift_keeping_sign(b, 31) & a);
+    column[0].bits = add_above(column[0].bits + zero_extend(a) * zero_extend(b), -too_much);
+#else
+    column[0].bits += sign_extend(a) * sign_extend(b);
+#endif
 }
 
 #endif

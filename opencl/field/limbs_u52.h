@@ -31,11 +31,6 @@ INLINE Limb limb_select(Mask mask, Limb if_set, Limb if_clear) {
     return if_clear ^ (sign_extend(mask.bits) & (if_set ^ if_clear));
 }
 
-// Rounds down, as column_floor does, in one instruction.
-INLINE Long signed_shift(Long a, uint bits) {
-    return REINTERPRET(REINTERPRET(a, long, SignedLong) >> bits, ulong, Long);
-}
-
 typedef long Register __attribute__((vector_size(64)));
 
 // sum plus the high or the low 52 bits of a * b.

@@ -58,9 +58,7 @@ INLINE void reduction_step(Column *column) {
 INLINE void reduction_step(Column *column) {
     const Limb q = limb_from_low_bits(column_times(column[0], MONTGOMERY_FACTOR & LIMB_MASK));
     EACH(k, LIMBS) {
-        // With a lowest limb of -1, q is the column's low part, which column_high drops anyway.
-        if (MODULUS[k] != 0 && !(k == 0 && MODULUS[k] == -1))
-            limb_multiply_add(column + k, q, limb_constant(MODULUS[k]));
+        if (MODULUS[k] != 0) limb_multiply_add(column + k, q, limb_constant(MODULUS[k]));
     }
     column[1] = column_add(column[1], column_high(column[0], LIMB_BITS));
 }
@@ -84,13 +82,27 @@ INLINE void field_carry(Limb *limb, const Column *column) {
     limb[0] = column_value(column[0]);
     EACH(k, TOP) limb[k + 1] = column_value(column[k + 1]) + signed_shift(limb[k], LIMB_BITS);
 }
-#else
+#elif FIELD_F64
 // The modulus is 2^256 * (1 - 2^-32) to within 2^-63, so the quotient is the top column times (1 + 2^-32), over
-// 2^TOP_BITS. Rounding that leaves the column within MODULUS[TOP] / 2 + 2 for doubles, and + 8 for integers.
-// The quotient is at most 2^8 for doubles and 2^11 for integers, which the other columns have room for.
+// 2^TOP_BITS. Rounding that leaves the column within MODULUS[TOP] / 2 + 2. The quotient is at most 2^8, which the other
+// columns have room for.
 INLINE void field_shrink(Column *column) {
     const Column quotient = column_high(column_add(column[TOP], column_floor(column[TOP], 32)), TOP_BITS);
     EACH(k, LIMBS) column[k] = column_add_times(column[k], quotient, -MODULUS[k]);
+}
+#else
+// The quotient comes from the two top columns, in units of 2^5, and is at most 2^11. Once carried, the top limb is
+// within 2^23, and 2^6 for what those units drop, 2^5 from the other columns, and 2^3 from the modulus's next limb.
+INLINE void field_shrink(Column *column) {
+    const Word top =
+        low_word(column_value(column[TOP]) >> 5) + shift_keeping_sign(upper(column_value(column[TOP - 1])), 2);
+    const Limb quotient = shift_keeping_sign(top + (1u << (TOP_BITS - 6)), TOP_BITS - 5);
+    EACH(k, LIMBS) {
+        if (MODULUS[k] == -1)
+            column[k] = column_add(column[k], column_of_small(quotient));
+        else if (MODULUS[k] != 0)
+            limb_multiply_add(column + k, quotient, limb_constant(-MODULUS[k]));
+    }
 }
 #endif
 

@@ -48,6 +48,17 @@ INLINE void reduction_step(Column *column) {
         add_high_half(column + k + 1, q, limb_constant(MODULUS[k]));
     }
 }
+#else
+#define HAS_OWN_REDUCTION_STEP
+// The same with 29 bits. This q is not balanced, which the modulus's small limbs leave room for.
+INLINE void reduction_step(Column *column) {
+    const Long value = column_value(column[0]);
+    const Limb q = low_word(value) & (UNKNOWN_ZERO + (uint)LIMB_MASK);
+    column[1].bits += signed_shift(value, LIMB_BITS);
+    EACH(k, LIMBS) {
+        if (k > 0 && MODULUS[k] != 0) limb_multiply_add(column + k, q, limb_constant(MODULUS[k]));
+    }
+}
 #endif
 
 #include "field/montgomery.h"

@@ -8,25 +8,23 @@
 // SHA-256(secret || counter || format || key), where a format of zero is left out. Numbers are big-endian.
 INLINE Sha256 x963_kdf_block(Number secret, uint counter, Word format, Number key) {
     const Mask has_format = mask_if(is_zero(format) ^ 1u);
-    Word message[32];
-    EACH(k, 32) message[k] = (Word)(0u);
-    EACH(k, 8) message[k] = secret.word[7 - k];
-    message[8] = (Word)(counter);
+    Sha256Block first;
+    Sha256Block second;
+    EACH(k, 16) second.word[k] = (Word)(0u);
+    EACH(k, 8) first.word[k] = secret.word[7 - k];
+    first.word[8] = (Word)(counter);
     Word previous = format;
     EACH(k, 9) {
         const Word word = k < 8 ? key.word[(7 - k) & 7] : (Word)(0x80000000u);
-        message[9 + k] = word_select(has_format, previous << 24 | word >> 8, word);
+        const Word placed = word_select(has_format, previous << 24 | word >> 8, word);
+        if (k < 7)
+            first.word[(9 + k) % 16] = placed;
+        else
+            second.word[(9 + k) % 16] = placed;
         previous = word;
     }
-    message[31] = (has_format.bits & 8u) + 8u * (32 + 4 + 32);
-
-    Sha256 state = sha256_start();
-    EACH(index, 2) {
-        Sha256Block block;
-        EACH(k, 16) block.word[k] = message[16 * index + k];
-        state = sha256_compress(state, block);
-    }
-    return state;
+    second.word[15] = (has_format.bits & 8u) + 8u * (32 + 4 + 32);
+    return sha256_compress(sha256_compress(sha256_start(), first), second);
 }
 
 #endif

@@ -24,7 +24,7 @@ INLINE Word mldsa_challenge_from(Rows c, Rows seed, Rows stream, Set set, Factor
             signs >>= 1;
             i++;
         }
-        is_whole.lane[lane] = i / 256;
+        LANE(is_whole, lane) = i / 256;
     }
     ring_transform(c, factors);
     return is_whole.all;

@@ -35,13 +35,13 @@ INLINE Sixteen unpack(Rows string, uint part, uint width) {
 
 // A whole polynomial always ends with a whole row.
 typedef struct {
-    Word pending;
     Rows next;
+    Word pending;
     uint bits;
 } Packer;
 
 INLINE Packer packer_at(Rows string) {
-    const Packer packer = {(Word)(0u), string, 0};
+    const Packer packer = {string, (Word)(0u), 0};
     return packer;
 }
 

@@ -13,7 +13,7 @@ typedef global const uint *Factors;
 INLINE bool lies_within(Word a, long least, long most) {
     const WordLanes all = {a};
     bool holds = true;
-    EACH(lane, LANES) holds = holds && (int)all.lane[lane] >= least && (int)all.lane[lane] <= most;
+    EACH(lane, LANES) holds = holds && (int)LANE(all, lane) >= least && (int)LANE(all, lane) <= most;
     return holds;
 }
 #endif
@@ -91,7 +91,7 @@ INLINE void ring_finish_inverse(Rows poly, Factors factors) {
 typedef struct {
     global const uint *shared;
     Rows own;
-    bool is_own;
+    uint is_own;
     uint step;
 } KeyPolys;
 

@@ -79,14 +79,14 @@ INLINE void lane_write(global uchar *to, Rows from, uint lane, uint count) {
 }
 
 INLINE void rows_read(Rows to, Bytes from, uint position, uint count) {
-    LOOP(lane, LANES) lane_read(to, lane, from.base + from.offset.lane[lane] + position, count);
+    LOOP(lane, LANES) lane_read(to, lane, from.base + LANE(from.offset, lane) + position, count);
 }
 
 // To a position in each item's output.
 INLINE void rows_write(Chunk chunk, uint position, Rows from, uint count) {
     const Bytes output = chunk_output(chunk);
     ROLLED for (uint lane = 0; lane < LANES && chunk.group * LANES + lane < chunk.count; lane++)
-        lane_write(chunk.output + output.offset.lane[lane] + position, from, lane, count);
+        lane_write(chunk.output + LANE(output.offset, lane) + position, from, lane, count);
 }
 
 INLINE uint lane_byte(Rows rows, uint position, uint lane) {

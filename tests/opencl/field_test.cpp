@@ -74,7 +74,7 @@ void check_item(ByteView output, const Integer& modulus, bool is_montgomery) {
 
 std::vector<TestBackend> every_form() {
     std::vector<TestBackend> targets = all_backends();
-    targets.insert(targets.end(), scalar_doubles_backends().begin(), scalar_doubles_backends().end());
+    targets.insert(targets.end(), other_gpu_forms().begin(), other_gpu_forms().end());
     return targets;
 }
 

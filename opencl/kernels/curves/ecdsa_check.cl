@@ -12,11 +12,11 @@ INLINE TableEntry table_entry(global const Quad *window, Word index) {
     WordLanes words[4 * ENTRY_QUADS];
     EACH(lane, LANES)
         EACH(part, ENTRY_QUADS) {
-            const Quad quad = window[indexes.lane[lane] * ENTRY_QUADS + part];
-            words[4 * part].lane[lane] = quad.x;
-            words[4 * part + 1].lane[lane] = quad.y;
-            words[4 * part + 2].lane[lane] = quad.z;
-            words[4 * part + 3].lane[lane] = quad.w;
+            const Quad quad = window[LANE(indexes, lane) * ENTRY_QUADS + part];
+            LANE(words[4 * part], lane) = quad.x;
+            LANE(words[4 * part + 1], lane) = quad.y;
+            LANE(words[4 * part + 2], lane) = quad.z;
+            LANE(words[4 * part + 3], lane) = quad.w;
         }
     TableEntry r;
     EACH(k, 8) {

@@ -10,5 +10,5 @@
 STAGE(ecdsa_multiply) {
     const AffinePoint key = scratch_load_affine(chunk);
     const LadderEnd end = ladder_run(chunk, scratch_load(chunk, ROW_U2), key.x, fe_square(key.y));
-    if (chunk_stores(chunk)) scratch_store_point(chunk, ladder_point(end, scratch_load_affine(chunk)));
+    if (chunk.stores) scratch_store_point(chunk, ladder_point(end, scratch_load_affine(chunk)));
 }

@@ -7,7 +7,7 @@
 STAGE(p256_agree) {
     const LadderEnd end = ladder_run(chunk, chunk_key(chunk), scratch_load_element(chunk, ROW_X),
                                      scratch_load_element(chunk, ROW_Y_SQUARED));
-    if (!chunk_stores(chunk)) return;
+    if (!chunk.stores) return;
     const Fraction x = ladder_x(end, scratch_load_element(chunk, ROW_X), scratch_load_element(chunk, ROW_Y_SQUARED));
     scratch_store(chunk, ROW_QUOTIENT, fe_pack(x.above));
     scratch_store(chunk, ROW_DENOMINATOR, fe_pack(x.below));

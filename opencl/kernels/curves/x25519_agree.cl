@@ -21,7 +21,7 @@ STAGE(x25519_agree) {
     else
 #endif
         x25519_multiply(&x, &z, chunk.key, fe_from_number(u));
-    if (!chunk_stores(chunk)) return;
+    if (!chunk.stores) return;
     chunk_begin(chunk);
     *scratch_word(chunk, ROW_POINT_FORMAT) = (Word)(0u);
     scratch_store(chunk, ROW_QUOTIENT, fe_pack(x));

@@ -30,7 +30,7 @@ STAGE(lattice_matrix) {
                     LANE_OF(first, 256 * column + found, lane) = candidate;
                     found += candidate < modulus ? 1 : 0;
                 }
-                is_whole.lane[lane] &= found / 256;
+                LANE(is_whole, lane) &= found / 256;
             }
         }
     }

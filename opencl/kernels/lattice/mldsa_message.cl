@@ -42,10 +42,10 @@ STAGE(mldsa_message) {
     LOOP(block, blocks) {
         WordLanes words[SHAKE256_RATE];
         LOOP(lane, LANES) {
-            const Hashed hashed = {chunk.input + prefix.offset.lane[lane], chunk.input + message.offset.lane[lane],
-                                   64 + prefix.size.lane[lane], all.size.lane[lane]};
+            const Hashed hashed = {chunk.input + LANE(prefix.offset, lane), chunk.input + LANE(message.offset, lane),
+                                   64 + LANE(prefix.size, lane), LANE(all.size, lane)};
             LOOP(i, SHAKE256_RATE)
-            words[i].lane[lane] = hashed_word(hashed, chunk.key + CLHSM_KEY_PUBLIC_HASH, block * block_size + 4 * i);
+            LANE(words[i], lane) = hashed_word(hashed, chunk.key + CLHSM_KEY_PUBLIC_HASH, block * block_size + 4 * i);
         }
         const Word is_last = is_equal(last_block, (Word)(block));
         EACH(i, SHAKE256_RATE) keccak_add(&state, i, words[i].all);

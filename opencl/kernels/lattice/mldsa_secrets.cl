@@ -17,7 +17,7 @@ STAGE(mldsa_secrets) {
             LANE_OF(tile, CLHSM_MLDSA_SECRETS + 256 * index + found, lane) = value - 5 * (value * fifth >> 6);
             found += LANE_OF(tile, KEYGEN_USED + row, lane) >> at % 8 & 1;
         }
-        is_whole.lane[lane] &= found / 256;
+        LANE(is_whole, lane) &= found / 256;
     }
     chunk_require(chunk, is_whole.all, CLHSM_VERDICT_BAD_KEY);
 }

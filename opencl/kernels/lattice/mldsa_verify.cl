@@ -50,7 +50,8 @@ STAGE(mldsa_verify) {
     LOOP(i, 8 * set.k) ROW(hints, i) = (Word)(0u);
     WordLanes is_sound;
     LOOP(lane, LANES)
-    is_sound.lane[lane] = read_hints(hints, lane, signature.base + signature.offset.lane[lane] + 4 * (ulong)size, set);
+    LANE(is_sound, lane) =
+        read_hints(hints, lane, signature.base + LANE(signature.offset, lane) + 4 * (ulong)size, set);
 
     Word margin = (Word)(0u);
     LOOP(index, set.l) {

@@ -17,16 +17,16 @@ INLINE Long chosen_part(Bytes input, uint index, long bound, bool is_signed) {
     WordLanes high;
     WordLanes low;
     ROLLED for (int lane = 0; lane < LANES; lane++) {
-        const uint choice = choices.lane[lane];
-        const ulong random = values.lane[lane] * 0x9e3779b97f4a7c15ul;
+        const uint choice = LANE(choices, lane);
+        const ulong random = LANE(values, lane) * 0x9e3779b97f4a7c15ul;
         const uint kind = choice >> 1 & 3;
         const long size = kind == 0   ? bound
                           : kind == 1 ? bound - (long)(random >> 56)
                           : kind == 2 ? (long)(random >> 1) % bound
                                       : (long)(random >> 63);
         const ulong part = (ulong)(choice & 1 ? (is_signed ? 0 : bound) - size : size);
-        high.lane[lane] = (uint)(part >> 32);
-        low.lane[lane] = (uint)part;
+        LANE(high, lane) = (uint)(part >> 32);
+        LANE(low, lane) = (uint)part;
     }
     return zero_extend(high.all) << 32 | zero_extend(low.all);
 }
