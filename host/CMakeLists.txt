@@ -26,6 +26,7 @@ add_library(clhsm_host STATIC
     crypto/modular_keys.cpp
     crypto/tuak.cpp
     diagnostics/candidates.cpp
+    diagnostics/kernel_resources.cpp
     diagnostics/thorough_test.cpp
     diagnostics/tuner.cpp
     engine.cpp
@@ -39,7 +40,9 @@ add_library(clhsm_host STATIC
     lattice/post_quantum_der.cpp
     lattice/post_quantum_key.cpp
     native/builds.cpp
+    opencl/chunk_memory.cpp
     opencl/chunk_queue.cpp
+    opencl/device.cpp
     opencl/device_keys.cpp
     opencl/job.cpp
     opencl/packet_queue.cpp

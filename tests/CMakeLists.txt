@@ -40,6 +40,7 @@ add_executable(clhsm-tests
     host/cache/binary_cache_test.cpp
     host/core/columns_test.cpp
     host/engine_test.cpp
+    host/opencl/device_test.cpp
     host/opencl/spot_check_test.cpp
     host/operations/catalogue_test.cpp
     host/packets/fault_test.cpp

@@ -61,7 +61,7 @@ Measurement measure_ceiling(const Plan& plan) {
     const cl::Context context = cl::create_context(device.id);
     const cl::Queue queue = cl::create_queue(context.get(), device.id);
     cl::Programs programs(device, context.get(), host::BinaryCache({}));
-    cl::Launcher launcher(queue.get(), device.id, programs);
+    cl::Launcher launcher(queue.get(), programs);
     const auto buffer_of = [&](std::span<double> values) {
         return cl::create<cl::Buffer>("allocate device memory", clCreateBuffer, context.get(),
                                       cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR}, values.size_bytes(),

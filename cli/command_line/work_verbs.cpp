@@ -55,10 +55,11 @@ void add_device_verbs(CommandLine& line) {
     const Verb list =
         line.add(line.root(), "devices", "List back ends and devices, with their self-test results", devices);
     add_json(list.app, list.options.json);
-    for (const auto& [verb, options] :
-         {line.add(line.root(), "tune", "Find and remember each device's fastest settings", tune),
-          line.add(line.root(), "selftest", "Check every device in full, and print a report", selftest)}) {
-        add_json(verb, options.json);
+    const Verb tuning = line.add(line.root(), "tune", "Find and remember each device's fastest settings", tune);
+    const Verb testing = line.add(line.root(), "selftest", "Check every device in full", selftest);
+    const Verb reporting = line.add(line.root(), "report", "Check, tune and time each GPU, for a bug report", report);
+    for (const auto& [verb, options] : {tuning, testing}) add_json(verb, options.json);
+    for (const auto& [verb, options] : {tuning, testing, reporting}) {
         verb.add_option("--device", options.device, "Only this kind or index from `clhsm devices`");
         verb.add_option("--operation", options.operation, "Only those whose names start so, such as suci or mldsa87");
     }

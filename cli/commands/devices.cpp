@@ -1,10 +1,11 @@
-// `clhsm devices`, `tune` and `selftest`. They leave out CLHSM_DEVICE and CLHSM_TUNING, being the commands for finding
-// out what those can be.
+// `clhsm devices`, `tune`, `selftest` and `report`. They leave out CLHSM_DEVICE and CLHSM_TUNING, being the commands
+// for finding out what those can be.
 #include "cli/commands/devices.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
 #include "emulator/settings/configuration.h"
 #include "host/cache/saved_tuning.h"
+#include "host/diagnostics/kernel_resources.h"
 #include "host/diagnostics/thorough_test.h"
 #include "host/diagnostics/tuner.h"
 #include "host/error.h"
@@ -14,11 +15,13 @@
 #include <sys/utsname.h>
 
 #include <iostream>
+#include <set>
 
 namespace clhsm::cli {
 namespace {
 
 using host::Candidate;
+using Pipelines = std::vector<const host::Pipeline*>;
 using Rows = std::vector<std::vector<Cell>>;
 
 host::Settings survey_settings() {
@@ -43,8 +46,8 @@ private:
 
 std::size_t whole(double number) { return static_cast<std::size_t>(std::llround(number)); }
 
-std::vector<const host::Pipeline*> chosen_pipelines(const DeviceOptions& options) {
-    std::vector<const host::Pipeline*> chosen = host::all_pipelines();
+Pipelines chosen_pipelines(const DeviceOptions& options) {
+    Pipelines chosen = host::all_pipelines();
     std::erase_if(chosen, [&](const host::Pipeline* one) { return !one->name.starts_with(options.operation); });
     if (chosen.empty()) throw std::runtime_error("no operation's name starts with " + in_quotes(options.operation));
     return chosen;
@@ -66,15 +69,16 @@ Cell tuning_in_use(host::Backend& backend) {
     }
 }
 
-std::string choose_tuning(const Candidate& candidate, const std::string& name, const host::Settings& settings) {
+std::string choose_tuning(const Candidate& candidate, const std::string& name, const host::Settings& settings,
+                          std::ostream& trials) {
     const host::Tuning best = host::search_tunings(candidate, [&](const host::Tuning& tuning) {
-        std::cerr << name << ", " << tuning.text() << ": ";
+        trials << name << ", " << tuning.text() << ": " << std::flush;
         try {
             const double speed = host::try_tuning(candidate, settings, tuning);
-            std::cerr << with_commas(speed) << " a second\n";
+            trials << with_commas(speed) << " a second\n";
             return speed;
         } catch (const host::DeviceError& error) {
-            std::cerr << error.what() << '\n';
+            trials << error.what() << '\n';
             throw;
         }
     });
@@ -96,6 +100,96 @@ std::string describe_driver(const Candidate& candidate) {
     return candidate.device->driver + "; " + std::to_string(candidate.device->compute_units) + " compute units";
 }
 
+// Adds the operation, its latency and its rate to a copy of `start`.
+void add_speeds(Rows& rows, const std::vector<Cell>& start, const Candidate& candidate, const host::Settings& settings,
+                const host::Pipeline& pipeline) {
+    const Activity activity("Timing " + std::string(pipeline.name));
+    const auto [latency, per_second] = host::record_speed(candidate, settings, pipeline);
+    std::vector<Cell>& row = rows.emplace_back(start);
+    row.insert(row.end(), {std::string(pipeline.name), whole(latency.count() * 1e6), whole(per_second)});
+}
+
+struct Checks {
+    std::string name;
+    Rows rows;
+    std::set<const host::Pipeline*> failed;
+};
+
+Checks check_in_full(const Candidate& candidate, host::Settings settings, const Pipelines& pipelines) {
+    host::ThreadPool pool;
+    Checks checks;
+    for (const host::Tuning& build : candidate.kind == "openssl" ? std::vector<host::Tuning>(1) : candidate.builds()) {
+        settings.tuning = build;
+        for (const host::Pipeline* pipeline : pipelines) {
+            // Each starts afresh, so that one that hangs does not take the others with it.
+            const auto backend = candidate.make(settings, pool);
+            checks.name = backend->name();
+            const Activity activity("Testing " + std::string(pipeline->name) + " on " + checks.name);
+            const host::TestResult result = host::test_thoroughly(*backend, *pipeline);
+            if (!result.fault.empty()) checks.failed.insert(pipeline);
+            checks.rows.push_back({build.text(), std::string(pipeline->name), result.items,
+                                   result.fault.empty() ? Cell(whole(result.per_second)) : Cell(),
+                                   result.fault.empty() ? "passed" : "failed: " + result.fault});
+        }
+    }
+    return checks;
+}
+
+void print_checks(const Candidate& candidate, const Checks& checks) {
+    print("\n" + std::to_string(candidate.index) + ": " +
+          (candidate.device ? checks.name : std::string(candidate.kind)) + " (" + describe_driver(candidate) + ")\n");
+    print_listing({"tuning", "operation", "checked", "per_second", "result"}, checks.rows, false);
+}
+
+void print_verdict(ExitStatus status) {
+    print(status == all_good ? "\nAll passed.\n"
+                             : "\nSome failed. A device gets no work that it fails its known answers for.\n");
+}
+
+void print_resources(const Candidate& candidate, const host::Settings& settings, const Pipelines& pipelines) {
+    if (!candidate.device) return;
+    const host::cl::Device& device = *candidate.device;
+    print("It has " + with_commas(static_cast<double>(device.memory_size >> 20)) + " MiB of " +
+          (device.shares_memory ? "the host's" : "its own") + " memory, and takes chunks of " +
+          with_commas(static_cast<double>(device.usual_chunk())) + " items by default.\n");
+    Rows rows;
+    for (const host::Tuning& build : candidate.builds()) {
+        for (const host::KernelResources& kernel : host::kernel_resources(device, settings, build, pipelines))
+            rows.push_back({build.text(), kernel.name, kernel.private_bytes, kernel.largest_group, kernel.wave});
+    }
+    print_listing({"tuning", "kernel", "private_bytes", "largest_group", "wave"}, rows, false);
+}
+
+// A part that fails says why, and the others still run.
+bool report_on(const Candidate& candidate, const host::Settings& settings, const Pipelines& pipelines) {
+    const Checks checks = check_in_full(candidate, settings, pipelines);
+    print_checks(candidate, checks);
+    bool is_good = checks.failed.empty();
+    const auto attempt = [&](const std::string& what, const std::function<void()>& part) {
+        try {
+            part();
+        } catch (const host::DeviceError& error) {
+            print("Could not " + what + ": " + error.what() + "\n");
+            is_good = false;
+        }
+    };
+    print("\n");
+    attempt("describe its kernels", [&] { print_resources(candidate, settings, pipelines); });
+    print("\n");
+    if (candidate.kind != "openssl")
+        attempt("tune it",
+                [&] { print("Saved " + choose_tuning(candidate, checks.name, settings, std::cout) + ".\n"); });
+    print("\n");
+    Rows speeds;
+    for (const host::Pipeline* pipeline : pipelines) {
+        if (!checks.failed.contains(pipeline))
+            attempt("time " + std::string(pipeline->name),
+                    [&] { add_speeds(speeds, {}, candidate, settings, *pipeline); });
+    }
+    if (!speeds.empty()) print_listing({"operation", "latency_us", "per_second"}, speeds, false);
+    return is_good;
+}
+
 } // namespace
 
 ExitStatus devices(const DeviceOptions& options) {
@@ -114,20 +208,17 @@ ExitStatus devices(const DeviceOptions& options) {
 
 ExitStatus tune(const DeviceOptions& options) {
     const host::Settings settings = survey_settings();
-    const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
+    const Pipelines pipelines = chosen_pipelines(options);
     host::ThreadPool pool;
     ExitStatus status = all_good;
     Rows rows;
     for (const Candidate& candidate : host::find_candidates(options.device, settings.limits)) {
         const std::string name = candidate.make(settings, pool)->name();
         try {
-            const std::string tuning = candidate.kind == "openssl" ? "" : choose_tuning(candidate, name, settings);
-            for (const host::Pipeline* pipeline : pipelines) {
-                const Activity activity("Timing " + std::string(pipeline->name));
-                const auto [latency, per_second] = host::record_speed(candidate, settings, *pipeline);
-                rows.push_back({candidate.index, name, tuning, std::string(pipeline->name),
-                                whole(latency.count() * 1e6), whole(per_second)});
-            }
+            const std::string tuning =
+                candidate.kind == "openssl" ? "" : choose_tuning(candidate, name, settings, std::cerr);
+            for (const host::Pipeline* pipeline : pipelines)
+                add_speeds(rows, {candidate.index, name, tuning}, candidate, settings, *pipeline);
         } catch (const host::DeviceError& error) {
             std::cerr << "clhsm: " << name << " cannot be tuned: " << error.what() << '\n';
             status = some_refused;
@@ -138,45 +229,41 @@ ExitStatus tune(const DeviceOptions& options) {
 }
 
 ExitStatus selftest(const DeviceOptions& options) {
-    host::Settings settings = survey_settings();
-    const std::vector<const host::Pipeline*> pipelines = chosen_pipelines(options);
-    host::ThreadPool pool;
+    const host::Settings settings = survey_settings();
+    const Pipelines pipelines = chosen_pipelines(options);
     ExitStatus status = all_good;
     const std::vector<Candidate> candidates = host::find_candidates(options.device, settings.limits);
     Rows all;
     if (!options.json) print(describe_system() + "\n");
     for (const Candidate& candidate : candidates) {
-        Rows rows;
-        std::string name;
-        for (const host::Tuning& build :
-             candidate.kind == "openssl" ? std::vector<host::Tuning>(1) : candidate.builds()) {
-            settings.tuning = build;
-            for (const host::Pipeline* pipeline : pipelines) {
-                // Each starts afresh, so that one that hangs does not take the others with it.
-                const auto backend = candidate.make(settings, pool);
-                name = backend->name();
-                const Activity activity("Testing " + std::string(pipeline->name) + " on " + name);
-                const host::TestResult result = host::test_thoroughly(*backend, *pipeline);
-                if (!result.fault.empty()) status = some_refused;
-                rows.push_back({build.text(), std::string(pipeline->name), result.items,
-                                result.fault.empty() ? Cell(whole(result.per_second)) : Cell(),
-                                result.fault.empty() ? "passed" : "failed: " + result.fault});
-                all.push_back({describe_system(), candidate.index, name, describe_driver(candidate)});
-                all.back().insert(all.back().end(), rows.back().begin(), rows.back().end());
-            }
+        const Checks checks = check_in_full(candidate, settings, pipelines);
+        if (!checks.failed.empty()) status = some_refused;
+        if (!options.json) print_checks(candidate, checks);
+        for (const std::vector<Cell>& row : checks.rows) {
+            all.push_back({describe_system(), candidate.index, checks.name, describe_driver(candidate)});
+            all.back().insert(all.back().end(), row.begin(), row.end());
         }
-        if (options.json) continue;
-        print("\n" + std::to_string(candidate.index) + ": " + (candidate.device ? name : std::string(candidate.kind)) +
-              " (" + describe_driver(candidate) + ")\n");
-        print_listing({"tuning", "operation", "checked", "per_second", "result"}, rows, false);
     }
     if (options.json) {
         print_listing({"system", "index", "name", "driver", "tuning", "operation", "checked", "per_second", "result"},
                       all, true);
     } else {
-        print(status == all_good ? "\nAll passed.\n"
-                                 : "\nSome failed. A device gets no work that it fails its known answers for.\n");
+        print_verdict(status);
     }
+    return status;
+}
+
+ExitStatus report(const DeviceOptions& options) {
+    const host::Settings settings = survey_settings();
+    const Pipelines pipelines = chosen_pipelines(options);
+    const std::vector<Candidate> candidates =
+        host::find_candidates(options.device.empty() ? "gpu" : options.device, settings.limits);
+    ExitStatus status = all_good;
+    print(describe_system() + "\n");
+    for (const Candidate& candidate : candidates) {
+        if (!report_on(candidate, settings, pipelines)) status = some_refused;
+    }
+    print_verdict(status);
     return status;
 }
 

@@ -1,4 +1,4 @@
-// `clhsm devices`, `clhsm tune` and `clhsm selftest`.
+// `clhsm devices`, `tune`, `selftest` and `report`.
 #pragma once
 
 #include "cli/access/options.h"
@@ -13,5 +13,6 @@ struct DeviceOptions {
 ExitStatus devices(const DeviceOptions& options);
 ExitStatus tune(const DeviceOptions& options);
 ExitStatus selftest(const DeviceOptions& options);
+ExitStatus report(const DeviceOptions& options);
 
 } // namespace clhsm::cli

@@ -15,11 +15,6 @@ constexpr std::size_t groups_per_inversion = 16;
 
 std::size_t chosen(std::size_t setting, std::size_t otherwise) { return setting != 0 ? setting : otherwise; }
 
-// One item for each of a GPU's shader cores. The upper limit bounds the host's memory on any device.
-std::size_t default_chunk_items(const cl::Device& device) {
-    return std::clamp<std::size_t>(device.is_cpu ? device.compute_units * 1024 : device.shader_cores(), 128, 32768);
-}
-
 } // namespace
 
 std::shared_ptr<OpenClBackend> OpenClBackend::create(cl::Device device, const Settings& settings,
@@ -42,16 +37,13 @@ OpenClBackend::OpenClBackend(cl::Device device, const Settings& settings, std::s
       tuning_(settings.tuning.or_else(saved_tuning(settings.cache, device_.identity()))),
       limits_(settings.limits),
       cache_(settings.cache),
-      chunk_items_(chosen(tuning_.chunk, default_chunk_items(device_))),
+      chunk_items_(chosen(tuning_.chunk, device_.usual_chunk())),
       health_(std::make_shared<cl::DeviceHealth>(settings.device == "auto")),
-      column_runner_(
-          chunk_items_,
-          [this] { return std::make_unique<cl::ChunkQueue>(context_.get(), device_.id, *programs_, chunk_items_); }),
+      column_runner_(chunk_items_,
+                     [this] { return std::make_unique<cl::ChunkQueue>(context_.get(), *programs_, chunk_items_); }),
       packet_runner_(
           chunk_items_,
-          [this] {
-              return std::make_unique<cl::PacketQueue>(context_.get(), device_.id, *programs_, keys_, chunk_items_);
-          },
+          [this] { return std::make_unique<cl::PacketQueue>(context_.get(), *programs_, keys_, chunk_items_); },
           [this](KeyRing& ring) { watch_keys(ring); }),
       // One more, for a build.
       workers_(std::min(std::max(tuning_.threads, gpu_queues), limits_.cpu_threads) + 1) {}
@@ -87,7 +79,7 @@ std::size_t OpenClBackend::items_under_way(const Pipeline& pipeline) const {
 }
 
 bool OpenClBackend::spreads_lone_items(const Pipeline& pipeline) const {
-    return chosen(tuning_.lanes, device_.usual_lanes()) == 1 && pipeline.spreads_lone_item;
+    return device_.can_run_teams && chosen(tuning_.lanes, device_.usual_lanes()) == 1 && pipeline.spreads_lone_item;
 }
 
 // A team is done sooner, but does several times the work. So it pays only while most of the device would be idle.
@@ -209,7 +201,6 @@ const cl::Shape& OpenClBackend::open() {
     const std::lock_guard lock(opening_);
     if (shape_) return *shape_;
     if (!device_.known_fault.empty()) throw DeviceError(device_.known_fault);
-    if (!device_.has_host_byte_order) throw DeviceError("the device's byte order is not the host's");
     if (tuning_.form == FieldForm::f64 && !device_.has_doubles)
         throw DeviceError("the device has no doubles with a true FMA");
     if (tuning_.form == FieldForm::u52) throw DeviceError("field=ifma is only for the host's kernels");

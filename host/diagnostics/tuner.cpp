@@ -50,6 +50,8 @@ Tuning search_tunings(const Candidate& candidate, const Trial& trial) {
                                      : varied(best, &Tuning::lanes, {1, 2}));
     try_all(candidate.device->is_cpu ? varied(best, &Tuning::group, {4, 16})
                                      : varied(best, &Tuning::group, {32, 64, 256}));
+    const std::size_t chunk = candidate.device->usual_chunk();
+    if (!candidate.device->is_cpu) try_all(varied(best, &Tuning::chunk, {chunk / 2, 2 * chunk}));
     return best;
 }
 

@@ -29,39 +29,37 @@ std::size_t layout_items(const Batch& batch, std::size_t wanted, std::size_t mos
 
 } // namespace
 
-ChunkQueue::ChunkQueue(cl_context context, cl_device_id device, Programs& programs, std::size_t items)
+ChunkQueue::ChunkQueue(cl_context context, Programs& programs, std::size_t items)
     : context_(context),
       programs_(programs),
       items_(items),
-      queue_(create_queue(context, device)),
-      launcher_(queue_.get(), device, programs) {
+      queue_(create_queue(context, programs.device().id)),
+      launcher_(queue_.get(), programs) {
     make_room({items, Pipeline()});
 }
 
 // Only a pipeline that is bulky, or has many columns, needs more than it starts with.
 void ChunkQueue::make_room(const ChunkLayout& layout) {
-    if (!staging_ || staging_->bytes().size() < layout.block_size)
-        staging_ = std::make_unique<PinnedMemory>(context_, queue_.get(), layout.block_size);
-    if (const std::size_t size = layout.scratch_size + layout.block_size; memory_size_ < size) {
-        memory_ = create<Buffer>("allocate device memory", clCreateBuffer, context_, cl_mem_flags{CL_MEM_READ_WRITE},
-                                 size, nullptr);
-        memory_size_ = size;
-    }
+    const std::size_t size = std::max(layout.scratch_size + layout.block_size, memory_ ? memory_->size() : 0);
+    const std::size_t staged = std::max(layout.block_size, memory_ ? memory_->staging_size() : 0);
+    if (memory_ && memory_->size() == size && memory_->staging_size() == staged) return;
+    memory_ = std::make_unique<ChunkMemory>(context_, programs_.device(), queue_.get(), size, staged);
 }
 
 void ChunkQueue::run_probe(const Kernel& kernel, const Shape& shape) {
     launch({&kernel}, shape, nullptr, static_cast<cl_uint>(items_), 0);
+    memory_->take_back();
     check(clFinish(queue_.get()), "run a kernel");
 }
 
 ChunkQueue::Transfer ChunkQueue::staged(const ChunkLayout::Part& part, std::size_t size) const {
-    return {part.offset, staging_->bytes().subspan(part.offset, size)};
+    return {part.offset, {block() + part.offset, size}};
 }
 
 // Joins it to the last one if both are in the staging memory, and near each other.
 void ChunkQueue::add(std::vector<Transfer>& transfers, const Transfer& next) const {
     if (next.bytes.empty()) return;
-    const auto is_staged = [&](const Transfer& one) { return one.bytes.data() == &staging_->bytes()[one.offset]; };
+    const auto is_staged = [&](const Transfer& one) { return one.bytes.data() == block() + one.offset; };
     if (!transfers.empty() && is_staged(transfers.back()) && is_staged(next)) {
         Transfer& last = transfers.back();
         if (next.offset <= last.offset + last.bytes.size() + widest_gap) {
@@ -80,7 +78,7 @@ bool ChunkQueue::pack(Job& job, const Route& route, std::vector<Transfer>& input
             items = divide_up(items, 2);
         layout_ = {layout_items(access.batch, route.chunk_items + 1, ChunkLayout::items_for(route.pipeline, items_)),
                    route.pipeline};
-        chunk_.emplace(access.batch, layout_, staging_->bytes().data(), destinations_);
+        chunk_.emplace(access.batch, layout_, block(), destinations_);
     }
     Chunk& chunk = *chunk_;
     if (!chunk.fill(access.supply, items)) return false;
@@ -88,7 +86,7 @@ bool ChunkQueue::pack(Job& job, const Route& route, std::vector<Transfer>& input
     std::array<Chunk::Piece, max_columns> pieces{};
     for (std::size_t column = 0; column < chunk.columns(); column++) {
         Chunk::Piece& piece = pieces.at(column) = chunk.input_in_place(column);
-        sources_.at(column) = piece.bytes.empty() ? nullptr : route.pinned(piece.bytes);
+        sources_.at(column) = piece.bytes.empty() || memory_->is_shared() ? nullptr : route.pinned(piece.bytes);
         if (!sources_[column]) piece = chunk.stage(column);
     }
     check_.emplace(*access.batch.operation, chunk);
@@ -112,11 +110,7 @@ bool ChunkQueue::submit(Job& job, const Route& route) {
     const Chunk& chunk = chunk_.value();
     is_busy_ = true;
     holds_secret_ = chunk.has_secret();
-    for (const auto& [offset, bytes] : transfers) {
-        check(clEnqueueWriteBuffer(queue_.get(), memory_.get(), CL_FALSE, on_device(offset), bytes.size(), bytes.data(),
-                                   0, nullptr, nullptr),
-              "copy to the device");
-    }
+    for (const auto& [offset, bytes] : transfers) memory_->send(on_device(offset), bytes);
 
     cl_mem table = programs_.table(route.pipeline);
     for (const Stage& stage : route.pipeline.stages) {
@@ -124,7 +118,8 @@ bool ChunkQueue::submit(Job& job, const Route& route) {
     }
     launch_rounds(usual_rounds);
     start_reading();
-    if (is_last && !route.pipeline.stages.back().repeats) wipe(); // which saves a small batch a second wait
+    // This saves a small batch a second wait.
+    if (is_last && !route.pipeline.stages.back().repeats && !memory_->is_shared()) wipe();
     check(clFlush(queue_.get()), "start a chunk");
 
     const Job::Access access = job.access();
@@ -147,11 +142,8 @@ void ChunkQueue::start_reading() {
     std::vector<Transfer> transfers;
     add(transfers, staged(layout_.output, chunk_.value().output_size()));
     add(transfers, staged(layout_.verdicts, chunk_.value().count() * sizeof(std::uint32_t)));
-    for (const auto& [offset, bytes] : transfers) {
-        check(clEnqueueReadBuffer(queue_.get(), memory_.get(), CL_FALSE, on_device(offset), bytes.size(),
-                                  &staging_->bytes()[offset], 0, nullptr, nullptr),
-              "copy from the device");
-    }
+    for (const auto& [offset, bytes] : transfers) memory_->fetch(on_device(offset), {block() + offset, bytes.size()});
+    memory_->take_back();
 }
 
 void ChunkQueue::collect(Job& job) {
@@ -173,13 +165,8 @@ void ChunkQueue::collect(Job& job) {
 void ChunkQueue::wipe() {
     if (!chunk_ || !std::exchange(holds_secret_, false)) return;
     is_busy_ = true;
-    const cl_uint zero = 0;
-    const std::size_t size = round_up(on_device(layout_.input.offset + chunk_->peak_secret_input_size()), sizeof zero);
-    // Errors are negative.
-    wipe_result_ =
-        std::min({wipe_result_,
-                  clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, 0, size, 0, nullptr, nullptr),
-                  clFlush(queue_.get())});
+    const std::size_t size = on_device(layout_.input.offset + chunk_->peak_secret_input_size());
+    wipe_result_ = std::min(wipe_result_, memory_->clear(0, size)); // errors are negative
 }
 
 cl_int ChunkQueue::end() {
@@ -195,8 +182,8 @@ void ChunkQueue::launch(const Stage& stage, const Shape& shape, cl_mem table, cl
     const std::size_t workers =
         divide_up(divide_up(lanes, shape.lanes), stage.shares_inversion ? shape.shared_inversion : 1);
     const auto at = [&](const ChunkLayout::Part& part) { return static_cast<cl_uint>(on_device(part.offset)); };
-    launcher_.launch(*stage.kernel, shape, workers, memory_.get(), table, at(layout_.places), at(layout_.input),
-                     at(layout_.verdicts), at(layout_.output), at(layout_.key), count, columns,
+    launcher_.launch(*stage.kernel, shape, workers, memory_->for_kernels(), table, at(layout_.places),
+                     at(layout_.input), at(layout_.verdicts), at(layout_.output), at(layout_.key), count, columns,
                      static_cast<cl_uint>(workers), stage.variant);
 }
 

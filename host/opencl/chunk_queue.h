@@ -1,8 +1,8 @@
 #pragma once
 
+#include "host/opencl/chunk_memory.h"
 #include "host/opencl/job.h"
 #include "host/opencl/launcher.h"
-#include "host/opencl/pinned_memory.h"
 #include "host/opencl/spot_check.h"
 
 #include <functional>
@@ -21,7 +21,7 @@ struct Route {
 // A queue with its own buffers, for one chunk at a time. While one queue copies, another computes.
 class ChunkQueue {
 public:
-    ChunkQueue(cl_context context, cl_device_id device, Programs& programs, std::size_t items);
+    ChunkQueue(cl_context context, Programs& programs, std::size_t items);
 
     // Starts on the job's next chunk and returns without waiting. False if there is none.
     bool submit(Job& job, const Route& route);
@@ -51,6 +51,7 @@ private:
     void start_reading();
     void launch(const Stage& stage, const Shape& shape, cl_mem table, cl_uint count, cl_uint columns);
     std::size_t on_device(std::size_t offset) const { return layout_.scratch_size + offset; }
+    std::uint8_t* block() const { return memory_->staging_for(on_device(0)); }
 
     cl_context context_;
     Programs& programs_;
@@ -58,9 +59,7 @@ private:
     ChunkLayout layout_; // of the batch under way
     Queue queue_;
     Launcher launcher_;
-    std::unique_ptr<PinnedMemory> staging_;
-    std::size_t memory_size_ = 0;
-    Buffer memory_; // the scratch, and then a block like the staging memory
+    std::unique_ptr<ChunkMemory> memory_; // the scratch, and then the block
 
     const Route* route_ = nullptr;
     Chunk::Destinations destinations_;

@@ -22,7 +22,24 @@ KeyTable::KeyTable(cl_context context, cl_device_id device, std::size_t key_size
 
 // The passage's own end waits for the queue.
 KeyTable::~KeyTable() {
-    if (is_usable()) clear(0, slots());
+    if (!is_usable()) return;
+    wait_for_readers();
+    clear(0, slots());
+}
+
+KeyTable::Reading KeyTable::read_on(cl_command_queue queue) {
+    std::unique_lock lock(mutex_);
+    if (std::none_of(readers_.begin(), readers_.end(), [&](const Queue& one) { return one.get() == queue; })) {
+        check(clRetainCommandQueue(queue), "keep a queue");
+        readers_.push_back(Queue(queue));
+    }
+    return {std::move(lock), memory_.get()};
+}
+
+cl_int KeyTable::wait_for_readers() {
+    cl_int result = CL_SUCCESS;
+    for (const Queue& reader : std::exchange(readers_, {})) result = std::min(result, clFinish(reader.get()));
+    return result;
 }
 
 cl_int KeyTable::clear(std::size_t first_slot, std::size_t count) {
@@ -45,8 +62,9 @@ KeyTable::Delivery KeyTable::pack(std::vector<const PacketKey*> keys) const {
 void KeyTable::upload(const Delivery& delivery) {
     if (delivery.keys.empty()) return;
     const std::lock_guard lock(mutex_);
+    check(wait_for_readers(), "run a chunk");
     std::uint8_t* passage = passage_.bytes().data();
-    // Another worker may have brought some since, and its kernels may be reading them.
+    // Another worker may have brought some since.
     const auto is_needed = [&](std::size_t i) { return serials_[delivery.keys[i].slot] != delivery.keys[i].serial; };
     for (std::size_t begin = 0; begin < delivery.keys.size(); begin += passage_size / key_size_) {
         const std::size_t end = std::min(begin + passage_size / key_size_, delivery.keys.size());
@@ -74,6 +92,7 @@ void KeyTable::erase(std::span<const KeyRing::Place> keys) {
         // A later key may have the slot by now.
         if (key.slot >= slots() || serials_[key.slot] != key.serial) continue;
         serials_[key.slot] = 0;
+        check(wait_for_readers(), "run a chunk");
         check(clear(key.slot, 1), "wipe a key");
     }
     check(clFinish(queue_.get()), "wipe keys");

@@ -9,6 +9,9 @@
 namespace clhsm::host::cl {
 
 // One ring's keys, each in its slot. It is wiped when it goes.
+//
+// OpenCL leaves a buffer undefined if one queue writes to any part of it while another uses it, and a driver may move
+// or shadow it for the write. So each write waits for the queues that have read it.
 class KeyTable {
 public:
     // Keys on their way, copied so that no key of the ring is touched during a call to the driver.
@@ -17,27 +20,36 @@ public:
         Secret bytes;
     };
 
+    // No write starts while this lives.
+    struct Reading {
+        std::unique_lock<std::mutex> lock;
+        cl_mem memory;
+    };
+
     KeyTable(cl_context context, cl_device_id device, std::size_t key_size, std::size_t slots);
     KeyTable(const KeyTable&) = delete;
     KeyTable& operator=(const KeyTable&) = delete;
     ~KeyTable();
 
-    cl_mem memory() const { return memory_.get(); }
     std::size_t slots() const { return serials_.size(); }
 
     // These neither wait nor call the driver.
     bool has(const PacketKey& key) const { return serials_[key.slot].load(std::memory_order_acquire) == key.serial; }
     Delivery pack(std::vector<const PacketKey*> keys) const;
 
+    // For launching kernels on the queue.
+    Reading read_on(cl_command_queue queue);
     void upload(const Delivery& delivery);
     void erase(std::span<const KeyRing::Place> keys);
 
 private:
+    cl_int wait_for_readers();
     cl_int clear(std::size_t first_slot, std::size_t count);
 
     std::size_t key_size_;
     std::vector<std::atomic<std::uint64_t>> serials_;
     std::mutex mutex_;
+    std::vector<Queue> readers_; // since the last write
     Queue queue_;
     PinnedMemory passage_; // a driver would take other memory through buffers of its own, and not wipe them
     Buffer memory_;

@@ -22,8 +22,7 @@ struct Shape {
 // Starts kernels on one queue. A kernel object holds its arguments, so each queue has its own.
 class Launcher {
 public:
-    Launcher(cl_command_queue queue, cl_device_id device, Programs& programs)
-        : queue_(queue), device_(device), programs_(programs) {}
+    Launcher(cl_command_queue queue, Programs& programs) : queue_(queue), programs_(programs) {}
 
     // With at least so many work-items, or teams.
     template <class... Arguments>
@@ -33,8 +32,8 @@ public:
             is_in_teams = shape.is_in_teams(source);
             kernel = create<KernelObject>("create a kernel", clCreateKernel,
                                           programs_.program(source, shape.form, shape.lanes, is_in_teams), source.name);
-            check(clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group,
-                                           &largest_group, nullptr),
+            check(clGetKernelWorkGroupInfo(kernel.get(), programs_.device().id, CL_KERNEL_WORK_GROUP_SIZE,
+                                           sizeof largest_group, &largest_group, nullptr),
                   "ask for a work-group size");
         }
         cl_uint index = 0;
@@ -55,7 +54,6 @@ private:
     };
 
     cl_command_queue queue_;
-    cl_device_id device_;
     Programs& programs_;
     std::map<std::tuple<const Kernel*, FieldForm, bool>, Launchable> kernels_;
 };

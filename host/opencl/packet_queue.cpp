@@ -6,21 +6,18 @@
 
 namespace clhsm::host::cl {
 
-PacketQueue::PacketQueue(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys,
-                         std::size_t items)
+PacketQueue::PacketQueue(cl_context context, Programs& programs, DeviceKeys& keys, std::size_t items)
     : context_(context),
-      device_(device),
+      device_(programs.device().id),
       keys_(keys),
       limits_(items),
-      queue_(create_queue(context, device)),
-      launcher_(queue_.get(), device, programs),
-      staging_(context, queue_.get(), limits_.bytes),
-      staged_orders_(context, queue_.get(), 2 * items * sizeof(PacketOrder)),
-      memory_(create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE},
-                             limits_.device_bytes(), nullptr)),
-      orders_(create<Buffer>("allocate device memory", clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_ONLY},
-                             staged_orders_.bytes().size(), nullptr)),
-      chunk_(limits_, staging_.bytes().data(), reinterpret_cast<PacketOrder*>(staged_orders_.bytes().data())),
+      queue_(create_queue(context, device_)),
+      launcher_(queue_.get(), programs),
+      memory_(context, programs.device(), queue_.get(), limits_.device_bytes(), limits_.bytes),
+      orders_(context, programs.device(), queue_.get(), 2 * items * sizeof(PacketOrder),
+              2 * items * sizeof(PacketOrder)),
+      chunk_(limits_, memory_.staging_for(0), memory_.staging_for(limits_.input_bytes()),
+             reinterpret_cast<PacketOrder*>(orders_.staging_for(0))),
       checker_({best_instructions(), true}) {}
 
 const PacketKey& PacketQueue::key_of(const Packet& packet, std::size_t step) const {
@@ -33,7 +30,7 @@ bool PacketQueue::submit(Job& job, const Route& route) {
         const Job::Access access = job.access();
         if (!chunk_.fill(access.batch, access.supply, route.chunk_items)) return false;
         const ByteView in_place = chunk_.input_in_place();
-        source_ = in_place.empty() ? nullptr : route.pinned(in_place);
+        source_ = in_place.empty() || memory_.is_shared() ? nullptr : route.pinned(in_place);
         input = chunk_.arrange(source_ ? in_place : ByteView());
         for (std::size_t step = 0; step < chunk_.steps().size(); step++) {
             Ring& ring = rings_.at(step);
@@ -49,14 +46,8 @@ bool PacketQueue::submit(Job& job, const Route& route) {
     peak_output_ = std::max(peak_output_, chunk_.output_size());
     peak_staged_ = std::max({peak_staged_, peak_output_, source_ ? 0 : input.size()});
     is_busy_ = true;
-    const auto send = [&](const Buffer& buffer, ByteView bytes) {
-        if (bytes.empty()) return;
-        check(clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_FALSE, 0, bytes.size(), bytes.data(), 0, nullptr,
-                                   nullptr),
-              "copy to the device");
-    };
-    send(memory_, input);
-    send(orders_, staged_orders_.bytes().first(chunk_.steps().size() * chunk_.packets().size() * sizeof(PacketOrder)));
+    memory_.send(0, input);
+    orders_.send(0, {orders_.staging_for(0), chunk_.steps().size() * chunk_.packets().size() * sizeof(PacketOrder)});
     bring_keys(job);
     launch(route.shape);
     start_reading();
@@ -85,26 +76,23 @@ void PacketQueue::launch(const Shape& shape) {
     for (cl_uint step = 0; step < chunk_.steps().size(); step++) {
         const auto [algorithm, sharers] = chunk_.steps()[step];
         const AlgorithmFacts& facts = facts_of(algorithm);
-        launcher_.launch(*facts.kernel, shape, divide_up(std::size_t{count} * sharers, shape.lanes), memory_.get(),
-                         rings_.at(step).table->memory(), orders_.get(), step * count, count, sharers, facts.variant);
+        const KeyTable::Reading keys = rings_.at(step).table->read_on(queue_.get());
+        launcher_.launch(*facts.kernel, shape, divide_up(std::size_t{count} * sharers, shape.lanes),
+                         memory_.for_kernels(), keys.memory, orders_.for_kernels(), step * count, count, sharers,
+                         facts.variant);
     }
 }
 
 void PacketQueue::start_reading() {
-    if (chunk_.output_size() != 0) {
-        check(clEnqueueReadBuffer(queue_.get(), memory_.get(), CL_FALSE, limits_.input_bytes(), chunk_.output_size(),
-                                  staging_.bytes().data(), 0, nullptr, nullptr),
-              "copy from the device");
-    }
+    memory_.fetch(limits_.input_bytes(), {memory_.staging_for(limits_.input_bytes()), chunk_.output_size()});
+    memory_.take_back();
+    orders_.take_back();
     check(clFlush(queue_.get()), "start a chunk");
 }
 
 Seconds PacketQueue::repeat(const Shape& shape) {
     is_busy_ = true;
-    const cl_uint zero = 0;
-    check(clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, limits_.input_bytes(), limits_.bytes, 0,
-                              nullptr, nullptr),
-          "clear the output");
+    check(memory_.clear(limits_.input_bytes(), limits_.bytes), "clear the output");
     check(clFinish(queue_.get()), "clear the output");
     const Clock::time_point start = Clock::now();
     launch(shape);
@@ -138,22 +126,20 @@ void PacketQueue::collect(Job& job) {
 }
 
 void PacketQueue::wipe() {
-    const cl_uint zero = 0;
     for (const auto& [offset, size] : {std::pair{std::size_t{0}, std::exchange(peak_input_, 0)},
                                        {limits_.input_bytes(), std::exchange(peak_output_, 0)}}) {
         if (size == 0) continue;
         is_busy_ = true;
-        // Errors are negative.
-        wipe_result_ = std::min({wipe_result_,
-                                 clEnqueueFillBuffer(queue_.get(), memory_.get(), &zero, sizeof zero, offset,
-                                                     round_up(size, sizeof zero), 0, nullptr, nullptr),
-                                 clFlush(queue_.get())});
+        wipe_result_ = std::min(wipe_result_, memory_.clear(offset, size)); // errors are negative
     }
 }
 
 cl_int PacketQueue::end() {
     const cl_int finished = std::exchange(is_busy_, false) ? clFinish(queue_.get()) : CL_SUCCESS;
-    clhsm::wipe(staging_.bytes().data(), std::exchange(peak_staged_, 0));
+    // A device that has failed may not have cleared memory that it shares.
+    clhsm::wipe(memory_.staging_for(0), peak_staged_);
+    if (memory_.is_shared()) clhsm::wipe(memory_.staging_for(limits_.input_bytes()), peak_staged_);
+    peak_staged_ = 0;
     chunk_.reset();
     rings_ = {};
     source_.reset();

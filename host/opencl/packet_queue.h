@@ -11,7 +11,7 @@ namespace clhsm::host::cl {
 // their input, and a device that has hung cannot write to the caller's later.
 class PacketQueue {
 public:
-    PacketQueue(cl_context context, cl_device_id device, Programs& programs, DeviceKeys& keys, std::size_t items);
+    PacketQueue(cl_context context, Programs& programs, DeviceKeys& keys, std::size_t items);
 
     // As a ChunkQueue's.
     bool submit(Job& job, const Route& route);
@@ -42,10 +42,8 @@ private:
     PacketChunk::Capacity limits_;
     Queue queue_;
     Launcher launcher_;
-    PinnedMemory staging_;
-    PinnedMemory staged_orders_;
-    Buffer memory_;
-    Buffer orders_;
+    ChunkMemory memory_;
+    ChunkMemory orders_;
     PacketChunk chunk_;
     PacketHost checker_;
 

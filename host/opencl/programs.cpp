@@ -23,6 +23,22 @@ std::string build_log(cl_program program, cl_device_id device) {
     return printable(trim(log.c_str()).substr(0, 1000));
 }
 
+// scripts/kernel_builds.py and intel_code.py have the same, for compilers that are run without a device.
+std::string options_for(const Device& device, const Kernel& kernel, FieldForm form, std::size_t lanes,
+                        bool is_in_teams) {
+    // Warnings are off because some drivers print them on the host program's terminal.
+    std::string options = "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) +
+                          " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0") + device.definitions;
+    if (is_in_teams) options += " -DIN_TEAMS=1";
+    const std::optional<std::string_view> budget = kernel.declared("REGISTER_BUDGET");
+    if (budget && device.takes_register_budget && form == FieldForm::f64 && lanes == 1)
+        options += " -cl-nv-maxrregcount=" + std::string(*budget);
+    // Left to itself, Intel's compiler spills a field's variables to gain more work-items.
+    if (device.narrowest_simd != 0 && kernel.declared("LIMBS"))
+        options += " -cl-intel-256-GRF-per-thread -DSIMD_WIDTH=" + std::to_string(device.narrowest_simd);
+    return options;
+}
+
 } // namespace
 
 cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t lanes, bool is_in_teams) {
@@ -34,13 +50,7 @@ cl_program Programs::program(const Kernel& kernel, FieldForm form, std::size_t l
     const std::lock_guard building(building_);
     if (cl_program program = known()) return program;
 
-    // Warnings are off because some drivers print them on the host program's terminal.
-    std::string options =
-        "-cl-std=CL1.2 -w -DLANES=" + std::to_string(lanes) + " -DFIELD_F64=" + (form == FieldForm::f64 ? "1" : "0");
-    if (is_in_teams) options += " -DIN_TEAMS=1";
-    const std::optional<std::string_view> budget = kernel.declared("REGISTER_BUDGET");
-    if (budget && device_.takes_register_budget && form == FieldForm::f64 && lanes == 1)
-        options += " -cl-nv-maxrregcount=" + std::string(*budget);
+    const std::string options = options_for(device_, kernel, form, lanes, is_in_teams);
     const std::string identity = device_.identity() + '\n' + options + '\n' + kernel.source;
     Program program;
     if (const auto cached = cache_.load(identity)) program = load(*cached, options);

@@ -15,6 +15,8 @@ public:
     Programs(Device device, cl_context context, BinaryCache cache)
         : device_(std::move(device)), context_(context), cache_(std::move(cache)) {}
 
+    const Device& device() const { return device_; }
+
     // Builds the program, or loads it from the cache, on first use.
     cl_program program(const Kernel& kernel, FieldForm form, std::size_t lanes, bool is_in_teams = false);
     // Null if the pipeline has none.

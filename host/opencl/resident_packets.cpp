@@ -25,7 +25,7 @@ ResidentPackets::ResidentPackets(const Device& device, const Settings& settings,
       programs_(device, context_.get(), BinaryCache(settings.cache)),
       supply_(batch.count),
       job_(batch, supply_, std::make_shared<DeviceHealth>(false), {settings.limits.build_timeout()}),
-      queue_(context_.get(), device.id, programs_, keys_, items_for(batch)) {
+      queue_(context_.get(), programs_, keys_, items_for(batch)) {
     if (!queue_.submit(job_,
                        {*batch.operation->pipeline(), shape_, batch.count, [](ByteView /*bytes*/) { return nullptr; }}))
         throw DeviceError("the batch has no packet to compute");

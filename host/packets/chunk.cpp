@@ -14,8 +14,13 @@ constexpr std::uint32_t whole_blocks(std::size_t size) { return static_cast<std:
 PacketChunk::Capacity::Capacity(std::size_t item_limit)
     : items(item_limit), bytes(std::max(item_limit * bytes_per_item, 2 * max_packet_size)) {}
 
-PacketChunk::PacketChunk(const Capacity& limits, std::uint8_t* staging, PacketOrder* orders)
-    : limits_(limits), staging_(staging), orders_(orders), packets_(limits.items), outputs_(limits.items) {}
+PacketChunk::PacketChunk(const Capacity& limits, std::uint8_t* input, const std::uint8_t* output, PacketOrder* orders)
+    : limits_(limits),
+      input_(input),
+      output_(output),
+      orders_(orders),
+      packets_(limits.items),
+      outputs_(limits.items) {}
 
 void PacketChunk::reset() {
     count_ = admitted_ = next_ = 0;
@@ -113,18 +118,18 @@ ByteView PacketChunk::arrange(ByteView in_place) {
     for (std::size_t position = 0; position < count_; position++) {
         const Packet& packet = packets_[position];
         const std::size_t from = in_place.empty() ? staged : static_cast<std::size_t>(packet.data - in_place.data());
-        if (in_place.empty()) std::copy_n(packet.data, packet.size(), staging_ + staged);
+        if (in_place.empty()) std::copy_n(packet.data, packet.size(), input_ + staged);
         staged += packet.size();
         order(position, static_cast<std::uint32_t>(from),
               static_cast<std::uint32_t>(limits_.input_bytes() + outputs_[position]));
     }
-    return in_place.empty() ? ByteView(staging_, staged) : in_place;
+    return in_place.empty() ? ByteView(input_, staged) : in_place;
 }
 
 Status PacketChunk::result_at(const PacketOperation& operation, std::size_t position, ByteSpan output) const {
     static constexpr std::array<std::uint8_t, max_mac_size> null_mac{};
     const Packet& packet = packets_[position];
-    const std::uint8_t* room = staging_ + outputs_[position];
+    const std::uint8_t* room = output_ + outputs_[position];
     const std::uint8_t* mac = is_null(integrity_) ? null_mac.data() : room;
     if (use_ == PacketUse::verify)
         return operation.accepts(packet, packet.mac, mac) ? Status::ok : Status::bad_signature;
@@ -151,7 +156,7 @@ void PacketChunk::deliver(const Batch& batch) const {
         if (const std::size_t ahead = position + 2; ahead < count_) {
             const ByteSpan next = packets_[ahead].output;
             for (std::size_t at = 0; at < next.size(); at += cache_line)
-                __builtin_prefetch(staging_ + outputs_[ahead] + at, 0, 2);
+                __builtin_prefetch(output_ + outputs_[ahead] + at, 0, 2);
             prefetch_for_copy(next);
         }
         const Status status = result_at(operation, position, packet.output);

@@ -7,7 +7,7 @@
 
 namespace clhsm::host {
 
-// A device's memory has the input and then the output. The host's staging memory holds the one, and later the other.
+// A device's memory has the input and then the output. The host's staging memory for the two may be the same.
 class PacketChunk {
 public:
     struct Capacity {
@@ -28,7 +28,7 @@ public:
         std::uint32_t sharers;
     };
 
-    PacketChunk(const Capacity& limits, std::uint8_t* staging, PacketOrder* orders);
+    PacketChunk(const Capacity& limits, std::uint8_t* input, const std::uint8_t* output, PacketOrder* orders);
 
     // Admits the next packets, claiming up to `most` at a time as it needs them. False when there are none left.
     bool fill(const Batch& batch, Supply& supply, std::size_t most);
@@ -54,7 +54,8 @@ private:
     void order(std::size_t position, std::uint32_t from, std::uint32_t to);
 
     Capacity limits_;
-    std::uint8_t* staging_;
+    std::uint8_t* input_;
+    const std::uint8_t* output_;
     PacketOrder* orders_;
     // Copies, since a worker may not look at the operation once it has let go of the batch.
     PacketUse use_{};

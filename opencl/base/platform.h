@@ -7,6 +7,7 @@
 //   IN_TEAMS      with one lane: 1 for a kernel that spreads each item over several work-items
 //   NO_STACK      1 on a GPU that is slowed by any use of private memory
 //   FOR_INTEL     1 if the compiler is Intel's own for GPUs
+//   SIMD_WIDTH    with that: the work-items that share a thread, and so its registers
 //   FOR_MESA      1 if it is Mesa's
 //   FOR_LLVMPIPE  1 if it is Mesa's for a CPU
 //   NATIVE        the prefix of the entry point, when clang compiles for the host with no OpenCL library
@@ -33,6 +34,8 @@
 // Mesa would leave room for 1,024 work-items in a group, and so give each too few registers.
 #if FOR_MESA
 #define KERNEL kernel __attribute__((work_group_size_hint(128, 1, 1)))
+#elif SIMD_WIDTH
+#define KERNEL kernel __attribute__((intel_reqd_sub_group_size(SIMD_WIDTH)))
 #else
 #define KERNEL kernel
 #endif

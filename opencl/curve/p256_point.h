@@ -71,10 +71,15 @@ INLINE Point point_add_affine(Point p, AffinePoint q) {
     return point_from_products(xx, yy, p.z, fe_carry(fe_mul_pair(p.x, q.y, q.x, p.y)), yz, xz);
 }
 
+// a1 * b2 + a2 * b1, apart from the other products of those factors.
+INLINE Sum cross_terms(Element a1, Element b1, Element a2, Element b2, int turn) {
+    return fe_mul_pair(fe_unchanged(a1, turn), fe_unchanged(b2, turn), fe_unchanged(a2, turn), fe_unchanged(b1, turn));
+}
+
 INLINE Point point_add(Point p, Point q) {
     return point_from_products(fe_mul(p.x, q.x), fe_mul(p.y, q.y), fe_times(p.z, q.z),
-                               fe_carry(fe_mul_pair(p.x, q.y, q.x, p.y)), fe_carry(fe_mul_pair(p.y, q.z, q.y, p.z)),
-                               fe_mul_pair(p.x, q.z, q.x, p.z));
+                               fe_carry(cross_terms(p.x, p.y, q.x, q.y, 1)),
+                               fe_carry(cross_terms(p.y, p.z, q.y, q.z, 2)), cross_terms(p.x, p.z, q.x, q.z, 3));
 }
 
 INLINE Point point_double(Point p) {

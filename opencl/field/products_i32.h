@@ -67,8 +67,8 @@ INLINE Sum fe_sqr(Element a) {
     return sum_checked(product_reduce(columns), 1);
 }
 
-// For a factor that a loop does not change. NVIDIA's compiler would widen its limbs before the loop, and then multiply
-// them as longs.
+// The same value, as one that is new to the compiler for each turn. That would otherwise keep a factor's differences in
+// registers from one product to the next, or widen its limbs before a loop and then multiply them as longs.
 INLINE Element fe_unchanged(Element a, int turn) {
     EACH(k, LIMBS) a.limb[k] ^= (uint)turn & UNKNOWN_ZERO;
     return a;

@@ -64,7 +64,7 @@ INLINE Element fe_carry(Sum a) {
     return element_checked(r);
 }
 
-#define fe_unchanged(a, turn) (a)
+#define fe_unchanged(a, turn) ((void)(turn), (a))
 
 INLINE Element fe_negate(Element a) {
     Sum r;

@@ -28,6 +28,7 @@ struct PretendEngine {
         engine.reset();
         while (pretend_stuck_threads() != 0) std::this_thread::yield();
         pretend_culprit(-1);
+        pretend_shared_memory(0);
         pretend_gpus(0);
     }
 

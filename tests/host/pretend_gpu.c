@@ -29,6 +29,17 @@ static atomic_int stuck_threads;
 static atomic_int keeps_buffers;
 static cl_mem _Atomic kept[MOST_KEPT];
 static atomic_int kept_count;
+static atomic_int shares_memory;
+static atomic_long copied_bytes;
+
+/* Each buffer that a queue's kernels have been given since it last finished. */
+static struct {
+    cl_command_queue queue;
+    cl_mem buffer;
+} uses[MOST_KEPT];
+static pthread_mutex_t uses_mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local cl_mem second_argument; /* a table, or the packets' keys */
+static atomic_long clashes;
 
 __attribute__((constructor)) static void start(void) {
     loader = dlopen("libOpenCL.so.1", RTLD_NOW);
@@ -42,6 +53,33 @@ void pretend_gpus(int count) { gpus = count; }
 void pretend_culprit(int index) { culprit = index; }
 long pretend_launches(int index) { return launches[index]; }
 int pretend_stuck_threads(void) { return stuck_threads; }
+void pretend_shared_memory(int is_on) { shares_memory = is_on; }
+long pretend_copied_bytes(void) { return copied_bytes; }
+long pretend_clashes(void) { return clashes; }
+
+static void note_use(cl_command_queue queue, cl_mem buffer) {
+    pthread_mutex_lock(&uses_mutex);
+    int place = 0;
+    while (place < MOST_KEPT - 1 && uses[place].queue != NULL) place++;
+    uses[place].queue = queue;
+    uses[place].buffer = buffer;
+    pthread_mutex_unlock(&uses_mutex);
+}
+
+static void end_uses(cl_command_queue queue) {
+    pthread_mutex_lock(&uses_mutex);
+    for (int i = 0; i < MOST_KEPT; i++) {
+        if (uses[i].queue == queue) uses[i].queue = NULL;
+    }
+    pthread_mutex_unlock(&uses_mutex);
+}
+
+static void note_write(cl_command_queue queue, cl_mem buffer) {
+    pthread_mutex_lock(&uses_mutex);
+    for (int i = 0; i < MOST_KEPT; i++)
+        clashes += uses[i].queue != NULL && uses[i].queue != queue && uses[i].buffer == buffer;
+    pthread_mutex_unlock(&uses_mutex);
+}
 
 void pretend_fault(const char* fault, long after_launches) {
     launches_until_fault = after_launches;
@@ -103,6 +141,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     if (gpus != 0 && name == CL_DEVICE_TYPE && value != NULL) *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
     /* Not the processor's maker, whose GPUs may have compute units of another size. */
     if (gpus != 0 && name == CL_DEVICE_VENDOR_ID && value != NULL) *(cl_uint*)value = 1;
+    if (gpus != 0 && name == CL_DEVICE_HOST_UNIFIED_MEMORY && value != NULL) *(cl_bool*)value = shares_memory != 0;
+    if (name == CL_DEVICE_VERSION && value != NULL && suffers("old", NULL)) ((char*)value)[7] = ((char*)value)[9] = '1';
     return code;
 }
 
@@ -150,6 +190,20 @@ int pretend_holds(const void* bytes, size_t size) {
     return is_found;
 }
 
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    REAL(clSetKernelArg);
+    if (index == 1) second_argument = size == sizeof(void*) && value != NULL ? *(const cl_mem*)value : NULL;
+    return real(kernel, index, size, value);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                            const void* source, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+    REAL(clEnqueueWriteBuffer);
+    note_write(queue, buffer);
+    copied_bytes += (long)size;
+    return real(queue, buffer, blocks, offset, size, source, waits, wait_list, event);
+}
+
 /* Drivers often allocate only when a kernel first needs a buffer. */
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                               const size_t* items, const size_t* group, cl_uint waits, const cl_event* wait_list,
@@ -160,6 +214,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     if (suffers("full", queue)) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (suffers("gone", queue)) return CL_DEVICE_NOT_AVAILABLE;
     launches_until_fault--;
+    if (second_argument != NULL) note_use(queue, second_argument);
     if (gpus != 0) launches[index_of(queue)]++;
     return real(queue, kernel, dimensions, offset, items, group, waits, wait_list, event);
 }
@@ -168,12 +223,14 @@ cl_int clFinish(cl_command_queue queue) {
     REAL(clFinish);
     stick_while("stuck-waiting", queue);
     const cl_int code = real(queue);
+    end_uses(queue);
     return suffers("gone", queue) ? CL_DEVICE_NOT_AVAILABLE : code;
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                            void* target, cl_uint waits, const cl_event* wait_list, cl_event* event) {
     REAL(clEnqueueReadBuffer);
+    copied_bytes += (long)size;
     const int garbles = suffers("garbling", queue);
     const int approves = suffers("credulous", queue);
     const cl_int code =

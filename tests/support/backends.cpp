@@ -28,7 +28,9 @@ struct Table {
             backends.push_back({backend->name() + " " + backend->configuration(), backend, std::move(boundaries)});
     }
 
-    void add_opencl(const cl::Device& device, FieldForm form, std::size_t lanes) {
+    void add_opencl(cl::Device device, FieldForm form, std::size_t lanes, const std::string& definitions = {}) {
+        if (device.is_cpu && lanes == 1) device.definitions = " -DNO_STACK=1" + device.definitions + definitions;
+        device.name += definitions;
         if (!is_wanted(device.is_cpu ? "cpu" : "gpu") || (form == FieldForm::f64 && !device.has_doubles)) return;
         if (!environment("CLHSM_TEST_FIELD").empty() && environment("CLHSM_TEST_FIELD") != name_of(form)) return;
         // A CPU gets small chunks, to keep the sizes around them quick. A GPU runs as it does in use.
@@ -46,9 +48,11 @@ struct Table {
                       backend->items_under_way(suci_a_pipeline)});
     }
 
-    void add_scalar_doubles() {
+    void add_other_gpu_forms() {
         for (const cl::Device& device : cl::find_devices()) {
-            if (device.is_cpu) add_opencl(device, FieldForm::f64, 1);
+            if (!device.is_cpu) continue;
+            add_opencl(device, FieldForm::f64, 1);
+            add_opencl(device, FieldForm::i32, 1, " -DFOR_INTEL=1");
         }
     }
 
@@ -92,8 +96,8 @@ const std::vector<TestBackend>& all_backends() {
     return table->backends;
 }
 
-const std::vector<TestBackend>& scalar_doubles_backends() {
-    static const Immortal<Table> table(&Table::add_scalar_doubles);
+const std::vector<TestBackend>& other_gpu_forms() {
+    static const Immortal<Table> table(&Table::add_other_gpu_forms);
     return table->backends;
 }
 

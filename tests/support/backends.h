@@ -19,9 +19,9 @@ struct TestBackend {
 // CLHSM_TEST_BACKEND limits them to one kind, such as gpu, and CLHSM_TEST_FIELD the devices to one form.
 const std::vector<TestBackend>& all_backends();
 
-// The doubles with one lane, as a GPU gets them, on each CPU runtime. They take long to build, so only the tests of the
-// fields themselves run there.
-const std::vector<TestBackend>& scalar_doubles_backends();
+// The doubles with one lane, and the integers as Intel's GPUs get them, on each CPU runtime. They take long to build,
+// so only the tests of the fields themselves run there.
+const std::vector<TestBackend>& other_gpu_forms();
 
 // For operations that have no kernels, whatever CLHSM_TEST_BACKEND says.
 const TestBackend& host_backend();

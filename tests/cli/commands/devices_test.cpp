@@ -39,4 +39,17 @@ TEST_CASE_METHOD(Shell, "The self-test reports on every operation, and names a d
     CHECK_HAS(failed.out, "failed: OpenCL could not allocate");
 }
 
+TEST_CASE_METHOD(Shell, "A report has the checks, kernels, trials and rates, and goes on past a fault", "[programs]") {
+    const Setting own_cache("CLHSM_CACHE", directory.path() / "cache");
+    const std::string good = output_of("clhsm report --device native --operation milenage");
+    for (const char* part : {"passed", " a second\nSaved field=", "latency_us", "All passed."}) CHECK_HAS(good, part);
+
+    const Outcome failed = run(std::string(with_layer) + "PRETEND_GPU=full clhsm report --operation milenage");
+    CHECK(failed.status == 1);
+    for (const char* part :
+         {"failed: OpenCL could not allocate", "private_bytes", "Could not tune it: ", "Some failed."})
+        CHECK_HAS(failed.out, part);
+    CHECK((good + failed.out).find(directory.path().string()) == std::string::npos);
+}
+
 } // namespace clhsm::test

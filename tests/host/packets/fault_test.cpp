@@ -50,6 +50,20 @@ TEST_CASE_METHOD(PacketsOnGpus, "A key stays on the device until it is forgotten
     CHECK(comes_to_lack(second));
 }
 
+TEST_CASE_METHOD(PacketsOnGpus, "New keys are written only when no other queue is reading their table", "[faults]") {
+    PacketCases many(Algorithm::nea1, Algorithm::nia0, 1000);
+    const host::PacketOperation under_many = many.operation(PacketUse::cipher);
+    const std::vector<host::Example> fresh = many.examples(PacketUse::cipher, std::vector<std::size_t>(400, 512));
+    settings.device = "gpu";
+    settings.tuning.threads = 2;
+    start();
+    const long before = pretend_clashes();
+    const host::ExampleBatch batch(under_many, fresh, fresh.size());
+    engine->run(batch.batch());
+    CHECK(batch.first_fault() == std::string());
+    CHECK(pretend_clashes() == before);
+}
+
 TEST_CASE_METHOD(PacketsOnGpus, "Work in place is done exactly once, though a GPU fails in the middle of it",
                  "[faults]") {
     settings.limits.device_timeout = host::Seconds(1);

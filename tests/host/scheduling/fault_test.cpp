@@ -216,6 +216,7 @@ TEST_CASE_METHOD(Shell, "The rusticl of Mesa 22, passed off as a GPU, is refused
     const Outcome forced = run(rusticl + "CLHSM_DEVICE=gpu clhsm-bench milenage --count 600 --runs 1");
     CHECK(forced.status != 0);
     CHECK_HAS(forced.err, "the rusticl of Mesa 22.");
+    CHECK_HAS(forced.err, "that of Mesa 26.2 works");
     const Outcome chosen = run(rusticl + "clhsm-bench milenage --count 4096 --runs 1 --json");
     CHECK_HAS(chosen.out, R"("checked":4096)");
     CHECK_HAS(chosen.err, "gets no milenage work");

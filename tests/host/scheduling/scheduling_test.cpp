@@ -96,21 +96,6 @@ TEST_CASE("A processor under two runtimes counts once, at its better speed", "[h
     CHECK(processors == std::vector<std::size_t>{0, 0, 1, 2, 2, 1, 3, 4});
 }
 
-TEST_CASE("GPUs of different makers are sized by the shader cores that their makers publish", "[host]") {
-    const auto cores = [](cl_uint vendor, std::size_t units, std::size_t wavefront) {
-        cl::Device device;
-        device.vendor = vendor;
-        device.compute_units = units;
-        device.wavefront = wavefront;
-        return device.shader_cores();
-    };
-    CHECK(cores(0x10de, 28, 0) == 3584);    // RTX 3060
-    CHECK(cores(0x8086, 96, 0) == 768);     // Iris Xe
-    CHECK(cores(0x1002, 48, 32) == 6144);   // RX 7900 XTX under ROCm
-    CHECK(cores(0x1002, 96, 0) == 6144);    // and under Mesa
-    CHECK(cores(0x1002, 304, 64) == 19456); // MI300X
-}
-
 TEST_CASE("The host stays out where it adds little, and keeps cores to feed a GPU", "[host]") {
     CHECK(shares_of({offer_of(0, 0, 6e5), offer_of(1, 7e-4, 4e7)}, 1 << 20) == Shares{0, 100});
     const std::vector offers{offer_of(0, 0, 4e7 / 3), offer_of(1, 0, 1e7)};
