@@ -44,9 +44,8 @@ Ending run_self(Words words) {
     const auto contents = [](const std::filesystem::path& file) {
         return std::string(text_of(read_text_file(file, 1U << 24)));
     };
-    return {status == 0, contents(files[0]),
-            WIFSIGNALED(status) ? "it ended with signal " + std::to_string(WTERMSIG(status))
-                                : std::string(trim(contents(files[1])))};
+    const std::string ending = WIFSIGNALED(status) ? "\nit ended with signal " + std::to_string(WTERMSIG(status)) : "";
+    return {status == 0, contents(files[0]), std::string(trim(contents(files[1]) + ending))};
 }
 
 std::string this_machine() {

@@ -58,8 +58,19 @@ INLINE Gf16 planes_nibble(Planes a, int first) {
 }
 INLINE Gf16 planes_high(Planes a) { return planes_nibble(a, 4); }
 INLINE Gf16 planes_low(Planes a) { return planes_nibble(a, 0); }
-INLINE Planes planes_of_nibbles(Gf16 h, Gf16 l) {
-    const Planes r = {{l.low.low, l.low.high, l.high.low, l.high.high, h.low.low, h.low.high, h.high.low, h.high.high}};
+
+// Mesa would keep an array in memory if a list initialised it.
+INLINE void set_nibble(Planes *a, int first, Gf16 nibble) {
+    a->plane[first] = nibble.low.low;
+    a->plane[first + 1] = nibble.low.high;
+    a->plane[first + 2] = nibble.high.low;
+    a->plane[first + 3] = nibble.high.high;
+}
+
+INLINE Planes planes_of_nibbles(Gf16 high, Gf16 low) {
+    Planes r;
+    set_nibble(&r, 0, low);
+    set_nibble(&r, 4, high);
     return r;
 }
 
