@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Counts the instructions that a kernel's loops have on a Hopper GPU. It needs no GPU.
 
-Usage: nvidia_loops.py KERNEL.cl... with CUDA 13's ptxas and nvdisasm on the PATH, and its libnvvm.so.4 where the
-dynamic linker looks. clang 14 stands in for the driver's front end, and the rest of the compiler is NVIDIA's own.
+Usage: nvidia_loops.py [--integer] KERNEL.cl... with CUDA 13's ptxas and nvdisasm on the PATH, and its libnvvm.so.4
+where the dynamic linker looks. clang 14 stands in for the driver's front end, and the rest is NVIDIA's own compiler.
 """
 import ctypes
 import re
@@ -11,9 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from kernel_builds import OPENCL
 from secret_branches import ON_DOUBLES, Instruction, parse, registers
 
-OPENCL = Path(__file__).resolve().parents[1] / "opencl"
+IN_DOUBLES = "--integer" not in sys.argv
 BUILT_INS = ["-Dfma=__builtin_fma", "-Dget_work_dim()=((uint)__nvvm_read_ptx_sreg_nctaid_y())",
              "-Dget_global_id(d)=(__nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x()"
              " + __nvvm_read_ptx_sreg_tid_x())"]
@@ -38,7 +39,7 @@ def intermediate_code(source: Path) -> bytes:
     text = subprocess.check_output(
         ["clang", "-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64-nvidia-nvcl", "-O2", "-Xclang",
          "-disable-llvm-passes", "-fno-strict-aliasing", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-",
-         "-DLANES=1", "-DFIELD_F64=1", f"-I{OPENCL}", *BUILT_INS, str(source)], text=True)
+         "-DLANES=1", f"-DFIELD_F64={IN_DOUBLES:d}", f"-I{OPENCL}", *BUILT_INS, str(source)], text=True)
     for pattern, replacement in OLDER_TEXT:
         text = re.sub(pattern, replacement, text)
     return text.encode()
@@ -68,7 +69,7 @@ def machine_code(source: Path) -> tuple[str, str]:
         ptx, binary = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
         ptx.write_bytes(ptx_of(intermediate_code(source)))
         counts = re.findall(r"#define REGISTER_BUDGET (\d+)", source.read_text())
-        budget = [f"-maxrregcount={count}" for count in counts]
+        budget = [f"-maxrregcount={count}" for count in counts if IN_DOUBLES]
         said = subprocess.check_output(["ptxas", "-v", "-arch=sm_90", *budget, ptx, "-o", binary],
                                        stderr=subprocess.STDOUT)
         use = re.findall(r"\d+ registers|\d+ bytes spill stores", said.decode())
@@ -99,7 +100,8 @@ def cycles(code: list[Instruction]) -> int:
 
 def describe(code: list[Instruction]) -> str:
     on_doubles = sum(one.name in ON_DOUBLES for one in code)
-    return f"{len(code)} instructions: {on_doubles} on doubles, about {cycles(code)} cycles"
+    wide = sum("WIDE" in one.modifiers for one in code)
+    return f"{len(code)} instructions: {on_doubles} on doubles, {wide} wide products, about {cycles(code)} cycles"
 
 
 def report(source: Path) -> None:
@@ -114,9 +116,10 @@ def report(source: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        if len(sys.argv) < 2:
+        names = [name for name in sys.argv[1:] if name != "--integer"]
+        if not names:
             raise ValueError("give one or more files of opencl/kernels/curves")
-        for name in sys.argv[1:]:
+        for name in names:
             report(Path(name))
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         print(f"nvidia_loops.py: {error}", file=sys.stderr)

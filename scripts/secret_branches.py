@@ -16,18 +16,15 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernel_builds import CONTROL, Kernel, read_kernels
+
 Marks = frozenset[str]
 State = dict[str, Marks]
 
-KERNELS = Path(__file__).resolve().parents[1] / "opencl/kernels"
-# It reads a table by the digits of a public scalar, and so shows that the check can find something.
-CONTROL = "ecdsa_check"
 # The driver builds this for clEnqueueFillBuffer.
 DRIVERS_OWN = {"bufferFill"}
-# By their place in the constant bank, which follows from STAGE_ENTRY in opencl/base/stage.h.
-ARGUMENTS = {0x210: "block", 0x214: "block", 0x220: "places", 0x230: "key"}
-# And from PACKET_ENTRY in opencl/base/packets.h.
-PACKET_ARGUMENTS = {0x220: "places", 0x224: "places"}
+# Where the constant bank has the arguments.
+FIRST_ARGUMENT = 0x210
 
 NOTHING: Marks = frozenset()
 PUBLIC: Marks = frozenset({"public"})
@@ -48,31 +45,6 @@ INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s+(?:@(!?\w+)\s+)?([\w.]+)\s*(.*
 REGISTER = re.compile(r"\b(U?[RP])(\d+)(\.64)?")
 CONSTANT = re.compile(r"c\[0x0\]\[(0x[0-9a-f]+)\]")
 PREDICATE = re.compile(r"U?P[\dT]")
-
-
-@dataclass
-class Kernel:
-    """What its source says of it."""
-    name: str
-    is_checked: bool
-    is_for_device: bool
-    public_key_size: int
-    arguments: dict[int, str]
-
-
-def read_kernels(folder: Path = KERNELS) -> dict[str, Kernel]:
-    kernels = {}
-    for file in folder.rglob("*.cl"):
-        source = file.read_text()
-        defined = dict(re.findall(r"^#define (\w+) (\d+)$", source, re.M))
-        arguments = ARGUMENTS if re.search(r"^STAGE\(", source, re.M) else PACKET_ARGUMENTS
-        kernels[file.stem] = Kernel(
-            name=file.stem,
-            is_checked=not {"READS_NO_SECRET", "SHOWS_REJECTIONS", "HOST_ONLY"} & defined.keys(),
-            is_for_device="HOST_ONLY" not in defined,
-            public_key_size=4 * int(defined.get("PUBLIC_KEY_WORDS", 0)),
-            arguments={**arguments, 0x228: "places"} if "READS_SLOT_COUNT" in defined else arguments)
-    return kernels
 
 
 @dataclass
@@ -213,7 +185,7 @@ def find_leaks(kernel: Kernel, listing: str) -> list[str]:
     code, labels = parse(listing)
     entries: dict[int, State] = {}
     findings: set[int] = set()
-    start = {f"argument{at}": frozenset({name}) for at, name in kernel.arguments.items()}
+    start = {f"argument{FIRST_ARGUMENT + at}": frozenset({name}) for at, name in kernel.arguments.items()}
     pending: list[tuple[int, State]] = [(0, start)]
     starts = set(labels.values())
     while pending:

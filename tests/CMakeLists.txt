@@ -213,6 +213,15 @@ if(NOT CLHSM_CHECKING)
     set_tests_properties(installed PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77
         DEPENDS go-package)
     add_test(NAME secret-branches COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/secret_branches_test.py")
+    add_test(NAME amd-branches COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/amd_branches_test.py")
+    add_library(emulated-amd MODULE amd/driver.cpp amd/entry_points.cpp)
+    target_link_libraries(emulated-amd PRIVATE clhsm_host)
+    # Its own OpenCL functions come before the loader's.
+    target_link_options(emulated-amd PRIVATE LINKER:-Bsymbolic)
+    set(CLHSM_TINYGRAD "" CACHE PATH "A checkout of tinygrad, for its emulator of AMD's GPUs")
+    add_test(NAME amd COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/amd/emulate.py" $<TARGET_FILE:emulated-amd>
+        "${PROJECT_SOURCE_DIR}/build-portable" "${CLHSM_TINYGRAD}")
+    set_tests_properties(amd PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 7200)
     add_executable(key-timing opencl/side_channels/key_timing.cpp)
     target_link_libraries(key-timing PRIVATE clhsm_host)
     target_link_options(key-timing PRIVATE LINKER:--wrap=clCreateCommandQueue,--wrap=clEnqueueNDRangeKernel)
