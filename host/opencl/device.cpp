@@ -83,7 +83,10 @@ Device describe(cl_platform_id platform, cl_device_id id) {
     device.vendor = device_info<cl_uint>(id, CL_DEVICE_VENDOR_ID);
     device.bus = bus_of(id, extensions);
 
-    const bool is_rusticl = text_info(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "rusticl";
+    const std::string runtime = text_info(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+    // PoCL 5 can abort if a kernel starts on a larger grid while it still runs on another. Each has all cores anyway.
+    device.can_overlap_kernels = !device.is_cpu || runtime != "Portable Computing Language";
+    const bool is_rusticl = runtime == "rusticl";
     device.known_fault = known_fault_of(id, is_rusticl);
     const bool is_llvmpipe = is_rusticl && device.is_cpu;
     device.can_run_teams = !is_llvmpipe; // its compiler crashes on them

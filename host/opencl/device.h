@@ -26,6 +26,7 @@ struct Device {
     bool takes_register_budget = false;
     std::size_t narrowest_simd = 0; // only for Intel's own compiler for GPUs
     bool can_run_teams = true;
+    bool can_overlap_kernels = true;
 
     cl_platform_id platform = nullptr;
     cl_uint vendor = 0;

@@ -42,8 +42,10 @@ public:
         const std::size_t group =
             is_in_teams ? CLHSM_TEAM_GROUP : std::clamp<std::size_t>(largest_group, 1, shape.group);
         const std::size_t work_items = round_up(is_in_teams ? workers * CLHSM_TEAM_SIZE : workers, group);
+        const std::unique_lock turn = programs_.take_turn();
         check(clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &work_items, &group, 0, nullptr, nullptr),
               "launch a kernel");
+        if (turn) check(clFinish(queue_), "run a kernel");
     }
 
 private:

@@ -19,6 +19,10 @@ public:
 
     // Builds the program, or loads it from the cache, on first use.
     cl_program program(const Kernel& kernel, FieldForm form, std::size_t lanes, bool is_in_teams = false);
+    // Holds nothing if the device can overlap kernels.
+    std::unique_lock<std::mutex> take_turn() {
+        return device_.can_overlap_kernels ? std::unique_lock<std::mutex>() : std::unique_lock(running_);
+    }
     // Null if the pipeline has none.
     cl_mem table(const Pipeline& pipeline);
 
@@ -30,6 +34,7 @@ private:
     cl_context context_;
     BinaryCache cache_;
     std::mutex building_; // a build takes seconds, and must not hold up those whose programs are there
+    std::mutex running_;
     std::mutex mutex_;
     std::map<std::tuple<const Kernel*, FieldForm, std::size_t, bool>, Program> programs_;
     std::map<decltype(Pipeline::table), Buffer> tables_;
