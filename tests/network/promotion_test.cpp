@@ -27,11 +27,15 @@ TEST_CASE_METHOD(Pair, "An old primary that is started as before follows the new
     CHECK_HAS(on("b", "client revoke side"), "Revoked");
     CHECK_HAS(on("b", "client issue late"), "Wrote");
 
-    // With no one to ask, it cannot know that it is still the primary.
+    // With no member to ask, it cannot know that it is still the primary. The client may tell it that it is not.
     members[1].stop();
     members[0].start();
-    CHECK(comes_to_state(metrics[0], "cut-off"));
-    CHECK_HAS(through(members[0].address, "key list"), "one may have been promoted");
+    CHECK(eventually([&] {
+        const std::string refusal = through(members[0].address, "key list");
+        return refusal.find("one may have been promoted") != std::string::npos ||
+               refusal.find("not caught up with promotion") != std::string::npos;
+    }));
+    CHECK(metric(metrics[0], "clhsm_serving") == 0);
     CHECK_HAS(on("home", "key generate --hn-id 3 --profile B"), "behind its group");
 
     members[1].start(); // with its old --primary, which must not undo the promotion
