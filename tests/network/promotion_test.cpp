@@ -27,15 +27,14 @@ TEST_CASE_METHOD(Pair, "An old primary that is started as before follows the new
     CHECK_HAS(on("b", "client revoke side"), "Revoked");
     CHECK_HAS(on("b", "client issue late"), "Wrote");
 
-    // With no member to ask, it cannot know that it is still the primary. The client may tell it that it is not.
+    // With no one to ask, it cannot know that it is still the primary. At this address the client cannot tell it.
     members[1].stop();
+    {
+        const Daemon alone(home, loopback_address(), "--metrics " + metrics[0]);
+        CHECK(comes_to_state(metrics[0], "cut-off"));
+        CHECK_HAS(through(alone.address, "key list"), "one may have been promoted");
+    }
     members[0].start();
-    CHECK(eventually([&] {
-        const std::string refusal = through(members[0].address, "key list");
-        return refusal.find("one may have been promoted") != std::string::npos ||
-               refusal.find("not caught up with promotion") != std::string::npos;
-    }));
-    CHECK(metric(metrics[0], "clhsm_serving") == 0);
     CHECK_HAS(on("home", "key generate --hn-id 3 --profile B"), "behind its group");
 
     members[1].start(); // with its old --primary, which must not undo the promotion
@@ -53,7 +52,11 @@ TEST_CASE_METHOD(Pair, "An old primary that is started as before follows the new
     members[0].kill();
     members[0].start();
     CHECK(metric(metrics[0], "clhsm_primary") == 0);
-    CHECK_HAS(on("home", "member promote"), "is now the primary");
+    const std::string promotion = on("home", "member promote");
+    CHECK_HAS(promotion, "is now the primary");
+    // Unless the command says otherwise, the other has stopped taking changes by the time it returns.
+    if (promotion.find("has not heard of it") == std::string::npos)
+        CHECK_HAS(on("b", "key generate --hn-id 5 --profile A"), "follows a primary");
     client::generate_key(client.session, 4, Scheme::profile_b);
     CHECK((comes_into_step() && metric(metrics[1], "clhsm_primary") == 0));
 }
