@@ -134,9 +134,7 @@ INLINE Long zero_extend(Word a) { return CONVERT(a, ulong, Long); }
 INLINE Long sign_extend(Word a) {
     return REINTERPRET(CONVERT(REINTERPRET(a, int, SignedWord), long, SignedLong), ulong, Long);
 }
-INLINE Word shift_keeping_sign(Word a, int bits) {
-    return REINTERPRET(REINTERPRET(a, int, SignedWord) >> bits, uint, Word);
-}
+INLINE Word shift_signed(Word a, int bits) { return REINTERPRET(REINTERPRET(a, int, SignedWord) >> bits, uint, Word); }
 INLINE Long signed_shift(Long a, int bits) {
     return REINTERPRET(REINTERPRET(a, long, SignedLong) >> bits, ulong, Long);
 }

@@ -89,11 +89,14 @@ INLINE Sum product_reduce(Column *columns) {
     Column columns[2 * LIMBS]; \
     EACH(k, 2 * LIMBS) columns[k] = column_of((Long)(0ul))
 
-// These give fe_mul, fe_sqr, fe_carry, fe_negate and fe_unchanged. fe_mul_pair is a * b + c * d, with one reduction.
+// These give fe_mul, fe_sqr, fe_carry and fe_negate. fe_mul_pair is a * b + c * d, with one reduction.
 #if FIELD_U52
 #include "field/products_u52.h"
 #else
 #include "field/products_signed.h"
+#endif
+#if FIELD_U52 || FIELD_F64
+#define fe_unchanged(a, turn) ((void)(turn), (a))
 #endif
 
 INLINE Sum sum_add(Sum a, Sum b) {

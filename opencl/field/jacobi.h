@@ -30,7 +30,7 @@ INLINE void jacobi_step(Jacobi *s, int digits) {
     EACH(k, DIGITS) {
         if (k >= digits) continue;
         gap[k] = s->a[k] - (s->b[k] & is_odd) + is_less;
-        is_less = shift_keeping_sign(gap[k], DIGIT_BITS);
+        is_less = shift_signed(gap[k], DIGIT_BITS);
     }
     s->sign ^= is_less & s->a[0] & s->b[0]; // quadratic reciprocity
     EACH(k, DIGITS) {

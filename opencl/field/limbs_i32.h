@@ -43,7 +43,7 @@ INLINE void limb_multiply_add(Column *column, Limb a, Limb b) {
     column[0].bits += joined((uint)mul_hi((int)a, (int)b), a * b);
 #elif FOR_INTEL && LANES == 1
     // This one does so even for mul_hi. An unsigned product is too large by b * 2^32 if a is negative.
-    const Word too_much = (shift_keeping_sign(a, 31) & b) + (shift_keeping_sign(b, 31) & a);
+    const Word too_much = (shift_signed(a, 31) & b) + (shift_signed(b, 31) & a);
     column[0].bits = add_above(column[0].bits + zero_extend(a) * zero_extend(b), -too_much);
 #else
     column[0].bits += sign_extend(a) * sign_extend(b);

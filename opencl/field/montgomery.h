@@ -94,9 +94,8 @@ INLINE void field_shrink(Column *column) {
 // The quotient comes from the two top columns, in units of 2^5, and is at most 2^11. Once carried, the top limb is
 // within 2^23, and 2^6 for what those units drop, 2^5 from the other columns, and 2^3 from the modulus's next limb.
 INLINE void field_shrink(Column *column) {
-    const Word top =
-        low_word(column_value(column[TOP]) >> 5) + shift_keeping_sign(upper(column_value(column[TOP - 1])), 2);
-    const Limb quotient = shift_keeping_sign(top + (1u << (TOP_BITS - 6)), TOP_BITS - 5);
+    const Word top = low_word(column_value(column[TOP]) >> 5) + shift_signed(upper(column_value(column[TOP - 1])), 2);
+    const Limb quotient = shift_signed(top + (1u << (TOP_BITS - 6)), TOP_BITS - 5);
     EACH(k, LIMBS) {
         if (MODULUS[k] == -1)
             column[k] = column_add(column[k], column_of_small(quotient));

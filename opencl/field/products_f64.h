@@ -78,6 +78,4 @@ INLINE Sum fe_sqr(Element a) {
     return sum_checked(product_reduce(columns), 1);
 }
 
-#define fe_unchanged(a, turn) ((void)(turn), (a))
-
 #endif

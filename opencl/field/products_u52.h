@@ -64,8 +64,6 @@ INLINE Element fe_carry(Sum a) {
     return element_checked(r);
 }
 
-#define fe_unchanged(a, turn) ((void)(turn), (a))
-
 INLINE Element fe_negate(Element a) {
     Sum r;
     EACH(k, LIMBS) r.column[k] = column_times(limb_to_column(a.limb[k]), -1);

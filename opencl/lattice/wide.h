@@ -4,8 +4,6 @@
 
 #include "base/platform.h"
 
-INLINE Word shift_signed(Word a, int bits) { return REINTERPRET(REINTERPRET(a, int, SignedWord) >> bits, uint, Word); }
-
 // All ones if it is negative. This is too frequent for mask_if. Only scalar code for a CPU could be given a branch.
 INLINE Word sign_mask(Word a) {
     Word mask = shift_signed(a, 31);
