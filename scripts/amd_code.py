@@ -1,14 +1,11 @@
 """Compiles kernels for AMD's GPUs, with the LLVM back end that ROCm's compiler has, and reads the listings."""
-import hashlib
-import os
 import re
 import shutil
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernel_builds import Build
+from kernel_builds import Build, kept_listing
 
 # What ROCm's library would supply. It too finds the dimensions among the arguments that the runtime adds.
 BUILT_INS = [
@@ -37,16 +34,12 @@ def clang_for(target: str) -> list[str]:
 
 
 def listing_of(build: Build, target: str, folder: Path) -> Path:
-    """The folder keeps it, under a name that changes with the compiler and with the source as that sees it."""
     command = [*clang_for(target), "-nogpulib", "-x", "cl", "-O3", "-Wall", "-Wextra", "-Werror", *build.options(),
                *BUILT_INS, "-Xclang", "-mllvm", "-Xclang", "-amdgpu-internalize-symbols", str(build.kernel.path)]
-    source = subprocess.check_output([*command, "-E", "-P"]) + subprocess.check_output([command[0], "--version"])
-    path = folder / f"{build.kernel.name}.{target}.{hashlib.sha256(source).hexdigest()[:16]}.s"
-    if not path.exists():
-        with tempfile.TemporaryDirectory(dir=folder) as own:
-            subprocess.check_call([*command, "-S", "-o", f"{own}/listing"])
-            os.replace(f"{own}/listing", path)
-    return path
+    inputs = [subprocess.check_output([*command, "-E", "-P"]), subprocess.check_output([command[0], "--version"]),
+              str(command).encode()]
+    return kept_listing(build, target, folder, inputs,
+                        lambda _: subprocess.check_output([*command, "-S", "-o", "-"], text=True))
 
 
 def setting(listing: str, name: str) -> int:

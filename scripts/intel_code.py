@@ -1,40 +1,36 @@
 """Compiles kernels for Intel's GPUs with ocloc, which is the driver's own compiler, and reads the listings."""
-import hashlib
 import os
 import re
 import subprocess
-import tempfile
 from pathlib import Path
 
 from amd_code import llvm_tool
-from kernel_builds import Build
+from kernel_builds import Build, kept_listing
 
 NARROWEST_SIMD = {"tgllp": 8, "dg2": 8, "bmg": 16}
 
 
 def listing_of(build: Build, target: str, folder: Path) -> Path:
-    """The kernel's description and then its code. The folder keeps it, as for AMD."""
+    """The kernel's description and then its code."""
     name = build.kernel.name
     options = [*build.options(), "-DFOR_INTEL=1"]
     source = subprocess.check_output([llvm_tool("clang"), "-x", "cl", "-cl-no-stdinc", "-E", "-P", *options,
                                       str(build.kernel.path)])
     if b"} Element;" in source:
         options += ["-cl-intel-256-GRF-per-thread", f"-DSIMD_WIDTH={NARROWEST_SIMD[target]}"]
+
+    def make(own: Path) -> str:
+        subprocess.run(["ocloc", "compile", "-file", str(build.kernel.path), "-device", target, "-out_dir", own,
+                        "-options", " ".join(options)], check=True, capture_output=True,
+                       env={**os.environ, "IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": str(own)})
+        parts = max(own.glob("*.zeinfo"), key=os.path.getmtime).read_text().split("\n  - name:")
+        described = next(part for part in parts if part.split()[0] == name)
+        # It tries several widths, and may try one again after it has spilled.
+        tries = sorted(own.glob(f"*_simd{setting(described, 'simd_size')}_*.asm"), key=os.path.getmtime)
+        return described + "\n" + [text for text in map(Path.read_text, tries) if f".kernel {name}\n" in text][-1]
+
     version = subprocess.check_output(["ocloc", "--version"])
-    path = folder / f"{name}.{target}.{hashlib.sha256(source + version + str(options).encode()).hexdigest()[:16]}.s"
-    if not path.exists():
-        with tempfile.TemporaryDirectory(dir=folder.resolve()) as own:
-            subprocess.run(["ocloc", "compile", "-file", str(build.kernel.path), "-device", target, "-out_dir", own,
-                            "-options", " ".join(options)], check=True, capture_output=True,
-                           env={**os.environ, "IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": own})
-            parts = max(Path(own).glob("*.zeinfo"), key=os.path.getmtime).read_text().split("\n  - name:")
-            described = next(part for part in parts if part.split()[0] == name)
-            # It tries several widths, and may try one again after it has spilled.
-            tries = sorted(Path(own).glob(f"*_simd{setting(described, 'simd_size')}_*.asm"), key=os.path.getmtime)
-            code = [text for text in map(Path.read_text, tries) if f".kernel {name}\n" in text][-1]
-            Path(own, "listing").write_text(described + "\n" + code)
-            os.replace(f"{own}/listing", path)
-    return path
+    return kept_listing(build, target, folder, [source, version, str(options).encode()], make)
 
 
 def setting(listing: str, name: str) -> int:

@@ -1,5 +1,9 @@
 """What the kernels' sources say of themselves (see opencl/base/stage.h), and the ways in which the host builds them."""
+import hashlib
+import os
 import re
+import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,3 +62,13 @@ def all_builds(in_doubles: bool) -> list[Build]:
     kernels = [kernel for kernel in read_kernels().values() if kernel.is_for_device]
     return [Build(kernel, in_doubles, in_teams) for kernel in kernels for in_teams in (False, True)
             if not in_teams or "SPREADS" in kernel.defined]
+
+
+def kept_listing(build: Build, target: str, folder: Path, inputs: list[bytes], make: Callable[[Path], str]) -> Path:
+    """The folder keeps it, under a name that changes with `inputs`. `make` gets an empty folder to work in."""
+    path = folder / f"{build.kernel.name}.{target}.{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.s"
+    if not path.exists():
+        with tempfile.TemporaryDirectory(dir=folder.resolve()) as own:
+            Path(own, "listing").write_text(make(Path(own)))
+            os.replace(f"{own}/listing", path)
+    return path

@@ -69,9 +69,10 @@ def for_amd(build: Build, target: str, folder: Path) -> Result:
         result.faults += [f"a secret reaches {leak}" for leak in find_leaks(build.kernel, listing)]
     elif build.kernel.name == CONTROL and not find_leaks(build.kernel, listing):
         result.faults.append("the check does not see that it reads a table")
-    code, labels = amd_code.parse(listing)
-    loops = [code[labels[label]:end] for end in range(len(code)) if (label := amd_code.target_of(code, end))]
-    result.step_cycles = sum(amd_cycles(one.name, PARTS[target]) for one in max(loops, key=len, default=[]))
+    if build.kernel.name in LADDER_STEPS:
+        code, labels = amd_code.parse(listing)
+        loops = [code[labels[label]:end] for end in range(len(code)) if (label := amd_code.target_of(code, end))]
+        result.step_cycles = sum(amd_cycles(one.name, PARTS[target]) for one in max(loops, key=len))
     return result
 
 
