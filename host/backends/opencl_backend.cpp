@@ -262,6 +262,7 @@ std::shared_ptr<std::uint8_t> OpenClBackend::allocate_pinned(std::size_t size) {
 }
 
 std::shared_ptr<cl::PinnedMemory> OpenClBackend::pinned_holding(ByteView bytes) {
+    if (device_.shares_memory) return nullptr; // it works on what has been staged, and copies nothing
     const auto address = reinterpret_cast<std::uintptr_t>(bytes.data());
     const std::lock_guard lock(mutex_);
     auto region = pinned_.upper_bound(address);

@@ -5,16 +5,6 @@
 #include "host/threads/background.h"
 
 namespace clhsm::host {
-namespace {
-
-template <class T>
-T ask(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name) {
-    T value{};
-    cl::check(clGetKernelWorkGroupInfo(kernel, device, name, sizeof value, &value, nullptr), "ask about a kernel");
-    return value;
-}
-
-} // namespace
 
 std::vector<KernelResources> kernel_resources(const cl::Device& device, const Settings& settings, const Tuning& build,
                                               const std::vector<const Pipeline*>& pipelines) {
@@ -31,9 +21,10 @@ std::vector<KernelResources> kernel_resources(const cl::Device& device, const Se
             const auto kernel = cl::create<cl::KernelObject>(
                 "create a kernel", clCreateKernel,
                 programs.program(*source, build.form.value_or(FieldForm::i32), build.lanes), source->name);
-            found->push_back({source->name, ask<cl_ulong>(kernel.get(), device.id, CL_KERNEL_PRIVATE_MEM_SIZE),
-                              ask<std::size_t>(kernel.get(), device.id, CL_KERNEL_WORK_GROUP_SIZE),
-                              ask<std::size_t>(kernel.get(), device.id, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)});
+            found->push_back(
+                {source->name, cl::kernel_info<cl_ulong>(kernel.get(), device, CL_KERNEL_PRIVATE_MEM_SIZE),
+                 cl::kernel_info<std::size_t>(kernel.get(), device, CL_KERNEL_WORK_GROUP_SIZE),
+                 cl::kernel_info<std::size_t>(kernel.get(), device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)});
         }
     };
     if (!run_within(settings.limits.build_timeout(), ask_all)) throw DeviceError("its driver does not answer");

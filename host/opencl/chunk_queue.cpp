@@ -86,7 +86,7 @@ bool ChunkQueue::pack(Job& job, const Route& route, std::vector<Transfer>& input
     std::array<Chunk::Piece, max_columns> pieces{};
     for (std::size_t column = 0; column < chunk.columns(); column++) {
         Chunk::Piece& piece = pieces.at(column) = chunk.input_in_place(column);
-        sources_.at(column) = piece.bytes.empty() || memory_->is_shared() ? nullptr : route.pinned(piece.bytes);
+        sources_.at(column) = piece.bytes.empty() ? nullptr : route.pinned(piece.bytes);
         if (!sources_[column]) piece = chunk.stage(column);
     }
     check_.emplace(*access.batch.operation, chunk);

@@ -46,13 +46,11 @@ bool could_be_same(const Device& a, const Device& b) {
            (a.bus && b.bus ? a.bus == b.bus : a.compute_units == b.compute_units);
 }
 
-std::string known_fault_of(cl_device_id id, bool is_rusticl) {
-    const std::string driver = text_info(clGetDeviceInfo, id, CL_DRIVER_VERSION);
+std::string known_fault_of(cl_device_id id, bool is_rusticl, const std::string& version, const std::string& driver) {
     // Its queues would go on writing to memory that we have wiped or freed.
     if (is_rusticl && driver.starts_with("22."))
         return "the rusticl of Mesa " + driver + " does not wait in clFinish after a clFlush; that of Mesa 26.2 works";
     // Such a driver has no clEnqueueFillBuffer, and the loader would call a null pointer for it.
-    const std::string version = text_info(clGetDeviceInfo, id, CL_DEVICE_VERSION);
     if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1"))
         return "its driver has " + version + ", and 1.2 is needed; in place of Mesa's Clover, use Mesa 26.2's rusticl";
     if ((device_info<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == CL_TRUE) != (std::endian::native == std::endian::little))
@@ -69,9 +67,9 @@ Device describe(cl_platform_id platform, cl_device_id id) {
     device.id = id;
     device.is_cpu = (device_info<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
     device.name = text_info(clGetDeviceInfo, id, CL_DEVICE_NAME);
-    device.driver = text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION) + "; " +
-                    text_info(clGetDeviceInfo, id, CL_DEVICE_VERSION) + "; " +
-                    text_info(clGetDeviceInfo, id, CL_DRIVER_VERSION);
+    const std::string version = text_info(clGetDeviceInfo, id, CL_DEVICE_VERSION);
+    const std::string driver = text_info(clGetDeviceInfo, id, CL_DRIVER_VERSION);
+    device.driver = text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION) + "; " + version + "; " + driver;
     device.has_doubles = (device_info<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) & needed) == needed;
     device.shares_memory = device_info<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
     device.memory_size = device_info<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE);
@@ -87,7 +85,7 @@ Device describe(cl_platform_id platform, cl_device_id id) {
     // PoCL 5 can abort if a kernel starts on a larger grid while it still runs on another. Each has all cores anyway.
     device.can_overlap_kernels = !device.is_cpu || runtime != "Portable Computing Language";
     const bool is_rusticl = runtime == "rusticl";
-    device.known_fault = known_fault_of(id, is_rusticl);
+    device.known_fault = known_fault_of(id, is_rusticl, version, driver);
     const bool is_llvmpipe = is_rusticl && device.is_cpu;
     device.can_run_teams = !is_llvmpipe; // its compiler crashes on them
     if (!device.is_cpu && !is_rusticl && has(extensions, "cl_intel_required_subgroup_size"))

@@ -62,10 +62,12 @@ KeyTable::Delivery KeyTable::pack(std::vector<const PacketKey*> keys) const {
 void KeyTable::upload(const Delivery& delivery) {
     if (delivery.keys.empty()) return;
     const std::lock_guard lock(mutex_);
+    // Another worker may have brought some since.
+    const auto is_missing = [&](const auto& key) { return serials_[key.slot] != key.serial; };
+    const auto is_needed = [&](std::size_t i) { return is_missing(delivery.keys[i]); };
+    if (std::ranges::none_of(delivery.keys, is_missing)) return;
     check(wait_for_readers(), "run a chunk");
     std::uint8_t* passage = passage_.bytes().data();
-    // Another worker may have brought some since.
-    const auto is_needed = [&](std::size_t i) { return serials_[delivery.keys[i].slot] != delivery.keys[i].serial; };
     for (std::size_t begin = 0; begin < delivery.keys.size(); begin += passage_size / key_size_) {
         const std::size_t end = std::min(begin + passage_size / key_size_, delivery.keys.size());
         std::copy_n(&delivery.bytes[begin * key_size_], (end - begin) * key_size_, passage);

@@ -32,9 +32,7 @@ public:
             is_in_teams = shape.is_in_teams(source);
             kernel = create<KernelObject>("create a kernel", clCreateKernel,
                                           programs_.program(source, shape.form, shape.lanes, is_in_teams), source.name);
-            check(clGetKernelWorkGroupInfo(kernel.get(), programs_.device().id, CL_KERNEL_WORK_GROUP_SIZE,
-                                           sizeof largest_group, &largest_group, nullptr),
-                  "ask for a work-group size");
+            largest_group = kernel_info<std::size_t>(kernel.get(), programs_.device(), CL_KERNEL_WORK_GROUP_SIZE);
         }
         cl_uint index = 0;
         // NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL takes the size of a handle

@@ -30,7 +30,7 @@ bool PacketQueue::submit(Job& job, const Route& route) {
         const Job::Access access = job.access();
         if (!chunk_.fill(access.batch, access.supply, route.chunk_items)) return false;
         const ByteView in_place = chunk_.input_in_place();
-        source_ = in_place.empty() || memory_.is_shared() ? nullptr : route.pinned(in_place);
+        source_ = in_place.empty() ? nullptr : route.pinned(in_place);
         input = chunk_.arrange(source_ ? in_place : ByteView());
         for (std::size_t step = 0; step < chunk_.steps().size(); step++) {
             Ring& ring = rings_.at(step);

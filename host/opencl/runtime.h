@@ -38,6 +38,13 @@ Result create(const char* what, Function function, Arguments... arguments) {
     return object;
 }
 
+template <class T>
+T kernel_info(cl_kernel kernel, const Device& device, cl_kernel_work_group_info name) {
+    T value{};
+    check(clGetKernelWorkGroupInfo(kernel, device.id, name, sizeof value, &value, nullptr), "ask about a kernel");
+    return value;
+}
+
 inline Context create_context(cl_device_id device) {
     return create<Context>("create a context", clCreateContext, nullptr, 1U, &device, nullptr, nullptr);
 }
