@@ -36,7 +36,9 @@ add_executable(clhsm
     commands/audit.cpp
     commands/backup.cpp
     commands/client.cpp
-    commands/devices.cpp
+    commands/devices/devices.cpp
+    commands/devices/report.cpp
+    commands/devices/survey.cpp
     commands/init.cpp
     commands/key/home_network.cpp
     commands/key/import.cpp

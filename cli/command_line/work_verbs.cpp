@@ -1,6 +1,6 @@
 // The verbs that compute: on devices' self-tests, SUCIs, vehicles' messages and packets.
 #include "cli/command_line/command_line.h"
-#include "cli/commands/devices.h"
+#include "cli/commands/devices/devices.h"
 #include "cli/commands/pdcp/options.h"
 #include "cli/commands/suci.h"
 #include "cli/commands/v2x/options.h"
