@@ -1,4 +1,5 @@
 pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
+pkg_search_module(MONGOC REQUIRED IMPORTED_TARGET libmongoc-1.0 mongoc2)
 find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # before its version 0.8
     add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
@@ -10,6 +11,7 @@ find_path(DATE_INCLUDE_DIR date/date.h REQUIRED) # used as a header alone
 add_library(clhsm_cli_input STATIC
     input/block_reader.cpp
     input/csv_column.cpp
+    input/csv_rows.cpp
     input/encodings.cpp
     input/identifier_search.cpp
     input/input.cpp
@@ -18,20 +20,25 @@ add_library(clhsm_cli_input STATIC
     key_files/core_configuration.cpp
     key_files/key_container.cpp
     key_files/key_file.cpp
-    key_files/object_file.cpp)
+    key_files/object_file.cpp
+    subscribers/records.cpp
+    subscribers/vendor_file.cpp)
 clhsm_precompile(clhsm_cli_input)
 target_include_directories(clhsm_cli_input SYSTEM PRIVATE "${DATE_INCLUDE_DIR}")
-target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp
-    "${CSV_LIBRARY}")
+target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator nlohmann_json::nlohmann_json
+    PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp "${CSV_LIBRARY}")
 
 add_executable(clhsm
     access/administrator.cpp
+    access/arpf_token.cpp
     access/connection.cpp
+    access/mongodb.cpp
     access/objects.cpp
     access/token_uri.cpp
     command_line/administration_verbs.cpp
     command_line/command_line.cpp
     command_line/key_verbs.cpp
+    command_line/subscriber_verbs.cpp
     command_line/work_verbs.cpp
     commands/audit.cpp
     commands/backup.cpp
@@ -49,6 +56,10 @@ add_executable(clhsm
     commands/pdcp/pdcp.cpp
     commands/pin.cpp
     commands/restore.cpp
+    commands/subscriber/conversion.cpp
+    commands/subscriber/import.cpp
+    commands/subscriber/keys.cpp
+    commands/subscriber/vector.cpp
     commands/suci.cpp
     commands/v2x/generate.cpp
     commands/v2x/options.cpp
@@ -58,11 +69,14 @@ add_executable(clhsm
     input/capture.cpp
     input/pin.cpp
     main.cpp
+    output/held_output.cpp
     output/list_filter.cpp
     output/listing.cpp
-    output/progress.cpp)
+    output/progress.cpp
+    subscribers/asking.cpp
+    subscribers/converter.cpp)
 clhsm_precompile(clhsm)
-target_link_libraries(clhsm PRIVATE clhsm-rsu clhsm-sidf clhsm_administration clhsm_cli_input clhsm_traffic PkgConfig::PCAP
-    CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(clhsm PRIVATE clhsm-arpf clhsm-rsu clhsm-sidf clhsm_administration clhsm_algorithm clhsm_cli_input
+    clhsm_reference clhsm_traffic PkgConfig::MONGOC PkgConfig::PCAP CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
 add_dependencies(clhsm clhsm_module)

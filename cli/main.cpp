@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
     add_creation(line, line.root(), "init");
     add_device_verbs(line);
     add_key_verbs(line);
+    add_subscriber_verbs(line);
     add_work_verbs(line);
     add_administration_verbs(line);
     return line.run(argc, argv);

@@ -34,6 +34,15 @@ clhsm_add_client(sidf "De-conceals 5G SUCIs through a Cryptoki module"
     sidf/routes.cpp
     sidf/scheme_output.cpp)
 
+add_library(clhsm_algorithm STATIC arpf/algorithm.cpp)
+target_link_libraries(clhsm_algorithm PUBLIC clhsm_headers clhsm_support)
+clhsm_add_client(arpf "Makes authentication vectors from wrapped keys through a Cryptoki module"
+    arpf/api.cpp
+    arpf/labelled_keys.cpp
+    arpf/vectors.cpp
+    arpf/wrapping.cpp)
+target_link_libraries(clhsm-arpf PRIVATE clhsm_algorithm)
+
 # What needs no module stands apart, since test traffic is made with it too.
 add_library(clhsm_road_format STATIC
     rsu/curves.cpp
@@ -63,7 +72,15 @@ clhsm_add_client(rsu "Verifies and signs IEEE 1609.2 messages through a Cryptoki
 clhsm_precompile(clhsm-rsu)
 target_link_libraries(clhsm-rsu PRIVATE clhsm_road_format)
 
-add_library(clhsm-open5gs MODULE open5gs/shim.c)
-target_link_libraries(clhsm-open5gs PRIVATE clhsm-sidf Threads::Threads ${CMAKE_DL_LIBS})
-install(TARGETS clhsm-open5gs LIBRARY DESTINATION lib)
+function(clhsm_add_shim name libraries)
+    list(TRANSFORM ARGN PREPEND open5gs/)
+    add_library(${name} MODULE open5gs/daemon.c open5gs/record.c ${ARGN})
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+    target_link_libraries(${name} PRIVATE clhsm_headers ${libraries} ${CMAKE_DL_LIBS})
+    install(TARGETS ${name} LIBRARY DESTINATION lib)
+endfunction()
+pkg_search_module(BSON REQUIRED IMPORTED_TARGET libbson-1.0 bson2)
+clhsm_add_shim(clhsm-open5gs "clhsm-sidf;clhsm-arpf" token.c udm.c udm_sucis.c udm_vectors.c)
+clhsm_add_shim(clhsm-open5gs-udr PkgConfig::BSON database.c udr.c)
+clhsm_add_shim(clhsm-open5gs-hss "clhsm-arpf;PkgConfig::BSON" database.c hss.c token.c)
 install(DIRECTORY free5gc/ DESTINATION share/clhsm/free5gc)

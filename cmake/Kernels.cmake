@@ -15,7 +15,7 @@ elseif(CLHSM_CHECKING)
 else()
     set(CLHSM_NATIVE_BUILDS avx512:u52:8 avx512:f64:8 avx2:f64:4 avx512:i32:8 avx2:i32:4 baseline:i32:2)
 endif()
-# The packet and lattice kernels have no field, and their lanes are half as wide.
+# The packet, authentication and lattice kernels have no field, and their lanes are half as wide.
 list(TRANSFORM CLHSM_NATIVE_BUILDS REPLACE "avx512:.*" avx512:i32:16 OUTPUT_VARIABLE CLHSM_PACKET_BUILDS)
 list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "avx2:.*" avx2:i32:8)
 list(TRANSFORM CLHSM_PACKET_BUILDS REPLACE "baseline:.*" baseline:i32:4)
@@ -53,7 +53,7 @@ endif()
 
 # Each .cl file in `directory` holds one kernel of the same name. They are declared in "<module>.h", as constants of
 # type Kernel in clhsm::host::kernels. A last argument, PACKETS, says that they have the packet kernels' signature,
-# and LATTICE that they have those kernels' builds.
+# WORDS that they have only those kernels' builds, and LATTICE that they have the lattice kernels' builds.
 function(clhsm_add_kernels target module directory)
     set(wanted_builds ${CLHSM_NATIVE_BUILDS})
     set(type NativeFunction)
@@ -61,6 +61,8 @@ function(clhsm_add_kernels target module directory)
         set(wanted_builds ${CLHSM_PACKET_BUILDS})
         set(type PacketFunction)
         set(before "nullptr, ")
+    elseif(ARGN STREQUAL "WORDS")
+        set(wanted_builds ${CLHSM_PACKET_BUILDS})
     elseif(ARGN STREQUAL "LATTICE")
         set(wanted_builds ${CLHSM_LATTICE_BUILDS})
     endif()

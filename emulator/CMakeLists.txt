@@ -21,6 +21,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/packets.cpp
     mechanisms/parameters.cpp
     mechanisms/post_quantum.cpp
+    mechanisms/rewrapping.cpp
     mechanisms/rsa.cpp
     mechanisms/signatures.cpp
     objects/attributes.cpp

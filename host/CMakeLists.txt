@@ -13,7 +13,6 @@ add_library(clhsm_host STATIC
     core/kernel.cpp
     core/settings.cpp
     crypto/aes_ctr.cpp
-    crypto/aes_schedule.cpp
     crypto/blocks.cpp
     crypto/cipher.cpp
     crypto/curves.cpp
@@ -23,7 +22,9 @@ add_library(clhsm_host STATIC
     crypto/library.cpp
     crypto/mac.cpp
     crypto/milenage.cpp
+    crypto/milenage_256.cpp
     crypto/modular_keys.cpp
+    crypto/rijndael.cpp
     crypto/tuak.cpp
     diagnostics/candidates.cpp
     diagnostics/kernel_resources.cpp
@@ -53,6 +54,7 @@ add_library(clhsm_host STATIC
     opencl/spot_check.cpp
     operations/any_curve.cpp
     operations/authentication.cpp
+    operations/authentication_kernels.cpp
     operations/catalogue.cpp
     operations/ecdsa.cpp
     operations/ecdsa_signing.cpp
@@ -60,7 +62,7 @@ add_library(clhsm_host STATIC
     operations/ecqv.cpp
     operations/generator_table.cpp
     operations/key_table.cpp
-    operations/milenage_kernel.cpp
+    operations/rewrapping.cpp
     operations/rsa.cpp
     operations/signatures.cpp
     operations/slh_dsa.cpp
@@ -102,7 +104,7 @@ target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Cr
     PRIVATE $<BUILD_INTERFACE:clhsm_ipsec_mb>)
 
 set(kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")
-clhsm_add_kernels(clhsm_host host/kernels/authentication "${kernels}/authentication")
+clhsm_add_kernels(clhsm_host host/kernels/authentication "${kernels}/authentication" WORDS)
 clhsm_add_kernels(clhsm_host host/kernels/curves "${kernels}/curves")
 clhsm_add_kernels(clhsm_host host/kernels/lattice "${kernels}/lattice" LATTICE)
 clhsm_add_kernels(clhsm_host host/kernels/packets "${kernels}/packets" PACKETS)

@@ -1,5 +1,6 @@
 #include "reference/milenage.h"
 
+#include <openssl/core_names.h>
 #include <openssl/evp.h>
 
 #include <stdexcept>
@@ -41,6 +42,12 @@ Milenage::Milenage(ByteView storage_key, ByteView constants) : constants_(to_byt
     wrapper_ = start(wrapping, storage_key.data(), 1);
     unwrapper_ = start(wrapping, storage_key.data(), 0);
     aes_ = start(EVP_aes_128_ecb(), nullptr, 1);
+    const std::shared_ptr<EVP_MAC> mac(EVP_MAC_fetch(nullptr, "HMAC", nullptr), EVP_MAC_free);
+    hmac_ = {EVP_MAC_CTX_new(mac.get()), EVP_MAC_CTX_free};
+    std::array hash = std::to_array("SHA256");
+    const std::array parameters{OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, hash.data(), 0),
+                                OSSL_PARAM_construct_end()};
+    check(EVP_MAC_CTX_set_params(hmac_.get(), parameters.data()));
     if (!constants_.empty()) return;
     for (const std::uint8_t last : Bytes{0, 1, 2, 4, 8}) append(constants_, join({Bytes(15), Bytes{last}}));
     append(constants_, Bytes{64, 0, 32, 64, 96});
@@ -87,6 +94,30 @@ Milenage::Vector Milenage::vector(ByteView key, ByteView op, bool is_opc, ByteVi
     auto* end = result.begin();
     for (const ByteView part : {rand, ByteView(out[1]).last(8), ByteView(out[2]), ByteView(out[3]),
                                 ByteView(masked).first(6), ByteView(out[0]).first(8)})
+        end = std::copy(part.begin(), part.end(), end);
+    return result;
+}
+
+std::array<std::uint8_t, 80> Milenage::for_5g(const Vector& vector, ByteView amf, std::string_view network) {
+    const ByteView all = vector;
+    const ByteView rand = all.first(16);
+    const ByteView masked = all.subspan(56, 6);
+    const std::array<std::uint8_t, 2> length{0, static_cast<std::uint8_t>(network.size())};
+    const auto derive = [&](const std::uint8_t* key, const Bytes& message) {
+        std::array<std::uint8_t, 32> derived{};
+        check(EVP_MAC_init(hmac_.get(), key, key != nullptr ? 32 : 0, nullptr));
+        check(EVP_MAC_update(hmac_.get(), message.data(), message.size()));
+        check(EVP_MAC_final(hmac_.get(), derived.data(), nullptr, derived.size()));
+        return derived;
+    };
+    using Two = std::array<std::uint8_t, 2>;
+    const auto kausf = derive(&vector[24], join({bytes_of("\x6a"), bytes_of(network), length, masked, Two{0, 6}}));
+    const auto response = // under the same key
+        derive(nullptr,
+               join({bytes_of("\x6b"), bytes_of(network), length, rand, Two{0, 16}, all.subspan(16, 8), Two{0, 8}}));
+    std::array<std::uint8_t, 80> result{};
+    auto* end = result.begin();
+    for (const ByteView part : {rand, masked, amf, all.last(8), ByteView(kausf), ByteView(response).last(16)})
         end = std::copy(part.begin(), part.end(), end);
     return result;
 }

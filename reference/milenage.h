@@ -7,6 +7,7 @@
 #include <optional>
 
 struct evp_cipher_ctx_st;
+struct evp_mac_ctx_st;
 
 namespace clhsm::reference {
 
@@ -23,6 +24,8 @@ public:
     std::optional<Block> unwrap(ByteView wrapped);
     // RAND, XRES, CK, IK, SQN xor AK and MAC-A.
     Vector vector(ByteView key, ByteView op, bool is_opc, ByteView rand, ByteView sqn_and_amf);
+    // RAND, AUTN, K_AUSF and XRES* from that (TS 33.501 annexes A.2 and A.4).
+    std::array<std::uint8_t, 80> for_5g(const Vector& vector, ByteView amf, std::string_view network);
 
 private:
     using Context = std::shared_ptr<evp_cipher_ctx_st>;
@@ -31,6 +34,7 @@ private:
 
     Bytes constants_;
     Context wrapper_, unwrapper_, aes_;
+    std::shared_ptr<evp_mac_ctx_st> hmac_;
 };
 
 } // namespace clhsm::reference

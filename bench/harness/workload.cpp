@@ -10,6 +10,7 @@ const std::vector<WorkloadKind>& all_workloads() {
             {"ecdsa-verify", make_ecdsa_verify, true},
             {"ecdsa-sign", make_ecdsa_sign, true},
             {"milenage", make_milenage, true},
+            {"aka-5g", make_5g_aka, true},
         };
         for (WorkloadKind& kind : lattice_workloads()) kinds.push_back(std::move(kind));
         for (WorkloadKind& kind : general_workloads()) kinds.push_back(std::move(kind));

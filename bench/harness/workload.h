@@ -51,7 +51,7 @@ public:
 };
 
 using WorkloadMaker = std::unique_ptr<Workload>(const client::TokenSession& session, const WorkloadOptions& options);
-WorkloadMaker make_suci_a, make_suci_b, make_ecdsa_verify, make_ecdsa_sign, make_milenage;
+WorkloadMaker make_suci_a, make_suci_b, make_ecdsa_verify, make_ecdsa_sign, make_milenage, make_5g_aka;
 
 struct WorkloadKind {
     std::string name;

@@ -93,7 +93,7 @@ private:
     }
 
     void measure_batches(const std::string& name) {
-        const bool is_classical = is_among(name, {"suci-a", "suci-b", "ecdsa-verify", "milenage"});
+        const bool is_classical = is_among(name, {"suci-a", "suci-b", "ecdsa-verify", "milenage", "aka-5g"});
         Words words{name, "--energy"};
         if (is_classical || name == "ecdsa-sign" || (name.starts_with("ml") && OpenSSL_version_num() >= 0x30500000))
             words.emplace_back("--openssl");

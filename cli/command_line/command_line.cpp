@@ -5,8 +5,10 @@
 namespace clhsm::cli {
 
 CommandLine::CommandLine()
-    : app_("Manages clhsm's partitions and keys, de-conceals SUCIs, verifies vehicles' messages, and ciphers packets.",
-           "clhsm") {
+    : app_(
+          "Manages clhsm's partitions and keys, wraps subscribers' keys, de-conceals SUCIs, verifies vehicles' "
+          "messages, and ciphers packets.",
+          "clhsm") {
     app_.set_version_flag("--version", "clhsm " CLHSM_VERSION);
     app_.footer(
         "Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
@@ -45,6 +47,12 @@ void add_user(CLI::App& verb, LoginOptions& options) {
     add_partition(verb, options);
     add_pin_file(verb, options);
     add_role(verb, "--role", options.role, {"officer", "user"}, "Whose PIN it is; the default is officer");
+}
+
+void add_token(CLI::App& verb, TokenOptions& options) {
+    add_user(verb, options);
+    verb.add_option("--uri", options.uri, "Use the token that this PKCS#11 URI names, in any module")
+        ->excludes("--partition");
 }
 
 void add_picking(CLI::App& verb, PickOptions& options) {

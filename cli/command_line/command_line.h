@@ -46,6 +46,7 @@ private:
 
 // Each is in the file of its name.
 void add_key_verbs(CommandLine& line);
+void add_subscriber_verbs(CommandLine& line);
 void add_creation(CommandLine& line, CLI::App& parent, const std::string& name); // administration_verbs.cpp
 void add_administration_verbs(CommandLine& line);
 void add_device_verbs(CommandLine& line); // work_verbs.cpp
@@ -57,6 +58,7 @@ void add_so_pin_file(CLI::App& verb, LoginOptions& options);
 // The options of a verb that the security officer runs, or of one that uses keys.
 void add_so(CLI::App& verb, LoginOptions& options);
 void add_user(CLI::App& verb, LoginOptions& options);
+void add_token(CLI::App& verb, TokenOptions& options);
 void add_picking(CLI::App& verb, PickOptions& options);
 
 void add_file(CLI::App& verb, const std::string& name, std::string& target, const std::string& what);

@@ -9,12 +9,6 @@
 namespace clhsm::cli {
 namespace {
 
-void add_token(CLI::App& verb, TokenOptions& options) {
-    add_user(verb, options);
-    verb.add_option("--uri", options.uri, "Use the token that this PKCS#11 URI names, in any module")
-        ->excludes("--partition");
-}
-
 void add_suci_verbs(CommandLine& line, CLI::App& suci) {
     const char* list = "A list, a log, or CSV with a header; the default is standard input";
     const Verb decrypt = line.add(suci, "decrypt", "Turn SUCIs into SUPIs", suci_decrypt);

@@ -180,16 +180,15 @@ std::string likely_cause(std::string_view text) {
     return text.find("\u00a0") != std::string_view::npos ? " (the file has no-break spaces)" : "";
 }
 
-} // namespace
-
-std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& path) {
+template <class Read>
+auto read_configuration(const std::string& path, const Read& read) {
     const auto parse = [&](ByteView contents) {
         const Secret decoded = read_as_text(contents);
         // The parser knows no lone carriage return, nor DOS's end of file.
         std::string text(text_of(decoded).substr(0, text_of(decoded).find_last_not_of('\x1a') + 1));
         if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
         try {
-            return keys_in(DocumentWatch::load_all(text), core == "open5gs", path);
+            return read(DocumentWatch::load_all(text));
         } catch (const YAML::Exception& error) {
             // What follows a colon in the parser's messages is text from the file.
             refuse_at(error.mark,
@@ -197,6 +196,29 @@ std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& pa
         }
     };
     return read_key_file(path, parse, max_configuration_size);
+}
+
+DatabaseAddress database_in(const Nodes& documents, bool is_open5gs) {
+    for (const YAML::Node& document : documents) {
+        if (const auto uri = optional_field(document, "db_uri"); uri && is_open5gs) return {*uri};
+        for (const YAML::Node& entry : entries_of(members_named(document, "configuration"), "mongodb")) {
+            if (!is_open5gs) return {field(entry, "url"), field(entry, "name")};
+        }
+    }
+    throw std::runtime_error(is_open5gs ? "it has no db_uri; give Open5GS's udr.yaml"
+                                        : "it has no mongodb under configuration; give free5GC's udrcfg.yaml");
+}
+
+} // namespace
+
+std::vector<CoreKey> read_core_keys(std::string_view core, const std::string& path) {
+    return read_configuration(path,
+                              [&](const Nodes& documents) { return keys_in(documents, core == "open5gs", path); });
+}
+
+DatabaseAddress read_database_address(std::string_view core, const std::string& path) {
+    if (path.find("://") != std::string::npos) return {path, "", true};
+    return read_configuration(path, [&](const Nodes& documents) { return database_in(documents, core == "open5gs"); });
 }
 
 } // namespace clhsm::cli

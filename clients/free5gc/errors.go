@@ -1,13 +1,14 @@
 package sidf
 
+// #include <clhsm/arpf.h>
 // #include <clhsm/sidf.h>
 import "C"
 
 import "errors"
 
-// Error says why a SUCI was refused. Its text never holds a SUPI, a key or a PIN.
+// Error says why a request was refused. Its text never holds a SUPI, a key or a PIN.
 type Error struct {
-	status C.clhsm_sidf_status
+	status int
 	reason string
 }
 
@@ -19,18 +20,30 @@ func (e *Error) Is(target error) bool {
 	return ok && kind.status == e.status
 }
 
-// IsTemporary reports whether the fault lies with the token, its settings or the context, so that the same SUCI may
+// IsTemporary reports whether the fault lies with the token, its settings or the context, so that the same request may
 // work later. A UDM must then answer with a status of 5xx: after 403, an AMF may tell the phone that its SIM is invalid.
 func IsTemporary(err error) bool {
 	var known *Error
-	if errors.As(err, &known) && known.status != closedStatus {
-		return C.clhsm_sidf_is_temporary(known.status) != 0
+	if errors.As(err, &known) && known.status < arpfStatus {
+		return C.clhsm_sidf_is_temporary(C.clhsm_sidf_status(known.status)) != 0
+	}
+	if errors.Is(err, ErrBadAUTS) || errors.Is(err, ErrBadNetwork) {
+		return false
 	}
 	return err != nil
 }
 
-// No status of the library has this value.
-const closedStatus = 0xffff
+const (
+	arpfStatus   = 0x1000 // sets apart the statuses that are the ARPF library's own
+	closedStatus = 0xffff
+)
+
+func arpfError(status C.clhsm_arpf_status, reason string) *Error {
+	if status >= C.CLHSM_ARPF_UNAVAILABLE {
+		return &Error{int(status), reason}
+	}
+	return &Error{arpfStatus + int(status), reason}
+}
 
 // The SUCI is refused.
 var (
@@ -45,11 +58,20 @@ var (
 	ErrAmbiguousMNC  = &Error{C.CLHSM_SIDF_AMBIGUOUS_MNC, "the NAI does not show the MNC's length"}
 )
 
+// There is no vector, or no resynchronisation. Only the first two are the request's fault.
+var (
+	ErrBadAUTS             = arpfError(C.CLHSM_ARPF_BAD_AUTS, "wrong MAC in AUTS")
+	ErrBadNetwork          = arpfError(C.CLHSM_ARPF_BAD_NETWORK, "the network's name has a wrong length")
+	ErrBadRecord           = arpfError(C.CLHSM_ARPF_BAD_RECORD, "the subscriber's record is damaged")
+	ErrUnknownStorageKey   = arpfError(C.CLHSM_ARPF_UNKNOWN_KEY, "unknown storage key")
+	ErrForbiddenStorageKey = arpfError(C.CLHSM_ARPF_FORBIDDEN_KEY, "the storage key may not make this vector")
+)
+
 // The token or the program is at fault.
 var (
 	ErrUnavailable = &Error{C.CLHSM_SIDF_UNAVAILABLE, "the token is unavailable"}
 	ErrPINRefused  = &Error{C.CLHSM_SIDF_PIN_REFUSED, "the PIN is wrong"}
 	ErrBadCall     = &Error{C.CLHSM_SIDF_BAD_CALL, "bad URI"}
 	ErrNoMemory    = &Error{C.CLHSM_SIDF_NO_MEMORY, "there is not enough memory"}
-	ErrClosed      = &Error{closedStatus, "the SIDF is closed"}
+	ErrClosed      = &Error{closedStatus, "the connection is closed"}
 )

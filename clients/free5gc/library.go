@@ -33,72 +33,74 @@ import (
 
 const maxSuci = C.CLHSM_SIDF_MAX_SUCI
 
-// library and batch wrap libclhsm-sidf. Their calls block an OS thread.
+// library wraps libclhsm-sidf.
 type library struct{ handle *C.clhsm_sidf }
 
-// withText gives a function of the library room for its result or its reason.
-func withText(call func(text *C.char, room C.size_t) C.clhsm_sidf_status) (string, error) {
+// withText gives a function of either library room for its result or its reason.
+func withText(call func(text *C.char, room C.size_t) int) (string, error) {
 	var text [1024]C.char
-	if status := call(&text[0], C.size_t(len(text))); status != C.CLHSM_SIDF_OK {
+	if status := call(&text[0], C.size_t(len(text))); status != 0 {
 		return "", &Error{status, C.GoString(&text[0])}
 	}
 	return C.GoString(&text[0]), nil
 }
 
-func newLibrary(uri string) (library, error) {
+func withURI(uri string, call func(uri, text *C.char, room C.size_t) int) error {
 	if strings.ContainsRune(uri, 0) {
-		return library{}, ErrBadCall
+		return ErrBadCall
 	}
 	given := C.CString(uri)
 	defer C.free(unsafe.Pointer(given))
+	_, err := withText(func(text *C.char, room C.size_t) int { return call(given, text, room) })
+	return err
+}
+
+func newLibrary(uri string) (token[string, string], error) {
 	var handle *C.clhsm_sidf
-	_, err := withText(func(text *C.char, room C.size_t) C.clhsm_sidf_status {
-		return C.clhsm_sidf_new(given, nil, 0, &handle, text, room)
+	err := withURI(uri, func(uri, text *C.char, room C.size_t) int {
+		return int(C.clhsm_sidf_new(uri, nil, 0, &handle, text, room))
 	})
 	return library{handle}, err
 }
 
 func (l library) connect() (route string, err error) {
-	return withText(func(text *C.char, room C.size_t) C.clhsm_sidf_status {
-		return C.clhsm_sidf_connect(l.handle, text, room)
-	})
+	return withText(func(text *C.char, room C.size_t) int { return int(C.clhsm_sidf_connect(l.handle, text, room)) })
 }
 
 func (l library) free() { C.clhsm_sidf_free(l.handle) }
 
-type batch struct {
+type suciBatch struct {
 	handle *C.clhsm_sidf_batch
 	sucis  []byte
 	items  []C.answer
 }
 
 // The items are in C's memory, which cgo need not search for pointers at each call.
-func (l library) newBatch(limit int) *batch {
+func (l library) newBatch(limit int) batch[string, string] {
 	items := (*C.answer)(C.malloc(C.size_t(limit) * C.sizeof_answer))
-	return &batch{handle: C.clhsm_sidf_batch_new(l.handle), items: unsafe.Slice(items, limit)}
+	return &suciBatch{handle: C.clhsm_sidf_batch_new(l.handle), items: unsafe.Slice(items, limit)}
 }
 
-func (b *batch) free() {
+func (b *suciBatch) free() {
 	C.clhsm_sidf_batch_free(b.handle)
 	C.free(unsafe.Pointer(&b.items[0]))
 }
 
-// answer replies to each of the requests, of which there is at least one.
-func (b *batch) answer(requests []request) {
+func (b *suciBatch) answer(requests []request[string, string]) {
 	b.sucis = b.sucis[:0]
 	for i, r := range requests {
-		b.sucis = append(b.sucis, r.suci...)
-		b.items[i].size = C.size_t(len(r.suci))
+		b.sucis = append(b.sucis, r.question...)
+		b.items[i].size = C.size_t(len(r.question))
 	}
 	b.sucis = append(b.sucis, 0) // so that it has an address
 	status := C.run(b.handle, (*C.char)(unsafe.Pointer(&b.sucis[0])), &b.items[0], C.size_t(len(requests)))
 	for i, r := range requests {
 		if status != C.CLHSM_SIDF_OK {
-			r.reply <- result{err: ErrNoMemory}
+			r.reply <- result[string]{err: ErrNoMemory}
 		} else if text := C.GoStringN(b.items[i].text, C.int(b.items[i].size)); b.items[i].status == C.CLHSM_SIDF_OK {
-			r.reply <- result{supi: text}
+			r.reply <- result[string]{answer: text}
 		} else {
-			r.reply <- result{err: &Error{b.items[i].status, text}}
+			r.reply <- result[string]{err: &Error{int(b.items[i].status), text}}
 		}
 	}
 }

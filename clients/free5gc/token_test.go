@@ -44,6 +44,8 @@ func TestMain(m *testing.M) {
 	clhsm(keyB, "key", "import", "--hn-id", "2", "--profile", "B", "-")
 	clhsm("", "key", "generate", "--hn-id", "7", "--profile", "mlkem1024")
 	clhsm("", "key", "generate", "--hn-id", "8", "--profile", "xwing")
+	clhsm("", "subscriber", "storage-key", "--label", "first")
+	clhsm("", "subscriber", "storage-key", "--label", "second")
 	m.Run()
 }
 

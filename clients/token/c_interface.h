@@ -5,7 +5,7 @@
 
 namespace clhsm::client {
 
-// Both libraries give these values to these faults.
+// All of the libraries give these values to these faults.
 enum class Failure { unavailable = 100, pin_refused = 101, bad_call = 102, no_memory = 103 };
 
 template <class T>

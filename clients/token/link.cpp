@@ -49,12 +49,19 @@ struct Link::Library {
     std::set<Link*> connected;
 };
 
+struct Link::Registry {
+    std::mutex mutex;
+    std::map<std::filesystem::path, std::weak_ptr<Library>> libraries;
+};
+
+// Each client library has a copy of this file. A program that is linked to several gets this from the first of them.
+extern "C" [[gnu::visibility("default"), gnu::weak]] Link::Registry* clhsm_private_links() {
+    static const Immortal<Link::Registry> registry;
+    return &*registry;
+}
+
 std::shared_ptr<Link::Library> Link::library_at(const std::filesystem::path& path) {
-    struct Registry {
-        std::mutex mutex;
-        std::map<std::filesystem::path, std::weak_ptr<Library>> libraries;
-    };
-    static const Immortal<Registry> registry;
+    Registry* const registry = clhsm_private_links();
     std::error_code unresolved;
     const std::filesystem::path real = std::filesystem::canonical(path, unresolved);
 

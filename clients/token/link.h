@@ -32,6 +32,9 @@ public:
     // Public keys need no token at all in a module with batches, and in any other a login only if a PIN is given.
     enum class Login { always, if_needed };
 
+    // The links of the whole process.
+    struct Registry;
+
     // A `pin` stands in for the URI's. Nothing is loaded until the first use.
     Link(TokenUri uri, std::optional<Secret> pin, Login login = Login::always);
     Link(const Link&) = delete;

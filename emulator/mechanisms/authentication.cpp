@@ -1,34 +1,76 @@
-// Luna's Milenage and TUAK mechanisms.
+// Authentication vectors: Luna's mechanisms for Milenage and TUAK, and those of clhsm/aka.h.
 #include "host/operations/authentication.h"
 
 #include "emulator/mechanisms/key_checks.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/rules.h"
 #include "emulator/partition/partition.h"
-#include "support/text.h"
+#include "emulator/secrecy/rules.h"
 
 namespace clhsm::emulator {
 namespace {
 
-constexpr CK_ULONG known_flags =
-    LUNA_5G_OPC | LUNA_5G_ENCRYPTED_OP | LUNA_5G_OP_OBJECT | LUNA_5G_USE_TLV | LUNA_5G_USER_DEFINED_RC;
+constexpr CK_ULONG shared_flags = LUNA_5G_OPC | LUNA_5G_ENCRYPTED_OP | LUNA_5G_OP_OBJECT | LUNA_5G_USER_DEFINED_RC;
 
-std::size_t one_of(CK_ULONG size, std::initializer_list<CK_ULONG> sizes) {
-    require_parameter(std::find(sizes.begin(), sizes.end(), size) != sizes.end(),
-                      "TUAK's RES has 4, 8, 16 or 32 bytes, its MAC 8, 16 or 32, and CK and IK 16 or 32");
-    return size;
+void check_lengths(const host::AkaScheme& scheme) {
+    const auto all_are = [&](const auto& fits) {
+        return fits(scheme.res_size, 4U) && fits(scheme.mac_size, 8U) && fits(scheme.ck_size, 16U) &&
+               fits(scheme.ik_size, 16U);
+    };
+    const auto is_within = [](std::size_t size, std::size_t least) { return size >= least && size <= 32; };
+    if (!scheme.tuak_iterations && !scheme.is_milenage_256) {
+        require_parameter(scheme.res_size == 8 && scheme.mac_size == 8 && scheme.ck_size == 16 && scheme.ik_size == 16,
+                          "Milenage's RES and MAC have 8 bytes, and CK and IK 16");
+    } else if (scheme.tuak_iterations) {
+        require_parameter(scheme.tuak_iterations >= 1 && scheme.tuak_iterations <= 255,
+                          "TUAK takes 1 to 255 iterations");
+        require_parameter(all_are([&](std::size_t size, std::size_t least) {
+                              return is_within(size, least) && std::has_single_bit(size);
+                          }),
+                          "TUAK's RES has 4, 8, 16 or 32 bytes, its MAC 8, 16 or 32, and CK and IK 16 or 32");
+    } else {
+        require_parameter(all_are(is_within),
+                          "MILENAGE-256's RES has 4 to 32 bytes, its MAC 8 to 32, and CK and IK 16 to 32");
+    }
+}
+
+// Takes what is clhsm's own, and returns the rest in Milenage's structure.
+CK_MILENAGE_SIGN_PARAMS read_own(const MechanismRequest& request, host::AkaScheme& scheme) {
+    const auto own = read_structure<CLHSM_AKA_PARAMS>(request.given);
+    require_parameter(own.algorithm <= CLHSM_AKA_MILENAGE_256, "the algorithm must be a CLHSM_AKA_ value");
+    if (own.algorithm == CLHSM_AKA_TUAK) scheme.tuak_iterations = std::max(own.ulIterations, 1UL);
+    require_parameter(scheme.tuak_iterations || own.ulIterations <= 1, "only TUAK has iterations");
+    for (const auto& [size, given] : {std::pair(&scheme.res_size, own.ulResLen),
+                                      {&scheme.mac_size, own.ulMacALen},
+                                      {&scheme.ck_size, own.ulCkLen},
+                                      {&scheme.ik_size, own.ulIkLen}}) {
+        if (given != 0) *size = given;
+    }
+    if (own.algorithm == CLHSM_AKA_MILENAGE_256) {
+        scheme.is_milenage_256 = true;
+        scheme.milenage_constants = host::standard_milenage_256_constants();
+        scheme.masks_by_mac = (own.subscriber.ulMilenageFlags & CLHSM_AKA_F5_STAR_STAR) != 0;
+    }
+    if (scheme.result == host::AkaResult::sqn) return own.subscriber;
+
+    constexpr std::array kinds{VectorKind::five_g, VectorKind::eap_aka_prime, VectorKind::eps, VectorKind::umts};
+    scheme.kind = kinds.at(request.mechanism.type - CKM_CLHSM_5G_AKA);
+    if (scheme.kind == VectorKind::umts) return own.subscriber;
+    scheme.network = to_bytes(read_bytes(request.given, own.pNetwork, own.ulNetworkLen));
+    require_parameter(scheme.kind != VectorKind::eps || own.ulNetworkLen == 3, "EPS takes a PLMN id of 3 bytes");
+    require_parameter(own.ulNetworkLen >= 1 && own.ulNetworkLen <= longest_network_name,
+                      "a network's name has 1 to 255 bytes");
+    return own.subscriber;
 }
 
 // Takes what is TUAK's own, and returns the rest in Milenage's structure.
 CK_MILENAGE_SIGN_PARAMS read_tuak(const GivenMechanism& given, host::AkaScheme& scheme) {
     const auto tuak = read_structure<CK_TUAK_SIGN_PARAMS>(given);
-    require_parameter(tuak.ulIterations >= 1 && tuak.ulIterations <= 255, "TUAK takes 1 to 255 iterations");
-    require_parameter((tuak.ulTuakFlags & LUNA_5G_USER_DEFINED_RC) == 0, "TUAK has no r and c");
     scheme.tuak_iterations = tuak.ulIterations;
-    scheme.res_size = one_of(tuak.ulResLen, {4, 8, 16, 32});
-    scheme.mac_size = one_of(tuak.ulMacALen, {8, 16, 32});
-    scheme.ck_size = one_of(tuak.ulCkLen, {16, 32});
-    scheme.ik_size = one_of(tuak.ulIkLen, {16, 32});
+    scheme.res_size = tuak.ulResLen;
+    scheme.mac_size = tuak.ulMacALen;
+    scheme.ck_size = tuak.ulCkLen;
+    scheme.ik_size = tuak.ulIkLen;
     CK_MILENAGE_SIGN_PARAMS rest{tuak.ulTuakFlags,
                                  tuak.ulEncKiLen,
                                  tuak.pEncKi,
@@ -51,7 +93,7 @@ Secret read_operator_key(const MechanismRequest& request, const CK_MILENAGE_SIGN
         return to_secret(secondary_secret(request, parameters.hSecondaryKey, size)->attributes().bytes(CKA_VALUE));
     const ByteView given = read_bytes(request.given, parameters.pEncOPc, parameters.ulEncOPcLen);
     if (!scheme.items_are_wrapped || given.empty()) {
-        require_parameter(given.empty() || given.size() == size, "OP has 16 bytes, and TOP has 32");
+        require_parameter(given.empty() || given.size() == size, "Milenage's OP has 16 bytes, and the others' 32");
         return to_secret(given);
     }
     host::Blocks storage(host::BlockCipher::aes, host::Mode::ecb, host::Direction::decrypt, scheme.storage_key);
@@ -60,21 +102,15 @@ Secret read_operator_key(const MechanismRequest& request, const CK_MILENAGE_SIGN
     return std::move(*unwrapped);
 }
 
-// TS 35.206 section 4.1.
-bool are_standard_constants(ByteView constants) {
-    Bytes standard(host::milenage_constants_size);
-    for (std::size_t i = 1; i < 5; i++) standard[16 * i + 15] = static_cast<std::uint8_t>(1U << (i - 1));
-    std::ranges::copy(hex("4000204060"), standard.end() - 5);
-    return host::same_secrets(constants, standard);
-}
-
 // Whoever knows both a Ki and its OPc can work the constants out from one result, and callers may bring a Ki of their
 // own. So constants that are secret run only with an OP that no caller can have chosen. Returns whether they are.
 bool read_constants(const MechanismRequest& request, const CK_MILENAGE_SIGN_PARAMS& parameters,
                     host::AkaScheme& scheme) {
-    const ObjectPointer constants = secondary_secret(request, parameters.hRCKey, host::milenage_constants_size);
-    scheme.milenage_constants = to_secret(constants->attributes().bytes(CKA_VALUE));
-    if (is_readable(constants->attributes()) || are_standard_constants(scheme.milenage_constants) ||
+    require_parameter(!scheme.tuak_iterations, "TUAK has no r and c");
+    const ObjectPointer constants = secondary_secret(request, parameters.hRCKey, scheme.milenage_constants.size());
+    const Secret standard =
+        std::exchange(scheme.milenage_constants, to_secret(constants->attributes().bytes(CKA_VALUE)));
+    if (is_readable(constants->attributes()) || host::same_secrets(scheme.milenage_constants, standard) ||
         request.partition.key_policy() == KeyPolicy::open)
         return false;
     const ObjectPointer op = (parameters.ulMilenageFlags & LUNA_5G_OP_OBJECT) != 0
@@ -89,12 +125,18 @@ Task prepare(const MechanismRequest& request) {
     const CK_MECHANISM_TYPE type = request.mechanism.type;
     host::AkaScheme scheme;
     if (type == CKM_MILENAGE_AUTS || type == CKM_TUAK_AUTS) scheme.result = host::AkaResult::auts;
-    if (type == CKM_MILENAGE_RESYNC || type == CKM_TUAK_RESYNC) scheme.result = host::AkaResult::sqn;
-    const auto parameters =
-        type >= CKM_TUAK ? read_tuak(request.given, scheme) : read_structure<CK_MILENAGE_SIGN_PARAMS>(request.given);
+    if (type == CKM_MILENAGE_RESYNC || type == CKM_TUAK_RESYNC || type == CKM_CLHSM_AKA_RESYNC)
+        scheme.result = host::AkaResult::sqn;
+    const bool is_own = type >= CKM_CLHSM_5G_AKA;
+    const auto parameters = is_own             ? read_own(request, scheme)
+                            : type >= CKM_TUAK ? read_tuak(request.given, scheme)
+                                               : read_structure<CK_MILENAGE_SIGN_PARAMS>(request.given);
+    check_lengths(scheme);
 
     const CK_ULONG flags = parameters.ulMilenageFlags;
-    require_parameter((flags & ~known_flags) == 0, "the flags must be LUNA_5G_ values");
+    const CK_ULONG known_flags =
+        shared_flags | (is_own ? 0 : LUNA_5G_USE_TLV) | (scheme.masks_by_mac ? CLHSM_AKA_F5_STAR_STAR : 0);
+    require_parameter((flags & ~known_flags) == 0, "one of the flags is unknown, or is not for this mechanism");
     scheme.storage_key = to_secret(request.secret());
     scheme.is_derived = (flags & LUNA_5G_OPC) != 0;
     scheme.items_are_wrapped = (flags & LUNA_5G_ENCRYPTED_OP) != 0;
@@ -103,10 +145,7 @@ Task prepare(const MechanismRequest& request) {
     std::copy_n(parameters.amf, scheme.amf.size(), scheme.amf.begin());
     const bool has_secret_constants =
         (flags & LUNA_5G_USER_DEFINED_RC) != 0 && read_constants(request, parameters, scheme);
-    require(!is_readable(request.key->attributes()) || request.partition.key_policy() == KeyPolicy::open,
-            CKR_KEY_FUNCTION_NOT_PERMITTED,
-            "a storage key that can be read gives every Ki away; set its CKA_SENSITIVE");
-    request.partition.duties().bind(*request.key, Duty::storage);
+    admit_storage_key(request);
 
     Task task;
     task.inputs = {

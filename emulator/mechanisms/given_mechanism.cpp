@@ -67,8 +67,8 @@ void GivenMechanism::take_gcm(std::size_t start, std::size_t size) {
     take_pointee(start + size - 3 * word, start + size - 2 * word);
 }
 
-// Milenage's and TUAK's parameters start alike, and end in SQN and AMF.
-void GivenMechanism::take_operator_key(std::size_t handle_offset) {
+// The parameters of all authentication mechanisms start alike.
+void GivenMechanism::take_subscriber(std::size_t handle_offset, std::size_t sqn_offset) {
     using Parameters = CK_MILENAGE_SIGN_PARAMS;
     take_pointee(offsetof(Parameters, pEncKi), offsetof(Parameters, ulEncKiLen));
     if ((number_at(0) & LUNA_5G_OP_OBJECT) != 0) {
@@ -76,7 +76,13 @@ void GivenMechanism::take_operator_key(std::size_t handle_offset) {
         handle_offsets_.push_back(handle_offset);
     }
     take_pointee(offsetof(Parameters, pEncOPc), offsetof(Parameters, ulEncOPcLen));
-    varying_ = {size_ - word, word};
+    varying_ = {sqn_offset, word}; // with AMF
+}
+
+void GivenMechanism::take_milenage() {
+    using Parameters = CK_MILENAGE_SIGN_PARAMS;
+    take_subscriber(offsetof(Parameters, hSecondaryKey), offsetof(Parameters, sqn));
+    if ((number_at(0) & LUNA_5G_USER_DEFINED_RC) != 0) handle_offsets_.push_back(offsetof(Parameters, hRCKey));
 }
 
 // The description of every structure of parameters that has pointers, handles, or parts that vary.
@@ -108,11 +114,14 @@ void GivenMechanism::take_pointees() {
         if (inner != 0 && number_at(offsetof(CK_ECIES_PARAMS, encScheme)) == CKES_AES_GCM)
             take_gcm(inner - 1, number_at(size - word));
     } else if (type >= CKM_MILENAGE && type <= CKM_MILENAGE_AUTS && size == sizeof(CK_MILENAGE_SIGN_PARAMS)) {
-        take_operator_key(offsetof(CK_MILENAGE_SIGN_PARAMS, hSecondaryKey));
-        if ((number_at(0) & LUNA_5G_USER_DEFINED_RC) != 0)
-            handle_offsets_.push_back(offsetof(CK_MILENAGE_SIGN_PARAMS, hRCKey));
+        take_milenage();
+    } else if (type >= CKM_CLHSM_5G_AKA && type <= CKM_CLHSM_AKA_RESYNC && size == sizeof(CLHSM_AKA_PARAMS)) {
+        take_milenage();
+        CLHSM_TAKE(CLHSM_AKA_PARAMS, pNetwork, ulNetworkLen);
+    } else if (type == CKM_CLHSM_REWRAP && size == sizeof(CLHSM_REWRAP_PARAMS)) {
+        handle_offsets_.push_back(offsetof(CLHSM_REWRAP_PARAMS, hSourceKey));
     } else if (type >= CKM_TUAK && type <= CKM_TUAK_AUTS && size == sizeof(CK_TUAK_SIGN_PARAMS)) {
-        take_operator_key(offsetof(CK_TUAK_SIGN_PARAMS, hSecondaryKey));
+        take_subscriber(offsetof(CK_TUAK_SIGN_PARAMS, hSecondaryKey), offsetof(CK_TUAK_SIGN_PARAMS, sqn));
     } else if (type == CKM_AES_CTR) {
         varying_ = {offsetof(CK_AES_CTR_PARAMS, cb), size};
     } else if (type == CKM_AES_CBC || type == CKM_AES_CBC_PAD || type == CKM_DES3_CBC || type == CKM_DES3_CBC_PAD) {

@@ -43,7 +43,8 @@ private:
     void put_number(std::size_t offset, CK_ULONG number);
     std::size_t take_pointee(std::size_t pointer_offset, std::size_t size_offset);
     void take_gcm(std::size_t start, std::size_t size);
-    void take_operator_key(std::size_t handle_offset);
+    void take_subscriber(std::size_t handle_offset, std::size_t sqn_offset);
+    void take_milenage();
     void take_pointees();
 
     CK_MECHANISM_TYPE type_;

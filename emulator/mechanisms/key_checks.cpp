@@ -97,17 +97,24 @@ void require_no_second_login(const MechanismRequest& request) {
             "a key with CKA_ALWAYS_AUTHENTICATE works only in single calls that sign or decrypt");
 }
 
-ObjectPointer secondary_secret(const MechanismRequest& request, CK_OBJECT_HANDLE handle, std::size_t size) {
+ObjectPointer secondary_key(const MechanismRequest& request, CK_OBJECT_HANDLE handle) {
     ObjectPointer object = request.partition.objects().find(handle);
     require(object != nullptr, CKR_KEY_HANDLE_INVALID, "the parameters name an object that is not there");
     const Attributes& key = object->attributes();
-    require(key.number(CKA_CLASS) == CKO_SECRET_KEY && key.number(CKA_KEY_TYPE) == CKK_GENERIC_SECRET,
-            CKR_KEY_TYPE_INCONSISTENT, "the object that the parameters name must be a generic secret");
+    require(key.number(CKA_CLASS) == CKO_SECRET_KEY, CKR_KEY_TYPE_INCONSISTENT,
+            "the object that the parameters name must be a secret key");
     require(!is_locked(key), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
-    require(key.bytes(CKA_VALUE).size() == size, CKR_KEY_SIZE_RANGE,
-            "the secret that the parameters name has the wrong length");
     require_allowed(key, request.mechanism);
     require_within_dates(key);
+    return object;
+}
+
+ObjectPointer secondary_secret(const MechanismRequest& request, CK_OBJECT_HANDLE handle, std::size_t size) {
+    ObjectPointer object = secondary_key(request, handle);
+    require(object->attributes().number(CKA_KEY_TYPE) == CKK_GENERIC_SECRET, CKR_KEY_TYPE_INCONSISTENT,
+            "the object that the parameters name must be a generic secret");
+    require(object->attributes().bytes(CKA_VALUE).size() == size, CKR_KEY_SIZE_RANGE,
+            "the secret that the parameters name has the wrong length");
     return object;
 }
 

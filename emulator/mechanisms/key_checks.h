@@ -12,7 +12,8 @@ MechanismRequest make_request(Partition& partition, Use use, const GivenMechanis
 // For a use that has no step at which to ask for the PIN again.
 void require_no_second_login(const MechanismRequest& request);
 
-// A generic secret that the mechanism's parameters name.
+// A secret key that the mechanism's parameters name, and one that must be a generic secret of this size.
+ObjectPointer secondary_key(const MechanismRequest& request, CK_OBJECT_HANDLE handle);
 ObjectPointer secondary_secret(const MechanismRequest& request, CK_OBJECT_HANDLE handle, std::size_t size);
 
 } // namespace clhsm::emulator

@@ -42,6 +42,12 @@ constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_TUAK, authentication),
     CLHSM_ROW(CKM_TUAK_RESYNC, authentication),
     CLHSM_ROW(CKM_TUAK_AUTS, authentication),
+    CLHSM_ROW(CKM_CLHSM_5G_AKA, authentication),
+    CLHSM_ROW(CKM_CLHSM_EAP_AKA_PRIME, authentication),
+    CLHSM_ROW(CKM_CLHSM_EPS_AKA, authentication),
+    CLHSM_ROW(CKM_CLHSM_UMTS_AKA, authentication),
+    CLHSM_ROW(CKM_CLHSM_AKA_RESYNC, authentication),
+    CLHSM_ROW(CKM_CLHSM_REWRAP, rewrapping),
 
     CLHSM_ROW(CKM_CLHSM_NEA0, null_cipher),
     CLHSM_ROW(CKM_CLHSM_NEA1, cipher_128),

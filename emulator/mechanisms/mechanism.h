@@ -83,7 +83,7 @@ extern const Family rsa_raw, rsa_pkcs1, rsa_pkcs1_signature, rsa_pss, rsa_oaep;
 extern const Family aes, des3;                                     // ciphers.cpp
 extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp
 extern const Family ecdh, dh, aes_derivation, digest_derivation;   // derivation.cpp
-extern const Family authentication;
+extern const Family authentication, rewrapping;
 extern const Family ml_kem, ml_dsa, slh_dsa; // post_quantum.cpp
 extern const Family null_cipher, cipher_128, cipher_256, aes_cipher_128, aes_cipher_256, null_mac, mac_128, mac_256,
     aes_mac_128, aes_mac_256, pdcp; // packets.cpp

@@ -57,7 +57,8 @@ Duties duties_that_forbid(const MechanismRequest& request) {
                request.mechanism.type != CKM_AES_CTR && request.mechanism.type != CKM_AES_GCM) {
         // Only these run AES backwards, as opening a wrapped key takes.
         if (use == Use::decrypt) forbidding = Duty::wrapping | Duty::storage;
-    } else if (family == &families::aes || family == &families::aes_mac || family->items_name_keys) {
+    } else if (family == &families::aes || family == &families::aes_mac || family == &families::rewrapping ||
+               family->items_name_keys) {
         forbidding = Duty::deriving_by_cipher;
     }
     return forbidding != 0 && is_hidden_key(request.key->attributes()) ? forbidding : 0;
@@ -126,6 +127,33 @@ bool admit_unwrapping(const MechanismRequest& request, Attributes& requested) {
             impose(requested, rule.type, false, reason);
     }
     return true;
+}
+
+void admit_storage_key(const MechanismRequest& request) {
+    require(!is_readable(request.key->attributes()) || is_open(request.partition), CKR_KEY_FUNCTION_NOT_PERMITTED,
+            "a storage key that can be read gives every Ki away; set its CKA_SENSITIVE");
+    request.partition.duties().bind(*request.key, Duty::storage);
+}
+
+void admit_rewrapping(const MechanismRequest& request, const Object& source, CK_MECHANISM_TYPE mechanism) {
+    Partition& partition = request.partition;
+    const Attributes& from = source.attributes();
+    const Attributes& to = request.key->attributes();
+    require(partition.role() != CKU_CRYPTO_USER, CKR_USER_NOT_AUTHORIZED, "only the crypto officer moves keys");
+    const bool is_storage_key = from.flag(CKA_SIGN) && mechanism == CKM_AES_KEY_WRAP_KWP;
+    require(is_storage_key || from.flag(CKA_UNWRAP) || from.flag(CKA_DECRYPT), CKR_KEY_FUNCTION_NOT_PERMITTED,
+            "the source key may neither unwrap nor decrypt, and is no storage key");
+    if (is_open(partition)) return;
+
+    const bool is_guarded = (partition.duties().of(source) & (Duty::wrapping | Duty::storage)) != 0;
+    require(!is_guarded || mechanism == CKM_AES_KEY_WRAP || mechanism == CKM_AES_KEY_WRAP_KWP, CKR_MECHANISM_INVALID,
+            "a key that keeps other keys opens them only with AES-KW or AES-KWP");
+    const bool could_decrypt =
+        !is_guarded && from.flag(CKA_DECRYPT) && from.bytes(CKA_ALLOWED_MECHANISMS).empty() && !partition.is_strict();
+    require(could_decrypt || to.flag(CKA_TRUSTED) || (to.flag(CKA_LOCAL) && to.flag(CKA_NEVER_EXTRACTABLE)),
+            CKR_KEY_NOT_WRAPPABLE,
+            "someone may know the storage key, so encrypted keys are moved under it only if the security officer "
+            "trusts it; one that was generated here and was never extractable needs no trust");
 }
 
 void admit_derived(const MechanismRequest& request, Attributes& key) {

@@ -18,6 +18,10 @@ void mark_wrapping_keys(Partition& partition, std::span<Attributes> keys);
 void admit_wrapping(const MechanismRequest& request, const Attributes& target);
 // Adds what the template must say. Returns whether the key may be one that was wrapped here.
 bool admit_unwrapping(const MechanismRequest& request, Attributes& requested);
+// For the request's key, which subscribers' keys are or will be wrapped under. It gets its duty.
+void admit_storage_key(const MechanismRequest& request);
+// For keys that go under that key from `source`, which this mechanism has encrypted them with.
+void admit_rewrapping(const MechanismRequest& request, const Object& source, CK_MECHANISM_TYPE mechanism);
 // For a finished key that has been derived, or has come from a KEM.
 void admit_derived(const MechanismRequest& request, Attributes& key);
 void admit_digest(Partition& partition, const Object& key);

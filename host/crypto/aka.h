@@ -1,4 +1,4 @@
-// The authentication functions f1 to f5* of TS 33.102, in their two standard sets.
+// The authentication functions f1 to f5* of TS 33.102, in their three standard sets.
 #pragma once
 
 #include "host/crypto/blocks.h"
@@ -22,8 +22,8 @@ public:
     virtual void mac(ByteView sqn_and_amf, bool resynchronises, ByteSpan mac) = 0;
     // f2 to f5.
     virtual void session(ByteSpan res, ByteSpan ck, ByteSpan ik, ByteSpan ak) = 0;
-    // f5*.
-    virtual void resynchronisation_mask(ByteSpan ak) = 0;
+    // f5*, or f5** where that was asked for, which alone takes MAC-S.
+    virtual void resynchronisation_mask(ByteView mac, ByteSpan ak) = 0;
 };
 
 // TS 35.206. c1 to c5, and then r1 to r5.
@@ -33,5 +33,10 @@ std::unique_ptr<AkaFunctions> make_milenage(ByteView constants);
 
 // TS 35.231.
 std::unique_ptr<AkaFunctions> make_tuak(std::size_t iterations);
+
+// TS 35.235. c0 to c7.
+constexpr std::size_t milenage_256_constants_size = 8 * aes_block_size;
+Secret standard_milenage_256_constants();
+std::unique_ptr<AkaFunctions> make_milenage_256(ByteView constants, bool masks_by_mac);
 
 } // namespace clhsm::host

@@ -63,7 +63,7 @@ public:
         out(3, temp_, {}).put(ik);
     }
 
-    void resynchronisation_mask(ByteSpan ak) override { out(4, temp_, {}).put(ak); }
+    void resynchronisation_mask(ByteView /*mac*/, ByteSpan ak) override { out(4, temp_, {}).put(ak); }
 
 private:
     Block encrypt(const Block& block) {

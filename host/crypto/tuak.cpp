@@ -68,7 +68,7 @@ public:
         take(96, ak);
     }
 
-    void resynchronisation_mask(ByteSpan ak) override {
+    void resynchronisation_mask(ByteView /*mac*/, ByteSpan ak) override {
         run(0xc0, {});
         take(96, ak);
     }

@@ -3,12 +3,13 @@
 
 #include "host/core/operation.h"
 #include "host/crypto/aka.h"
+#include "support/aka_vector.h"
 
 #include <optional>
 
 namespace clhsm::host {
 
-extern const Pipeline milenage_pipeline;
+constexpr std::size_t wrapping_overhead = 8;
 
 enum class AkaResult {
     vector, // from RAND: RAND, XRES, CK, IK, SQN xor AK and MAC-A
@@ -27,15 +28,22 @@ struct AkaScheme {
     bool items_are_wrapped = false; // those that items bring
     bool is_tagged = false;         // each part of a result has a tag and a length before it
 
-    // Without it the functions are Milenage's.
+    // With it the functions are TUAK's.
     std::optional<std::size_t> tuak_iterations{};
-    Secret milenage_constants = standard_milenage_constants();
+    Secret milenage_constants = standard_milenage_constants(); // or MILENAGE-256's
     std::size_t res_size = 8;
     std::size_t ck_size = 16;
     std::size_t ik_size = 16;
     std::size_t mac_size = 8;
 
-    std::size_t operator_key_size() const { return tuak_iterations ? 32 : 16; }
+    bool is_milenage_256 = false;
+    bool masks_by_mac = false; // with f5**
+
+    // With this, a vector has the form of support/aka_vector.h.
+    std::optional<VectorKind> kind{};
+    Bytes network{};
+
+    std::size_t operator_key_size() const { return tuak_iterations || is_milenage_256 ? 32 : 16; }
 };
 
 // The operator key or nothing, the wrapped subscriber key, SQN with or without AMF, and the data, which starts with

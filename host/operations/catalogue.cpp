@@ -2,7 +2,7 @@
 
 #include "host/kernels/all.h"
 #include "host/lattice/pipelines.h"
-#include "host/operations/authentication.h"
+#include "host/operations/authentication_kernels.h"
 #include "host/operations/ecdsa.h"
 #include "host/operations/ecdsa_signing.h"
 #include "host/operations/ecqv.h"
@@ -18,8 +18,8 @@ std::vector<const Pipeline*> all_pipelines() {
                                      &ecdsa_sha256_pipeline,
                                      &ecdsa_digest_signing_pipeline,
                                      &ecdsa_sha256_signing_pipeline,
-                                     &ecqv_pipeline,
-                                     &milenage_pipeline};
+                                     &ecqv_pipeline};
+    for (const Pipeline& pipeline : authentication_pipelines()) all.push_back(&pipeline);
     for (const Pipeline* pipeline : usual_packet_pipelines()) all.push_back(pipeline);
     for (const Pipeline& pipeline : lattice_pipelines()) all.push_back(&pipeline);
     return all;

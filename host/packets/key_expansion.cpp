@@ -1,6 +1,6 @@
 // What each algorithm works out from its key alone. Constant time.
-#include "host/crypto/aes_schedule.h"
 #include "host/crypto/blocks.h"
+#include "host/crypto/rijndael.h"
 #include "host/packets/host_kernels.h"
 
 namespace clhsm::host {

@@ -11,6 +11,7 @@
 #ifndef CLHSM_BATCH_H
 #define CLHSM_BATCH_H
 
+#include "aka.h"
 #include "luna.h"
 
 #include <stdint.h>
@@ -54,7 +55,7 @@ extern "C" {
 #define CLHSM_COLUMN_RESULT 2UL     /* written: what the single call returns */
 #define CLHSM_COLUMN_SIGNATURE 3UL  /* read: the signature to verify */
 #define CLHSM_COLUMN_PUBLIC_KEY 4UL /* read: a SEC 1 point for each item, in place of hKey */
-/* For Milenage and TUAK. Each is read, in place of the parameter that it names. */
+/* For authentication vectors. Each is read, in place of the parameter that it names. */
 #define CLHSM_COLUMN_WRAPPED_KEY 5UL  /* pEncKi */
 #define CLHSM_COLUMN_SEQUENCE 6UL     /* sqn, and perhaps amf after it */
 #define CLHSM_COLUMN_OPERATOR_KEY 7UL /* pEncOPc or pEncTOPc, unless the item is empty */

@@ -20,18 +20,28 @@
 #define CLHSM_TEAM_SIZE 8
 #define CLHSM_TEAM_GROUP 32
 
-#define CLHSM_KEY_WORDS 160
+#define CLHSM_KEY_WORDS 176
 
 #define CLHSM_SUCI_TAG_BYTES 8
 
-// Where each part of Milenage's key starts, in words. Those from OP on are secret.
-#define CLHSM_MILENAGE_ROUNDS 0 // of the storage key's AES
-#define CLHSM_MILENAGE_IS_OPC 1
-#define CLHSM_MILENAGE_AMF 2
-#define CLHSM_MILENAGE_OP 3
-#define CLHSM_MILENAGE_C 7
-#define CLHSM_MILENAGE_R 27
-#define CLHSM_MILENAGE_ROUND_KEYS 32 // as cipher/aes_unwrap.h takes them
+// Where each part of the key for authentication vectors starts, in words. Those from OP on are secret.
+#define CLHSM_AKA_ROUNDS 0 // of the storage key's AES
+#define CLHSM_AKA_IS_OPC 1
+#define CLHSM_AKA_ITERATIONS 2
+#define CLHSM_AKA_RES_SIZE 3
+#define CLHSM_AKA_PREFIX_SIZE 4
+#define CLHSM_AKA_AMF 5
+#define CLHSM_AKA_PREFIX \
+    6 // how a derivation's message starts: its function code, the network, and the network's length
+#define CLHSM_AKA_PREFIX_WORDS 16
+#define CLHSM_AKA_OP 22
+#define CLHSM_AKA_C 30
+#define CLHSM_AKA_R 50
+#define CLHSM_AKA_ROUND_KEYS 56 // as cipher/aes_unwrap.h takes them
+// The forms of a vector.
+#define CLHSM_AKA_LUNA 0u
+#define CLHSM_AKA_5G 1u
+#define CLHSM_AKA_ONE_KEY 2u
 
 // The tables of P-256's generator: entry e of window w holds (2 e + 1) * 2^(bits * w) * G, as sixteen words (x, then y,
 // least significant word first, each times 2^255 modulo p). A window has 2^(bits - 1) entries.

@@ -1,5 +1,5 @@
 // AES decryption (FIPS 197 section 5.3) of two blocks at once under one expanded key, and the unwrapping of two
-// 16-byte keys (RFC 5649) with it. Constant time.
+// keys (RFC 5649) with it. Constant time.
 //
 // The planes are those of aes128.h, but the high four bits of each row are a second state.
 #ifndef CLHSM_CIPHER_AES_UNWRAP_H
@@ -70,7 +70,43 @@ INLINE WrappedPair aes_unwrap_two(AesSchedule key, WrappedPair pair) {
     return pair;
 }
 
-// 1 or 0.
-INLINE Word unwrapped_is_sound(Wrapped a) { return is_zero((a.word[0] ^ 0xa65959a6u) | (a.word[1] ^ 16u)); }
+// The same with five halves.
+typedef struct {
+    Word word[10];
+} LongWrapped;
+
+typedef struct {
+    LongWrapped of[2];
+} LongPair;
+
+// The second key has 32 bytes. So has the first if `is_long` is 1, and otherwise it has 16 and sits out half the steps.
+INLINE LongPair aes_unwrap_two_long(AesSchedule key, LongPair pair, Word is_long) {
+    ROLLED for (uint step = 24; step > 0; step--) {
+        Planes blocks;
+        EACH(which, 2) {
+            const Mask has_four = mask_if(which == 0 ? is_long : (Word)(1u));
+            EACH(k, 2) {
+                blocks.plane[4 * which + k] = pair.of[which].word[k] ^ (k == 1 ? step : 0u);
+                blocks.plane[4 * which + 2 + k] =
+                    word_select(has_four, pair.of[which].word[8 + k], pair.of[which].word[4 + k]);
+            }
+        }
+        blocks = aes_decrypt_two(key, blocks);
+        EACH(which, 2) {
+            const Mask moves = mask_if(which == 0 ? is_long | (step <= 12 ? 1u : 0u) : (Word)(1u));
+            EACH(back, 10) {
+                const int k = 9 - back;
+                const Word next = k < 4 ? blocks.plane[4 * which + (k & 3)] : pair.of[which].word[(k + 8) % 10];
+                pair.of[which].word[k] = word_select(moves, next, pair.of[which].word[k]);
+            }
+        }
+    }
+    return pair;
+}
+
+// 1 if the first two words that have been unwrapped are those of a key of so many bytes, or else 0.
+INLINE Word is_check_value(Word first, Word second, Word size) {
+    return is_zero((first ^ 0xa65959a6u) | (second ^ size));
+}
 
 #endif

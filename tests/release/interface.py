@@ -11,7 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-HEADERS = ["batch.h", "luna.h", "pdcp.h", "rsu.h", "sidf.h"]
+HEADERS = ["aka.h", "arpf.h", "batch.h", "luna.h", "pdcp.h", "rsu.h", "sidf.h"]
 
 
 def output_of(*words, given=""):
@@ -19,9 +19,9 @@ def output_of(*words, given=""):
 
 
 def symbols(build):
-    for library in "libclhsm.so", "libclhsm-sidf.so.1", "libclhsm-rsu.so.1":
+    for library in "libclhsm.so", "libclhsm-sidf.so.1", "libclhsm-arpf.so.1", "libclhsm-rsu.so.1":
         names = output_of("nm", "--dynamic", "--defined-only", "--just-symbols", build / "lib" / library).split()
-        yield from (f"{library} {name}" for name in names)
+        yield from (f"{library} {name}" for name in names if "_private_" not in name)
 
 
 def declarations():

@@ -1,6 +1,6 @@
 #include "host/core/example_batch.h"
 #include "host/engine.h"
-#include "host/operations/authentication.h"
+#include "host/operations/authentication_kernels.h"
 #include "host/scheduling/gathered_batch.h"
 #include "tests/support/catch.h"
 
@@ -40,7 +40,7 @@ struct VectorRequest {
 };
 
 struct Vectors {
-    KnownAnswers known = milenage_pipeline.known_answers();
+    KnownAnswers known = authentication_pipelines().front().known_answers();
     AkaScheme scheme = dynamic_cast<const Authenticate&>(*known.operation).scheme();
     std::deque<VectorRequest> requests;
     std::set<Bytes> seen;

@@ -125,7 +125,7 @@ Secret through(const std::unique_ptr<AkaFunctions>& functions, std::size_t opera
     const ByteSpan all = results;
     functions->start(hide(Bytes(16)), hide(Bytes(operator_key_size)), false, Bytes(rand_size));
     functions->session(all.first(8), all.subspan(8, 16), all.subspan(24, 16), all.subspan(40, 6));
-    functions->resynchronisation_mask(all.subspan(46, 6));
+    functions->resynchronisation_mask(Bytes(8), all.subspan(46, 6));
     for (const bool resynchronises : {false, true}) functions->mac(Bytes(8), resynchronises, all.last(8));
     return results;
 }
@@ -148,6 +148,7 @@ const std::vector<std::pair<const char*, Secret (*)()>>& host_functions() {
     static const std::vector<std::pair<const char*, Secret (*)()>> all{
         {"Milenage", [] { return through(make_milenage(hide(standard_milenage_constants())), 16); }},
         {"TUAK", [] { return through(make_tuak(2), 32); }},
+        {"MILENAGE-256", [] { return through(make_milenage_256(hide(standard_milenage_256_constants()), true), 32); }},
         {"the AES key schedule",
          [] {
              return Authenticate(

@@ -3,7 +3,7 @@
 
 STAGE(planted_leak) {
     uint sum = 0;
-    for (uint bits = chunk.key[CLHSM_MILENAGE_OP]; bits != 0; bits &= bits - 1) {
+    for (uint bits = chunk.key[CLHSM_AKA_OP]; bits != 0; bits &= bits - 1) {
         ROLLED for (uint step = 0; step < 4; step++) sum = sum * sum + bits;
     }
     *scratch_word(chunk, ROW_X) = (Word)(sum);

@@ -1,0 +1,37 @@
+#include "record.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+/* With spaces anywhere, as Open5GS reads it. The size is zero unless it is that of a wrapped key. */
+static clhsm_arpf_key read_wrapped(const char* text) {
+    clhsm_arpf_key key = {0};
+    size_t digits = 0;
+    for (; text != NULL && *text != '\0'; text++) {
+        const int character = (unsigned char)*text;
+        if (isspace(character)) continue;
+        if (digits == 2 * sizeof key.bytes) return key;
+        /* Anything else gives a key that does not unwrap. */
+        const int value = (character & 15) + (character >> 6) * 9;
+        key.bytes[digits / 2] = (uint8_t)(key.bytes[digits / 2] << 4 | (value & 15));
+        digits++;
+    }
+    key.size = digits == 48 || digits == 80 ? (uint32_t)digits / 2 : 0;
+    return key;
+}
+
+bool read_record(Record* record, const char* key, const char* operator_key, const char* storage_key,
+                 const char* algorithm) {
+    const clhsm_arpf_key wrapped = read_wrapped(key);
+    if (wrapped.size == 0) return false;
+    record->key = wrapped;
+    record->operator_key = read_wrapped(operator_key);
+    (void)snprintf(record->storage_key, sizeof record->storage_key, "%s", storage_key != NULL ? storage_key : "");
+    (void)snprintf(record->algorithm, sizeof record->algorithm, "%s", algorithm != NULL ? algorithm : "");
+    return true;
+}
+
+void write_hex(char* text, const uint8_t* bytes, size_t size) {
+    for (size_t i = 0; i < 2 * size; i++) text[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 == 0 ? 4 : 0) & 15];
+    text[2 * size] = '\0';
+}
