@@ -11,6 +11,12 @@ constexpr int most_losses = 32;
 constexpr int most_fruitless_logins = 3;
 // A token that is down is asked this often. Calls in between fail at once, with the last reason.
 constexpr std::chrono::milliseconds pause_after_failure(250);
+// A module that fails after so long has waited for its appliance, and would wait as long in each further call.
+constexpr std::chrono::milliseconds long_wait(900);
+
+struct TokenIsDown {
+    std::exception_ptr failure;
+};
 
 bool is_logged_in(const CK_SESSION_INFO& info) {
     return info.state == CKS_RO_USER_FUNCTIONS || info.state == CKS_RW_USER_FUNCTIONS;
@@ -38,6 +44,11 @@ struct Link::Library {
         return std::unique_lock(calls);
     }
 
+    // A module that has restarted gives out the old handles again, so none may be kept or closed after that.
+    void disconnect_all() {
+        for (Link* link : connected) link->sessions_.reset();
+        connected.clear();
+    }
     void stop_if_unused() {
         if (connected.empty()) module.reset();
     }
@@ -91,10 +102,13 @@ void Link::use(const Work& work) {
         auto calling = library_->for_calls();
         const std::uint64_t login = logins_;
         const auto watched = [&](const TokenSession& session) {
+            const auto start = std::chrono::steady_clock::now();
             try {
                 work(session, login);
                 if (last_fruitful_login_ != login) last_fruitful_login_ = login;
             } catch (const Error& error) {
+                if (error.code() == CKR_DEVICE_ERROR && std::chrono::steady_clock::now() - start > long_wait)
+                    throw TokenIsDown{std::current_exception()};
                 throw_if_lost(session, error.code(), has_login_);
                 throw;
             }
@@ -103,6 +117,10 @@ void Link::use(const Work& work) {
             if (sessions_) return sessions_->lend(watched);
         } catch (const SessionLost&) { // mended below
         } catch (const SessionPool::Closed&) {
+        } catch (const TokenIsDown& down) {
+            calling.unlock();
+            give_up(login);
+            std::rethrow_exception(down.failure);
         }
         if (sessions_ && last_fruitful_login_ != login) fruitless_logins++;
         if (losses == most_losses || fruitless_logins == most_fruitless_logins) throw SessionLost();
@@ -111,15 +129,20 @@ void Link::use(const Work& work) {
     }
 }
 
+// Stopping the module first lets its sessions be closed without a wait.
+void Link::give_up(std::uint64_t lost_login) {
+    const auto alone = library_->for_mending();
+    if (!sessions_ || logins_ != lost_login || !library_->module->stop_early()) return;
+    library_->disconnect_all();
+    library_->stop_if_unused();
+}
+
 void Link::mend(std::uint64_t lost_login) {
     const auto alone = library_->for_mending();
     if (sessions_ && logins_ != lost_login) return; // another thread has
-    if (sessions_) {
-        // A module that has restarted gives out the old handles again, so none may be kept or closed after that.
-        for (Link* link : library_->connected) link->sessions_.reset();
-        library_->connected.clear();
-    }
-    if (failure_ && std::chrono::steady_clock::now() < next_attempt_) std::rethrow_exception(failure_);
+    if (sessions_) library_->disconnect_all();
+    const auto start = std::chrono::steady_clock::now();
+    if (failure_ && start < next_attempt_) std::rethrow_exception(failure_);
 
     // Some modules find their appliance again only in C_Initialize, so a failure ends with C_Finalize.
     for (bool may_restart = library_->module.has_value();; may_restart = false) {
@@ -132,7 +155,9 @@ void Link::mend(std::uint64_t lost_login) {
             library_->stop_if_unused();
             if (may_restart && !library_->module) continue;
             failure_ = std::current_exception();
-            next_attempt_ = std::chrono::steady_clock::now() + pause_after_failure;
+            // A caller with one thread must not spend all of its time waiting for a token that is silent.
+            const auto end = std::chrono::steady_clock::now();
+            next_attempt_ = end + (end - start > long_wait && logins_ != 0 ? end - start : pause_after_failure);
             throw;
         }
     }

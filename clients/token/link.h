@@ -49,6 +49,7 @@ private:
     struct Library;
 
     static std::shared_ptr<Library> library_at(const std::filesystem::path& path);
+    void give_up(std::uint64_t lost_login);
     void mend(std::uint64_t lost_login);
     void connect();
     // False if it did without.

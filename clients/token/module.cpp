@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 
+#include <utility>
+
 #include <array>
 
 namespace clhsm::client {
@@ -106,8 +108,11 @@ Module::Module(const std::filesystem::path& path) {
     if (code != CKR_CRYPTOKI_ALREADY_INITIALIZED) check(code, "start the module");
 }
 
-Module::~Module() {
+Module::~Module() { stop_early(); }
+
+bool Module::stop_early() {
     if (must_finalize_) functions_->C_Finalize(nullptr);
+    return std::exchange(must_finalize_, false);
 }
 
 const CLHSM_BATCH_FUNCTIONS& Module::batch() const {

@@ -47,6 +47,8 @@ public:
     ~Module();
 
     const CK_FUNCTION_LIST* operator->() const { return functions_; }
+    // Finalises it now, after which every call fails. False if it is left as the process had it.
+    bool stop_early();
     bool has_batches() const { return batch_ != nullptr; }
     const CLHSM_BATCH_FUNCTIONS& batch() const;
     const CK_FUNCTION_LIST_3_2& version_3_2() const;
