@@ -22,9 +22,11 @@ add_executable(clhsm-tests
     cli/commands/objects_test.cpp
     cli/commands/pdcp_test.cpp
     cli/commands/recovery_test.cpp
+    cli/commands/subscriber_test.cpp
     cli/commands/v2x_test.cpp
     cli/input/lists_test.cpp
     cli/key_files/key_file_test.cpp
+    clients/arpf/arpf_test.cpp
     clients/open5gs/open5gs_test.cpp
     clients/rsu/replay_test.cpp
     clients/rsu/rsu_test.cpp
@@ -76,12 +78,13 @@ add_executable(clhsm-tests
     pkcs11/roles_test.cpp
     pkcs11/secrecy_model_test.cpp
     pkcs11/secrecy_test.cpp
+    pkcs11/whole_vectors_test.cpp
     pkcs11/wrapping_test.cpp
     release/formats_test.cpp
     support/backends.cpp)
 # The layer comes before OpenCL, to take its calls.
-target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-sidf clhsm_reference clhsm_bench clhsm_cli_input clhsm_emulator
-    nlohmann_json::nlohmann_json SQLite::SQLite3)
+target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-arpf clhsm-sidf clhsm_reference clhsm_bench clhsm_cli_input
+    clhsm_emulator nlohmann_json::nlohmann_json SQLite::SQLite3)
 target_compile_definitions(clhsm-tests PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is never the slow part of a run, but optimising it is the slow part of a build.
 target_compile_options(clhsm-tests PRIVATE -O0)
@@ -120,13 +123,21 @@ add_executable(example-rsu ../examples/rsu.c)
 target_link_libraries(example-rsu PRIVATE clhsm-rsu)
 add_library(plain-module MODULE clients/sidf/plain_module.c)
 target_link_libraries(plain-module PRIVATE clhsm_headers ${CMAKE_DL_LIBS})
-add_library(pretend-sbi SHARED clients/open5gs/pretend_sbi.c)
+add_library(pretend-sbi SHARED clients/open5gs/pretend_aka.c clients/open5gs/pretend_sbi.c)
+pkg_search_module(BSON REQUIRED IMPORTED_TARGET libbson-1.0 bson2)
+target_include_directories(pretend-sbi PUBLIC ..)
+target_link_libraries(pretend-sbi PUBLIC clhsm_headers PkgConfig::BSON)
+# Its calls to itself must be open to the shims, as those between Open5GS's libraries are.
+target_compile_options(pretend-sbi PRIVATE -fsemantic-interposition)
+add_executable(pretend-daemon clients/open5gs/pretend_daemon.c ../clients/open5gs/record.c)
+target_link_libraries(pretend-daemon PRIVATE pretend-sbi)
 add_executable(pretend-udm clients/open5gs/pretend_udm.c)
 target_link_libraries(pretend-udm PRIVATE pretend-sbi)
 # The module's sanitizer checks need the C++ part of the runtime in whatever loads it.
-set_target_properties(unruly-host luna-client example-decrypt example-rsu example-sidf pretend-udm PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs example-decrypt example-rsu example-sidf luna-client plain-module
-    pretend-udm unruly-host)
+set_target_properties(unruly-host luna-client example-decrypt example-rsu example-sidf pretend-daemon pretend-udm
+    PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(clhsm-tests clhsm clhsm-bench clhsm-open5gs clhsm-open5gs-hss clhsm-open5gs-udr example-decrypt
+    example-rsu example-sidf luna-client plain-module pretend-daemon pretend-udm unruly-host)
 
 set(CLHSM_TEST_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH "A folder with published vectors")
 # PoCL would otherwise compile each kernel twice and try to vectorise it, which takes most of the tests' time.
@@ -171,12 +182,12 @@ if(CLHSM_RACES)
 endif()
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip core-dump published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
-set(tags kernels lattice packets faults programs module secrecy store host text ${may_skip} linking)
+set(may_skip command-memory core-dump published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
+set(tags kernels lattice packets faults programs module secrecy store subscribers host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors. Its keys are in the
     # sanitizer's own heap.
-    list(REMOVE_ITEM tags linking core-dump)
+    list(REMOVE_ITEM tags linking command-memory core-dump)
 endif()
 foreach(tag IN LISTS tags)
     clhsm_add_test(${tag} "" ${cases} "[${tag}]")
@@ -191,7 +202,8 @@ set_property(TEST published-packets faults APPEND PROPERTY DEPENDS packets)
 
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
-    foreach(client opensc p11tool openssl-engine nginx python-pkcs11 post-quantum pycrate foreign-files go-package grpcio)
+    foreach(client opensc p11tool openssl-engine nginx python-pkcs11 post-quantum pycrate foreign-files go-package grpcio
+            mongodb)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
         if(TARGET clhsmd AND client MATCHES "opensc|p11tool|openssl-engine|nginx|python-pkcs11")

@@ -95,8 +95,8 @@ bool VendorFile::take_csv_header(std::string_view line) {
     }
     csv_.reset();
     split(line, " \t", words_);
-    // A sentence above the table could hold both words.
-    return !bare_value(line).starts_with('*') && !bare_value(line).starts_with('#') && take_header(words_);
+    // A comment or a `name: value` above the table could hold both words.
+    return line.find_first_of("*#:") == std::string_view::npos && take_header(words_);
 }
 
 bool VendorFile::take_header(std::span<const std::string_view> given) {

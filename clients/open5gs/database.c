@@ -24,9 +24,13 @@ REPLACES bool mongoc_cursor_next(void* cursor, const bson_t** document) {
     const bool has_next = FIND_ORIGINAL(mongoc_cursor_next)(cursor, document);
     if (!has_next || !is_reading) return has_next;
     const char* opc = text_at(*document, "security.opc");
-    const char* named = text_at(*document, "algorithmId");
-    char algorithm[sizeof last.record.algorithm];
-    (void)snprintf(algorithm, sizeof algorithm, "%s%s", named != NULL ? named : "milenage", opc != NULL ? "" : ",op");
+    const char* algorithm = text_at(*document, "algorithmId");
+    if (algorithm == NULL) algorithm = "milenage";
+    char with_op[sizeof last.record.algorithm];
+    if (opc == NULL) {
+        (void)snprintf(with_op, sizeof with_op, "%s,op", algorithm);
+        algorithm = with_op;
+    }
     is_wrapped = read_record(&last.record, text_at(*document, "security.k"),
                              opc != NULL ? opc : text_at(*document, "security.op"),
                              text_at(*document, "protectionParameterId"), algorithm);

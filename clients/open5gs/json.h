@@ -12,11 +12,6 @@ void* OpenAPI_authentication_subscription_convertToJSON(void* subscription);
 void* OpenAPI_authentication_subscription_parseFromJSON(void* json);
 
 /* NULL unless it is a string. */
-static inline const char* json_text(const void* object, const char* name) {
+static inline char* json_text(const void* object, const char* name) {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));
-}
-
-static inline void set_json_text(void* object, const char* name, const char* text) {
-    cJSON_DeleteItemFromObjectCaseSensitive(object, name);
-    cJSON_AddStringToObject(object, name, text);
 }

@@ -1,7 +1,8 @@
+#define _POSIX_C_SOURCE 200809L
 #include "record.h"
 
 #include <ctype.h>
-#include <stdio.h>
+#include <string.h>
 
 /* With spaces anywhere, as Open5GS reads it. The size is zero unless it is that of a wrapped key. */
 static clhsm_arpf_key read_wrapped(const char* text) {
@@ -20,14 +21,20 @@ static clhsm_arpf_key read_wrapped(const char* text) {
     return key;
 }
 
+static void copy_name(char* target, const char* name) {
+    const size_t size = name != NULL ? strnlen(name, CLHSM_ARPF_MAX_NAME + 1) : 0;
+    if (size != 0) memcpy(target, name, size);
+    target[size] = '\0';
+}
+
 bool read_record(Record* record, const char* key, const char* operator_key, const char* storage_key,
                  const char* algorithm) {
     const clhsm_arpf_key wrapped = read_wrapped(key);
     if (wrapped.size == 0) return false;
     record->key = wrapped;
     record->operator_key = read_wrapped(operator_key);
-    (void)snprintf(record->storage_key, sizeof record->storage_key, "%s", storage_key != NULL ? storage_key : "");
-    (void)snprintf(record->algorithm, sizeof record->algorithm, "%s", algorithm != NULL ? algorithm : "");
+    copy_name(record->storage_key, storage_key);
+    copy_name(record->algorithm, algorithm);
     return true;
 }
 

@@ -16,5 +16,5 @@ typedef struct {
 bool read_record(Record* record, const char* key, const char* operator_key, const char* storage_key,
                  const char* algorithm);
 
-/* `text` has room for 81 bytes. */
+/* With a terminator. */
 void write_hex(char* text, const uint8_t* bytes, size_t size);

@@ -44,17 +44,19 @@ static void answer_failure(int expected, clhsm_arpf_status status) {
 }
 
 REPLACES void* OpenAPI_authentication_subscription_parseFromJSON(void* json) {
-    const char* topc = json_text(json, "encTopcKey");
-    if (read_record(&records[issued % KEPT_RECORDS], json_text(json, "encPermanentKey"),
-                    topc != NULL ? topc : json_text(json, "encOpcKey"), json_text(json, "protectionParameterId"),
+    char* key = json_text(json, "encPermanentKey");
+    char* opc = json_text(json, "encOpcKey");
+    if (read_record(&records[issued % KEPT_RECORDS], key, opc, json_text(json, "protectionParameterId"),
                     json_text(json, "algorithmId"))) {
         if (issued == 0 && getrandom(mark, sizeof mark, 0) != sizeof mark) abort();
         const uint64_t number[2] = {issued++, 0};
-        char text[2 * sizeof mark + 1];
-        write_hex(text, (const uint8_t*)number, sizeof number);
-        set_json_text(json, "encPermanentKey", text);
-        write_hex(text, mark, sizeof mark);
-        set_json_text(json, "encOpcKey", text);
+        write_hex(key, (const uint8_t*)number, sizeof number);
+        /* Without an OPc, the UDM answers 500 by itself. */
+        if (opc != NULL && strlen(opc) >= 2 * sizeof mark) {
+            write_hex(opc, mark, sizeof mark);
+        } else {
+            cJSON_DeleteItemFromObjectCaseSensitive(json, "encOpcKey");
+        }
     }
     return FIND_ORIGINAL(OpenAPI_authentication_subscription_parseFromJSON)(json);
 }

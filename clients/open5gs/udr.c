@@ -3,6 +3,24 @@
 #include "database.h"
 #include "json.h"
 
+#include <string.h>
+
+void* ogs_hex_to_ascii(const void* bytes, int size, void* text, int room);
+
+/* The UDR would call printf for each byte of the two keys that it has cut short, and which are replaced below. */
+REPLACES void* ogs_hex_to_ascii(const void* bytes, int size, void* text, int room) {
+    const Subscriber* subscriber = wrapped_subscriber();
+    const bool is_cut_key = subscriber != NULL && size == sizeof subscriber->info->k &&
+                            (memcmp(bytes, subscriber->record.key.bytes, (size_t)size) == 0 ||
+                             memcmp(bytes, subscriber->record.operator_key.bytes, (size_t)size) == 0);
+    return FIND_ORIGINAL(ogs_hex_to_ascii)(bytes, is_cut_key ? 0 : size, text, room);
+}
+
+static void set_json_text(void* object, const char* name, const char* text) {
+    cJSON_DeleteItemFromObjectCaseSensitive(object, name);
+    cJSON_AddStringToObject(object, name, text);
+}
+
 REPLACES void* OpenAPI_authentication_subscription_convertToJSON(void* subscription) {
     void* json = FIND_ORIGINAL(OpenAPI_authentication_subscription_convertToJSON)(subscription);
     const Subscriber* subscriber = wrapped_subscriber();
@@ -13,7 +31,7 @@ REPLACES void* OpenAPI_authentication_subscription_convertToJSON(void* subscript
     set_json_text(json, "encPermanentKey", text);
     write_hex(text, record->operator_key.bytes, record->operator_key.size);
     set_json_text(json, "encOpcKey", text);
-    set_json_text(json, "protectionParameterId", record->storage_key);
-    set_json_text(json, "algorithmId", record->algorithm);
+    cJSON_AddStringToObject(json, "protectionParameterId", record->storage_key);
+    if (strcmp(record->algorithm, "milenage") != 0) cJSON_AddStringToObject(json, "algorithmId", record->algorithm);
     return json;
 }

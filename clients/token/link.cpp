@@ -14,9 +14,8 @@ constexpr std::chrono::milliseconds pause_after_failure(250);
 // A module that fails after so long has waited for its appliance, and would wait as long in each further call.
 constexpr std::chrono::milliseconds long_wait(900);
 
-struct TokenIsDown {
-    std::exception_ptr failure;
-};
+// It holds the failure that was being handled.
+struct TokenIsDown : std::exception, std::nested_exception {};
 
 bool is_logged_in(const CK_SESSION_INFO& info) {
     return info.state == CKS_RO_USER_FUNCTIONS || info.state == CKS_RW_USER_FUNCTIONS;
@@ -108,7 +107,7 @@ void Link::use(const Work& work) {
                 if (last_fruitful_login_ != login) last_fruitful_login_ = login;
             } catch (const Error& error) {
                 if (error.code() == CKR_DEVICE_ERROR && std::chrono::steady_clock::now() - start > long_wait)
-                    throw TokenIsDown{std::current_exception()};
+                    throw TokenIsDown();
                 throw_if_lost(session, error.code(), has_login_);
                 throw;
             }
@@ -120,7 +119,7 @@ void Link::use(const Work& work) {
         } catch (const TokenIsDown& down) {
             calling.unlock();
             give_up(login);
-            std::rethrow_exception(down.failure);
+            down.rethrow_nested();
         }
         if (sessions_ && last_fruitful_login_ != login) fruitless_logins++;
         if (losses == most_losses || fruitless_logins == most_fruitless_logins) throw SessionLost();

@@ -1,5 +1,7 @@
 #include "host/crypto/aka.h"
 
+#include <optional>
+
 namespace clhsm::host {
 namespace {
 
@@ -34,8 +36,7 @@ struct Block {
 
 class Milenage final : public AkaFunctions {
 public:
-    explicit Milenage(ByteView constants)
-        : constants_(to_secret(constants)), aes_(BlockCipher::aes, Mode::ecb, Direction::encrypt, Bytes(16)) {}
+    explicit Milenage(ByteView constants) : constants_(to_secret(constants)) {}
 
     ~Milenage() override {
         wipe(&opc_, sizeof opc_);
@@ -43,7 +44,11 @@ public:
     }
 
     void start(ByteView key, ByteView operator_key, bool is_derived, ByteView rand) override {
-        aes_.rekey(key);
+        if (aes_) {
+            aes_->rekey(key);
+        } else {
+            aes_.emplace(BlockCipher::aes, Mode::ecb, Direction::encrypt, key);
+        }
         opc_ = Block::from(operator_key);
         if (!is_derived) opc_ = opc_ ^ encrypt(opc_);
         temp_ = encrypt(Block::from(rand) ^ opc_);
@@ -68,7 +73,7 @@ public:
 private:
     Block encrypt(const Block& block) {
         block.put(buffer_);
-        aes_.run(buffer_, buffer_.data());
+        aes_->run(buffer_, buffer_.data());
         return Block::from(buffer_);
     }
 
@@ -79,7 +84,7 @@ private:
     }
 
     Secret constants_;
-    Blocks aes_;
+    std::optional<Blocks> aes_;
     Secret buffer_ = Secret(aes_block_size);
     Block opc_;
     Block temp_;

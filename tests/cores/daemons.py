@@ -2,9 +2,14 @@
 import json
 import re
 import subprocess
+import time
+import uuid
 
 from databases import Free5gcDatabase, Open5gsDatabase
 from lab import free_port
+from sim import NETWORK
+
+FROM_AUSF = {"servingNetworkName": NETWORK, "ausfInstanceId": str(uuid.uuid4())}
 
 
 def find(folders, name):
@@ -17,6 +22,7 @@ class Core:
 
     def __init__(self, lab, folders, variables):
         self.lab, self.folders, self.variables = lab, folders, variables
+        self.failures = 0
         self.ports = {name: free_port() for name in ("nrf", "udr", "udm", "ausf")}
         self.prefix = self.name if variables else f"plain-{self.name}"
         for name in self.ports:
@@ -89,13 +95,20 @@ def call(method, address, body):
     return int(status), json.loads(text or "{}")
 
 
-def rate_of(core, sims, request, count):
-    """The UDM's vectors a second, for those subscribers in turn."""
-    folder = core.lab.folder
-    (folder / "request").write_text(json.dumps(request))
-    (folder / "addresses").write_text("".join(
-        f"{core.address('udm')}/nudm-ueau/v1/imsi-{sim.imsi}/security-information/generate-auth-data\n" for sim in sims))
-    said = subprocess.check_output(["h2load", "-n", str(count), "-m", "16", "-d", "request", "-i", "addresses", "-H",
-                                    "content-type: application/json", "-H", "user-agent: AUSF"], cwd=folder, text=True)
-    assert f"status codes: {count} 2xx" in said, said
-    return float(re.search(r"([\d.]+) req/s", said)[1])
+def rate_of(core, function, sims, count):
+    """Challenges a second from the AUSF, or vectors from the UDM alone. Each SIM has a connection, and asks in turn."""
+    clients = []
+    start = time.monotonic()
+    for sim in sims:
+        supi = f"imsi-{sim.imsi}"
+        path, own = {"ausf": ("nausf-auth/v1/ue-authentications", {"supiOrSuci": supi}),
+                     "udm": (f"nudm-ueau/v1/{supi}/security-information/generate-auth-data", FROM_AUSF)}[function]
+        body = core.lab.folder / f"{supi}.json"
+        body.write_text(json.dumps({"servingNetworkName": NETWORK, **own}))
+        clients.append(subprocess.Popen(
+            ["h2load", "-n", str(count), "-d", body, "-H", "content-type: application/json", "-H",
+             f"user-agent: {'AMF' if function == 'ausf' else 'AUSF'}", f"{core.address(function)}/{path}"],
+            stdout=subprocess.PIPE, text=True))
+    answered = sum(int(re.search(r"status codes: (\d+) 2xx", client.communicate()[0])[1]) for client in clients)
+    core.failures += count * len(sims) - answered
+    return answered / (time.monotonic() - start)

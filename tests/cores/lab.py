@@ -60,8 +60,9 @@ class Lab(contextlib.ExitStack):
 
     def show_logs(self, kind, *_):
         for log in sorted(self.folder.glob("*.log")) if kind and issubclass(kind, Exception) else []:
-            if log.stem != "mongod":
-                print(f"The end of {log.name}:", *log.read_text(errors="replace").splitlines()[-12:], sep="\n")
+            lines = log.read_text(errors="replace").splitlines()
+            faults = [line for line in lines if "ERRO" in line or "FATAL" in line] or lines
+            print(f"From {log.name}:", *(line[:200] for line in faults[-6:]), sep="\n")
 
     def start(self, name, command, port=None, **variables):
         with open(self.folder / f"{name}.log", "a") as log:

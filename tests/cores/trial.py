@@ -6,7 +6,6 @@ import shutil
 import statistics
 import subprocess
 import threading
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from pathlib import Path
@@ -14,7 +13,7 @@ from pathlib import Path
 import mme
 from bson import json_util
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from daemons import Free5gc, Open5gs, call, find, rate_of
+from daemons import FROM_AUSF, Free5gc, Open5gs, call, find, rate_of
 from databases import convert
 from lab import Lab, skip, wait_for
 from sim import NETWORK, OSMOCOM, OutOfStep, Sim
@@ -25,9 +24,10 @@ def say(text):
 
 
 class Phone:
-    def __init__(self, core, sim):
+    def __init__(self, core, sim, identity=None):
         self.core, self.sim = core, sim
-        self.suci = core.lab.clhsm("suci", "encrypt", "--hn-id", 1, "--mnc-digits", 2, given=sim.imsi).strip()
+        self.suci = identity or core.lab.clhsm("suci", "encrypt", "--hn-id", 1, "--mnc-digits", 2,
+                                               given=sim.imsi).strip()
         self.resynchronisations = 0
 
     def ask(self, **more):
@@ -49,7 +49,8 @@ class Phone:
                                                      "auts": refusal.args[0].hex()})
             response, kseaf = self.sim.answer_5g(*self.challenge_in(answer))
         link = answer[1]["_links"]["5g-aka"]
-        status, verdict = call("PUT", (link[0] if isinstance(link, list) else link)["href"], {"resStar": response.hex()})
+        address = (link[0] if isinstance(link, list) else link)["href"]
+        status, verdict = call("PUT", address, {"resStar": response.hex()})
         assert (status, verdict.get("authResult")) == (200, "AUTHENTICATION_SUCCESS"), verdict
         assert (verdict["supi"], verdict["kseaf"].lower()) == (f"imsi-{self.sim.imsi}", kseaf.hex())
 
@@ -105,8 +106,9 @@ def attach(peer, sim):
         assert sim.answer_eps(answer[mme.RAND], answer[mme.AUTN]) == (answer[mme.XRES], answer[mme.KASME])
         return False
     except OutOfStep as refusal:
-        assert peer.vector_for(sim, answer[mme.RAND] + refusal.args[0][:-1] + bytes([refusal.args[0][-1] ^ 1]))[0] == 4181
-        code, answer = peer.vector_for(sim, answer[mme.RAND] + refusal.args[0])
+        auts = refusal.args[0]
+        assert peer.vector_for(sim, answer[mme.RAND] + auts[:-1] + bytes([auts[-1] ^ 1]))[0] == 4181
+        code, answer = peer.vector_for(sim, answer[mme.RAND] + auts)
         assert sim.answer_eps(answer[mme.RAND], answer[mme.AUTN]) == (answer[mme.XRES], answer[mme.KASME])
         return True
 
@@ -124,7 +126,7 @@ def try_outage(lab, core, database, phone, peer):
     # A SUPI needs no token, so that these fail for the vector alone.
     address = f"{core.address('udm')}/nudm-ueau/v1/imsi-{phone.sim.imsi}/security-information/generate-auth-data"
     for more in {"resynchronizationInfo": resynchronisation}, {}:
-        answer = call("POST", address, {**request_to_udm(), **more})
+        answer = call("POST", address, {**FROM_AUSF, **more})
         assert answer[0] == core.when_away and "authenticationVector" not in answer[1], answer
     assert phone.ask()[0] == core.when_away
     assert not peer or peer.vector_for(phone.sim)[0] == 4181
@@ -133,10 +135,6 @@ def try_outage(lab, core, database, phone, peer):
     wait_for(lambda: phone.ask()[0] == 201, "the UDM does not come back")
     phone.authenticate()
     say(f"With the HSM stopped, requests get {core.when_away} and SQN stays. Once it is back, the phone authenticates.")
-
-
-def request_to_udm():
-    return {"servingNetworkName": NETWORK, "ausfInstanceId": str(uuid.uuid4())}
 
 
 def start(lab, kind, folders, is_served=True):
@@ -220,22 +218,27 @@ def measure(lab, kind, folders, is_served):
     lab.clhsm(*convert(database, "protect", "first"))
     for sim in plain:
         database.add_plain(sim)
-    count = round(min(rate_of(core, sims, request_to_udm(), 2000) for core, sims in pairs))
-    rates = [[], []]
-    for turn in range(60):
-        which = (turn + turn // 2) % 2
-        rates[which].append(rate_of(*pairs[which], request_to_udm(), count))
-    low, middle, high = statistics.quantiles([100 * ours / theirs for theirs, ours in zip(*rates)])
-    say(f"{'Through clhsmd' if is_served else 'With the module in the UDM'}: {statistics.median(rates[1]):,.0f} a second "
-        f"with wrapped keys, {statistics.median(rates[0]):,.0f} with plain ones: {middle:.1f}% "
-        f"(quartiles {low:.1f} and {high:.1f}).")
+    for core, sims in pairs:
+        wait_for(lambda: Phone(core, sims[0], f"imsi-{sims[0].imsi}").ask()[0] == 201, "the core does not serve")
+    for function in "ausf", "udm":
+        count = round(min(rate_of(core, function, sims[:8], 100) for core, sims in pairs) / 8)
+        rates = [[], []]
+        for turn in range(40):
+            which = (turn + turn // 2) % 2
+            core, sims = pairs[which]
+            rates[which].append(rate_of(core, function, sims[8 * (turn // 2):][:8], count))
+        low, middle, high = statistics.quantiles([100 * ours / theirs for theirs, ours in zip(*rates)])
+        say(f"At the {function.upper()}, {'through clhsmd' if is_served else 'with the module in the UDM'}: "
+            f"{statistics.median(rates[1]):,.0f} a second against {statistics.median(rates[0]):,.0f} with plain keys, "
+            f"or {middle:.1f}% (quartiles {low:.1f} and {high:.1f}).")
+    say(f"{pairs[1][0].failures} requests failed, and {pairs[0][0].failures} with plain keys.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", help="clhsm's build folder")
     parser.add_argument("folders", nargs="*", type=Path, help="that hold Open5GS's or free5GC's programs, at any depth")
-    parser.add_argument("--rates", action="store_true", help="compare each UDM's rate with wrapped keys and plain ones")
+    parser.add_argument("--rates", action="store_true", help="compare each core's rate with wrapped and plain keys")
     options = parser.parse_args()
     folders = [folder.resolve() for folder in options.folders]
     kinds = [kind for kind in (Open5gs, Free5gc) if find(folders, kind.sign)]

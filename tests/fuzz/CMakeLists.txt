@@ -14,7 +14,7 @@ endfunction()
 
 clhsm_add_fuzzer(parsers 100000 "suci-text;suci-nai;mobile-identity;road-message;road-frame" 1024)
 target_link_libraries(fuzz-parsers PRIVATE clhsm_traffic)
-clhsm_add_fuzzer(files 1000 "key;core;settings;backup" 65536)
+clhsm_add_fuzzer(files 1000 "key;core;settings;backup;vendor;record" 65536)
 target_link_libraries(fuzz-files PRIVATE clhsm_cli_input)
 target_compile_definitions(fuzz-files PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 clhsm_add_fuzzer(calls 500 calls 512)

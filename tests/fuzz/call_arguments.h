@@ -98,6 +98,12 @@ inline std::string_view fields_of(CK_MECHANISM_TYPE type) {
     case CKM_MILENAGE:
     case CKM_MILENAGE_AUTS:
     case CKM_MILENAGE_RESYNC: return "nllhhn";
+    case CKM_CLHSM_5G_AKA:
+    case CKM_CLHSM_EAP_AKA_PRIME:
+    case CKM_CLHSM_EPS_AKA:
+    case CKM_CLHSM_UMTS_AKA:
+    case CKM_CLHSM_AKA_RESYNC: return "nllhhnnlnnnnn";
+    case CKM_CLHSM_REWRAP: return "hnnn";
     case CKM_TUAK:
     case CKM_TUAK_AUTS:
     case CKM_TUAK_RESYNC: return "nllnhnnnnn";

@@ -1,7 +1,9 @@
-// The readers of an operator's files: keys, configurations and backups.
+// The readers of an operator's files: keys, subscribers, configurations and backups.
 #include "tests/support/files.h"
 #include "cli/key_files/core_configuration.h"
 #include "cli/key_files/object_file.h"
+#include "cli/subscribers/records.h"
+#include "cli/subscribers/vendor_file.h"
 #include "emulator/administration/backup.h"
 #include "emulator/replication/mirror.h"
 #include "emulator/settings/configuration.h"
@@ -107,6 +109,29 @@ void read_settings(ByteView input) {
            "limits are within their ranges");
 }
 
+void read_vendor_file(ByteView input) {
+    static const TemporaryDirectory folder;
+    test::write_file(folder.path() / "sims", text_of(input));
+    cli::InputFile opened(folder.path() / "sims");
+    cli::VendorFile file(opened);
+    insist(file.has(cli::Field::imsi) && file.has(cli::Field::ki), "a header names IMSI and Ki");
+    for (std::size_t last = file.line(); const auto row = file.next(); last = file.line()) {
+        insist(file.line() > last, "each row has a later line");
+        const clhsm_arpf_key key = cli::parse_key((*row)[cli::Field::ki]);
+        insist(same_bytes(cli::bytes_in(cli::parse_key(to_hex(cli::bytes_in(key)))), cli::bytes_in(key)),
+               "a key reads back");
+    }
+}
+
+void read_record(ByteView input) try {
+    const cli::Record record(cli::parse_document(text_of(input)));
+    insist(record.keys.size() >= 2, "a record has Ki and an operator's key");
+    for (const cli::Record::Key& key : record.keys)
+        insist(cli::is_wrapped(key.value) != record.is_plain(), "a record's keys are all plain or all wrapped");
+} catch (const std::invalid_argument& fault) {
+    throw std::runtime_error(fault.what());
+}
+
 // Whoever knows the passphrase can seal any contents, and a member takes them from its primary.
 void restore(ByteView input) {
     refusing_plainly(emulator::check_backup)(input);
@@ -145,7 +170,17 @@ std::vector<std::string> backup_examples() {
 std::map<std::string, Parser> parsers() {
     const std::string free5gc =
         "configuration:\n  SuciProfile:\n    - ProtectionScheme: 0\n    - {ProtectionScheme: 1, ";
-    return {{"key", {key_examples(), refusing_plainly(read_key)}},
+    const std::string ki(key_digits, 32);
+    const std::string wrapped(key_digits, 48);
+    return {{"vendor",
+             {{"Batch 7\r\nIMSI;\"Ki\";Enc_OPc\r\n001010000000001;" + ki + ";\"" + ki + "\"\r\n",
+               "Quantity: 1\nTransport_key: 001\nVar_Out: IMSI/KI/OP\n001010000000001 " + ki + " " + ki + "\n"},
+              refusing_plainly(read_vendor_file)}},
+            {"record",
+             {{R"({"supi":"imsi-1","encPermanentKey":")" + wrapped + R"(","encOpcKey":")" + wrapped + "\"}",
+               R"({"imsi":"1","security":{"opc":null,"k":")" + ki + R"(","op":")" + ki + "\"}}"},
+              refusing_plainly(read_record)}},
+            {"key", {key_examples(), refusing_plainly(read_key)}},
             {"core",
              {{"udm:\n  hnet:\n    - &one\n      id: 1\n      scheme: 1\n      key: a.key\n    - *one\n---\nhnet: []\n",
                free5gc + "PrivateKey: " + key_digits + ", PublicKey: '5a8d'}\n"},

@@ -57,6 +57,43 @@ TEST_CASE("Milenage matches the reference under every storage key size, form of 
     }
 }
 
+TEST_CASE("Derived vectors are right for every length of a network's name, and for all of TUAK's", "[kernels]") {
+    reference::Random random = seeded(34);
+    for (std::size_t size = 1; size <= 62; size++) {
+        INFO(size);
+        host::AkaScheme scheme = random_scheme(32, random);
+        scheme.kind = VectorKind::five_g;
+        scheme.network = random_bytes(random, size);
+        scheme.is_derived = scheme.items_are_wrapped = size % 2 == 0;
+        reference::Milenage network(scheme.storage_key);
+        std::vector<Example> examples = random_subscribers(scheme, 5, random);
+        for (Example& example : std::span(examples).first(4)) {
+            reference::Milenage::Vector quintet{};
+            std::ranges::copy(example.output, quintet.begin());
+            const Bytes amf = to_bytes(ByteView(join({example.inputs[2], scheme.amf})).subspan(6, 2));
+            example.output = to_bytes(network.for_5g(quintet, amf, text_of(scheme.network)));
+        }
+        check_everywhere(host::Authenticate(scheme), examples);
+
+        // The worker, which gives all of TUAK's published sets, is the reference here.
+        scheme.kind =
+            size % 4 == 0 ? std::nullopt : std::optional(size % 4 == 1 ? VectorKind::eps : VectorKind::five_g);
+        scheme.tuak_iterations = 1 + size % 5 / 4;
+        scheme.res_size = std::size_t{4} << size % 3;
+        scheme.operator_key = to_secret(random_bytes(random, 32));
+        const host::Authenticate tuak(scheme);
+        for (std::size_t i = 0; i < examples.size(); i++) {
+            const Bytes top = random_bytes(random, 32);
+            std::vector<Bytes> inputs = examples[i].inputs;
+            inputs[0] = i == 0 ? Bytes() : scheme.items_are_wrapped ? network.wrap(top) : top;
+            inputs[1] = network.wrap(random_bytes(random, i == 4 ? 31 : 16 << i % 2));
+            examples[i] = host::answered(tuak, inputs);
+            REQUIRE((examples[i].status == Status::ok) == (i != 4));
+        }
+        check_everywhere(tuak, examples);
+    }
+}
+
 TEST_CASE("Milenage refuses a wrapped key of another length, and items of the wrong shape", "[kernels]") {
     reference::Random random = seeded(32);
     host::AkaScheme scheme = random_scheme(32, random);

@@ -63,6 +63,14 @@ std::string_view checked_imsi(std::string_view imsi) {
     return imsi;
 }
 
+// Some issuers use the letters of hex too.
+std::string_view checked_iccid(std::string_view iccid) {
+    if (iccid.ends_with('F') || iccid.ends_with('f')) iccid.remove_suffix(1);
+    require(iccid.size() <= 22 && iccid.find_first_not_of("0123456789ABCDEFabcdef") == std::string_view::npos,
+            "its ICCID is damaged, as by a spreadsheet; go back to the vendor's own file, or rename that column");
+    return iccid;
+}
+
 std::string checked_hex(std::string_view text, std::size_t size, const char* reason) {
     if (text.empty()) return "";
     const clhsm_arpf_key parsed = parse_key(text);
@@ -197,11 +205,9 @@ private:
             operator_key.size - overhead_of(op_source_) == longest,
             "its OP or OPc must have 32 hex digits for Milenage and 64 for the others, and 16 more if it is wrapped");
 
-        // Nothing depends on the ICCID, so one that a spreadsheet has rounded is left out.
-        std::string_view iccid = row[Field::iccid];
-        if (iccid.ends_with('F') || iccid.ends_with('f')) iccid.remove_suffix(1);
+        // The cores' documents have no ICCID.
         rows.details.push_back({file_.line(), std::string(imsi),
-                                std::string(is_digits(iccid) && iccid.size() <= 22 ? iccid : ""),
+                                std::string(options_.core.empty() ? checked_iccid(row[Field::iccid]) : ""),
                                 checked_hex(row[Field::amf], 2, "its AMF must have 4 hex digits"),
                                 checked_hex(row[Field::sqn], 6, "its SQN must have 12 hex digits"), &named.text,
                                 !has_own || *field == Field::op || *field == Field::top});

@@ -1,4 +1,5 @@
 #include "tests/clients/sidf/sidf.h"
+#include "tests/support/subscribers.h"
 
 namespace clhsm::test {
 namespace {
@@ -6,7 +7,49 @@ namespace {
 constexpr const char* shimmed_udm =
     "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=\"$(dirname \"$MODULE\")/libclhsm-open5gs.so\" pretend-udm ";
 
+struct Daemons : Subscribers {
+    Daemons() : Subscribers("--quintets") {}
+
+    static std::string daemon(const std::string& name, const std::string& auts = card::auts) {
+        const std::string library = name == "udm" ? "" : "-" + name;
+        return "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=\"$(dirname \"$MODULE\")/libclhsm-open5gs" + library +
+               ".so\" pretend-daemon " + name + " " + (name == "udr" ? "" : card::rand + " " + auts);
+    }
+    std::string through_udm(const std::string& document, const std::string& auts = card::auts) const {
+        return output_of(daemon("udm", auts) + " $(" + daemon("udr") + " \"$(cat)\")", document);
+    }
+    std::string through_hss(const std::string& document) const {
+        return output_of(daemon("hss") + " \"$(cat)\"", document);
+    }
+};
+
 } // namespace
+
+TEST_CASE_METHOD(Daemons, "Wrapped keys reach the token from the database, and plain ones stay Open5GS's", "[sidf]") {
+    const std::string vector_line = card::autn + card::kausf + card::xres_star + "\n";
+    const std::string with_op =
+        output_of(import_with("--format open5gs"), "imsi,ki,op\n001010000000001," + card::ki + "," + card::op);
+    std::string document = output_of(import_with("--format open5gs"), card::file);
+    for (const std::string& one : {document, with_op}) {
+        CHECK(through_udm(one) == vector_line + "000000001234\n");
+        CHECK(through_hss(one) ==
+              "000000001234\nimsi-1 has SQN 32\n" + card::autn + card::ck_and_ik + card::res + "\n");
+    }
+    CHECK(through_udm(document, std::string(28, '0')) == vector_line + "401\n");
+
+    // The web interface leaves the label when a plain key is typed in.
+    const std::string plain =
+        R"({"protectionParameterId":"first","security":{"k":")" + card::ki + R"(","opc":")" + card::opc + "\"}}";
+    CHECK_HAS(output_of(daemon("udr") + " \"$(cat)\"", plain), "encPermanentKey " + card::ki + "\n");
+    CHECK(through_udm(plain) == std::string(128, '0') + "\n401\n");
+    CHECK(through_hss(plain).ends_with("has SQN 32\n" + std::string(112, '0') + "\n"));
+
+    output_of("clhsm key delete --label first --yes");
+    CHECK(through_udm(document) == "504\n504\n");
+    CHECK(through_hss(document) == "no resynchronisation\nno vector\n");
+    output_of("clhsm subscriber storage-key --label first");
+    CHECK(through_udm(document) == "500\n500\n");
+}
 
 TEST_CASE_METHOD(Shell, "The shim gives Open5GS its SUPIs in its own memory, and logs reasons alone", "[sidf]") {
     provision();

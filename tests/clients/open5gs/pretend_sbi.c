@@ -24,7 +24,7 @@ int ogs_sbi_server_start_all(int (*handler)(void* request, void* data)) { return
 
 bool ogs_sbi_server_send_error(void* stream, int status, void* message, const char* title, const char* detail,
                                const char* cause) {
-    if (message == NULL || title == NULL || detail == NULL || cause != NULL) abort();
+    if ((message != NULL && detail == NULL) || title == NULL || cause != NULL) abort();
     return fprintf(stream, "%d\n", status) > 0;
 }
 

@@ -67,6 +67,13 @@ TEST_CASE_METHOD(Vectors, "Requests that differ in a parameter keep their own", 
     for (const AkaScheme& other : std::span(schemes).subspan(1))
         CHECK_FALSE(can_gather(Authenticate(scheme), Authenticate(other)));
 
+    AkaScheme home = scheme;
+    home.kind = VectorKind::eps;
+    std::vector<AkaScheme> others(2, home);
+    others[0].network = {1};
+    others[1].kind = VectorKind::eap_aka_prime;
+    for (const AkaScheme& other : others) CHECK_FALSE(can_gather(Authenticate(home), Authenticate(other)));
+
     std::atomic<int> failures{0};
     {
         Engine engine({.device = "native", .tuning = {.threads = 1}});
