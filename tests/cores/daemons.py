@@ -4,6 +4,7 @@ import re
 import subprocess
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 from databases import Free5gcDatabase, Open5gsDatabase
 from lab import free_port
@@ -22,7 +23,7 @@ class Core:
 
     def __init__(self, lab, folders, variables):
         self.lab, self.folders, self.variables = lab, folders, variables
-        self.failures = 0
+        self.refusals = 0
         self.ports = {name: free_port() for name in ("nrf", "udr", "udm", "ausf")}
         self.prefix = self.name if variables else f"plain-{self.name}"
         for name in self.ports:
@@ -97,18 +98,27 @@ def call(method, address, body):
 
 def rate_of(core, function, sims, count):
     """Challenges a second from the AUSF, or vectors from the UDM alone. Each SIM has a connection, and asks in turn."""
-    clients = []
-    start = time.monotonic()
-    for sim in sims:
+    def ask_for(sim):
         supi = f"imsi-{sim.imsi}"
         path, own = {"ausf": ("nausf-auth/v1/ue-authentications", {"supiOrSuci": supi}),
                      "udm": (f"nudm-ueau/v1/{supi}/security-information/generate-auth-data", FROM_AUSF)}[function]
         body = core.lab.folder / f"{supi}.json"
         body.write_text(json.dumps({"servingNetworkName": NETWORK, **own}))
-        clients.append(subprocess.Popen(
-            ["h2load", "-n", str(count), "-d", body, "-H", "content-type: application/json", "-H",
-             f"user-agent: {'AMF' if function == 'ausf' else 'AUSF'}", f"{core.address(function)}/{path}"],
-            stdout=subprocess.PIPE, text=True))
-    answered = sum(int(re.search(r"status codes: (\d+) 2xx", client.communicate()[0])[1]) for client in clients)
-    core.failures += count * len(sims) - answered
-    return answered / (time.monotonic() - start)
+        answered = refused = 0
+        # free5GC closes a connection that has been idle for a millisecond, and h2load then stops.
+        for _ in range(count):
+            said = subprocess.run(
+                ["h2load", "-n", str(count - answered), "-d", body, "-H", "content-type: application/json", "-H",
+                 f"user-agent: {'AMF' if function == 'ausf' else 'AUSF'}", f"{core.address(function)}/{path}"],
+                capture_output=True, text=True).stdout
+            counts = re.search(r"status codes: (\d+) 2xx, (\d+) 3xx, (\d+) 4xx, (\d+) 5xx", said)
+            answered += int(counts[1])
+            refused += sum(map(int, counts.groups()[1:]))
+            if answered == count:
+                return refused
+        raise AssertionError(f"the {function} does not answer")
+
+    start = time.monotonic()
+    with ThreadPoolExecutor(len(sims)) as pool:
+        core.refusals += sum(pool.map(ask_for, sims))
+    return count * len(sims) / (time.monotonic() - start)

@@ -231,7 +231,7 @@ def measure(lab, kind, folders, is_served):
         say(f"At the {function.upper()}, {'through clhsmd' if is_served else 'with the module in the UDM'}: "
             f"{statistics.median(rates[1]):,.0f} a second against {statistics.median(rates[0]):,.0f} with plain keys, "
             f"or {middle:.1f}% (quartiles {low:.1f} and {high:.1f}).")
-    say(f"{pairs[1][0].failures} requests failed, and {pairs[0][0].failures} with plain keys.")
+    say(f"{pairs[1][0].refusals} requests were refused and sent again, and {pairs[0][0].refusals} with plain keys.")
 
 
 def main():
