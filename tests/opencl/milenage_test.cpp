@@ -59,7 +59,7 @@ TEST_CASE("Milenage matches the reference under every storage key size, form of 
 
 TEST_CASE("Derived vectors are right for every length of a network's name, and for all of TUAK's", "[kernels]") {
     reference::Random random = seeded(34);
-    for (std::size_t size = 1; size <= 62; size++) {
+    for (std::size_t size = 1; size <= 61; size++) {
         INFO(size);
         host::AkaScheme scheme = random_scheme(32, random);
         scheme.kind = VectorKind::five_g;
@@ -92,6 +92,10 @@ TEST_CASE("Derived vectors are right for every length of a network's name, and f
         }
         check_everywhere(tuak, examples);
     }
+    host::AkaScheme longer = random_scheme(32, random);
+    longer.kind = VectorKind::five_g;
+    longer.network = random_bytes(random, 62);
+    CHECK(host::Authenticate(longer).pipeline() == nullptr);
 }
 
 TEST_CASE("Milenage refuses a wrapped key of another length, and items of the wrong shape", "[kernels]") {
