@@ -12,7 +12,9 @@ enum { FAILED = -1, LEVEL_FATAL = 1, LEVEL_ERROR = 2, LEVEL_INFO = 4 };
 #define FIND_ORIGINAL(name) \
     __extension__({ \
         static AnyFunction _Atomic found; \
-        (__typeof__(name)*)(found != NULL ? found : (found = original_function(#name))); \
+        if (found == NULL) found = original_function(#name); \
+        const AnyFunction original = found; \
+        (__typeof__(name)*)original; \
     })
 typedef void (*AnyFunction)(void);
 AnyFunction original_function(const char* name);
