@@ -7,7 +7,9 @@
 namespace clhsm::cli {
 namespace {
 
-using Bson = Handle<struct _bson_t, bson_destroy>; // bson_t has an alignment, which a template would drop
+// bson_t has an alignment, which a template would drop.
+void destroy_bson(void* document) { bson_destroy(static_cast<bson_t*>(document)); }
+using Bson = Handle<struct _bson_t, destroy_bson>;
 using Collection = Handle<mongoc_collection_t, mongoc_collection_destroy>;
 
 void require(bool is_done, const bson_error_t& error) {

@@ -86,7 +86,7 @@ TEST_CASE("Derived vectors are right for every length of a network's name, and f
             const Bytes top = random_bytes(random, 32);
             std::vector<Bytes> inputs = examples[i].inputs;
             inputs[0] = i == 0 ? Bytes() : scheme.items_are_wrapped ? network.wrap(top) : top;
-            inputs[1] = network.wrap(random_bytes(random, i == 4 ? 31 : 16 << i % 2));
+            inputs[1] = network.wrap(random_bytes(random, i == 4 ? 31 : 16 + i % 2 * 16));
             examples[i] = host::answered(tuak, inputs);
             REQUIRE((examples[i].status == Status::ok) == (i != 4));
         }
