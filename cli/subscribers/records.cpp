@@ -137,7 +137,7 @@ void write_record(std::string_view core, const NewRecord& record, std::string& t
         return;
     }
     put(core.empty() ? R"({"supi":"imsi-)" : R"({"authenticationMethod":"5G_AKA","ueId":"imsi-)", record.imsi);
-    if (core.empty() && !record.iccid.empty()) put(R"(","iccid":")", record.iccid);
+    if (!record.iccid.empty()) put(R"(","iccid":")", record.iccid);
     put(R"(","encPermanentKey":")", key,
         record.algorithm.starts_with("tuak") ? R"(","encTopcKey":")" : R"(","encOpcKey":")", operator_key, "\",\"",
         label_field, "\":", record.quoted_label, ",\"", algorithm_field, "\":\"", record.algorithm,

@@ -1,7 +1,7 @@
 // A subscriber's record as JSON: our own, and those in the cores' databases.
 #pragma once
 
-#include "clhsm/arpf.h"
+#include "clients/arpf/key_bytes.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
@@ -10,6 +10,7 @@
 
 namespace clhsm::cli {
 
+using arpf::bytes_in;
 using Document = nlohmann::ordered_json;
 
 // TS 29.505's names. Every form has them at its top, where the cores' own editors leave them alone.
@@ -30,7 +31,6 @@ struct Layout {
 std::vector<const Layout*> layouts_of(std::string_view core);
 
 inline bool is_wrapped(const clhsm_arpf_key& key) { return key.size == 24 || key.size == 40; }
-inline ByteView bytes_in(const clhsm_arpf_key& key) { return ByteView(key.bytes).first(key.size); }
 // Hex, with blanks or colons anywhere. Its size is zero if it is not hex, or is too long.
 clhsm_arpf_key parse_key(std::string_view text);
 
@@ -61,7 +61,7 @@ Document::json_pointer pointer_to(std::string_view path);
 
 // What `import` knows of a subscriber. No field needs escaping, since the label is JSON already.
 struct NewRecord {
-    std::string_view imsi, iccid, amf, sqn;
+    std::string_view imsi, iccid, amf, sqn; // a core's document has no ICCID
     std::string_view quoted_label;
     std::string_view algorithm; // without "op"
     bool has_op;

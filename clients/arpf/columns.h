@@ -1,7 +1,7 @@
 // The caller's arrays of structures, as columns of a batch.
 #pragma once
 
-#include "clhsm/arpf.h"
+#include "clients/arpf/key_bytes.h"
 #include "clients/token/session.h"
 
 namespace clhsm::arpf {
@@ -11,11 +11,6 @@ template <class Item>
 CLHSM_COLUMN column_of(CK_ULONG role, std::span<Item> items, const std::uint8_t* field, std::uint32_t* lengths) {
     const auto skipped = static_cast<std::size_t>(field - bytes_of_value(items.front()).data());
     return {role, const_cast<std::uint8_t*>(field), items.size_bytes() - skipped, sizeof(Item), nullptr, lengths};
-}
-
-// Empty if its size is past its room.
-inline ByteView bytes_in(const clhsm_arpf_key& key) {
-    return ByteView(key.bytes).first(key.size <= sizeof key.bytes ? key.size : 0);
 }
 
 // Modules differ in which of these they give.

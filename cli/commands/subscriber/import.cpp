@@ -45,19 +45,15 @@ Source source_of(const SubscriberImportOptions& options, const std::string& labe
 
 std::size_t overhead_of(const Source& source) { return source && source->mode >= CLHSM_ARPF_KW ? 8 : 0; }
 
-bool is_digits(std::string_view text) {
-    return std::ranges::all_of(text, [](char one) { return one >= '0' && one <= '9'; });
-}
-
 void require(bool holds, const char* reason) {
     if (!holds) throw std::invalid_argument(reason);
 }
 
 std::string_view checked_imsi(std::string_view imsi) {
     if (imsi.starts_with("imsi-")) imsi.remove_prefix(5);
-    if (!is_digits(imsi) && imsi.find('+') != std::string_view::npos)
-        throw std::invalid_argument("a spreadsheet has rounded its IMSI; go back to the vendor's own file");
-    require(is_digits(imsi) && imsi.size() >= 6 && imsi.size() <= 15, "its IMSI must have 6 to 15 digits");
+    require(imsi.find('+') == std::string_view::npos,
+            "a spreadsheet has rounded its IMSI; go back to the vendor's own file");
+    require(parse_number(imsi) && imsi.size() >= 6 && imsi.size() <= 15, "its IMSI must have 6 to 15 digits");
     // No country code starts with 1.
     require(imsi.size() == 15 || imsi.front() != '1', "its IMSI seems to have lost its leading zeros");
     return imsi;
