@@ -28,6 +28,10 @@ target_include_directories(clhsm_cli_input SYSTEM PRIVATE "${DATE_INCLUDE_DIR}")
 target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator nlohmann_json::nlohmann_json
     PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp "${CSV_LIBRARY}")
 
+add_library(clhsm-mongodb MODULE access/mongodb_driver.cpp)
+target_link_libraries(clhsm-mongodb PRIVATE clhsm_headers clhsm_support PkgConfig::MONGOC nlohmann_json::nlohmann_json)
+install(TARGETS clhsm-mongodb LIBRARY DESTINATION lib)
+
 add_executable(clhsm
     access/administrator.cpp
     access/arpf_token.cpp
@@ -77,6 +81,6 @@ add_executable(clhsm
     subscribers/converter.cpp)
 clhsm_precompile(clhsm)
 target_link_libraries(clhsm PRIVATE clhsm-arpf clhsm-rsu clhsm-sidf clhsm_administration clhsm_algorithm clhsm_cli_input
-    clhsm_reference clhsm_traffic PkgConfig::MONGOC PkgConfig::PCAP CLI11::CLI11 nlohmann_json::nlohmann_json)
+    clhsm_reference clhsm_traffic PkgConfig::PCAP CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(clhsm PRIVATE CLHSM_VERSION="${PROJECT_VERSION}")
-add_dependencies(clhsm clhsm_module)
+add_dependencies(clhsm clhsm_module clhsm-mongodb)

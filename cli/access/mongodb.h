@@ -11,29 +11,27 @@ namespace clhsm::cli {
 // Failures are thrown as std::runtime_error, which holds no password.
 class MongoDatabase {
 public:
-    explicit MongoDatabase(const DatabaseAddress& address);
-    MongoDatabase(const MongoDatabase&) = delete;
-    MongoDatabase& operator=(const MongoDatabase&) = delete;
-    ~MongoDatabase();
+    virtual ~MongoDatabase() = default;
 
-    const std::string& name() const { return name_; }
+    virtual const std::string& name() const = 0;
     // An estimate.
-    std::size_t count(const char* collection) const;
-    void find(const char* collection, const Document& filter, const Document& projection,
-              const std::function<void(Document)>& take) const;
+    virtual std::size_t count(const char* collection) const = 0;
+    virtual void find(const char* collection, const Document& filter, const Document& projection,
+                      const std::function<void(Document)>& take) const = 0;
 
     struct Update {
         Document filter;
         Document fields; // to set
     };
     // Each is atomic, and all are on the disk when this returns.
-    void update(const char* collection, std::span<const Update> updates) const;
-
-private:
-    struct Client;
-
-    std::unique_ptr<Client> client_;
-    std::string name_;
+    virtual void update(const char* collection, std::span<const Update> updates) const = 0;
 };
 
+// Loads MongoDB's driver, which makes a file in /dev/shm and may print as it starts. So no other verb links to it.
+std::unique_ptr<MongoDatabase> open_mongodb(const DatabaseAddress& address);
+
 } // namespace clhsm::cli
+
+// The one export of libclhsm-mongodb.so. The caller owns the result.
+extern "C" [[gnu::visibility("default")]] clhsm::cli::MongoDatabase* clhsm_new_mongodb(
+    const clhsm::cli::DatabaseAddress& address);

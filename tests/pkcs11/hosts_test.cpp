@@ -49,4 +49,10 @@ TEST_CASE_METHOD(Shell, "The module exports only C_ and CA_ functions and has no
     CHECK(run("nm \"$MODULE\" | grep _GLOBAL__sub_I").out == std::string());
 }
 
+TEST_CASE_METHOD(Shell, "The command does not start MongoDB's driver, which prints and leaves files", "[programs]") {
+    const std::string libraries = output_of("readelf -d \"$(command -v clhsm)\"");
+    CHECK_HAS(libraries, "libclhsm-rsu");
+    CHECK(libraries.find("mongoc") == std::string::npos);
+}
+
 } // namespace clhsm::test

@@ -161,15 +161,15 @@ bool convert_collection(const MongoDatabase& database, const Layout& layout, con
 }
 
 ExitStatus convert_database(const ConversionOptions& options, Aim aim) {
-    const MongoDatabase database(read_database_address(options.core, options.file));
+    const std::unique_ptr<MongoDatabase> database = open_mongodb(read_database_address(options.core, options.file));
     std::vector<const Layout*> layouts = layouts_of(options.core);
-    if (database.count(layouts.front()->collection) == 0)
-        throw std::runtime_error("the database " + in_quotes(database.name()) + " has no subscribers of " +
+    if (database->count(layouts.front()->collection) == 0)
+        throw std::runtime_error("the database " + in_quotes(database->name()) + " has no subscribers of " +
                                  options.core);
     const ArpfToken token(options);
     const Converter converter(token, options.storage_key);
     bool is_done = true;
-    for (const Layout* layout : layouts) is_done &= convert_collection(database, *layout, converter, options, aim);
+    for (const Layout* layout : layouts) is_done &= convert_collection(*database, *layout, converter, options, aim);
     return is_done ? all_good : some_refused;
 }
 
