@@ -216,6 +216,12 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--replay-cost", options.plan.weighs_replay_check,
                  "Repeat each run of v2x without the check for replays")
         ->excludes("--rate");
+    add_number(app, "--crl-entries", options.plan.crl_entries, 0, 400000,
+               "In v2x's linkage CRL; the default is 100000");
+    app.add_flag("--crl-cost", options.plan.weighs_crl, "Repeat each run of v2x without that CRL")
+        ->excludes("--rate", "--replay-cost");
+    app.add_flag("--reloads", options.plan.reloads, "Reload all of v2x's lists, with a new CRL, every two seconds")
+        ->needs("--rate");
     app.add_flag("--compare", options.compare,
                  "Run v2x on the CPU alone, the GPU alone and both, with their utilisation");
     app.add_option("--bytes", options.packets.sizes,

@@ -21,11 +21,12 @@ add_library(clhsm_cli_input STATIC
     key_files/key_container.cpp
     key_files/key_file.cpp
     key_files/object_file.cpp
+    output/road_description.cpp
     subscribers/records.cpp
     subscribers/vendor_file.cpp)
 clhsm_precompile(clhsm_cli_input)
 target_include_directories(clhsm_cli_input SYSTEM PRIVATE "${DATE_INCLUDE_DIR}")
-target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator nlohmann_json::nlohmann_json
+target_link_libraries(clhsm_cli_input PUBLIC clhsm_clients clhsm_emulator clhsm_road_format nlohmann_json::nlohmann_json
     PRIVATE OpenSSL::Crypto yaml-cpp::yaml-cpp "${CSV_LIBRARY}")
 
 add_library(clhsm-mongodb MODULE access/mongodb_driver.cpp)
@@ -66,12 +67,18 @@ add_executable(clhsm
     commands/subscriber/vector.cpp
     commands/suci.cpp
     commands/v2x/generate.cpp
+    commands/v2x/install.cpp
     commands/v2x/options.cpp
     commands/v2x/roadside_unit.cpp
     commands/v2x/service_profile.cpp
-    commands/v2x/verify_and_sign.cpp
+    commands/v2x/show.cpp
+    commands/v2x/sign.cpp
+    commands/v2x/verdict_lines.cpp
+    commands/v2x/verify.cpp
     input/capture.cpp
+    input/live_frames.cpp
     input/pin.cpp
+    input/signal_queue.cpp
     main.cpp
     output/held_output.cpp
     output/list_filter.cpp

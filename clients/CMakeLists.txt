@@ -43,34 +43,56 @@ clhsm_add_client(arpf "Makes authentication vectors from wrapped keys through a 
     arpf/wrapping.cpp)
 target_link_libraries(clhsm-arpf PRIVATE clhsm_algorithm)
 
+add_library(clhsm_text STATIC text/loose_values.cpp)
+target_link_libraries(clhsm_text PUBLIC clhsm_support PRIVATE OpenSSL::Crypto)
+
 # What needs no module stands apart, since test traffic is made with it too.
 add_library(clhsm_road_format STATIC
-    rsu/curves.cpp
-    rsu/encoding.cpp
-    rsu/frames.cpp
-    rsu/hashing.cpp
-    rsu/permissions.cpp
-    rsu/profiles.cpp
-    rsu/replay_guard.cpp
-    rsu/signer.cpp
-    rsu/signer_cache.cpp
-    rsu/structures.cpp)
+    rsu/format/bundles.cpp
+    rsu/format/curves.cpp
+    rsu/format/encoding.cpp
+    rsu/format/frames.cpp
+    rsu/format/hashing.cpp
+    rsu/format/linkage.cpp
+    rsu/format/permissions.cpp
+    rsu/format/regions.cpp
+    rsu/format/responses.cpp
+    rsu/format/revocation_lists.cpp
+    rsu/format/structures.cpp
+    rsu/format/trust_lists.cpp
+    rsu/trust/signer.cpp
+    rsu/trust/sources.cpp
+    rsu/verifying/profiles.cpp
+    rsu/verifying/replay_guard.cpp
+    rsu/verifying/signer_cache.cpp)
 clhsm_precompile(clhsm_road_format)
-target_link_libraries(clhsm_road_format PUBLIC clhsm_headers clhsm_support OpenSSL::Crypto)
-add_library(clhsm_traffic STATIC traffic/test_pki.cpp traffic/traffic.cpp)
+target_link_libraries(clhsm_road_format PUBLIC clhsm_headers clhsm_text OpenSSL::Crypto)
+add_library(clhsm_traffic STATIC traffic/test_lists.cpp traffic/test_pki.cpp traffic/traffic.cpp)
 target_link_libraries(clhsm_traffic PUBLIC clhsm_road_format Threads::Threads)
+
+pkg_check_modules(GEODESY REQUIRED IMPORTED_TARGET geographiclib geos)
+add_library(clhsm_geography STATIC rsu/geography/atlas.cpp rsu/geography/borders.cpp rsu/geography/shape.cpp)
+target_link_libraries(clhsm_geography PUBLIC clhsm_road_format PRIVATE PkgConfig::GEODESY nlohmann_json::nlohmann_json)
+
+add_library(clhsm_road_token STATIC rsu/signing/token_key.cpp rsu/trust/claims.cpp)
+target_link_libraries(clhsm_road_token PUBLIC clhsm_link clhsm_road_format)
 
 clhsm_add_client(rsu "Verifies and signs IEEE 1609.2 messages through a Cryptoki module"
     rsu/api.cpp
-    rsu/claims.cpp
-    rsu/identity.cpp
-    rsu/newcomers.cpp
-    rsu/reading.cpp
-    rsu/stream.cpp
-    rsu/trust.cpp
-    rsu/verifier.cpp)
-clhsm_precompile(clhsm-rsu)
-target_link_libraries(clhsm-rsu PRIVATE clhsm_road_format)
+    rsu/signing/identity.cpp
+    rsu/signing/installing.cpp
+    rsu/trust/current_trust.cpp
+    rsu/trust/holdings.cpp
+    rsu/trust/linkage_table.cpp
+    rsu/trust/list_checker.cpp
+    rsu/trust/loading.cpp
+    rsu/trust/newcomers.cpp
+    rsu/trust/trust.cpp
+    rsu/verifying/reading.cpp
+    rsu/verifying/stream.cpp
+    rsu/verifying/verifier.cpp)
+clhsm_precompile(clhsm-rsu future)
+target_link_libraries(clhsm-rsu PRIVATE clhsm_geography clhsm_road_token)
 
 function(clhsm_add_shim name libraries)
     list(TRANSFORM ARGN PREPEND open5gs/)

@@ -24,6 +24,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/rewrapping.cpp
     mechanisms/rsa.cpp
     mechanisms/signatures.cpp
+    mechanisms/v2x.cpp
     objects/attributes.cpp
     objects/dates.cpp
     objects/description.cpp

@@ -14,6 +14,7 @@ add_library(clhsm_host STATIC
     core/settings.cpp
     crypto/aes_ctr.cpp
     crypto/blocks.cpp
+    crypto/butterfly.cpp
     crypto/cipher.cpp
     crypto/curves.cpp
     crypto/ec_key.cpp
@@ -68,6 +69,7 @@ add_library(clhsm_host STATIC
     operations/slh_dsa.cpp
     operations/stored_point.cpp
     operations/suci.cpp
+    operations/v2x_decryption.cpp
     packets/algorithms.cpp
     packets/chunk.cpp
     packets/host_kernels.cpp

@@ -13,7 +13,10 @@ struct Plan {
     std::size_t batch_size = 1024; // in that stream
     std::size_t vehicles = 0;      // for v2x; zero is chosen to suit the count or the rate
     bool is_implicit = false;
+    std::size_t crl_entries = 100000;
     bool weighs_replay_check = false;
+    bool weighs_crl = false;
+    bool reloads = false;
     bool meters_energy = false;
     std::size_t soak_items = 0;
 };

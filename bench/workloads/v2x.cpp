@@ -1,9 +1,10 @@
 #include "bench/workloads/v2x.h"
 
 #include "bench/meters/utilisation.h"
-#include "clients/rsu/times.h"
+#include "clients/rsu/format/times.h"
 #include "clients/traffic/traffic.h"
 #include "reference/curves.h"
+#include "support/periodic.h"
 #include "support/text.h"
 
 #include <iostream>
@@ -16,6 +17,7 @@ using SteadyClock = std::chrono::steady_clock;
 
 // Long enough for every vehicle to be known, and to have had its table made.
 constexpr std::size_t messages_to_settle = 64;
+constexpr std::size_t seconds_between_reloads = 2;
 
 template <class Function, class... Arguments>
 std::string ask_unit(Function function, Arguments... arguments) {
@@ -52,9 +54,10 @@ struct Recording {
                         : plan.rate != 0   ? std::max<std::size_t>(plan.rate / traffic::messages_per_second, 1)
                                            : std::max<std::size_t>(count / messages_to_settle, 1);
         road.is_implicit = plan.is_implicit;
+        road.revoked = plan.is_implicit && !plan.weighs_crl ? std::min(plan.crl_entries, road.vehicles / 100) : 0;
         road.start = rsu::system_time_now();
         traffic::Traffic source(road);
-        trusted = join({source.pki().root().certificate, source.pki().authority().certificate});
+        make_lists(source, plan);
         untimed = std::max(std::min(count, road.vehicles * messages_to_settle), road.vehicles);
         if (plan.rate != 0) untimed = road.vehicles * messages_to_settle;
         const std::size_t all = untimed + count * plan.runs;
@@ -69,10 +72,40 @@ struct Recording {
         for (clhsm_rsu_message& message : messages) message.data = std::exchange(next, next + message.size);
     }
 
+    // Trust comes as a deployed unit gets it.
+    void make_lists(const traffic::Traffic& source, const Plan& plan) {
+        const traffic::TestPki& pki = source.pki();
+        traffic::Validity validity = source.validity();
+        if (road.is_implicit) {
+            const std::array electors{new_elector(validity), new_elector(validity), new_elector(validity)};
+            trusted = {electors[0].certificate, electors[1].certificate, electors[2].certificate,
+                       chain_file(pki, electors, validity)};
+        } else {
+            const traffic::Holder manager = new_manager(road.curve, validity);
+            trusted = {manager.certificate, ectl(pki, manager, validity), root_ctl(pki, validity),
+                       etsi_crl(pki, validity, {})};
+        }
+        const std::size_t reloads = plan.reloads ? count * plan.runs / plan.rate / seconds_between_reloads : 0;
+        for (; crls.size() <= reloads; validity.start += rsu::microseconds_per_second)
+            crls.push_back(source.linkage_crl(plan.crl_entries, validity));
+    }
+
+    // With no such CRL, it goes without.
+    void load_into(clhsm_rsu* unit, std::size_t crl) const {
+        std::vector<clhsm_rsu_source> sources;
+        const auto add = [&](const Bytes& file) {
+            sources.push_back({CLHSM_RSU_ANCHORS, nullptr, file.data(), file.size()});
+        };
+        std::ranges::for_each(trusted, add);
+        if (crl < crls.size()) add(crls[crl]);
+        ask_unit(clhsm_rsu_reload, unit, sources.data(), sources.size());
+    }
+
     std::size_t count;
     std::size_t untimed = 0;
     traffic::Road road;
-    Bytes trusted;
+    std::vector<Bytes> trusted;
+    std::vector<Bytes> crls; // each newer than the one before
     Bytes bytes;
     std::vector<clhsm_rsu_message> messages;
     std::vector<clhsm_rsu_verdict> verdicts;
@@ -114,11 +147,13 @@ private:
 class RoadTrial {
 public:
     RoadTrial(const std::string& uri, const Plan& plan, const Recording& recording)
-        : plan_(plan), recording_(recording), unit_(trusting_unit(uri)), verdicts_(recording.messages.size()) {
-        if (plan.weighs_replay_check) {
-            lenient_unit_ = trusting_unit(uri);
-            allow_repeats(lenient_unit_.get());
+        : plan_(plan), recording_(recording), unit_(placed_unit(uri)), verdicts_(recording.messages.size()) {
+        result_.more.emplace_back("load_ms", 1000 * seconds_for([&] { recording.load_into(unit_.get(), 0); }));
+        if (plan.weighs_replay_check || plan.weighs_crl) {
+            lenient_unit_ = placed_unit(uri);
+            recording.load_into(lenient_unit_.get(), plan.weighs_crl ? SIZE_MAX : 0);
         }
+        if (plan.weighs_replay_check) allow_repeats(lenient_unit_.get());
         result_.count = recording.count;
     }
 
@@ -148,9 +183,10 @@ public:
     }
 
 private:
-    Unit trusting_unit(const std::string& uri) const {
+    Unit placed_unit(const std::string& uri) const {
         Unit unit = new_unit(uri, 4 * recording_.road.vehicles);
-        ask_unit(clhsm_rsu_trust, unit.get(), recording_.trusted.data(), recording_.trusted.size());
+        const clhsm_rsu_place place{sizeof place, 423314000, -830458000, 1000, traffic::test_country, 0, 0};
+        ask_unit(clhsm_rsu_set_place, unit.get(), &place);
         return unit;
     }
 
@@ -186,18 +222,19 @@ private:
     }
 
     void run_batches(std::vector<clhsm_rsu_result>& results, const std::optional<BareVerifying>& openssl) {
-        std::vector<double> replay_costs;
+        std::vector<double> costs;
         for (std::size_t run = 0; run < plan_.runs; run++) {
             const std::size_t begin = recording_.untimed + run * recording_.count;
             // The two take turns to go first, since the second finds the caches warm.
             double lenient = lenient_unit_ && run % 2 == 1 ? rate_without_check(begin, recording_.count, results) : 0;
             verify(begin, recording_.count, results);
             if (lenient_unit_ && run % 2 == 0) lenient = rate_without_check(begin, recording_.count, results);
-            if (lenient_unit_) replay_costs.push_back(100 * (1 - result_.rates.back() / lenient));
+            if (lenient_unit_) costs.push_back(100 * (1 - result_.rates.back() / lenient));
             if (openssl) result_.openssl_rates.push_back(openssl->rate(usable_cores()));
         }
-        std::sort(replay_costs.begin(), replay_costs.end());
-        if (lenient_unit_) result_.more.emplace_back("replay_cost_percent", median(replay_costs));
+        std::sort(costs.begin(), costs.end());
+        if (lenient_unit_)
+            result_.more.emplace_back(plan_.weighs_crl ? "crl_cost_percent" : "replay_cost_percent", median(costs));
     }
 
     // Messages arrive one by one and on schedule. The time of the thread that brings them counts too.
@@ -212,6 +249,17 @@ private:
         };
         const std::size_t count = verdicts_.size() - recording_.untimed;
         latencies_.reserve(count);
+        std::size_t turns = 0;
+        std::exception_ptr failure;
+        Periodic reloader([&] {
+            try {
+                if (turns != 0 && turns < recording_.crls.size()) recording_.load_into(unit_.get(), turns);
+            } catch (...) {
+                failure = std::current_exception();
+            }
+            turns++;
+            return Periodic::Pause(std::chrono::seconds(seconds_between_reloads));
+        });
         start_ = SteadyClock::now();
         timed(count, [&] {
             const Handle<clhsm_rsu_stream, clhsm_rsu_stream_free> stream(
@@ -222,6 +270,9 @@ private:
                     throw std::runtime_error("the library cannot keep up with that rate");
             }
         });
+        reloader.stop();
+        if (failure) std::rethrow_exception(failure);
+        if (plan_.reloads) result_.more.emplace_back("reloads", std::min(turns, recording_.crls.size()) - 1);
         std::sort(latencies_.begin(), latencies_.end());
         for (const auto& [name, share] : {std::pair("p50_ms", 0.5), {"p99_ms", 0.99}, {"p999_ms", 0.999}})
             result_.more.emplace_back(name, latencies_[static_cast<std::size_t>(share * static_cast<double>(count))]);
@@ -238,7 +289,7 @@ private:
     const Plan& plan_;
     const Recording& recording_;
     Unit unit_;
-    Unit lenient_unit_; // with no check for replays
+    Unit lenient_unit_; // without the check that is weighed
     std::vector<clhsm_rsu_verdict> verdicts_;
     std::vector<double> latencies_;
     SteadyClock::time_point start_;

@@ -38,6 +38,16 @@ void add_v2x_verbs(CommandLine& line, CLI::App& v2x) {
     add_token(sign.app, sign.options);
     sign.options.add_to(sign.app);
 
+    const Verb install =
+        line.add(v2x, "install", "Store the unit's certificates, and work out their keys", v2x_install);
+    add_token(install.app, install.options);
+    install.options.add_to(install.app);
+
+    const Verb show =
+        line.add(v2x, "show", "Print a certificate, a list or messages, without verifying them", v2x_show);
+    add_json(show.app, show.options.json);
+    show.app.add_option("FILE", show.options.file, "COER, hex, base64 or a capture; the default is standard input");
+
     const Verb generate = line.add(v2x, "generate", "Make a test PKI, and print its vehicles' traffic", v2x_generate);
     add_user(generate.app, generate.options);
     generate.options.add_to(generate.app);

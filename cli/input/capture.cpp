@@ -10,23 +10,6 @@
 namespace clhsm::cli {
 namespace {
 
-constexpr std::size_t most_frames_at_once = 65536;
-constexpr std::size_t most_bytes_at_once = std::size_t{16} << 20;
-
-clhsm_rsu_framing framing_of(int link_type) {
-    switch (link_type) {
-    case DLT_EN10MB: return CLHSM_RSU_ETHERNET;
-    case DLT_IEEE802_11: return CLHSM_RSU_IEEE802_11;
-    case DLT_IEEE802_11_RADIO: return CLHSM_RSU_RADIOTAP;
-    case DLT_LINUX_SLL: return CLHSM_RSU_LINUX_COOKED;
-    case DLT_LINUX_SLL2: return CLHSM_RSU_LINUX_COOKED_2;
-    default:
-        throw std::runtime_error(std::string("the capture's link layer is ") +
-                                 pcap_datalink_val_to_description_or_dlt(link_type) +
-                                 "; Ethernet, 802.11, radiotap and Linux cooked captures are read");
-    }
-}
-
 class CaptureReader {
 public:
     CaptureReader(InputFile& input, const std::function<void(std::span<clhsm_rsu_message>)>& take)
@@ -46,12 +29,8 @@ public:
         const std::uint8_t* frame = nullptr;
         int outcome = 0;
         while ((outcome = pcap_next_ex(capture.get(), &header, &frame)) == 1) {
-            bytes_.insert(bytes_.end(), frame, frame + header->caplen);
-            // A time of 0 would stand for now.
-            const std::int64_t time =
-                std::clamp<std::int64_t>(header->ts.tv_sec, 1, INT64_C(1) << 40) * 1000000 + header->ts.tv_usec;
-            frames_.push_back({nullptr, header->caplen, time, framing});
-            if (frames_.size() == most_frames_at_once || bytes_.size() >= most_bytes_at_once) flush();
+            run_.add({frame, header->caplen}, time_of(header->ts), framing);
+            if (run_.is_full()) flush();
         }
         if (!failure_) flush();
         if (outcome != PCAP_ERROR_BREAK) fail(pcap_geterr(capture.get()));
@@ -62,7 +41,7 @@ private:
     static ssize_t supply(void* self, char* target, std::size_t room) noexcept {
         auto& reader = *static_cast<CaptureReader*>(self);
         try {
-            if (!reader.frames_.empty() && !reader.input_.is_ready()) reader.flush();
+            if (!reader.run_.is_empty() && !reader.input_.is_ready()) reader.flush();
             return static_cast<ssize_t>(reader.input_.read_into({reinterpret_cast<std::uint8_t*>(target), room}));
         } catch (...) {
             reader.failure_ = std::current_exception();
@@ -71,11 +50,8 @@ private:
     }
 
     void flush() {
-        const std::uint8_t* next = bytes_.data();
-        for (clhsm_rsu_message& frame : frames_) frame.data = std::exchange(next, next + frame.size);
-        take_(frames_);
-        frames_.clear();
-        bytes_.clear();
+        take_(run_.frames());
+        run_.clear();
     }
 
     [[noreturn]] void fail(const char* reason) const {
@@ -85,12 +61,45 @@ private:
 
     InputFile& input_;
     const std::function<void(std::span<clhsm_rsu_message>)>& take_;
-    Bytes bytes_;
-    std::vector<clhsm_rsu_message> frames_;
+    FrameRun run_;
     std::exception_ptr failure_;
 };
 
 } // namespace
+
+clhsm_rsu_framing framing_of(int link_type) {
+    switch (link_type) {
+    case DLT_EN10MB: return CLHSM_RSU_ETHERNET;
+    case DLT_IEEE802_11: return CLHSM_RSU_IEEE802_11;
+    case DLT_IEEE802_11_RADIO: return CLHSM_RSU_RADIOTAP;
+    case DLT_LINUX_SLL: return CLHSM_RSU_LINUX_COOKED;
+    case DLT_LINUX_SLL2: return CLHSM_RSU_LINUX_COOKED_2;
+    default:
+        throw std::runtime_error(std::string("the capture's link layer is ") +
+                                 pcap_datalink_val_to_description_or_dlt(link_type) +
+                                 "; Ethernet, 802.11, radiotap and Linux cooked captures are read");
+    }
+}
+
+std::int64_t time_of(const timeval& time) {
+    return std::clamp<std::int64_t>(time.tv_sec, 1, INT64_C(1) << 40) * 1000000 + time.tv_usec;
+}
+
+void FrameRun::add(ByteView frame, std::int64_t time, clhsm_rsu_framing framing) {
+    append(bytes_, frame);
+    frames_.push_back({nullptr, frame.size(), time, framing});
+}
+
+std::span<clhsm_rsu_message> FrameRun::frames() {
+    const std::uint8_t* next = bytes_.data();
+    for (clhsm_rsu_message& frame : frames_) frame.data = std::exchange(next, next + frame.size);
+    return frames_;
+}
+
+void FrameRun::clear() {
+    bytes_.clear();
+    frames_.clear();
+}
 
 bool is_capture(InputFile& input) {
     // pcap in micro- and nanoseconds, in either byte order, and pcapng.

@@ -5,12 +5,34 @@
 #include "cli/input/input.h"
 #include "support/handles.h"
 
+#include <sys/time.h>
+
 #include <functional>
 
 struct pcap;
 struct pcap_dumper;
 
 namespace clhsm::cli {
+
+// Throws for a link layer that the library does not read.
+clhsm_rsu_framing framing_of(int link_type);
+// Never 0, which would stand for now.
+std::int64_t time_of(const timeval& time);
+
+// Copies of frames, to be verified together.
+class FrameRun {
+public:
+    void add(ByteView frame, std::int64_t time, clhsm_rsu_framing framing);
+    bool is_empty() const { return frames_.empty(); }
+    bool is_full() const { return frames_.size() >= 65536 || bytes_.size() >= std::size_t{16} << 20; }
+    // Valid until it changes.
+    std::span<clhsm_rsu_message> frames();
+    void clear();
+
+private:
+    Bytes bytes_;
+    std::vector<clhsm_rsu_message> frames_;
+};
 
 // By its first bytes, which are left to be read.
 bool is_capture(InputFile& input);

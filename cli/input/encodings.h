@@ -1,22 +1,14 @@
 // Bytes as people keep them in files: hex, base64, PEM and DER.
 #pragma once
 
+#include "clients/text/loose_values.h"
 #include "support/handles.h"
 #include "support/text.h"
 
 namespace clhsm::cli {
 
-Secret without(std::string_view text, std::string_view unwanted);
-
-// Pairs of digits, split in any way, with or without 0x before the whole or before each. An odd number of digits is
-// thrown as an error that ends with `needed`.
-std::optional<Secret> decode_hex(std::string_view text, const char* needed = "an even number");
-// The same, but an odd number of digits gives nothing.
-std::optional<Bytes> bytes_of_line(std::string_view line);
 // Hex needs its 0x.
 std::optional<std::size_t> parse_decimal_or_hex(std::string_view text);
-// Either alphabet, padded or not.
-std::optional<Secret> decode_base64(std::string_view text);
 
 struct PemBlock {
     std::string_view label;

@@ -17,12 +17,6 @@ constexpr std::size_t read_size = 65536;
 // Long enough for a busy writer to refill a pipe, and too short for a person to notice.
 constexpr int pause_ms = 20;
 
-// With the no-break space, the zero-width space, a byte-order mark from joined files, and DOS's end of file.
-constexpr std::array<std::string_view, 10> padding{" ", "\t",     "\r",     "\n",     ",",
-                                                   ";", "\u00a0", "\u200b", "\ufeff", "\x1a"};
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> quotes{
-    {{"\"", "\""}, {"'", "'"}, {"`", "`"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}}};
-
 } // namespace
 
 InputFile::InputFile(const std::string& path) : name_("standard input"), buffer_(read_size) {
@@ -97,23 +91,6 @@ std::optional<double> InputFile::fraction_read() const {
     const std::size_t whole = size().value_or(0);
     if (whole == 0) return std::nullopt;
     return std::min(1.0, static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(whole));
-}
-
-std::string_view bare_value(std::string_view text) {
-    const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
-    if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
-    for (std::size_t before = SIZE_MAX; text.size() < before;) {
-        before = text.size();
-        for (const std::string_view unwanted : padding) {
-            while (text.starts_with(unwanted)) text.remove_prefix(unwanted.size());
-            while (text.ends_with(unwanted)) text.remove_suffix(unwanted.size());
-        }
-        for (const auto& [opening, closing] : quotes) {
-            if (text.size() >= opening.size() + closing.size() && text.starts_with(opening) && text.ends_with(closing))
-                text = text.substr(opening.size(), text.size() - opening.size() - closing.size());
-        }
-    }
-    return text;
 }
 
 } // namespace clhsm::cli

@@ -1,6 +1,7 @@
 // Reading files as people save them: any line ending, a byte-order mark, UTF-16, stray spaces and quotes.
 #pragma once
 
+#include "clients/text/loose_values.h"
 #include "support/text_decoder.h"
 
 #include <optional>
@@ -44,8 +45,5 @@ private:
     Bytes peeked_;
     bool has_peeked_at_end_ = false; // a terminal reports its end only once
 };
-
-// A value without the spaces, invisible marks, quotes and empty spreadsheet cells around it.
-std::string_view bare_value(std::string_view text);
 
 } // namespace clhsm::cli

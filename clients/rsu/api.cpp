@@ -1,7 +1,9 @@
 // The C functions of clhsm/rsu.h.
-#include "clients/rsu/identity.h"
+#include "clients/rsu/signing/identity.h"
+#include "clients/rsu/signing/installing.h"
 #include "clients/rsu/sized.h"
-#include "clients/rsu/stream.h"
+#include "clients/rsu/trust/loading.h"
+#include "clients/rsu/verifying/stream.h"
 #include "clients/token/c_interface.h"
 
 using namespace clhsm;
@@ -14,7 +16,8 @@ using rsu::sized;
 struct clhsm_rsu {
     explicit clhsm_rsu(const clhsm_rsu_options& options)
         : verifier(client::TokenUri(options.uri), client::given_pin(options.pin, options.pin_size),
-                   {options.signature_only != 0, rsu::Profiles(options.max_age_us)}, options.max_signers),
+                   {options.signature_only != 0, options.grace_us, rsu::Profiles(options.max_age_us)},
+                   options.max_signers),
           signing(client::TokenUri(options.uri), client::given_pin(options.pin, options.pin_size)) {}
 
     rsu::Verifier verifier;
@@ -44,6 +47,29 @@ clhsm_rsu_status attempt(char* text, std::size_t room, const Work& work) noexcep
     });
 }
 
+clhsm_rsu_status load(clhsm_rsu* unit, const clhsm_rsu_source* sources, std::size_t count, rsu::Loading how, char* text,
+                      std::size_t room) {
+    return attempt(text, room, [&] {
+        rsu::Verifier& verifier = given(unit).verifier;
+        const std::vector<rsu::SourceFile> files = rsu::read_sources(client::given_array(sources, count));
+        std::string notes;
+        verifier.trust().replace(
+            [&](const rsu::Trust& trust) { return rsu::load(trust, files, how, verifier.link(), notes); });
+        client::write_text(notes, text, room);
+    });
+}
+
+rsu::Place place_from(const clhsm_rsu_place& given) {
+    rsu::Place place{{given.latitude, given.longitude}, static_cast<double>(given.max_distance_m)};
+    if (!place.position.is_known()) throw std::invalid_argument("the position is not on Earth");
+    if (given.max_distance_m > 1000000) throw std::invalid_argument("the greatest distance is at most 1,000 km");
+    if (given.country != 0 && given.max_distance_m == 0)
+        throw std::invalid_argument("a country needs the distance within which it holds");
+    const auto or_whole = [](int part) { return part != 0 ? part : rsu::RegionCode::whole; };
+    if (given.country != 0) place.code = {given.country, or_whole(given.region), or_whole(given.subregion)};
+    return place;
+}
+
 } // namespace
 
 clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** made, char* text, size_t room) {
@@ -60,20 +86,25 @@ clhsm_rsu_status clhsm_rsu_new(const clhsm_rsu_options* options, clhsm_rsu** mad
 
 void clhsm_rsu_free(clhsm_rsu* rsu) { delete rsu; }
 
+clhsm_rsu_status clhsm_rsu_load(clhsm_rsu* rsu, const clhsm_rsu_source* sources, size_t count, char* text,
+                                size_t room) {
+    return load(rsu, sources, count, rsu::Loading::adds, text, room);
+}
+
+clhsm_rsu_status clhsm_rsu_reload(clhsm_rsu* rsu, const clhsm_rsu_source* sources, size_t count, char* text,
+                                  size_t room) {
+    return load(rsu, sources, count, rsu::Loading::replaces, text, room);
+}
+
 clhsm_rsu_status clhsm_rsu_trust(clhsm_rsu* rsu, const void* certificates, size_t size, char* text, size_t room) {
-    return attempt(text, room, [&] {
-        given(rsu).verifier.trust().replace(
-            [&](const rsu::Trust& trust) { return trust.with_anchors(given_bytes(certificates, size)); });
-    });
+    const clhsm_rsu_source source{CLHSM_RSU_ANCHORS, nullptr, certificates, size};
+    return clhsm_rsu_load(rsu, &source, 1, text, room);
 }
 
 clhsm_rsu_status clhsm_rsu_add_authorities(clhsm_rsu* rsu, const void* certificates, size_t size, char* text,
                                            size_t room) {
-    return attempt(text, room, [&] {
-        given(rsu).verifier.trust().replace([&](const rsu::Trust& trust) {
-            return trust.with_authorities(given_bytes(certificates, size), rsu->verifier.link());
-        });
-    });
+    const clhsm_rsu_source source{CLHSM_RSU_AUTHORITIES, nullptr, certificates, size};
+    return clhsm_rsu_load(rsu, &source, 1, text, room);
 }
 
 clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size) {
@@ -81,6 +112,22 @@ clhsm_rsu_status clhsm_rsu_revoke(clhsm_rsu* rsu, const void* id, size_t size) {
         if (size != 8 && size != 10) throw std::invalid_argument("an id has 8 or 10 bytes");
         given(rsu).verifier.trust().revoke(rsu::id_of(given_bytes(id, size)));
     });
+}
+
+clhsm_rsu_status clhsm_rsu_set_place(clhsm_rsu* rsu, const clhsm_rsu_place* place, char* text, size_t room) {
+    return attempt(text, room, [&] {
+        const auto chosen = place != nullptr ? std::optional(place_from(sized(place))) : std::nullopt;
+        given(rsu).verifier.trust().replace([&](const rsu::Trust& trust) { return trust.with_place(chosen); });
+    });
+}
+
+clhsm_rsu_verdict clhsm_rsu_check_location(clhsm_rsu* rsu, const uint8_t* signer, int32_t latitude, int32_t longitude) {
+    clhsm_rsu_verdict verdict = CLHSM_RSU_UNCHECKED;
+    attempt(nullptr, 0, [&] {
+        verdict =
+            given(rsu).verifier.check_location(rsu::id_of(given_bytes(signer, sizeof(rsu::Id))), {latitude, longitude});
+    });
+    return verdict;
 }
 
 clhsm_rsu_status clhsm_rsu_get_profile(clhsm_rsu* rsu, uint32_t psid, clhsm_rsu_profile* profile) {
@@ -124,15 +171,16 @@ clhsm_rsu_status clhsm_rsu_verify_sized(clhsm_rsu* rsu, const clhsm_rsu_message*
     });
 }
 
-// The parentheses keep the header's macro away.
-clhsm_rsu_status(clhsm_rsu_verify)(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
-                                   clhsm_rsu_result* results, char* text, size_t room) {
+#undef clhsm_rsu_verify
+extern "C" clhsm_rsu_status clhsm_rsu_verify(clhsm_rsu* rsu, const clhsm_rsu_message* messages, size_t count,
+                                             clhsm_rsu_result* results, char* text, size_t room) {
     return clhsm_rsu_verify_sized(rsu, messages, count, results, rsu::first_size<clhsm_rsu_result>, text, room);
 }
 
 const char* clhsm_rsu_verdict_name(clhsm_rsu_verdict verdict) {
-    constexpr std::array names{"unchecked",     "valid",   "bad signature", "unknown signer", "untrusted", "expired",
-                               "not permitted", "revoked", "malformed",     "other traffic",  "replayed"};
+    constexpr std::array names{"unchecked", "valid",         "bad signature", "unknown signer", "untrusted",
+                               "expired",   "not permitted", "revoked",       "malformed",      "other traffic",
+                               "replayed",  "out of region", "undecided",     "overdue",        "certificates"};
     return static_cast<std::size_t>(verdict) < names.size() ? names[verdict] : names.front();
 }
 
@@ -154,6 +202,22 @@ clhsm_rsu_status clhsm_rsu_stream_push(clhsm_rsu_stream* stream, const clhsm_rsu
 
 void clhsm_rsu_stream_free(clhsm_rsu_stream* stream) { delete stream; }
 
+clhsm_rsu_status clhsm_rsu_install(clhsm_rsu* rsu, const char* label, const clhsm_rsu_response* response, uint8_t* id,
+                                   char* text, size_t room) {
+    return attempt(text, room, [&] {
+        const rsu::Id installed = install(given(rsu).verifier, rsu->signing, &given(label), sized(response));
+        if (id != nullptr) std::ranges::copy(rsu::bytes_of_id(installed), id);
+    });
+}
+
+clhsm_rsu_status clhsm_rsu_identity_open(clhsm_rsu* rsu, const char* label, clhsm_rsu_identity** made, char* text,
+                                         size_t room) {
+    return attempt(text, room, [&] {
+        given(made) = nullptr;
+        *made = new clhsm_rsu_identity(given(rsu).verifier, rsu->signing, &given(label));
+    });
+}
+
 clhsm_rsu_status clhsm_rsu_identity_new(clhsm_rsu* rsu, const void* certificate, size_t size, const char* key_label,
                                         clhsm_rsu_identity** made, char* text, size_t room) {
     return attempt(text, room, [&] {
@@ -170,6 +234,7 @@ clhsm_rsu_status clhsm_rsu_sign(clhsm_rsu_identity* identity, const clhsm_rsu_si
     return attempt(text, room, [&] {
         const clhsm_rsu_signing wanted = sized(signing);
         given_bytes(wanted.payload, wanted.payload_size);
+        given_bytes(wanted.wanted, wanted.wanted_count);
         const Bytes whole = given(identity).sign(wanted);
         if (std::exchange(given(size), whole.size()) < whole.size())
             throw std::invalid_argument("no room for the message");

@@ -22,6 +22,8 @@ constexpr std::size_t first_size = SIZE_MAX;
         size_through<Structure>(offsetof(Structure, last), sizeof(Structure::last))
 // NOLINTEND(bugprone-macro-parentheses)
 CLHSM_FIRST_SIZE(clhsm_rsu_options, signature_only);
+CLHSM_FIRST_SIZE(clhsm_rsu_place, subregion);
+CLHSM_FIRST_SIZE(clhsm_rsu_response, index);
 CLHSM_FIRST_SIZE(clhsm_rsu_profile, allows_repeats);
 CLHSM_FIRST_SIZE(clhsm_rsu_result, ssp);
 CLHSM_FIRST_SIZE(clhsm_rsu_signing, elevation);

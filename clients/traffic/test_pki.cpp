@@ -1,7 +1,9 @@
 #include "clients/traffic/test_pki.h"
 
-#include "clients/rsu/encoding.h"
-#include "clients/rsu/times.h"
+#include "clients/rsu/format/encoding.h"
+#include "clients/rsu/format/revocation_lists.h"
+#include "clients/rsu/format/times.h"
+#include "clients/rsu/format/trust_lists.h"
 
 namespace clhsm::traffic {
 namespace {
@@ -52,31 +54,51 @@ struct OwnSignature {
     Bytes s;
 };
 
+struct Grant {
+    std::uint32_t psid;
+    Bytes ssp;
+    bool is_bitmap = true;
+};
+
+std::vector<Grant> usual_grants() {
+    std::vector<Grant> grants(usual_psids.size());
+    std::ranges::transform(usual_psids, grants.begin(), [](std::uint32_t psid) { return Grant{psid, {1, 0, 0}}; });
+    return grants;
+}
+
 struct Subject {
     Curve curve;
     ByteView point;
     Validity validity;
     bool is_implicit = false;
     std::string_view name{};
+    std::vector<Grant> grants = usual_grants();
     unsigned steps_to_vehicles = 0; // for an authority
+    bool has_region = false;
+    std::optional<rsu::Linkage> linkage{};
+    ByteView craca{}; // the hash of the root that revokes its linkage value
 };
 
 Bytes to_be_signed_certificate(const Subject& subject) {
-    enum : unsigned { has_app = 0x10, has_issue = 0x08, has_ssp = 0x80, has_least_length = 0x80, hours = 4 };
+    enum : unsigned { region = 0x40, app = 0x10, issue = 0x08, has_ssp = 0x80, has_least_length = 0x80, hours = 4 };
     Writer writer;
-    writer.number(subject.steps_to_vehicles == 0 ? has_app : has_issue);
-    if (subject.name.empty()) {
-        writer.choice(3);
+    writer.number((subject.has_region ? region : 0U) | (subject.grants.empty() ? 0U : app) |
+                  (subject.steps_to_vehicles != 0 ? issue : 0U));
+    if (subject.linkage) {
+        writer.choice(0).number(0).number(subject.linkage->period, 2).raw(subject.linkage->value);
+        writer.raw(subject.craca.last(3)).number(pseudonym_series, 2);
     } else {
-        writer.choice(1).octets(bytes_of(subject.name));
+        (subject.name.empty() ? writer.choice(3) : writer.choice(1).octets(bytes_of(subject.name))).number(0, 3 + 2);
     }
-    writer.number(0, 3 + 2).number(rsu::from_system_time(subject.validity.start) / rsu::microseconds_per_second, 4);
+    writer.number(rsu::from_system_time(subject.validity.start) / rsu::microseconds_per_second, 4);
     writer.choice(hours).number(subject.validity.hours, 2);
-    if (subject.steps_to_vehicles == 0) {
-        writer.whole_number(usual_psids.size());
-        for (const std::uint32_t psid : usual_psids)
-            writer.number(has_ssp).whole_number(psid).choice(1).octets(Writer().octets(Bytes{1, 0, 0}).bytes);
-    } else { // for all PSIDs; a length of 1 is the default
+    if (subject.has_region) writer.choice(3).whole_number(1).choice(0).number(test_country, 2);
+    if (!subject.grants.empty()) writer.whole_number(subject.grants.size());
+    for (const Grant& grant : subject.grants) {
+        writer.number(has_ssp).whole_number(grant.psid).choice(grant.is_bitmap ? 1 : 0);
+        writer.octets(grant.is_bitmap ? Writer().octets(grant.ssp).bytes : grant.ssp);
+    }
+    if (subject.steps_to_vehicles != 0) { // for all PSIDs; a length of 1 is the default
         writer.whole_number(1).number(subject.steps_to_vehicles > 1 ? has_least_length : 0U).choice(1);
         if (subject.steps_to_vehicles > 1) writer.whole_number(subject.steps_to_vehicles);
     }
@@ -133,14 +155,27 @@ Bytes Holder::sign_message(ByteView to_be_signed, bool with_certificate, bool sh
 }
 
 TestPki::TestPki(Curve curve, Validity validity) {
-    root_ = new_holder({curve, {}, validity, false, "clhsm test root", 2}, nullptr);
-    authority_ = new_holder({curve, {}, validity, false, "clhsm test authority", 1}, &root_);
+    const std::vector<Grant> for_lists{{rsu::ieee_crl_psid, {0, 1, 0, 1, 1, 0, pseudonym_series}, false},
+                                       {rsu::etsi_crl_psid, {1}},
+                                       {rsu::etsi_ctl_psid, {1, 0x38}}};
+    root_ = new_holder({curve, {}, validity, false, "clhsm test root", for_lists, 2}, nullptr);
+    authority_ = new_holder({curve, {}, validity, false, "clhsm test authority", {}, 1, true}, &root_);
 }
 
-Holder TestPki::issue(bool is_implicit, Validity validity) const {
+Holder TestPki::issue(bool is_implicit, Validity validity, const std::optional<rsu::Linkage>& linkage) const {
     if (is_implicit && size_on(authority_.curve) != 32)
         throw std::invalid_argument("implicit certificates need a 256-bit curve");
-    return new_holder({authority_.curve, {}, validity, is_implicit}, &authority_);
+    return new_holder({authority_.curve,
+                       {},
+                       validity,
+                       is_implicit,
+                       {},
+                       usual_grants(),
+                       0,
+                       linkage.has_value(),
+                       linkage,
+                       root_.hash.view()},
+                      &authority_);
 }
 
 Bytes TestPki::certify(Curve curve, ByteView key, Validity validity) const {
@@ -154,6 +189,16 @@ TestPki TestPki::impostor() const {
     copy.authority_.private_key =
         rsu::bytes_of_number(KeyPair(authority_.curve).scalar.get(), size_on(authority_.curve));
     return copy;
+}
+
+Holder new_manager(Curve curve, Validity validity) {
+    return new_holder({curve, {}, validity, false, "clhsm test manager", {{rsu::etsi_ctl_psid, {1, 0xc8}}}}, nullptr);
+}
+
+Holder new_elector(Validity validity) {
+    return new_holder(
+        {Curve::p384, {}, validity, false, "clhsm test elector", {{rsu::management_psid, {0x80, 0, 2}, false}}},
+        nullptr);
 }
 
 } // namespace clhsm::traffic

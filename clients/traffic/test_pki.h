@@ -1,7 +1,7 @@
 // A throw-away PKI for tests and benchmarks. Its keys live in this process, and its arithmetic is not constant time.
 #pragma once
 
-#include "clients/rsu/curves.h"
+#include "clients/rsu/format/curves.h"
 
 namespace clhsm::traffic {
 
@@ -9,6 +9,12 @@ using rsu::Curve;
 
 // Basic safety messages, CAMs, DENMs, and signal phase and timing.
 constexpr std::array<std::uint32_t, 4> usual_psids{0x20, 0x24, 0x25, 0x82};
+
+// As in North America.
+constexpr std::uint16_t pseudonym_series = 1;
+constexpr std::uint8_t pseudonyms_in_a_period = 20;
+// The authority's region, by its UN M49 number.
+constexpr std::uint16_t test_country = 840;
 
 // A certificate and, unless a token has that, its private key.
 struct Holder {
@@ -35,7 +41,7 @@ public:
     const Holder& root() const { return root_; }
     const Holder& authority() const { return authority_; }
 
-    Holder issue(bool is_implicit, Validity validity) const;
+    Holder issue(bool is_implicit, Validity validity, const std::optional<rsu::Linkage>& linkage = {}) const;
     // An explicit certificate for a compressed key whose private half is elsewhere.
     Bytes certify(Curve curve, ByteView key, Validity validity) const;
     // The same authority's name with another key, whose certificates do not verify.
@@ -45,5 +51,9 @@ private:
     Holder root_;
     Holder authority_;
 };
+
+// Self-signed ones that sign trust lists.
+Holder new_manager(Curve curve, Validity validity);
+Holder new_elector(Validity validity);
 
 } // namespace clhsm::traffic

@@ -1,8 +1,9 @@
 #include "clients/traffic/traffic.h"
 
-#include "clients/rsu/encoding.h"
-#include "clients/rsu/frames.h"
-#include "clients/rsu/times.h"
+#include "clients/rsu/format/encoding.h"
+#include "clients/rsu/format/frames.h"
+#include "clients/rsu/format/linkage.h"
+#include "clients/rsu/format/times.h"
 #include "support/shares.h"
 
 #include <openssl/rand.h>
@@ -13,6 +14,15 @@ namespace {
 constexpr std::int64_t hour = 3600 * rsu::microseconds_per_second;
 // As long as a production car's CAM with its GeoNetworking headers.
 constexpr std::size_t payload_size = 86;
+
+constexpr std::uint16_t period = 500;
+
+rsu::Linkage linkage_for(const rsu::LinkageEntry& seeds, std::size_t pseudonym) {
+    std::array<rsu::LinkageValue, 1> value{};
+    rsu::LinkageExpander().expand(seeds, rsu::LinkageOrder::front,
+                                  static_cast<std::uint32_t>(pseudonym % pseudonyms_in_a_period), value);
+    return {period, value[0]};
+}
 
 Bytes framed(Bytes message, const Road& road, std::size_t vehicle) {
     if (road.framing == CLHSM_RSU_BARE) return message;
@@ -38,7 +48,19 @@ Traffic::Traffic(const Road& road)
       validity_{road.start - hour, 24 * 366},
       pki_(road.curve, validity_),
       impostor_(pki_.impostor()),
-      pseudonyms_(road.vehicles) {}
+      seeds_(road.is_implicit ? road.vehicles : 0),
+      pseudonyms_(road.vehicles) {
+    if (road.revoked > seeds_.size())
+        throw std::invalid_argument(
+            "only vehicles with implicit certificates can be revoked, and no more than there are");
+    std::ranges::generate(seeds_, random_linkage_entry);
+}
+
+Bytes Traffic::linkage_crl(std::size_t entries, Validity validity) const {
+    std::vector<rsu::LinkageEntry> listed(seeds_.begin(), seeds_.begin() + static_cast<std::ptrdiff_t>(road_.revoked));
+    while (listed.size() < entries) listed.push_back(random_linkage_entry());
+    return traffic::linkage_crl(pki_, validity, period, listed);
+}
 
 Heard Traffic::message(std::size_t number) {
     const std::size_t vehicle = number % road_.vehicles;
@@ -49,7 +71,11 @@ Heard Traffic::message(std::size_t number) {
                 road_.start + static_cast<std::int64_t>(number * (rsu::microseconds_per_second / messages_per_second) /
                                                         road_.vehicles)};
     const Validity week{std::max(validity_.start, heard.time - hour), 168};
-    if (age == 0) pseudonyms_[vehicle] = pki_.issue(road_.is_implicit, week);
+    if (age == 0) {
+        const auto linkage = seeds_.empty() ? std::nullopt : std::optional(linkage_for(seeds_[vehicle], tick / life));
+        pseudonyms_[vehicle] = pki_.issue(road_.is_implicit, week, linkage);
+    }
+    if (vehicle < road_.revoked) heard.verdict = CLHSM_RSU_REVOKED;
 
     std::array<std::uint8_t, payload_size + 4> random{};
     rsu::require_openssl(RAND_bytes(random.data(), random.size()) == 1);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clhsm/rsu.h"
-#include "clients/traffic/test_pki.h"
+#include "clients/traffic/test_lists.h"
 
 namespace clhsm::traffic {
 
@@ -12,6 +12,7 @@ struct Road {
     std::size_t vehicles = 50;
     std::size_t pseudonym_seconds = 60;
     double forged_share = 0.01;
+    std::size_t revoked = 0;  // of the vehicles, by their linkage seeds
     bool is_implicit = false; // and then as in North America in all else too
     Curve curve = Curve::p256;
     clhsm_rsu_framing framing = CLHSM_RSU_BARE; // or GeoNetworking, WSMP or Ethernet
@@ -34,6 +35,8 @@ public:
 
     const TestPki& pki() const { return pki_; }
     Validity validity() const { return validity_; }
+    // With the revoked vehicles, and others up to so many entries.
+    Bytes linkage_crl(std::size_t entries, Validity validity) const;
     // The next messages, in the order of their times.
     std::vector<Heard> next(std::size_t count);
 
@@ -44,6 +47,7 @@ private:
     Validity validity_;
     TestPki pki_;
     TestPki impostor_;
+    std::vector<rsu::LinkageEntry> seeds_;
     std::vector<Holder> pseudonyms_;
     std::size_t sent_ = 0;
 };

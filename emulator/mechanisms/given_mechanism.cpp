@@ -120,6 +120,8 @@ void GivenMechanism::take_pointees() {
         CLHSM_TAKE(CLHSM_AKA_PARAMS, pNetwork, ulNetworkLen);
     } else if (type == CKM_CLHSM_REWRAP && size == sizeof(CLHSM_REWRAP_PARAMS)) {
         handle_offsets_.push_back(offsetof(CLHSM_REWRAP_PARAMS, hSourceKey));
+    } else if ((type == CKM_CLHSM_V2X_DECRYPT || type == CKM_CLHSM_V2X_DERIVE) && size >= sizeof(CLHSM_BUTTERFLY)) {
+        if (number_at(0) != CK_INVALID_HANDLE) handle_offsets_.push_back(offsetof(CLHSM_BUTTERFLY, hExpansionKey));
     } else if (type >= CKM_TUAK && type <= CKM_TUAK_AUTS && size == sizeof(CK_TUAK_SIGN_PARAMS)) {
         take_subscriber(offsetof(CK_TUAK_SIGN_PARAMS, hSecondaryKey), offsetof(CK_TUAK_SIGN_PARAMS, sqn));
     } else if (type == CKM_AES_CTR) {

@@ -36,6 +36,8 @@ constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_ECIES, ecies),
     CLHSM_ROW(CKM_CLHSM_SUCI, suci),
     CLHSM_ROW(CKM_CLHSM_ECQV, ecqv),
+    CLHSM_ROW(CKM_CLHSM_V2X_DECRYPT, v2x_decryption),
+    CLHSM_ROW(CKM_CLHSM_V2X_DERIVE, v2x_derivation),
     CLHSM_ROW(CKM_MILENAGE, authentication),
     CLHSM_ROW(CKM_MILENAGE_RESYNC, authentication),
     CLHSM_ROW(CKM_MILENAGE_AUTS, authentication),

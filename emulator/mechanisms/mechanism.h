@@ -37,7 +37,7 @@ struct Family {
     Secret (*derive)(const MechanismRequest& request, std::optional<std::size_t> size) = nullptr;
     // Fills in a key, a group, or a public and a private key.
     void (*generate)(std::span<Attributes> objects) = nullptr;
-    CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY;
+    CK_OBJECT_CLASS generated_class = CKO_SECRET_KEY; // or derived
     // Beside `prepare`, for batches whose items each bring a public key, and perhaps a curve.
     Task (*prepare_keyless)(const Mechanism& mechanism, bool items_have_curves) = nullptr;
     bool items_name_keys = false; // so a batch needs none of its own
@@ -84,7 +84,8 @@ extern const Family aes, des3;                                     // ciphers.cp
 extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp
 extern const Family ecdh, dh, aes_derivation, digest_derivation;   // derivation.cpp
 extern const Family authentication, rewrapping;
-extern const Family ml_kem, ml_dsa, slh_dsa; // post_quantum.cpp
+extern const Family v2x_decryption, v2x_derivation; // v2x.cpp
+extern const Family ml_kem, ml_dsa, slh_dsa;        // post_quantum.cpp
 extern const Family null_cipher, cipher_128, cipher_256, aes_cipher_128, aes_cipher_256, null_mac, mac_128, mac_256,
     aes_mac_128, aes_mac_256, pdcp; // packets.cpp
 extern const Family generic_keys, aes_keys, des2_keys, des3_keys, ec_pairs, edwards_pairs, montgomery_pairs, rsa_pairs,

@@ -81,8 +81,9 @@ void write_check_value(Attributes& object, ByteView computed) {
 }
 
 void complete_certificate(Attributes& object) {
-    require(object.number(CKA_CERTIFICATE_TYPE) == CKC_X_509, CKR_ATTRIBUTE_VALUE_INVALID,
-            "CKA_CERTIFICATE_TYPE must be CKC_X_509");
+    const CK_CERTIFICATE_TYPE type = object.number(CKA_CERTIFICATE_TYPE);
+    require(type == CKC_X_509 || type == CKC_CLHSM_IEEE1609, CKR_ATTRIBUTE_VALUE_INVALID,
+            "CKA_CERTIFICATE_TYPE must be CKC_X_509 or CKC_CLHSM_IEEE1609");
     const ByteView value = object.bytes(CKA_VALUE);
     require(!value.empty() || !object.bytes(CKA_URL).empty(), CKR_TEMPLATE_INCOMPLETE,
             "a certificate needs a CKA_VALUE or a CKA_URL");

@@ -184,6 +184,17 @@ void admit_derived(const MechanismRequest& request, Attributes& key) {
     }
 }
 
+// The caller knows how the two keys are related. So reading one would give the other, and so would agreeing on secrets.
+void confine_to_signing(Attributes& requested) {
+    const char* reason = "a derived private key only signs with ECDSA, and can be neither read nor wrapped";
+    impose(requested, CKA_SENSITIVE, true, reason);
+    for (const CK_ATTRIBUTE_TYPE type : {CKA_EXTRACTABLE, CKA_DECRYPT, CKA_DERIVE, CKA_UNWRAP})
+        impose(requested, type, false, reason);
+    require(!requested.has(CKA_ALLOWED_MECHANISMS), CKR_TEMPLATE_INCONSISTENT, reason);
+    requested.set(CKA_ALLOWED_MECHANISMS, join({bytes_of_value(CK_MECHANISM_TYPE{CKM_ECDSA}),
+                                                bytes_of_value(CK_MECHANISM_TYPE{CKM_ECDSA_SHA256})}));
+}
+
 void admit_digest(Partition& partition, const Object& key) {
     require(!serves_as_its_digest(key.attributes()), CKR_KEY_INDIGESTIBLE,
             "the digest of a hidden key of over 64 bytes would serve as that key in an HMAC");

@@ -24,6 +24,8 @@ void admit_storage_key(const MechanismRequest& request);
 void admit_rewrapping(const MechanismRequest& request, const Object& source, CK_MECHANISM_TYPE mechanism);
 // For a finished key that has been derived, or has come from a KEM.
 void admit_derived(const MechanismRequest& request, Attributes& key);
+// For the template of a private key that is derived from another.
+void confine_to_signing(Attributes& requested);
 void admit_digest(Partition& partition, const Object& key);
 // After a key has been copied, wrapped or unwrapped, so that its duties reach the other one.
 void note_twin(Partition& partition, const Object& key);

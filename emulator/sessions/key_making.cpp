@@ -68,6 +68,15 @@ Attributes start_secret(Session& session, Attributes requested, const Attributes
     return start_object(session, requested);
 }
 
+Attributes start_signing_key(Session& session, Attributes requested, const Attributes& parent) {
+    apply_template(requested, parent, CKA_DERIVE_TEMPLATE);
+    requested.agree_on(CKA_CLASS, bytes_of_value(CKO_PRIVATE_KEY));
+    requested.agree_on(CKA_KEY_TYPE, bytes_of_value(CKK_EC));
+    requested.agree_on(CKA_EC_PARAMS, parent.bytes(CKA_EC_PARAMS));
+    confine_to_signing(requested);
+    return start_object(session, requested);
+}
+
 CK_OBJECT_HANDLE add_shared_secret(Session& session, const MechanismRequest& request, Attributes key, ByteView secret) {
     const std::size_t size = take_size(key).value_or(secret.size());
     require(size <= secret.size(), CKR_KEY_SIZE_RANGE, "a shared secret has 32 bytes");
@@ -174,14 +183,20 @@ CK_OBJECT_HANDLE derive_key(Session& session, const GivenMechanism& given, CK_OB
     const MechanismRequest request = make_request(session.partition(), Use::derive, given, base);
     require_no_second_login(request);
     const Attributes& parent = request.key->attributes();
-    Attributes key = start_secret(session, std::move(requested), parent, CKA_DERIVE_TEMPLATE);
+    const bool is_secret_key = request.mechanism.family->generated_class == CKO_SECRET_KEY;
+    Attributes key = is_secret_key ? start_secret(session, std::move(requested), parent, CKA_DERIVE_TEMPLATE)
+                                   : start_signing_key(session, std::move(requested), parent);
     return KeyUse(request).run_once([&] {
         Secret value = request.mechanism.family->derive(request, take_size(key));
-        set_parity(key.number(CKA_KEY_TYPE), value);
-        write_secret_key(key, value);
         key.set_flag(CKA_ALWAYS_SENSITIVE, parent.flag(CKA_ALWAYS_SENSITIVE) && key.flag(CKA_SENSITIVE));
         key.set_flag(CKA_NEVER_EXTRACTABLE, parent.flag(CKA_NEVER_EXTRACTABLE) && !key.flag(CKA_EXTRACTABLE));
-        admit_derived(request, key);
+        if (is_secret_key) {
+            set_parity(key.number(CKA_KEY_TYPE), value);
+            write_secret_key(key, value);
+            admit_derived(request, key);
+        } else {
+            write_key(key, *host::EcKey::from_private(request.key->ec_key()->curve(), value));
+        }
         return add_one(session, std::move(key), "key-derived");
     });
 }

@@ -13,6 +13,7 @@
 
 #include "aka.h"
 #include "luna.h"
+#include "v2x.h"
 
 #include <stdint.h>
 

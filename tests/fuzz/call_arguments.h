@@ -104,6 +104,8 @@ inline std::string_view fields_of(CK_MECHANISM_TYPE type) {
     case CKM_CLHSM_UMTS_AKA:
     case CKM_CLHSM_AKA_RESYNC: return "nllhhnnlnnnnn";
     case CKM_CLHSM_REWRAP: return "hnnn";
+    case CKM_CLHSM_V2X_DECRYPT: return "hnnnnnnn";
+    case CKM_CLHSM_V2X_DERIVE: return "hnnnnnnnnnnnnnnnn";
     case CKM_TUAK:
     case CKM_TUAK_AUTS:
     case CKM_TUAK_RESYNC: return "nllnhnnnnn";

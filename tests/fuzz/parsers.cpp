@@ -1,7 +1,7 @@
 // The parsers of what comes off the air.
-#include "clients/rsu/frames.h"
-#include "clients/rsu/permissions.h"
-#include "clients/rsu/signer.h"
+#include "clients/rsu/format/frames.h"
+#include "clients/rsu/format/permissions.h"
+#include "clients/rsu/trust/signer.h"
 #include "clients/suci/identifiers.h"
 #include "clients/traffic/traffic.h"
 #include "tests/fuzz/driver.h"

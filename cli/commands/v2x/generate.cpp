@@ -3,18 +3,19 @@
 #include "cli/commands/v2x/options.h"
 #include "cli/input/capture.h"
 #include "cli/output/list_filter.h"
-#include "clients/rsu/times.h"
+#include "clients/rsu/format/times.h"
 #include "clients/traffic/traffic.h"
 #include "support/der.h"
 #include "support/points.h"
-#include "support/text.h"
+#include "support/whole_file.h"
 
 #include <fstream>
+#include <random>
 
 namespace clhsm::cli {
 namespace {
 
-constexpr std::array<const char*, 4> output_names{"root.cert", "authority.cert", "unit.cert", "verdicts.txt"};
+using Files = std::map<std::string, Bytes>;
 
 class OutputFile {
 public:
@@ -41,11 +42,8 @@ Bytes certify_stored_key(const traffic::Traffic& traffic, const client::TokenSes
         throw std::runtime_error("the partition needs one EC private key with the label " + in_quotes(options.label));
     const Bytes encoded = session.read(keys.front(), CKA_EC_POINT);
     const Bytes point = compress_point(der::unwrap(der::octet_string, encoded).value_or(encoded));
-    for (const rsu::Curve curve :
-         {rsu::Curve::p256, rsu::Curve::brainpool256, rsu::Curve::brainpool384, rsu::Curve::p384}) {
-        if (same_bytes(session.read(keys.front(), CKA_EC_PARAMS), rsu::identifier_of(curve)))
-            return traffic.pki().certify(curve, point, traffic.validity());
-    }
+    if (const std::optional<rsu::Curve> curve = rsu::curve_with(session.read(keys.front(), CKA_EC_PARAMS)))
+        return traffic.pki().certify(*curve, point, traffic.validity());
     throw std::runtime_error("the key must be on P-256, P-384, brainpoolP256r1 or brainpoolP384r1");
 }
 
@@ -73,6 +71,30 @@ Bytes certify_unit(const traffic::Traffic& traffic, const GenerateOptions& optio
     return certify(traffic, connection.session(), options);
 }
 
+// North America's with implicit certificates, and else Europe's.
+Files files_of(const traffic::Traffic& traffic, const GenerateOptions& options) {
+    const traffic::TestPki& pki = traffic.pki();
+    const traffic::Validity validity = traffic.validity();
+    const traffic::Validity week{validity.start, 168};
+    Files files{{"root.cert", pki.root().certificate}, {"authority.cert", pki.authority().certificate}};
+    if (options.traffic.is_implicit) {
+        std::vector<traffic::Holder> electors;
+        while (electors.size() < 3)
+            append(files["electors.cert"], electors.emplace_back(new_elector(validity)).certificate);
+        files["chain.oer"] = chain_file(pki, electors, validity);
+        files["crl.oer"] = traffic.linkage_crl(options.crl_entries, week);
+        return files;
+    }
+    const traffic::Holder manager = new_manager(options.traffic.curve, validity);
+    std::vector<rsu::Id> ids(options.crl_entries);
+    std::ranges::generate(ids, std::mt19937_64(std::random_device()()));
+    files.insert({{"manager.cert", manager.certificate},
+                  {"ectl.oer", ectl(pki, manager, week)},
+                  {"ctl.oer", root_ctl(pki, week)},
+                  {"crl.oer", etsi_crl(pki, week, ids)}});
+    return files;
+}
+
 } // namespace
 
 ExitStatus v2x_generate(const GenerateOptions& options) {
@@ -80,20 +102,21 @@ ExitStatus v2x_generate(const GenerateOptions& options) {
     road.start = options.time != 0 ? options.time : rsu::system_time_now();
     if (road.is_implicit && size_on(road.curve) != 32) throw std::runtime_error("--implicit needs a 256-bit curve");
     const std::filesystem::path folder = options.folder;
-    for (const char* name : output_names) {
-        if (exists(folder / name))
-            throw std::runtime_error(in_quotes((folder / name).string()) + " exists already, and is left as it is");
-    }
     std::optional<CaptureWriter> capture;
     if (road.framing == CLHSM_RSU_ETHERNET) capture.emplace();
     traffic::Traffic traffic(road);
+    Files files = files_of(traffic, options);
+    files.insert({{"unit.cert", {}}, {"verdicts.txt", {}}});
+    for (const auto& [name, contents] : files) {
+        if (exists(folder / name)) refuse_existing(folder / name);
+    }
     create_directories(folder);
-    const Bytes unit = options.label.empty() ? Bytes() : certify_unit(traffic, options);
+    if (!options.label.empty()) files["unit.cert"] = certify_unit(traffic, options);
 
-    OutputFile(folder / output_names[0]).write(text_of(traffic.pki().root().certificate));
-    OutputFile(folder / output_names[1]).write(text_of(traffic.pki().authority().certificate));
-    if (!unit.empty()) OutputFile(folder / output_names[2]).write(text_of(unit));
-    OutputFile verdicts(folder / output_names[3]);
+    for (const auto& [name, contents] : files) {
+        if (!contents.empty()) OutputFile(folder / name).write(text_of(contents));
+    }
+    OutputFile verdicts(folder / "verdicts.txt");
     for (std::size_t left = road.vehicles * options.seconds * traffic::messages_per_second; left > 0;) {
         std::string lines;
         std::string expected;

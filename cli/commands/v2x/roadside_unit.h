@@ -9,10 +9,10 @@ namespace clhsm::cli {
 
 using RoadsideUnit = Handle<clhsm_rsu, clhsm_rsu_free>;
 
-// With the options' profiles, anchors, authorities and revoked ids.
+// With the options' profiles, place and sources.
 RoadsideUnit open_unit(const UnitOptions& options, const std::string& uri, const std::optional<Secret>& pin);
 
-// COER certificates end to end, from a file that has them as they are, in hex or in base64.
-Bytes read_certificates(const std::string& path);
+// Reads the options' sources again, in place of what the unit has. Warns of what it passes over.
+void load_sources(clhsm_rsu* unit, const UnitOptions& options);
 
 } // namespace clhsm::cli

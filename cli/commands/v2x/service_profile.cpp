@@ -5,6 +5,20 @@
 namespace clhsm::cli {
 namespace {
 
+int flag_in(std::string_view text) {
+    if (text != "yes" && text != "no") throw std::runtime_error(in_quotes(text) + " is neither yes nor no");
+    return text == "yes" ? 1 : 0;
+}
+
+std::uint64_t form_in(std::string_view text) {
+    constexpr std::array<std::string_view, 4> names{"any", "etsi", "cam", "denm"};
+    const auto form = static_cast<std::size_t>(std::ranges::find(names, text) - names.begin());
+    if (form == names.size()) throw std::runtime_error(in_quotes(text) + " is none of any, etsi, cam and denm");
+    return form;
+}
+
+} // namespace
+
 std::uint64_t microseconds_in(std::string_view text) {
     if (text == "any") return UINT64_MAX;
     double seconds = -1;
@@ -13,13 +27,6 @@ std::uint64_t microseconds_in(std::string_view text) {
         throw std::runtime_error(in_quotes(text) + " is neither a number of seconds, such as 0.04, nor `any`");
     return static_cast<std::uint64_t>(std::llround(seconds * 1e6));
 }
-
-int flag_in(std::string_view text) {
-    if (text != "yes" && text != "no") throw std::runtime_error(in_quotes(text) + " is neither yes nor no");
-    return text == "yes" ? 1 : 0;
-}
-
-} // namespace
 
 std::optional<std::uint32_t> parse_psid(std::string_view text) {
     const std::size_t number = parse_decimal_or_hex(text).value_or(SIZE_MAX);
@@ -48,7 +55,8 @@ void ProfileChange::add_rule(std::string_view name, std::string_view value) {
     if (name == "undated") return assign(&clhsm_rsu_profile::allows_undated, flag_in(value));
     if (name == "until-expiry") return assign(&clhsm_rsu_profile::until_expiry, flag_in(value));
     if (name == "repeats") return assign(&clhsm_rsu_profile::allows_repeats, flag_in(value));
-    throw std::runtime_error(in_quotes(name) + " is none of age, ahead, undated, until-expiry and repeats");
+    if (name == "form") return assign(&clhsm_rsu_profile::form, form_in(value));
+    throw std::runtime_error(in_quotes(name) + " is none of age, ahead, undated, until-expiry, repeats and form");
 }
 
 void ProfileChange::apply_to(clhsm_rsu* unit) const {

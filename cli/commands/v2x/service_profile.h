@@ -11,6 +11,8 @@ namespace clhsm::cli {
 
 // In decimal, or in hex after 0x.
 std::optional<std::uint32_t> parse_psid(std::string_view text);
+// From seconds, or `any`. Throws std::runtime_error.
+std::uint64_t microseconds_in(std::string_view text);
 
 // Some of one service's rules, as in `0x24:age=1,ahead=0.2`.
 class ProfileChange {

@@ -1,4 +1,4 @@
-#include "clients/rsu/replay_guard.h"
+#include "clients/rsu/verifying/replay_guard.h"
 #include "tests/clients/rsu/rsu.h"
 #include "tests/opencl/cases.h"
 

@@ -1,8 +1,8 @@
 // The RSU library as its users call it.
 #pragma once
 
-#include "clients/rsu/encoding.h"
-#include "clients/rsu/times.h"
+#include "clients/rsu/format/encoding.h"
+#include "clients/rsu/format/times.h"
 #include "clients/traffic/traffic.h"
 #include "tests/support/shell.h"
 

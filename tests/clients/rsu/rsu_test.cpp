@@ -1,6 +1,6 @@
 #include "tests/clients/rsu/rsu.h"
 
-#include "clients/rsu/signer_cache.h"
+#include "clients/rsu/verifying/signer_cache.h"
 
 #include <future>
 

@@ -1,0 +1,58 @@
+#include "clients/rsu/geography/borders.h"
+
+#include "clients/rsu/format/structures.h"
+#include "support/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace clhsm::rsu {
+namespace {
+
+using Json = nlohmann::json;
+
+// The first of these properties that has one. Natural Earth writes them as text, and -99 for none.
+int number_in(const Json& feature, std::initializer_list<const char*> names) {
+    const auto properties = feature.find("properties");
+    for (const char* name : names) {
+        if (properties == feature.end() || !properties->contains(name)) continue;
+        const Json& value = properties->at(name);
+        const std::size_t number =
+            parse_number(value.is_string() ? value.get<std::string>() : value.dump()).value_or(SIZE_MAX);
+        if (number <= UINT16_MAX) return static_cast<int>(number);
+    }
+    return RegionCode::whole;
+}
+
+Json parsed(std::string_view text) {
+    const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        if (depth > 32) throw Unfit("its JSON is nested too deeply");
+        return true;
+    };
+    try {
+        return Json::parse(text, limit_depth);
+    } catch (const Json::exception& error) {
+        throw Unfit("it is not GeoJSON: " + printable(error.what()));
+    }
+}
+
+} // namespace
+
+std::vector<Border> read_borders(std::string_view geojson) {
+    Json all = parsed(geojson);
+    const Json features = all.contains("features") ? std::move(all["features"]) : Json::array({std::move(all)});
+    std::vector<Border> borders;
+    std::size_t number = 0;
+    for (const Json& feature : features) {
+        number++;
+        const RegionCode code{number_in(feature, {"country", "ISO_N3_EH", "ISO_N3", "iso_n3", "UN_A3", "un_a3"}),
+                              number_in(feature, {"region"}), number_in(feature, {"subregion"})};
+        if (code.country == RegionCode::whole) continue;
+        const auto shape = Shape::from_geojson(feature.contains("geometry") ? feature["geometry"].dump() : "");
+        if (!shape) throw Unfit("feature " + std::to_string(number) + " is no Polygon or MultiPolygon");
+        borders.push_back({code, *shape});
+    }
+    if (borders.empty()) throw Unfit("no feature has a country's number in the property `country` or `ISO_N3`");
+    return borders;
+}
+
+} // namespace clhsm::rsu
