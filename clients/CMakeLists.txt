@@ -88,6 +88,7 @@ clhsm_add_client(rsu "Verifies and signs IEEE 1609.2 messages through a Cryptoki
     rsu/trust/loading.cpp
     rsu/trust/newcomers.cpp
     rsu/trust/trust.cpp
+    rsu/verifying/blocks.cpp
     rsu/verifying/reading.cpp
     rsu/verifying/stream.cpp
     rsu/verifying/verifier.cpp)

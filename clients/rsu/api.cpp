@@ -148,7 +148,7 @@ clhsm_rsu_status clhsm_rsu_set_profile(clhsm_rsu* rsu, uint32_t psid, const clhs
 
 clhsm_rsu_status clhsm_rsu_warm_up(clhsm_rsu* rsu, size_t count, char* text, size_t room) {
     return attempt(text, room, [&] {
-        client::write_text(rsu::Claims::warm_up(given(rsu).verifier.link(), std::min(count, rsu::most_in_a_block)),
+        client::write_text(rsu::Claims::warm_up(given(rsu).verifier.link(), std::min(count, rsu::most_in_a_batch)),
                            text, room);
     });
 }

@@ -1,5 +1,6 @@
 #include "host/backends/tabled_verifying.h"
 
+#include "host/crypto/hash.h"
 #include "host/operations/ecdsa.h"
 #include "host/operations/key_table.h"
 
@@ -12,18 +13,14 @@ constexpr std::size_t tabled_at_once = 64;
 // Some of a batch's items, copied into columns of their own.
 class Selection {
 public:
-    explicit Selection(std::size_t key_room, std::size_t most) : rooms_{key_room, scalar_size, signature_size} {
-        for (std::size_t column = 0; column < rooms_.size(); column++) bytes_[column].reserve(most * rooms_[column]);
-    }
+    explicit Selection(std::size_t key_room) : key_room_(key_room) {}
 
     std::size_t count() const { return origins_.size(); }
 
-    void add(std::size_t origin, ByteView key, const Inputs& inputs) {
-        const std::array parts{key, inputs[1].first(std::min(inputs[1].size(), scalar_size)), inputs[2]};
+    void add(std::size_t origin, const std::array<ByteView, 3>& parts) {
         for (std::size_t column = 0; column < parts.size(); column++) {
-            bytes_[column].insert(bytes_[column].end(), parts[column].begin(), parts[column].end());
-            bytes_[column].resize((count() + 1) * rooms_[column]);
-            lengths_[column].push_back(static_cast<std::uint32_t>(parts[column].size()));
+            append(bytes_[column], parts[column]);
+            offsets_[column].push_back(bytes_[column].size());
         }
         origins_.push_back(origin);
     }
@@ -34,19 +31,19 @@ public:
         if (origins_.empty()) return;
         std::vector<std::uint32_t> statuses(count(), static_cast<std::uint32_t>(Status::bad_signature));
         Batch batch{&operation, count(), {}, {}, statuses.data()};
-        for (std::size_t column = 0; column < rooms_.size(); column++)
-            batch.inputs[column] = {{bytes_[column], rooms_[column]}, lengths_[column].data()};
-        run(batch, count() * divide_up(rooms_[0], 1 + 2 * scalar_size));
+        for (std::size_t column = 0; column < bytes_.size(); column++)
+            batch.inputs[column] = {{bytes_[column], 0, offsets_[column].data()}};
+        run(batch, count() * divide_up(key_room_, 1 + 2 * scalar_size));
         for (std::size_t item = 0; item < count(); item++) settle(origins_[item], static_cast<Status>(statuses[item]));
         for (Bytes& column : bytes_) column.clear();
-        for (auto& column : lengths_) column.clear();
+        for (auto& column : offsets_) column.resize(1);
         origins_.clear();
     }
 
 private:
-    std::array<std::size_t, 3> rooms_;
+    std::size_t key_room_;
     std::array<Bytes, 3> bytes_;
-    std::array<std::vector<std::uint32_t>, 3> lengths_;
+    std::array<std::vector<std::uint64_t>, 3> offsets_{{{0}, {0}, {0}}};
     std::vector<std::size_t> origins_;
 };
 
@@ -64,11 +61,20 @@ void verify_with_tables(const Batch& batch, Range range, KeyTables& tables, cons
 
     const std::vector<KeyTables::Table> found = tables.find(keys);
     const auto settle = [&](std::size_t item, Status status) { batch.settle(items[item].first, status, 0); };
-    const auto known = items.size() - static_cast<std::size_t>(std::count(found.begin(), found.end(), nullptr));
-    Selection tabled(key_table_size, std::min(known, tabled_at_once));
-    Selection plain(1 + 2 * scalar_size, items.size() - known);
+    Selection tabled(key_table_size);
+    Selection plain(1 + 2 * scalar_size);
+    std::optional<Hasher> hasher;
+    if (batch.operation->pipeline() == &ecdsa_sha256_pipeline) hasher.emplace(Hash::sha256);
     for (std::size_t item = 0; item < items.size(); item++) {
-        (found[item] ? tabled : plain).add(item, found[item] ? *found[item] : keys[item], items[item].second);
+        const Inputs& inputs = items[item].second;
+        if (!found[item]) {
+            plain.add(item, {keys[item], inputs[1], inputs[2]});
+            continue;
+        }
+        std::array<std::uint8_t, scalar_size> digest{};
+        if (hasher) hasher->update(inputs[1]).finish(digest);
+        tabled.add(item, {*found[item], hasher ? digest : inputs[1].first(std::min(inputs[1].size(), scalar_size)),
+                          inputs[2]});
         if (tabled.count() == tabled_at_once) tabled.run(TabledVerify(), run, settle);
     }
     tabled.run(TabledVerify(), run, settle);

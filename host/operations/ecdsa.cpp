@@ -130,6 +130,7 @@ constexpr Pipeline ecdsa_digest_pipeline = verifying({.name = "ecdsa-verify",
                                                       .fresh = fresh_signatures<SignedData::digest>});
 constexpr Pipeline ecdsa_sha256_pipeline = verifying({.name = "ecdsa-sha256-verify",
                                                       .stages = sha256_stages,
+                                                      .with_key_table = &ecdsa_tabled_pipeline,
                                                       .known = known_signatures<SignedData::sha256_message>,
                                                       .fresh = fresh_signatures<SignedData::sha256_message>});
 

@@ -3,13 +3,15 @@
 
 #include "support/bytes.h"
 
+#include <endian.h>
+
 #include <array>
 #include <bit>
 
 namespace clhsm::rsu {
 
 // Anyone can send anything, so a fault costs no exception. The first one is kept, and from then on every reader that
-// shares it is empty and gives zeros.
+// shares it is empty and gives zeros. A message takes some fifty of these calls, so the small ones are inlined.
 class Reader {
 public:
     Reader(ByteView bytes, const char*& fault) : rest_(bytes), fault_(fault) {}
@@ -21,13 +23,13 @@ public:
     // What has been read since `rest` gave `earlier`.
     ByteView since(ByteView earlier) const { return earlier.first(earlier.size() - rest_.size()); }
 
-    bool require(bool condition, const char* reason) {
+    [[gnu::always_inline]] bool require(bool condition, const char* reason) {
         if (!condition && fault_ == nullptr) fault_ = reason;
         return is_sound();
     }
     void require_end() { require(rest_.empty(), "more bytes follow its end"); }
 
-    ByteView take(std::size_t size) {
+    [[gnu::always_inline]] ByteView take(std::size_t size) {
         if (!require(size <= rest_.size(), "it is cut short")) return {};
         const ByteView taken = rest_.first(size);
         rest_ = rest_.subspan(size);
@@ -35,25 +37,27 @@ public:
     }
 
     // Big-endian, in up to eight bytes.
-    std::uint64_t number(std::size_t size) {
+    [[gnu::always_inline]] std::uint64_t number(std::size_t size) {
         std::uint64_t value = 0;
-        for (const std::uint8_t next : take(size)) value = value << 8 | next;
+        const ByteView bytes = take(size);
+        if (bytes.empty()) return 0;
+        if (size == sizeof value) {
+            std::memcpy(&value, bytes.data(), size);
+            return be64toh(value);
+        }
+        for (std::size_t i = 0; i < size; i++) value = value << 8 | bytes[i];
         return value;
     }
-    unsigned byte() { return static_cast<unsigned>(number(1)); }
+    [[gnu::always_inline]] unsigned byte() { return static_cast<unsigned>(number(1)); }
 
-    std::size_t length() {
+    [[gnu::always_inline]] std::size_t length() {
         const unsigned first = byte();
-        if (first < 0x80) return first;
-        const std::size_t size = first - 0x80;
-        const std::size_t value = require(size <= 3, "a length is too large") ? number(size) : 0;
-        require(value >= (size == 3 ? 0x10000U : size == 2 ? 0x100U : 0x80U), "a length is not in its shortest form");
-        return value;
+        return first < 0x80 ? first : long_length(first - 0x80);
     }
-    ByteView octets() { return take(length()); }
+    [[gnu::always_inline]] ByteView octets() { return take(length()); }
 
     // An INTEGER with no upper bound.
-    std::uint32_t whole_number() {
+    [[gnu::always_inline]] std::uint32_t whole_number() {
         const std::size_t size = length();
         if (!require(size >= 1 && size <= 4, "a number is empty or too large")) return 0;
         const bool is_padded = size > 1 && !rest_.empty() && rest_.front() == 0;
@@ -77,13 +81,13 @@ public:
     }
 
     // Which alternative of a CHOICE follows. One from after the extension marker lies within `octets`.
-    unsigned choice() {
+    [[gnu::always_inline]] unsigned choice() {
         const unsigned tag = byte();
         return require(tag >= 0x80 && tag < 0xbf, "a choice has a bad tag") ? tag - 0x80 : 0;
     }
 
     // A SEQUENCE's first byte, which has so many bits for its extension marker and optional fields, from the top.
-    unsigned preamble(unsigned bits) {
+    [[gnu::always_inline]] unsigned preamble(unsigned bits) {
         const unsigned flags = byte();
         require((flags & 0xffU >> bits) == 0, "a sequence has stray bits");
         return flags;
@@ -135,6 +139,12 @@ public:
     }
 
 private:
+    std::size_t long_length(std::size_t size) {
+        const std::size_t value = require(size <= 3, "a length is too large") ? number(size) : 0;
+        require(value >= (size == 3 ? 0x10000U : size == 2 ? 0x100U : 0x80U), "a length is not in its shortest form");
+        return value;
+    }
+
     ByteView rest_;
     const char*& fault_;
 };

@@ -5,13 +5,6 @@
 #include <stdexcept>
 
 namespace clhsm::rsu {
-namespace {
-
-ShortBytes hash_of_canonical(std::size_t size, ByteView part, const Edits& edits) {
-    return edits.empty() ? hash_of(size, part) : hash_of(size, canonical(part, edits));
-}
-
-} // namespace
 
 void require_openssl(bool has_worked) {
     if (!has_worked) throw std::runtime_error("OpenSSL lacks an algorithm that IEEE 1609.2 needs, or memory");
@@ -29,8 +22,8 @@ ShortBytes ShortBytes::of(std::initializer_list<ByteView> parts) {
 
 Id id_of(ByteView hash) {
     Id id = 0;
-    for (const std::uint8_t next : hash.last(sizeof id)) id = id << 8 | next;
-    return id;
+    std::memcpy(&id, hash.last(sizeof id).data(), sizeof id);
+    return be64toh(id);
 }
 
 Bytes bytes_of_id(Id id) { return Writer().number(id, sizeof id).bytes; }
@@ -51,16 +44,20 @@ ShortBytes hash_of(std::size_t size, ByteView data) {
 }
 #pragma GCC diagnostic pop
 
+ShortBytes hash_of_canonical(std::size_t size, ByteView part, const Edits& edits) {
+    return edits.empty() ? hash_of(size, part) : hash_of(size, canonical(part, edits));
+}
+
 ShortBytes hash_of_certificate(const Certificate& certificate, const Edits& edits) {
     return hash_of_canonical(size_on(certificate.curve), certificate.whole, edits);
 }
 
+ShortBytes signed_digest(const ShortBytes& data_hash, const ShortBytes& signer_hash) {
+    return hash_of(signer_hash.size, join({data_hash.view(), signer_hash.view()}));
+}
+
 ShortBytes signed_digest(ByteView data, const Edits& edits, const ShortBytes& signer_hash) {
-    const std::size_t size = signer_hash.size;
-    std::array<std::uint8_t, 2 * sizeof signer_hash.bytes> both{};
-    std::ranges::copy(hash_of_canonical(size, data, edits).bytes, both.begin());
-    std::ranges::copy(signer_hash.bytes, both.begin() + size);
-    return hash_of(size, ByteView(both).first(2 * size));
+    return signed_digest(hash_of_canonical(signer_hash.size, data, edits), signer_hash);
 }
 
 } // namespace clhsm::rsu

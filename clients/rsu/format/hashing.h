@@ -24,7 +24,9 @@ Bytes bytes_of_id(Id id);
 // SHA-256 or SHA-384, by the size wanted.
 ShortBytes hash_of(std::size_t size, ByteView data);
 ShortBytes hash_of_certificate(const Certificate& certificate, const Edits& edits);
+ShortBytes hash_of_canonical(std::size_t size, ByteView part, const Edits& edits);
 // What a signature covers (section 5.3.1): H(H(data) || H(the signer's certificate)).
+ShortBytes signed_digest(const ShortBytes& data_hash, const ShortBytes& signer_hash);
 ShortBytes signed_digest(ByteView data, const Edits& edits, const ShortBytes& signer_hash);
 
 void require_openssl(bool has_worked);

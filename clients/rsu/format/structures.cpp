@@ -197,6 +197,12 @@ void require_suitable_hash(Reader& reader, const SignedMessage& message) {
 
 void read_signed_data(Reader& reader, Edits& edits, SignedMessage& message, int depth);
 
+[[gnu::noinline]] void skip_signed_data(Reader& reader, Edits& edits, int depth) {
+    SignedMessage inner;
+    read_signed_data(reader, edits, inner, depth);
+    require_suitable_hash(reader, inner);
+}
+
 void read_payload(Reader& reader, Edits& edits, SignedMessage& message, int depth) {
     enum : unsigned { data = 0x40, hash = 0x20 };
     const unsigned present = reader.preamble(3);
@@ -205,9 +211,7 @@ void read_payload(Reader& reader, Edits& edits, SignedMessage& message, int dept
         const ByteView start = reader.rest();
         const unsigned content = read_content_type(reader);
         if (content == signed_data) {
-            SignedMessage inner;
-            read_signed_data(reader, edits, inner, depth + 1);
-            require_suitable_hash(reader, inner);
+            skip_signed_data(reader, edits, depth + 1);
         } else if (content == encrypted_data) {
             read_encrypted_data(reader);
         } else {
@@ -297,12 +301,11 @@ ByteView take_certificate(Reader& reader) {
     return read_certificate(reader, unused).whole;
 }
 
-SignedMessage read_signed_message(Reader& reader, Edits& edits) {
-    SignedMessage message;
+void read_signed_message(Reader& reader, Edits& edits, SignedMessage& message) {
+    message.clear();
     if (reader.require(read_content_type(reader) == signed_data, "it is not signed"))
         read_signed_data(reader, edits, message, 1);
     require_suitable_hash(reader, message);
-    return message;
 }
 
 EncryptedData read_encrypted_data(Reader& reader) {

@@ -98,6 +98,15 @@ enum HeaderField : unsigned {
 };
 
 struct SignedMessage {
+    // It is far too large to be made anew for each of millions.
+    void clear() {
+        payload = requests = offered = certificates = {};
+        is_nested = false;
+        generation_time = expiry_time = signer_digest = std::nullopt;
+        location.reset();
+        signer.reset();
+    }
+
     std::size_t hash_size = 0;
     ByteView to_be_signed;
     ByteView payload;
@@ -132,7 +141,7 @@ enum Content : unsigned { unsecured_data, signed_data, encrypted_data };
 unsigned read_content_type(Reader& reader);
 Certificate read_certificate(Reader& reader, Edits& edits);
 ByteView take_certificate(Reader& reader);
-SignedMessage read_signed_message(Reader& reader, Edits& edits);
+void read_signed_message(Reader& reader, Edits& edits, SignedMessage& message);
 EncryptedData read_encrypted_data(Reader& reader);
 
 // One that stands alone, with its own edits.

@@ -14,6 +14,8 @@ constexpr std::int64_t start_of_2004 = 1072915200 * microseconds_per_second;
 constexpr std::array<std::int64_t, 5> after_leap_seconds{1136073600, 1230768000, 1341100800, 1435708800, 1483228800};
 
 constexpr std::int64_t leap_time_before(std::int64_t system_time) {
+    if (system_time >= after_leap_seconds.back() * microseconds_per_second)
+        return std::ssize(after_leap_seconds) * microseconds_per_second;
     const auto has_passed = [&](std::int64_t second) { return system_time >= second * microseconds_per_second; };
     return std::count_if(after_leap_seconds.begin(), after_leap_seconds.end(), has_passed) * microseconds_per_second;
 }

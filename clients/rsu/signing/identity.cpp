@@ -1,7 +1,6 @@
 #include "clients/rsu/signing/identity.h"
 
 #include "clients/rsu/format/encoding.h"
-#include "clients/rsu/format/permissions.h"
 #include "clients/rsu/signing/installing.h"
 #include "support/text.h"
 
@@ -31,7 +30,7 @@ Identity::Identity(Verifier& verifier, client::Link& link, ByteView certificate,
     : profiles_(profiles_of(verifier)), link_(link) {
     const SignerPointer signer = own_signer(verifier, certificate, false);
     credentials_.emplace_back(new Credential{to_bytes(certificate), *signer, {link, std::move(key_label)}});
-    credentials_.back()->key.require_pair_of(signer->key, signer->curve, verifier.link());
+    credentials_.back()->key.require_pair_of(*signer, verifier.link());
 }
 
 Identity::Identity(Verifier& verifier, client::Link& link, std::string label)
@@ -53,7 +52,7 @@ void Identity::read_token() {
 }
 
 std::shared_ptr<Identity::Credential> Identity::credential_for(std::uint32_t psid, Time time) {
-    const auto permits = [&](const auto& one) { return permission_for(psid, one->signer.app_permissions).has_value(); };
+    const auto permits = [&](const auto& one) { return one->signer.ssp_for(psid).has_value(); };
     const auto fits = [&](const auto& one) {
         return time >= one->signer.start && time < one->signer.end && permits(one);
     };

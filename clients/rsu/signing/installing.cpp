@@ -65,15 +65,6 @@ Bytes decrypt(const TokenSession& session, const EncryptedData& data, const clhs
     return plaintext;
 }
 
-// Whoever relays the response could otherwise put in a key of their own, and so learn the certificate.
-void require_from_issuer(const Envelope& envelope, const Signer& issuer, client::Link& link) {
-    const SignedMessage& message = envelope.message;
-    if (message.signature.curve != issuer.curve ||
-        !is_signed_by(link, issuer.key, signed_digest(message.to_be_signed, envelope.edits, issuer.hash),
-                      message.signature))
-        throw Unfit("the response is not signed by the authority that issued its certificate");
-}
-
 void derive_key(const TokenSession& session, const Response& response, const Signer& signer,
                 const clhsm_rsu_response& given, Template key) {
     if (size_on(signer.curve) != 32) throw Unfit("a key is reconstructed only on a curve of 256 bits");
@@ -131,7 +122,9 @@ Id install(Verifier& verifier, client::Link& link, const std::string& label, con
     const Response response = outer.encrypted ? Response(plaintext) : outer;
     if (response.encrypted) throw Unfit("the response is encrypted twice");
     const SignerPointer signer = own_signer(verifier, response.certificate, true);
-    if (outer.envelope) require_from_issuer(*outer.envelope, *signer->issuer, verifier.link());
+    // Whoever relays the response could otherwise put in a key of their own, and so learn the certificate.
+    if (outer.envelope && !is_signed_by(verifier.link(), *signer->issuer, *outer.envelope))
+        throw Unfit("the response is not signed by the authority that issued its certificate");
     if (outer.encrypted && !outer.envelope && given.encryption_expansion_key != nullptr)
         throw Unfit("a response to a butterfly request with two keys must be signed");
     if (signer->is_implicit && response.reconstruction.empty())
@@ -140,7 +133,7 @@ Id install(Verifier& verifier, client::Link& link, const std::string& label, con
     const Bytes id = bytes_of_id(signer->id);
     const bool needs_key = given.expansion_key != nullptr || !response.reconstruction.empty();
     const std::string key_label = needs_key ? label + " " + to_hex(id) : base_label;
-    if (!needs_key) TokenKey(link, base_label).require_pair_of(signer->key, signer->curve, verifier.link());
+    if (!needs_key) TokenKey(link, base_label).require_pair_of(*signer, verifier.link());
     // The key goes first, so that no certificate is ever without one.
     link.use([&](const TokenSession& reading, std::uint64_t /*login*/) {
         const TokenSession session(reading.module(), slot_of(reading));

@@ -59,9 +59,10 @@ Bytes TokenKey::sign(ByteView digest, Curve curve) {
 }
 
 // Not every module shows a private key's point, but a signature does. No message has this digest.
-void TokenKey::require_pair_of(const ShortBytes& public_key, Curve curve, client::Link& verifying) {
-    const ShortBytes digest = hash_of(size_on(curve), bytes_of("clhsm: is this the certificate's key?"));
-    if (!is_signed_by(verifying, public_key, digest, signature_of(sign(digest.view(), curve), curve)))
+void TokenKey::require_pair_of(const Signer& certificate, client::Link& verifying) {
+    const ShortBytes hash = hash_of(certificate.hash.size, bytes_of("clhsm: is this the certificate's key?"));
+    const Bytes pair = sign(signed_digest(hash, certificate.hash).view(), certificate.curve);
+    if (!is_signed_by(verifying, certificate, hash, signature_of(pair, certificate.curve)))
         throw Unfit("the key " + in_quotes(label_) + " is not the certificate's");
 }
 

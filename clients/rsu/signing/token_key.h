@@ -1,7 +1,7 @@
 // A private key in the token, found again after each new login.
 #pragma once
 
-#include "clients/rsu/format/hashing.h"
+#include "clients/rsu/trust/signer.h"
 #include "clients/token/link.h"
 
 namespace clhsm::rsu {
@@ -19,8 +19,8 @@ public:
     const std::string& label() const { return label_; }
     // r and s. Throws Unfit.
     Bytes sign(ByteView digest, Curve curve);
-    // Throws Unfit unless it is the private half of this compressed key.
-    void require_pair_of(const ShortBytes& public_key, Curve curve, client::Link& verifying);
+    // Throws Unfit unless it is the private half of this certificate's key.
+    void require_pair_of(const Signer& certificate, client::Link& verifying);
 
 private:
     CK_OBJECT_HANDLE handle_in(const client::TokenSession& session, std::uint64_t login);

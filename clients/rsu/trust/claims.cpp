@@ -48,20 +48,25 @@ CK_RV verify_with_object(const TokenSession& session, Curve curve, ByteView key,
 
 void Claims::resize(std::size_t count) {
     keys_.resize(std::max(keys_.size(), count * key_size));
-    digests_.resize(std::max(digests_.size(), count * 32));
+    hashes_.resize(std::max(hashes_.size(), count * 64));
     signatures_.resize(std::max(signatures_.size(), count * 64));
     key_sizes_.assign(count, 0);
     statuses_.assign(count, CKR_SIGNATURE_INVALID);
     others_.clear();
 }
 
-void Claims::set(std::size_t place, const ShortBytes& key, const ShortBytes& digest, const Signature& signature) {
-    if (signature.curve != Curve::p256)
-        return others_.push_back({place, signature.curve, key, digest, join({signature.r.x, signature.s})});
-    std::copy_n(key.bytes.begin(), key_size, &keys_[place * key_size]);
-    std::copy_n(digest.bytes.begin(), 32, &digests_[place * 32]);
-    std::copy_n(signature.r.x.begin(), 32, &signatures_[place * 64]);
-    std::copy_n(signature.s.begin(), 32, &signatures_[place * 64 + 32]);
+void Claims::set(std::size_t place, const Signer& signer, const ShortBytes& data_hash, const Signature& signature) {
+    if (signature.curve != Curve::p256) {
+        Other other{place, signature.curve, signer.key, signed_digest(data_hash, signer.hash),
+                    join({signature.r.x, signature.s})};
+        const std::lock_guard lock(others_mutex_);
+        return others_.push_back(std::move(other));
+    }
+    std::memcpy(&keys_[place * key_size], signer.key.bytes.data(), key_size);
+    std::memcpy(&hashes_[place * 64], data_hash.bytes.data(), 32);
+    std::memcpy(&hashes_[place * 64 + 32], signer.hash.bytes.data(), 32);
+    std::memcpy(&signatures_[place * 64], signature.r.x.data(), 32);
+    std::memcpy(&signatures_[place * 64 + 32], signature.s.data(), 32);
     key_sizes_[place] = key_size;
 }
 
@@ -69,9 +74,9 @@ void Claims::check_in_batches(const TokenSession& session) {
     if (std::ranges::find(key_sizes_, key_size) != key_sizes_.end()) {
         const std::array columns{
             CLHSM_COLUMN{CLHSM_COLUMN_PUBLIC_KEY, keys_.data(), keys_.size(), key_size, nullptr, key_sizes_.data()},
-            CLHSM_COLUMN{CLHSM_COLUMN_DATA, digests_.data(), digests_.size(), 32, nullptr, nullptr},
+            CLHSM_COLUMN{CLHSM_COLUMN_DATA, hashes_.data(), hashes_.size(), 64, nullptr, nullptr},
             CLHSM_COLUMN{CLHSM_COLUMN_SIGNATURE, signatures_.data(), signatures_.size(), 64, nullptr, nullptr}};
-        run_keyless(session, CKF_VERIFY, CKM_ECDSA, columns, statuses_);
+        run_keyless(session, CKF_VERIFY, CKM_ECDSA_SHA256, columns, statuses_);
     }
     if (others_.empty()) return;
     PackedColumn curves, keys, digests, signatures;
@@ -95,7 +100,8 @@ void Claims::check_one_by_one(const TokenSession& session) {
     for (std::size_t place = 0; place < key_sizes_.size(); place++) {
         const auto part = [&](ByteView column, std::size_t size) { return column.subspan(place * size, size); };
         if (key_sizes_[place] != 0)
-            check(place, Curve::p256, part(keys_, key_size), part(digests_, 32), part(signatures_, 64));
+            check(place, Curve::p256, part(keys_, key_size), hash_of(32, part(hashes_, 64)).view(),
+                  part(signatures_, 64));
     }
     for (const Other& other : others_)
         check(other.place, other.curve, other.key.view(), other.digest.view(), other.signature);
@@ -114,7 +120,7 @@ std::string Claims::warm_up(client::Link& link, std::size_t count) {
         const client::Module& module = session.module();
         if (!module.has_batches()) return;
         CK_MECHANISM ecqv{CKM_CLHSM_ECQV, nullptr, 0};
-        CK_MECHANISM ecdsa{CKM_ECDSA, nullptr, 0};
+        CK_MECHANISM ecdsa{CKM_ECDSA_SHA256, nullptr, 0};
         CLHSM_BATCH verifying = keyless_batch(CKF_VERIFY, ecdsa);
         for (const CLHSM_BATCH& batch : {verifying, keyless_batch(CKF_VERIFY_RECOVER, ecqv)})
             module.check(module.batch().WarmUp(session.handle(), &batch), "start the devices");
@@ -124,12 +130,20 @@ std::string Claims::warm_up(client::Link& link, std::size_t count) {
     return name;
 }
 
-bool is_signed_by(client::Link& link, const ShortBytes& key, const ShortBytes& digest, const Signature& signature) {
+bool is_signed_by(client::Link& link, const Signer& signer, const ShortBytes& data_hash, const Signature& signature) {
+    if (signature.curve != signer.curve) return false;
     Claims claims;
     claims.resize(1);
-    claims.set(0, key, digest, signature);
+    claims.set(0, signer, data_hash, signature);
     claims.check(link);
     return claims.holds(0);
+}
+
+bool is_signed_by(client::Link& link, const Signer& signer, const Envelope& envelope) {
+    const SignedMessage& message = envelope.message;
+    return message.hash_size == signer.hash.size &&
+           is_signed_by(link, signer, hash_of_canonical(message.hash_size, message.to_be_signed, envelope.edits),
+                        message.signature);
 }
 
 void reconstruct_keys(client::Link& link, std::span<Reconstruction> all) {

@@ -1,7 +1,7 @@
 // The work that goes to the module: signatures to verify, and implicit certificates' keys to reconstruct.
 #pragma once
 
-#include "clients/rsu/format/hashing.h"
+#include "clients/rsu/trust/signer.h"
 #include "clients/token/link.h"
 
 namespace clhsm::rsu {
@@ -11,8 +11,8 @@ class Claims {
 public:
     // Empties it.
     void resize(std::size_t count);
-    // The key is compressed, and on the signature's curve.
-    void set(std::size_t place, const ShortBytes& key, const ShortBytes& digest, const Signature& signature);
+    // The signer must be on the signature's curve. Threads may set different places at once.
+    void set(std::size_t place, const Signer& signer, const ShortBytes& data_hash, const Signature& signature);
     void check(client::Link& link);
     bool holds(std::size_t place) const { return statuses_[place] == CKR_OK; }
 
@@ -33,13 +33,16 @@ private:
     void check_one_by_one(const client::TokenSession& session);
 
     // P-256's lie in columns. An empty place has a key of no length, which the module refuses at a glance.
-    Bytes keys_, digests_, signatures_;
+    // Their data is the pair of hashes, since a GPU hashes that for nothing.
+    Bytes keys_, hashes_, signatures_;
     std::vector<std::uint32_t> key_sizes_, statuses_;
+    std::mutex others_mutex_;
     std::vector<Other> others_;
 };
 
 // For one that comes alone.
-bool is_signed_by(client::Link& link, const ShortBytes& key, const ShortBytes& digest, const Signature& signature);
+bool is_signed_by(client::Link& link, const Signer& signer, const ShortBytes& data_hash, const Signature& signature);
+bool is_signed_by(client::Link& link, const Signer& signer, const Envelope& envelope);
 
 struct Reconstruction {
     Curve curve{};

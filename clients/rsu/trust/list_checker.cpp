@@ -1,7 +1,6 @@
 #include "clients/rsu/trust/list_checker.h"
 
 #include "clients/rsu/format/curves.h"
-#include "clients/rsu/format/permissions.h"
 #include "support/text.h"
 #include "support/utc.h"
 
@@ -27,8 +26,7 @@ std::optional<Id> signer_id_of(const Envelope& envelope) {
 }
 
 bool is_elector(const Signer& anchor) {
-    return !anchor.issuer_id && anchor.issue_permissions.empty() &&
-           !permission_for(etsi_ctl_psid, anchor.app_permissions);
+    return !anchor.issuer_id && anchor.issue_permissions.empty() && !anchor.ssp_for(etsi_ctl_psid);
 }
 
 // An undated list cannot be held to a period.
@@ -83,16 +81,9 @@ ListChecker::Found ListChecker::manager_of(const Envelope& envelope, Time at) co
     return is_valid_at(*signer, at) ? Found{signer} : Found{nullptr, who + " was not valid when it was issued"};
 }
 
-bool ListChecker::has_signed(const Signer& signer, const Envelope& envelope) const {
-    const SignedMessage& message = envelope.message;
-    return message.signature.curve == signer.curve && message.hash_size == size_on(signer.curve) &&
-           is_signed_by(link_, signer.key, signed_digest(message.to_be_signed, envelope.edits, signer.hash),
-                        message.signature);
-}
-
 ByteView ListChecker::require_signature(const Signer& signer, const Envelope& envelope) const {
-    if (!has_signed(signer, envelope)) throw Unfit("the list's signature is wrong");
-    const std::optional<ByteView> ssp = permission_for(envelope.message.psid, signer.app_permissions);
+    if (!is_signed_by(link_, signer, envelope)) throw Unfit("the list's signature is wrong");
+    const std::optional<ByteView> ssp = signer.ssp_for(envelope.message.psid);
     if (!ssp) throw Unfit("the list's signer lacks PSID " + std::to_string(envelope.message.psid));
     return *ssp;
 }
@@ -199,7 +190,7 @@ IdSet ListChecker::voters_for(const ElectorList& list, const std::function<bool(
         const Signer elector(*message.signer, vote.edits);
         const Bytes expected = join({list.start_of_vote(), hash_of(48, list.contents).view()});
         if (may_vote(elector) && !trust_.refusal_of(elector.id) && is_valid_at(elector, list.effective) &&
-            same_bytes(message.payload, expected) && has_signed(elector, vote))
+            same_bytes(message.payload, expected) && is_signed_by(link_, elector, vote))
             voters.insert(elector.id);
     }
     return voters;

@@ -37,7 +37,6 @@ private:
 
     Found trusted_signer_of(const Envelope& envelope, Time at) const;
     Found manager_of(const Envelope& envelope, Time at) const;
-    bool has_signed(const Signer& signer, const Envelope& envelope) const;
     // Returns the signer's SSP.
     ByteView require_signature(const Signer& signer, const Envelope& envelope) const;
     bool is_founded(const CtlSeries& series) const;

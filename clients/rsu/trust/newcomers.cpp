@@ -36,7 +36,7 @@ Newcomers::Candidate* Newcomers::add_chain(ByteView certificates) {
     if (fault != nullptr) throw std::invalid_argument("a message was changed while it was verified");
     Candidate* added = nullptr;
     for (auto certificate = chain.rbegin(); certificate != chain.rend(); ++certificate) {
-        const Candidate* above = std::exchange(added, add(*certificate, edits));
+        const Candidate* above = std::exchange(added, add({*certificate, edits}));
         if (above != nullptr && above->fault != nullptr) share_fault(*above, *added);
     }
     return added;
@@ -54,7 +54,7 @@ std::vector<Newcomers::Candidate*> Newcomers::add_each(std::span<const ByteView>
         if (added[i] != nullptr || find_known_(ids[i]) || (added[i] = find(ids[i])) != nullptr) return added[i];
         const auto issuer = all[i].issuer && depth < max_chain_length ? places.find(*all[i].issuer) : places.end();
         const Candidate* above = issuer != places.end() ? add_after_issuer(issuer->second, depth + 1) : nullptr;
-        added[i] = add(all[i], all[i].edits);
+        added[i] = add({all[i], all[i].edits});
         if (above != nullptr && above->fault != nullptr) share_fault(*above, *added[i]);
         return added[i];
     };
@@ -62,35 +62,41 @@ std::vector<Newcomers::Candidate*> Newcomers::add_each(std::span<const ByteView>
     return added;
 }
 
-Newcomers::Candidate* Newcomers::add(const Certificate& certificate, const Edits& edits) {
-    Candidate& candidate = candidates_.emplace_back(Candidate{std::make_shared<Signer>(certificate, edits)});
-    if (checks_chain_ || certificate.is_implicit) candidate.fault = link_to_issuer(candidate, certificate, edits);
+Newcomers::Prepared::Prepared(const Certificate& certificate, const Edits& edits)
+    : signer(std::make_shared<Signer>(certificate, edits)),
+      contents_hash(hash_of_canonical(certificate.issuer_hash_size, certificate.to_be_signed, edits)),
+      key(certificate.key),
+      signature(certificate.signature) {}
+
+Newcomers::Candidate* Newcomers::add(Prepared prepared) {
+    Candidate& candidate = candidates_.emplace_back(Candidate{std::move(prepared.signer)});
+    if (checks_chain_ || candidate.signer->is_implicit) candidate.fault = link_to_issuer(candidate, prepared);
     if (candidate.fault == nullptr) by_id_.emplace(candidate.signer->id, &candidate);
     return &candidate;
 }
 
 // Returns what is wrong, if that shows without any arithmetic.
-const char* Newcomers::link_to_issuer(Candidate& candidate, const Certificate& certificate, const Edits& edits) {
-    if (!certificate.issuer) return "its chain ends in a root that is not trusted";
-    std::shared_ptr<const Signer> issuer = find_known_(*certificate.issuer);
-    if (!issuer) candidate.issuer = find(*certificate.issuer);
+const char* Newcomers::link_to_issuer(Candidate& candidate, const Prepared& prepared) {
+    Signer& signer = *candidate.signer;
+    if (!signer.issuer_id) return "its chain ends in a root that is not trusted";
+    std::shared_ptr<const Signer> issuer = find_known_(*signer.issuer_id);
+    if (!issuer) candidate.issuer = find(*signer.issuer_id);
     if (candidate.issuer != nullptr) issuer = candidate.issuer->signer;
-    if (!issuer) candidate.missing = certificate.issuer;
+    if (!issuer) candidate.missing = signer.issuer_id;
     if (!issuer) return "a certificate's issuer is not known, or not trusted";
     if (!issuer->is_authority()) return "a certificate's issuer is no authority";
     if (length_of_chain(*issuer) >= max_chain_length) return "its chain has over 8 certificates";
-    if (certificate.issuer_hash_size != issuer->hash.size ||
-        (certificate.is_implicit ? size_on(issuer->curve) != 32 : certificate.signature.curve != issuer->curve))
+    if (prepared.contents_hash.size != issuer->hash.size ||
+        (signer.is_implicit ? size_on(issuer->curve) != 32 : prepared.signature.curve != issuer->curve))
         return "a certificate's algorithms are not its issuer's";
 
-    Signer& signer = *candidate.signer;
-    const ShortBytes digest = signed_digest(certificate.to_be_signed, edits, issuer->hash);
-    if (certificate.is_implicit) {
+    if (signer.is_implicit) {
         signer.curve = issuer->curve;
-        reconstructions_.push_back({signer.curve, ShortBytes::of(certificate.key), digest, issuer->key});
+        reconstructions_.push_back({signer.curve, ShortBytes::of(prepared.key),
+                                    signed_digest(prepared.contents_hash, issuer->hash), issuer->key});
         reconstructed_.push_back(&candidate);
     } else {
-        proofs_.push_back({&candidate, digest, certificate.signature});
+        proofs_.push_back({&candidate, prepared.contents_hash, prepared.signature});
     }
     signer.issuer = std::move(issuer);
     return nullptr;
@@ -101,7 +107,7 @@ void Newcomers::check(client::Link& link) {
     Claims claims;
     claims.resize(proofs_.size());
     for (std::size_t i = 0; i < proofs_.size(); i++)
-        claims.set(i, proofs_[i].candidate->signer->issuer->key, proofs_[i].digest, proofs_[i].signature);
+        claims.set(i, *proofs_[i].candidate->signer->issuer, proofs_[i].contents_hash, proofs_[i].signature);
     claims.check(link);
     for (std::size_t i = 0; i < proofs_.size(); i++) {
         if (!claims.holds(i)) proofs_[i].candidate->fault = "a certificate's signature is wrong";

@@ -18,6 +18,15 @@ public:
         Candidate* issuer = nullptr; // if that is new too
         bool is_learned = false;
     };
+    // The dear part of adding one, which any thread may do beforehand.
+    struct Prepared {
+        Prepared(const Certificate& certificate, const Edits& edits);
+
+        std::shared_ptr<Signer> signer;
+        ShortBytes contents_hash; // with the issuer's algorithm
+        Point key;
+        Signature signature;
+    };
     using FindKnown = std::function<std::shared_ptr<const Signer>(Id)>;
 
     Newcomers(FindKnown find_known, bool checks_chain)
@@ -26,6 +35,7 @@ public:
     Candidate* find(Id id) const;
     // Certificates that have been read once, end to end, each the issuer of the one before. Returns the first.
     Candidate* add_chain(ByteView certificates);
+    Candidate* add(Prepared prepared);
     // The same in any order, each on its own. Gives null for those that are known.
     std::vector<Candidate*> add_each(std::span<const ByteView> certificates);
     // Afterwards each has either a fault or a key. That an implicit one has a key proves nothing yet.
@@ -34,12 +44,11 @@ public:
 private:
     struct Proof {
         Candidate* candidate = nullptr;
-        ShortBytes digest;
+        ShortBytes contents_hash;
         Signature signature;
     };
 
-    Candidate* add(const Certificate& certificate, const Edits& edits);
-    const char* link_to_issuer(Candidate& candidate, const Certificate& certificate, const Edits& edits);
+    const char* link_to_issuer(Candidate& candidate, const Prepared& prepared);
 
     FindKnown find_known_;
     bool checks_chain_;

@@ -28,6 +28,18 @@ struct Signer {
     // Whether it may have issued others. Nothing proves an implicit certificate but a signature under it, and a chain
     // of them can be forged.
     bool is_authority() const { return !is_implicit && !issue_permissions.empty(); }
+    // Nothing if the PSID is not permitted.
+    std::optional<ByteView> ssp_for(std::uint32_t psid) const;
+    // What a message needs before its signature is checked, and afterwards.
+    void prefetch_start() const { prefetch(this, &admission); }
+    void prefetch_admission() const { prefetch(&admission, &twin_id); }
+
+    // One of its first permissions whose SSP is short.
+    struct AtHand {
+        std::uint32_t psid = 0;
+        std::uint8_t ssp_size = UINT8_MAX; // if there is none
+        std::array<std::uint8_t, 11> ssp{};
+    };
 
     ShortBytes hash;
     ShortBytes key;
@@ -35,13 +47,13 @@ struct Signer {
     bool is_implicit;
     bool is_etsi_ticket; // it has only what TS 103 097 lets a certificate have that signs messages
     std::optional<std::uint8_t> assurance;
-    mutable LastHeard heard; // when it last signed a valid message, in the cache's seconds
     Id id;
     Time start;
     Time end;
-    Bytes app_permissions;
+    std::array<AtHand, 4> at_hand;
     mutable Memo<Standing> standing;
     mutable Memo<Admission> admission;
+    mutable LastHeard heard; // when it last signed a valid message, in the cache's seconds
 
     // Anyone can turn a signature's s into n - s, which gives a certificate a second id. Either revokes it.
     Id twin_id;
@@ -51,9 +63,16 @@ struct Signer {
     std::uint16_t crl_series;
     std::optional<Linkage> linkage;
     std::shared_ptr<const Region> region;
+    Bytes app_permissions;
     Bytes issue_permissions;
     Bytes app_extensions;
     Bytes issue_extensions;
+
+private:
+    static void prefetch(const void* begin, const void* end) {
+        for (const auto* line = static_cast<const char*>(begin); line < static_cast<const char*>(end) + 63; line += 64)
+            __builtin_prefetch(line);
+    }
 };
 
 // Senders can grind their ids, and must not be able to aim them all at one bucket.

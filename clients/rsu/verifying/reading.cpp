@@ -2,7 +2,6 @@
 
 #include "clients/rsu/format/bundles.h"
 #include "clients/rsu/format/frames.h"
-#include "clients/rsu/format/permissions.h"
 #include "clients/rsu/format/times.h"
 
 namespace clhsm::rsu {
@@ -14,7 +13,8 @@ bool lasts_until_expiry(const SignedMessage& message, const Profile& profile) {
 }
 
 void put_id(Id id, std::span<std::uint8_t, sizeof(Id)> target) {
-    for (std::size_t i = 0; i < sizeof id; i++) target[i] = static_cast<std::uint8_t>(id >> (56 - 8 * i));
+    id = htobe64(id);
+    std::memcpy(target.data(), &id, sizeof id);
 }
 
 const char* why_expired(const SignedMessage& message, const Signer& signer, const Standing& standing,
@@ -73,8 +73,8 @@ Reading::Kind Reading::read(const clhsm_rsu_message& given, clhsm_rsu_result& re
     frame_psid_ = found.psid;
     Reader reader = frame.over(found.message);
     edits_.clear();
-    const bool is_answer = starts_like_answer(reader);
-    message_ = is_answer ? SignedMessage() : read_signed_message(reader, edits_);
+    const bool is_answer = !reader.starts_with({3, 0x80 + signed_data}) && starts_like_answer(reader);
+    is_answer ? message_.clear() : read_signed_message(reader, edits_, message_);
     if (is_answer) message_.offered = read_answer(reader);
     // Logs and UDP forwarders pad messages with zeros.
     reader.require(found.may_have_trailer || std::ranges::all_of(reader.rest(), std::logical_not()),
@@ -103,6 +103,12 @@ bool Reading::fits(const Signer& signer, clhsm_rsu_result& result) const {
     return result.verdict == CLHSM_RSU_UNCHECKED;
 }
 
+const Profile& Reading::profile_in(const Policy& policy) {
+    if (last_profile_.second == nullptr || last_profile_.first != message_.psid)
+        last_profile_ = {message_.psid, &policy.profiles.of(message_.psid)};
+    return *last_profile_.second;
+}
+
 const char* Reading::why_not_permitted(const Signer& signer, const Policy& policy, const Profile& profile) const {
     if ((message_.fields & has_functional_type) != 0)
         return "it is for setting up a session, and not for its application";
@@ -111,15 +117,15 @@ const char* Reading::why_not_permitted(const Signer& signer, const Policy& polic
     return why_misformed(message_, signer, profile.form);
 }
 
-void Reading::judge(const Signer& signer, const Rules& rules, Time now, clhsm_rsu_result& result) const {
+void Reading::judge(const Signer& signer, const Rules& rules, Time now, clhsm_rsu_result& result) {
     const Standing standing = rules.standing_of(signer);
-    const Profile& profile = rules.policy.profiles.of(message_.psid);
+    const Profile& profile = profile_in(rules.policy);
     if (standing.refusal && standing.refusal.verdict != CLHSM_RSU_NOT_PERMITTED)
         return refuse(result, standing.refusal);
     if (const char* expiry =
             rules.policy.is_signature_only ? nullptr : why_expired(message_, signer, standing, profile, now))
         return refuse(result, {CLHSM_RSU_EXPIRED, expiry});
-    const std::optional<ByteView> ssp = permission_for(message_.psid, signer.app_permissions);
+    const std::optional<ByteView> ssp = signer.ssp_for(message_.psid);
     if (!ssp) return refuse(result, {CLHSM_RSU_NOT_PERMITTED, "its certificate lacks its PSID"});
     if (standing.refusal) return refuse(result, standing.refusal);
     if (const char* fault = why_not_permitted(signer, rules.policy, profile))
@@ -133,12 +139,12 @@ void Reading::judge(const Signer& signer, const Rules& rules, Time now, clhsm_rs
     result.assurance_level = signer.assurance.value_or(0);
 }
 
-std::optional<Sighting> Reading::sighting(const Policy& policy, const ShortBytes& digest, Time now) const {
-    const Profile& profile = policy.profiles.of(message_.psid);
+std::optional<Sighting> Reading::sighting(const Policy& policy, const ShortBytes& data_hash, Time now) {
+    const Profile& profile = profile_in(policy);
     if (policy.is_signature_only || profile.allows_repeats != 0 || lasts_until_expiry(message_, profile))
         return std::nullopt;
     return Sighting{.signer = signer_id_,
-                    .fingerprint = id_of(digest.view()),
+                    .fingerprint = id_of(data_hash.view()),
                     .made = message_.generation_time.value_or(now),
                     .now = now,
                     .max_age = profile.max_age_us,

@@ -29,7 +29,7 @@ struct Rules {
     const Policy& policy;
 };
 
-// One thread uses it for one message after another.
+// One thread uses it for one message after another, within a round.
 class Reading {
 public:
     enum class Kind { refused, message, answer };
@@ -44,14 +44,13 @@ public:
     // Whether the signature could be this signer's. Otherwise the result says why not.
     bool fits(const Signer& signer, clhsm_rsu_result& result) const;
     // Leaves the verdict unchecked if the signature is worth checking.
-    void judge(const Signer& signer, const Rules& rules, Time now, clhsm_rsu_result& result) const;
-    ShortBytes digest_for(const Signer& signer) const {
-        return signed_digest(message_.to_be_signed, edits_, signer.hash);
-    }
+    void judge(const Signer& signer, const Rules& rules, Time now, clhsm_rsu_result& result);
+    ShortBytes data_hash() const { return hash_of_canonical(message_.hash_size, message_.to_be_signed, edits_); }
     // What to check for a replay if it turns out valid. Nothing if it may be repeated.
-    std::optional<Sighting> sighting(const Policy& policy, const ShortBytes& digest, Time now) const;
+    std::optional<Sighting> sighting(const Policy& policy, const ShortBytes& data_hash, Time now);
 
 private:
+    const Profile& profile_in(const Policy& policy);
     const char* why_not_permitted(const Signer& signer, const Policy& policy, const Profile& profile) const;
 
     Edits edits_;
@@ -59,6 +58,7 @@ private:
     std::optional<std::uint32_t> frame_psid_;
     ShortBytes certificate_hash_;
     Id signer_id_ = 0;
+    std::pair<std::uint32_t, const Profile*> last_profile_;
 };
 
 } // namespace clhsm::rsu

@@ -13,7 +13,7 @@ namespace clhsm::rsu {
 // A message whose signature is right. No other may be shown to the guard, so that forgeries take no room.
 struct Sighting {
     Id signer;
-    std::uint64_t fingerprint; // from the signed digest, which no other form of the signature changes
+    std::uint64_t fingerprint; // from the hash of its data, which no other form of the signature changes
     Time made;                 // or `now`, if it is undated
     Time now;
     Time max_age;

@@ -9,14 +9,8 @@ namespace {
 
 // What a round learns serves the next at full speed.
 constexpr std::size_t most_in_a_round = std::size_t{1} << 20;
-// Fewer are not worth a thread.
-constexpr std::size_t least_in_a_block = 1024;
 
 constexpr std::uint8_t no_shard = ReplayGuard::shard_count;
-
-std::size_t threads_for(std::size_t count) {
-    return count < 2 * least_in_a_block ? 1 : std::min(count / least_in_a_block, usable_cores());
-}
 
 void refuse_for_want_of(Id missing, clhsm_rsu_verdict verdict, const char* detail, clhsm_rsu_result& result) {
     refuse(result, {verdict, detail, missing});
@@ -60,11 +54,17 @@ public:
     }
 
     void run() {
-        serve_known_signers();
-        if (!waiting_.empty()) meet_newcomers();
+        // Newcomers are met as soon as all have been found, while the module still has the others' signatures.
+        std::future<void> meeting;
+        serve_known_signers([&] {
+            const auto policy = threads_for(messages_.size()) > 1 ? std::launch::async : std::launch();
+            if (!waiting_.empty()) meeting = std::async(policy | std::launch::deferred, [this] { meet_newcomers(); });
+        });
+        if (meeting.valid()) meeting.get();
+        for (const auto& [waiting, candidates] : offers_) settle_offer(*waiting, candidates);
         for (const Waiting& waiting : waiting_) {
-            if (waiting.awaits_signer) learn_from(waiting);
-            if (results_[waiting.item].verdict != CLHSM_RSU_VALID) shards_[waiting.item] = no_shard;
+            if (waiting.awaits_signer && (waiting.candidate == nullptr || !waiting.candidate->is_learned))
+                learn_from(waiting);
         }
         refuse_replays();
     }
@@ -75,18 +75,13 @@ private:
         std::size_t item;
         bool awaits_signer;
         bool is_answer;
+        bool has_one_certificate;
         Id id;
         ByteView certificates;
         ByteView offered;
         Newcomers::Candidate* candidate = nullptr;
         bool is_proven = false; // its signature is right
     };
-    // One whose signature is being checked.
-    struct Claimed {
-        const Signer* signer = nullptr;
-        std::optional<Position> location;
-    };
-    using Work = std::function<void(Claims& claims, std::size_t begin, std::size_t end)>;
 
     // One that has lost its anchor must be learned anew, since a message may bring a chain that holds.
     const SignerPointer* known(Id id) const {
@@ -98,44 +93,28 @@ private:
         return is_of_use(loaded) ? loaded : nullptr;
     }
 
-    void in_blocks(std::size_t count, const Work& work) {
-        const std::size_t threads = threads_for(count);
-        const std::size_t block = std::min(most_in_a_block, (count + threads - 1) / threads);
-        owner_.claims_.resize(std::max(owner_.claims_.size(), threads));
-        std::atomic<std::size_t> next{0};
-        on_threads(threads, threads, [&](std::size_t share, std::size_t /*begin*/, std::size_t /*end*/) {
-            for (std::size_t begin = 0; (begin = next.fetch_add(block)) < count;) {
-                const std::size_t end = std::min(count, begin + block);
-                owner_.claims_[share].resize(end - begin);
-                work(owner_.claims_[share], begin, end);
-            }
-        });
-    }
-
     Time arrival_of(std::size_t item) const {
         const std::int64_t time = messages_[item].time;
         return from_system_time(time != 0 ? time : now_);
     }
 
-    // Whether its signature is worth checking. A refused message's is not, unless it would prove a new certificate.
-    bool passes(const Reading& reading, std::size_t item, const Signer& signer, bool proves_certificate) {
+    // A refused message's signature is not worth checking, unless it would prove a new certificate.
+    void claim(Reading& reading, std::size_t item, const Signer& signer, bool proves_certificate, Block& block,
+               std::size_t place) {
         clhsm_rsu_result& result = results_[item];
-        if (!reading.fits(signer, result)) return false;
-        reading.judge(signer, rules_, arrival_of(item), result);
-        return result.verdict == CLHSM_RSU_UNCHECKED || proves_certificate;
-    }
-
-    Claimed claim(const Reading& reading, std::size_t item, const Signer& signer, Claims& claims, std::size_t place) {
-        const ShortBytes digest = reading.digest_for(signer);
-        claims.set(place, signer.key, digest, reading.message().signature);
-        if (const std::optional<Sighting> sighting = reading.sighting(owner_.policy_, digest, arrival_of(item))) {
+        if (!reading.fits(signer, result)) return;
+        const Time now = arrival_of(item);
+        reading.judge(signer, rules_, now, result);
+        if (result.verdict != CLHSM_RSU_UNCHECKED && !proves_certificate) return;
+        const ShortBytes data_hash = reading.data_hash();
+        block.claim(place, signer, data_hash, reading.message());
+        if (const std::optional<Sighting> sighting = reading.sighting(owner_.policy_, data_hash, now)) {
             owner_.sightings_[item] = *sighting;
             shards_[item] = owner_.replays_.shard_of(sighting->signer);
         }
-        return {&signer, reading.message().location};
     }
 
-    void settle(std::size_t item, const Claimed& claimed, bool is_proven) {
+    void settle(std::size_t item, const Block::Claimed& claimed, bool is_proven) {
         clhsm_rsu_result& result = results_[item];
         if (result.verdict == CLHSM_RSU_UNCHECKED) {
             bool needs_location = false;
@@ -149,37 +128,66 @@ private:
         if (result.verdict != CLHSM_RSU_VALID) shards_[item] = no_shard;
     }
 
-    void serve_known_signers() {
+    // Each step starts fetching what the next one needs, and takes a few messages while that comes.
+    std::vector<Waiting> claim_for_known_signers(Block& block) {
+        std::array<Reading, 16> readings;
+        std::array<Reading::Kind, readings.size()> kinds{};
+        std::vector<Waiting> waiting;
+        for (std::size_t first = 0; first < block.claimed.size(); first += readings.size()) {
+            const std::size_t count = std::min(readings.size(), block.claimed.size() - first);
+            const std::size_t first_item = block.begin + first;
+            for (std::size_t i = 0; i < count; i++) {
+                kinds[i] = readings[i].read(messages_[first_item + i], results_[first_item + i]);
+                owner_.cache_.prefetch(readings[i].signer_id());
+            }
+            for (const Reading& reading : std::span(readings).first(count)) {
+                if (const SignerPointer* signer = owner_.cache_.find(reading.signer_id())) (*signer)->prefetch_start();
+            }
+            for (std::size_t i = 0; i < count; i++) {
+                if (kinds[i] == Reading::Kind::refused) continue;
+                const bool is_answer = kinds[i] == Reading::Kind::answer;
+                const SignerPointer* signer = is_answer ? nullptr : known(readings[i].signer_id());
+                const SignedMessage& message = readings[i].message();
+                if (signer == nullptr || !message.offered.empty())
+                    waiting.push_back({first_item + i, signer == nullptr && !is_answer, is_answer,
+                                       message.signer && message.signer->whole.size() == message.certificates.size(),
+                                       readings[i].signer_id(), message.certificates, message.offered});
+                if (signer != nullptr) claim(readings[i], first_item + i, **signer, false, block, first + i);
+            }
+        }
+        return waiting;
+    }
+
+    void settle_for_known_signers(const Block& block) {
+        for (std::size_t place = 0; place < block.claimed.size(); place++) {
+            if (const std::size_t ahead = place + 8;
+                ahead < block.claimed.size() && block.claimed[ahead].signer != nullptr) {
+                block.claimed[ahead].signer->prefetch_admission();
+                __builtin_prefetch(&results_[block.begin + ahead], 1);
+            }
+            const Signer* signer = block.claimed[place].signer;
+            if (signer == nullptr) continue;
+            settle(block.begin + place, block.claimed[place], block.holds(place));
+            if (block.holds(place) && signer->heard.seconds.load(std::memory_order_relaxed) != seconds_)
+                signer->heard.seconds.store(seconds_, std::memory_order_relaxed);
+        }
+    }
+
+    void serve_known_signers(const std::function<void()>& when_all_are_read) {
         std::mutex mutex;
         std::map<std::size_t, std::vector<Waiting>> by_block;
-        in_blocks(messages_.size(), [&](Claims& claims, std::size_t begin, std::size_t end) {
-            Reading reading;
-            std::vector<Waiting> waiting;
-            std::vector<Claimed> claimed(end - begin);
-            for (std::size_t item = begin; item < end; item++) {
-                const Reading::Kind kind = reading.read(messages_[item], results_[item]);
-                if (kind == Reading::Kind::refused) continue;
-                const bool is_answer = kind == Reading::Kind::answer;
-                const SignerPointer* signer = is_answer ? nullptr : known(reading.signer_id());
-                const SignedMessage& message = reading.message();
-                if (signer == nullptr || !message.offered.empty())
-                    waiting.push_back({item, signer == nullptr && !is_answer, is_answer, reading.signer_id(),
-                                       message.certificates, message.offered});
-                if (signer != nullptr && passes(reading, item, **signer, false))
-                    claimed[item - begin] = claim(reading, item, **signer, claims, item - begin);
-            }
-            claims.check(owner_.link_);
-            for (std::size_t place = 0; place < claimed.size(); place++) {
-                if (claimed[place].signer == nullptr) continue;
-                settle(begin + place, claimed[place], claims.holds(place));
-                std::atomic<std::uint32_t>& heard = claimed[place].signer->heard.seconds;
-                if (claims.holds(place) && heard.load(std::memory_order_relaxed) != seconds_)
-                    heard.store(seconds_, std::memory_order_relaxed);
-            }
+        std::size_t unread = messages_.size();
+        const auto fill = [&](Block& block) {
+            std::vector<Waiting> waiting = claim_for_known_signers(block);
             const std::lock_guard lock(mutex);
-            by_block[begin] = std::move(waiting);
-        });
-        for (const auto& entry : by_block) waiting_.insert(waiting_.end(), entry.second.begin(), entry.second.end());
+            by_block[block.begin] = std::move(waiting);
+            if ((unread -= block.claimed.size()) != 0) return;
+            for (const auto& entry : by_block)
+                waiting_.insert(waiting_.end(), entry.second.begin(), entry.second.end());
+            when_all_are_read();
+        };
+        owner_.known_blocks_.run(messages_.size(), owner_.link_, fill,
+                                 [&](Block& block) { settle_for_known_signers(block); });
     }
 
     // An authority's certificate proves itself, whatever becomes of the message that brought it.
@@ -201,39 +209,60 @@ private:
         refuse(result, {CLHSM_RSU_UNTRUSTED, "it brings no authority's certificate whose chain is checked"});
     }
 
+    // For the first message that has each, if that has no chain.
+    std::vector<std::pair<const Waiting*, std::optional<Newcomers::Prepared>>> prepare_certificates() const {
+        std::vector<std::pair<const Waiting*, std::optional<Newcomers::Prepared>>> all;
+        IdSet seen;
+        for (const Waiting& waiting : waiting_) {
+            if (waiting.awaits_signer && waiting.has_one_certificate && seen.insert(waiting.id).second)
+                all.emplace_back(&waiting, std::nullopt);
+        }
+        on_threads(threads_for(all.size()), all.size(), [&](std::size_t /*share*/, std::size_t begin, std::size_t end) {
+            for (auto& [waiting, prepared] : std::span(all).subspan(begin, end - begin)) {
+                const WholeCertificate certificate(waiting->certificates);
+                prepared.emplace(certificate, certificate.edits);
+            }
+        });
+        return all;
+    }
+
     void check_certificates() {
-        std::vector<std::pair<const Waiting*, std::vector<Newcomers::Candidate*>>> offers;
+        auto prepared = prepare_certificates();
+        auto next = prepared.begin();
         for (Waiting& waiting : waiting_) {
             if (!waiting.offered.empty()) {
                 const ByteView offered = owner_.policy_.is_signature_only ? ByteView() : waiting.offered;
-                offers.emplace_back(&waiting, newcomers_.add_each(authorities_in(offered)));
+                offers_.emplace_back(&waiting, newcomers_.add_each(authorities_in(offered)));
             }
             if (!waiting.awaits_signer) continue;
+            std::optional<Newcomers::Prepared> own;
+            if (next != prepared.end() && next->first == &waiting) own = std::move((next++)->second);
             waiting.candidate = newcomers_.find(waiting.id);
             if (waiting.candidate == nullptr && !waiting.certificates.empty())
-                waiting.candidate = newcomers_.add_chain(waiting.certificates);
+                waiting.candidate = own ? newcomers_.add(std::move(*own)) : newcomers_.add_chain(waiting.certificates);
         }
         newcomers_.check(owner_.link_);
-        for (const auto& [waiting, candidates] : offers) settle_offer(*waiting, candidates);
     }
 
     void meet_newcomers() {
         check_certificates();
-        in_blocks(waiting_.size(), [&](Claims& claims, std::size_t begin, std::size_t end) {
-            const std::span<Waiting> block = std::span(waiting_).subspan(begin, end - begin);
+        const auto fill = [&](Block& block) {
             Reading reading;
-            std::vector<Claimed> claimed(block.size());
-            for (std::size_t place = 0; place < block.size(); place++) {
-                const Waiting& one = block[place];
+            for (std::size_t place = 0; place < block.claimed.size(); place++) {
+                const Waiting& one = waiting_[block.begin + place];
+                const Waiting& ahead = waiting_[std::min(block.begin + place + 4, waiting_.size() - 1)];
+                __builtin_prefetch(messages_[ahead.item].data);
+                __builtin_prefetch(&results_[ahead.item], 1);
                 if (one.candidate != nullptr && one.candidate->fault == nullptr &&
-                    reading.read(messages_[one.item], results_[one.item]) == Reading::Kind::message &&
-                    passes(reading, one.item, *one.candidate->signer, reading.has_certificate()))
-                    claimed[place] = claim(reading, one.item, *one.candidate->signer, claims, place);
+                    reading.read(messages_[one.item], results_[one.item]) == Reading::Kind::message)
+                    claim(reading, one.item, *one.candidate->signer, reading.has_certificate(), block, place);
             }
-            claims.check(owner_.link_);
-            for (std::size_t place = 0; place < block.size(); place++) {
-                block[place].is_proven = claims.holds(place);
-                if (claimed[place].signer != nullptr) settle(block[place].item, claimed[place], claims.holds(place));
+        };
+        owner_.new_blocks_.run(waiting_.size(), owner_.link_, fill, [&](Block& block) {
+            for (std::size_t place = 0; place < block.claimed.size(); place++) {
+                Waiting& one = waiting_[block.begin + place];
+                one.is_proven = block.holds(place);
+                if (block.claimed[place].signer != nullptr) settle(one.item, block.claimed[place], one.is_proven);
             }
         });
     }
@@ -243,7 +272,6 @@ private:
     void learn_from(const Waiting& waiting) {
         clhsm_rsu_result& result = results_[waiting.item];
         Newcomers::Candidate* candidate = waiting.candidate;
-        if (candidate != nullptr && candidate->is_learned) return;
         if (candidate != nullptr && !owner_.policy_.is_signature_only) learn_authorities(candidate->issuer);
         if (waiting.certificates.empty() || candidate == nullptr) {
             refuse_for_want_of(waiting.id, CLHSM_RSU_UNKNOWN_SIGNER, "no message has brought its certificate yet",
@@ -259,6 +287,7 @@ private:
             }
         }
         if (const Refusal refusal = rules_.trust.refusal_of(waiting.id)) refuse(result, refusal);
+        if (result.verdict != CLHSM_RSU_VALID) shards_[waiting.item] = no_shard;
     }
 
     void refuse_replays(std::span<const Sighting* const> sightings) {
@@ -301,6 +330,7 @@ private:
     // For each message, the replay guard's shard. One that need not be shown to the guard has none.
     std::vector<std::uint8_t> shards_ = std::vector(messages_.size(), no_shard);
     std::vector<Waiting> waiting_;
+    std::vector<std::pair<const Waiting*, std::vector<Newcomers::Candidate*>>> offers_;
     Newcomers newcomers_;
 };
 

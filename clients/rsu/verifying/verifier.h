@@ -1,15 +1,12 @@
 // Verdicts for many messages at once, the same as they would get one by one.
 #pragma once
 
-#include "clients/rsu/trust/claims.h"
 #include "clients/rsu/trust/current_trust.h"
+#include "clients/rsu/verifying/blocks.h"
 #include "clients/rsu/verifying/reading.h"
 #include "clients/rsu/verifying/signer_cache.h"
 
 namespace clhsm::rsu {
-
-// A thread reads so many messages and has them verified, while others read.
-constexpr std::size_t most_in_a_block = 8192;
 
 // Its functions take turns. Each round of messages is verified under the trust that was the latest at its start.
 class Verifier {
@@ -39,7 +36,7 @@ private:
     SignerCache cache_;
     ReplayGuard replays_;
     // These are kept for their memory.
-    std::vector<Claims> claims_;      // one for each thread
+    Blocks known_blocks_, new_blocks_;
     std::vector<Sighting> sightings_; // one for each message
 };
 

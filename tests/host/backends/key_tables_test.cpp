@@ -12,10 +12,11 @@ struct TabledHost {
     host::NativeBackend native{{}, pool};
     host::KeyTables tables{3};
     reference::Random random = seeded(8);
+    host::SignedData kind = host::SignedData::digest;
 
     // Checks every result, and returns how many went by a table.
     std::size_t run(const std::vector<Example>& examples, std::size_t count) {
-        const host::EcdsaVerify operation(host::SignedData::digest);
+        const host::EcdsaVerify operation(kind);
         const host::ExampleBatch batch(operation, examples, count);
         std::size_t tabled = 0;
         verify_with_tables(batch.batch(), {0, count}, tables, [&](const host::Batch& part, std::size_t /*items*/) {
@@ -27,7 +28,7 @@ struct TabledHost {
     }
 
     std::vector<Example> signatures(std::size_t count) {
-        return random_signatures(host::SignedData::digest, std::vector<std::size_t>(count, 20 + random() % 30), random);
+        return random_signatures(kind, std::vector<std::size_t>(count, 20 + random() % 30), random);
     }
 };
 
@@ -49,6 +50,15 @@ TEST_CASE_METHOD(TabledHost, "A key gets a table once it has signed often, and i
     examples[1].status = key.size() == 33 ? Status::bad_signature : Status::bad_point;
     examples.push_back({{examples[0].inputs[0], Bytes(32), Bytes(63)}, Status::bad_signature_length});
     CHECK(run(examples, 30) == 10);
+}
+
+TEST_CASE_METHOD(TabledHost, "A key's table also serves messages that are still to be hashed", "[host]") {
+    kind = host::SignedData::sha256_message;
+    std::vector<Example> examples = random_signatures(kind, std::array<std::size_t, 2>{0, 700}, random);
+    examples.push_back({examples[1].inputs, Status::bad_signature});
+    examples[2].inputs[1].back() ^= 1;
+    CHECK(run(examples, 3 * host::KeyTables::signatures_before_table) == 0);
+    CHECK(run(examples, 90) == 90);
 }
 
 TEST_CASE_METHOD(TabledHost, "There are never more tables than the limit", "[host]") {
