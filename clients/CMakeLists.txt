@@ -95,6 +95,8 @@ clhsm_add_client(rsu "Verifies and signs IEEE 1609.2 messages through a Cryptoki
 clhsm_precompile(clhsm-rsu future)
 target_link_libraries(clhsm-rsu PRIVATE clhsm_geography clhsm_road_token)
 
+add_subdirectory(vanetza)
+
 function(clhsm_add_shim name libraries)
     list(TRANSFORM ARGN PREPEND open5gs/)
     add_library(${name} MODULE open5gs/daemon.c open5gs/record.c ${ARGN})

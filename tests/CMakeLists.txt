@@ -28,6 +28,7 @@ add_executable(clhsm-tests
     cli/key_files/key_file_test.cpp
     clients/arpf/arpf_test.cpp
     clients/open5gs/open5gs_test.cpp
+    clients/rsu/lists_test.cpp
     clients/rsu/replay_test.cpp
     clients/rsu/rsu_test.cpp
     clients/rsu/trust_test.cpp
@@ -78,6 +79,7 @@ add_executable(clhsm-tests
     pkcs11/roles_test.cpp
     pkcs11/secrecy_model_test.cpp
     pkcs11/secrecy_test.cpp
+    pkcs11/v2x_test.cpp
     pkcs11/whole_vectors_test.cpp
     pkcs11/wrapping_test.cpp
     release/formats_test.cpp
@@ -200,10 +202,16 @@ set_tests_properties(published published-ecqv faults two-gpus PROPERTIES DEPENDS
 set_property(TEST published-lattice APPEND PROPERTY DEPENDS lattice)
 set_property(TEST published-packets faults APPEND PROPERTY DEPENDS packets)
 
+if(TARGET clhsm-vanetza)
+    find_package(Vanetza REQUIRED CONFIG)
+    add_executable(vanetza-exchange clients/vanetza/exchange.cpp)
+    target_link_libraries(vanetza-exchange PRIVATE clhsm-vanetza clhsm_support Vanetza::security)
+endif()
+
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
     foreach(client opensc p11tool openssl-engine nginx python-pkcs11 post-quantum pycrate foreign-files go-package grpcio
-            mongodb)
+            mongodb vanetza)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
         if(TARGET clhsmd AND client MATCHES "opensc|p11tool|openssl-engine|nginx|python-pkcs11")

@@ -34,19 +34,23 @@ void check_message(ByteView input) {
     const char* fault = nullptr;
     rsu::Reader reader(input, fault);
     rsu::Edits edits;
-    const rsu::SignedMessage message = read_signed_message(reader, edits);
+    rsu::SignedMessage message;
+    read_signed_message(reader, edits, message);
     if (fault != nullptr) return;
     const Bytes rewritten = canonical(reader.since(input), edits);
     rsu::Reader again(rewritten, fault);
     rsu::Edits more;
-    const rsu::SignedMessage same = read_signed_message(again, more);
+    rsu::SignedMessage same;
+    read_signed_message(again, more, same);
     insist(fault == nullptr && more.empty() && again.rest().empty(), "the canonical form is canonical");
     insist(same.psid == message.psid && same_bytes(same.to_be_signed, canonical(message.to_be_signed, edits)),
            "it is the same message");
-    if (message.certificates.empty()) return;
-    const rsu::Signer signer(message.signer, edits);
-    insist(signer.id == rsu::Signer(same.signer, more).id, "its signer has the same id");
-    rsu::permission_for(message.psid, signer.app_permissions);
+    if (!message.signer || !same.signer) return;
+    const rsu::Signer signer(*message.signer, edits);
+    insist(signer.id == rsu::Signer(*same.signer, more).id, "its signer has the same id");
+    const auto ssp = rsu::permission_for(message.psid, signer.app_permissions);
+    insist(ssp.has_value() == signer.ssp_for(message.psid).has_value(), "the permissions at hand are its own");
+    rsu::may_extend(signer.issue_extensions, signer.app_extensions);
     rsu::may_grant(signer.issue_permissions, signer.app_permissions, 1);
 }
 

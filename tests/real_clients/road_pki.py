@@ -11,13 +11,17 @@ CURVES = {"NistP256": ec.SECP256R1(), "BrainpoolP256r1": ec.BrainpoolP256R1(), "
 ORDERS = {name: curve.group_order for name, curve in CURVES.items()}
 AT = "2024-01-01T00:00:00Z"
 NOW = 631152000 + 5  # seconds since 2004, five of them leap seconds
+HERE = {"latitude": 423314000, "longitude": -830458000}
 rng = random.Random(1)
 nested = {}
+extensions = {}  # for the contents of certificates, since pycrate's module is from before they had any
 
 
 def encode(kind, value):
     kind.set_val(value)
     encoded = kind.to_coer()
+    for plain, extended in extensions.items():
+        encoded = encoded.replace(plain, extended)
     for mark in re.findall(rb"\x03\x80\x10(nested \d{9})", encoded):
         encoded = encoded.replace(b"\x03\x80\x10" + mark, nested[mark])
     return encoded
@@ -79,7 +83,8 @@ def group(subjects=("all", 0), **more):
 
 
 class Holder:
-    def __init__(self, issuer=None, curve="NistP256", implicit=False, start=NOW - 3600, hours=2, **fields):
+    def __init__(self, issuer=None, curve="NistP256", implicit=False, start=NOW - 3600, hours=2, extension=b"",
+                 **fields):
         self.curve, self.size = curve, CURVES[curve].key_size // 8
         self.key = ec.generate_private_key(CURVES[curve])
         point = public_point(self.key)
@@ -91,6 +96,10 @@ class Holder:
             "verifyKeyIndicator":
                 ("reconstructionValue", point) if implicit else ("verificationKey", ("ecdsa" + curve, point)),
             **fields}
+        if extension:
+            point.sent = point.canonical
+            plain = canonical(Dot2.ToBeSignedCertificate, contents)
+            extensions[plain] = bytes([plain[0] | 0x80]) + plain[1:] + extension
         signer = issuer or self
         name = f"sha{8 * signer.size}"
         self.certificate = {
@@ -99,8 +108,8 @@ class Holder:
         digest = signer.digest(canonical(Dot2.ToBeSignedCertificate, contents), is_own=not issuer)
         if implicit:
             own, issuers = (key.private_numbers().private_value for key in (self.key, issuer.key))
-            e = int.from_bytes(digest, "big")
-            self.key = ec.derive_private_key((e * own + issuers) % ORDERS[curve], CURVES[curve])
+            self.e = int.from_bytes(digest, "big")
+            self.key = ec.derive_private_key((self.e * own + issuers) % ORDERS[curve], CURVES[curve])
         else:
             self.certificate["signature"] = signer.sign(digest)
 
@@ -140,7 +149,7 @@ def some(options):
 
 
 def location():
-    return {"latitude": rng.randint(-900000000, 900000001), "longitude": rng.randint(-1799999999, 1800000001)}
+    return {"latitude": rng.randint(-900000000, 0), "longitude": rng.randint(-1799999999, 1800000000)}
 
 
 def encryption_key():
@@ -157,9 +166,9 @@ def random_certificate_fields():
               {"psid": 4, "sspRange": ("bitmapSspRange", {"sspValue": b"\1", "sspBitmask": b"\xff"})}]
     return some({
         "id": rng.choice([("linkageData", linkage), ("name", "n" * rng.randint(0, 200)), ("binaryId", b"id")]),
-        "region": rng.choice([("circularRegion", {"center": location(), "radius": 9}),
-                              ("rectangularRegion", [{"northWest": location(), "southEast": location()}] * 2),
-                              ("polygonalRegion", [location()] * 4), ("identifiedRegion", countries)]),
+        "region": rng.choice([("circularRegion", {"center": HERE, "radius": 9}),
+                              ("rectangularRegion", [{"northWest": HERE, "southEast": location()}] * 2),
+                              ("polygonalRegion", [HERE, location(), location()]), ("identifiedRegion", countries)]),
         "assuranceLevel": b"\xe0",
         "certRequestPermissions": [group(("explicit", ranges), chainLengthRange=-1, eeType=(0x40, 8)), group()],
         "canRequestRollover": 0, "encryptionKey": encryption_key()})
@@ -167,7 +176,7 @@ def random_certificate_fields():
 
 def random_header_fields(authority):
     return some({
-        "expiryTime": (NOW + 1) * 10**6, "generationLocation": {**location(), "elevation": 4096},
+        "expiryTime": (NOW + 1) * 10**6, "generationLocation": {**HERE, "elevation": 4096},
         "p2pcdLearningRequest": b"abc", "missingCrlIdentifier": {"cracaId": b"def", "crlSeries": 1},
         "encryptionKey": rng.choice([("public", encryption_key()), ("symmetric", ("aes128Ccm", bytes(16)))]),
         "inlineP2pcdRequest": [b"ghi", b"jkl"],

@@ -56,18 +56,21 @@ void Claims::resize(std::size_t count) {
 }
 
 void Claims::set(std::size_t place, const Signer& signer, const ShortBytes& data_hash, const Signature& signature) {
-    if (signature.curve != Curve::p256) {
-        Other other{place, signature.curve, signer.key, signed_digest(data_hash, signer.hash),
-                    join({signature.r.x, signature.s})};
-        const std::lock_guard lock(others_mutex_);
-        return others_.push_back(std::move(other));
-    }
+    if (signature.curve != Curve::p256)
+        return set_digest(place, signer.key, signed_digest(data_hash, signer.hash), signature);
     std::memcpy(&keys_[place * key_size], signer.key.bytes.data(), key_size);
     std::memcpy(&hashes_[place * 64], data_hash.bytes.data(), 32);
     std::memcpy(&hashes_[place * 64 + 32], signer.hash.bytes.data(), 32);
     std::memcpy(&signatures_[place * 64], signature.r.x.data(), 32);
     std::memcpy(&signatures_[place * 64 + 32], signature.s.data(), 32);
     key_sizes_[place] = key_size;
+}
+
+void Claims::set_digest(std::size_t place, const ShortBytes& key, const ShortBytes& digest,
+                        const Signature& signature) {
+    Other other{place, signature.curve, key, digest, join({signature.r.x, signature.s})};
+    const std::lock_guard lock(others_mutex_);
+    others_.push_back(std::move(other));
 }
 
 void Claims::check_in_batches(const TokenSession& session) {

@@ -13,6 +13,8 @@ public:
     void resize(std::size_t count);
     // The signer must be on the signature's curve. Threads may set different places at once.
     void set(std::size_t place, const Signer& signer, const ShortBytes& data_hash, const Signature& signature);
+    // The key is compressed.
+    void set_digest(std::size_t place, const ShortBytes& key, const ShortBytes& digest, const Signature& signature);
     void check(client::Link& link);
     bool holds(std::size_t place) const { return statuses_[place] == CKR_OK; }
 

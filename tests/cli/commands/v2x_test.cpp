@@ -38,6 +38,20 @@ TEST_CASE_METHOD(SmallRoad, "Traffic in each format gets its verdicts, with no p
     check_stops("clhsm v2x generate pki", "exists already");
 }
 
+TEST_CASE_METHOD(SmallRoad, "The generated lists bring all the trust that the traffic needs", "[rsu]") {
+    const std::string start = "clhsm v2x verify traffic --at capture --revoked pki/crl.oer --trust pki/";
+    generate("--format pcap --crl-entries 9");
+    CHECK(run(start + "manager.cert --trust pki/ectl.oer --trust pki/ctl.oer").out == verdicts);
+    generate("--format pcap --implicit --revoked 2 --crl-entries 9");
+    const Outcome outcome = run(start + "electors.cert --trust pki/chain.oer --summary");
+    CHECK(outcome.out == verdicts);
+    CHECK_HAS(outcome.err, "  revoked: its linkage value is listed\n        50  in all\n");
+    CHECK_HAS(run(start + "root.cert --why").out, "is not known, or not trusted (missing ");
+    CHECK_HAS(output_of("clhsm v2x show pki/chain.oer"), "\n    name: clhsm test authority\n");
+    CHECK(output_of("clhsm v2x show --json traffic | grep -c '\"psid\":32,\"generated'") == "50\n");
+    check_stops("clhsm v2x show pki/verdicts.txt", "no IEEE 1609.2 certificate, list or message");
+}
+
 TEST_CASE_METHOD(SmallRoad, "An old capture is checked at a given time or at its own, up to any damage", "[rsu]") {
     generate("--format pcap --at 2020-02-29T12:00+01:00");
     CHECK(run(verify + "--why traffic").out.starts_with("invalid: expired: its certificate has expired\n"));
@@ -100,6 +114,10 @@ TEST_CASE_METHOD(SmallRoad, "The unit signs with its own key in the module, and 
         CHECK_HAS(results, "\"payload\":\"c0ffee\"}\n{\"verdict\":\"valid\",\"psid\":130,");
         CHECK(run(verify, messages.substr(messages.find('\n'))).out == "invalid: unknown signer\n");
     }
+    check_stops("echo 00 | " + sign + "--psid 37 --label P-256", "a DENM must carry its certificate and its location");
+    output_of("clhsm v2x install --label own --key P-256 --trust pki/authority.cert pki/unit.cert");
+    CHECK(output_of("echo 00 | clhsm v2x sign --label own --psid 37 --position 42,-83 | " + verify +
+                    "--max-age 3600 --position 42,-83 --distance 9 --country 840") == "valid\n");
     check_stops(sign + "--psid 130 --label other", "is not the certificate's");
     check_stops(sign + "--psid 130 --label none", "no EC private key");
     check_stops("echo 00 | " + sign + "--psid 1 --label P-256", "does not permit PSID 1");
@@ -137,9 +155,13 @@ TEST_CASE_METHOD(SmallRoad, "The example of the RSU library runs", "[rsu]") {
 }
 
 TEST_CASE_METHOD(Shell, "The road benchmark checks every verdict, in batches and as a stream", "[rsu]") {
-    CHECK_HAS(output_of("clhsm-bench v2x --count 300 --runs 2 --implicit --json"), R"("checked":600,"calls":"batch")");
-    CHECK_HAS(output_of("clhsm-bench v2x --count 100 --runs 2 --replay-cost"), "replay_cost_percent");
-    CHECK_HAS(output_of("clhsm-bench v2x --rate 200 --count 50 --runs 1 --vehicles 2 --json"), R"("p99_ms":)");
+    CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 300 --runs 2 --implicit --json"),
+              R"("checked":600,"calls":"batch")");
+    CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 100 --runs 2 --replay-cost"), "replay_cost_percent");
+    CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 100 --runs 1 --implicit --crl-cost"),
+              "crl_cost_percent");
+    CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --reloads --rate 200 --count 50 --runs 1 --vehicles 2 --json"),
+              R"("p99_ms":)");
 }
 
 TEST_CASE("A time is read in ISO 8601's usual forms", "[text]") {

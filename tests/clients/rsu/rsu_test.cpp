@@ -1,5 +1,6 @@
 #include "tests/clients/rsu/rsu.h"
 
+#include "clients/rsu/format/frames.h"
 #include "clients/rsu/verifying/signer_cache.h"
 
 #include <future>
@@ -124,7 +125,7 @@ TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[r
     const std::string body = to_hex(message);
     const std::string length = to_hex(rsu::Writer().number(0x8000 | message.size(), 2).bytes);
     const std::string geonetworking = "12000501" + body;
-    const std::string wsmp = "030020" + length + body;
+    const std::string wsmp = "030024" + length + body;
     const std::string addresses = "ffffffffffff020000000001";
     const std::string wireless = "0000" + addresses + "ffffffffffff0000";
     const std::string radiotap = "00000a00020000001000";
@@ -132,14 +133,15 @@ TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[r
          std::vector<std::tuple<clhsm_rsu_framing, std::string, clhsm_rsu_verdict>>{
              {CLHSM_RSU_ANY_HEADER, geonetworking, CLHSM_RSU_VALID},
              {CLHSM_RSU_ANY_HEADER, wsmp, CLHSM_RSU_VALID},
-             {CLHSM_RSU_ANY_HEADER, "0b030f01ac10010c040194008002" + length + body, CLHSM_RSU_VALID},
-             {CLHSM_RSU_ANY_HEADER, "0301e0000017010501aa" + length + body, CLHSM_RSU_VALID},
+             {CLHSM_RSU_ANY_HEADER, "0b030f01ac10010c0401940024" + length + body, CLHSM_RSU_VALID},
+             {CLHSM_RSU_ANY_HEADER, "030020" + length + body, CLHSM_RSU_NOT_PERMITTED},
+             {CLHSM_RSU_ANY_HEADER, "030124010501aa" + length + body, CLHSM_RSU_VALID},
              {CLHSM_RSU_ANY_HEADER, addresses + "88dc" + wsmp, CLHSM_RSU_VALID},
              {CLHSM_RSU_ANY_HEADER, "11000501" + body, CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_ANY_HEADER, "038003616263", CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_ANY_HEADER, body + "00", CLHSM_RSU_VALID},
              {CLHSM_RSU_ANY_HEADER, geonetworking + std::string(1400, '0'), CLHSM_RSU_VALID},
-             {CLHSM_RSU_ANY_HEADER, "03002081f4" + (body + std::string(1000, '0')).substr(0, 1000), CLHSM_RSU_VALID},
+             {CLHSM_RSU_ANY_HEADER, "03002481f4" + (body + std::string(1000, '0')).substr(0, 1000), CLHSM_RSU_VALID},
              {CLHSM_RSU_ANY_HEADER, body + "000100", CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_BARE, geonetworking, CLHSM_RSU_MALFORMED},
              {CLHSM_RSU_BARE, body + std::string(std::size_t{2} * CLHSM_RSU_MAX_MESSAGE, '0'), CLHSM_RSU_MALFORMED},
@@ -155,6 +157,16 @@ TEST_CASE_METHOD(EmptyHome, "A message is found behind each kind of header", "[r
              {CLHSM_RSU_LINUX_COOKED_2, "88dc" + std::string(36, '0') + wsmp, CLHSM_RSU_VALID}}) {
         INFO(frame.substr(0, 120));
         CHECK(Unit(road.pki()).verify(std::array{Heard{hex(frame), a_morning}}, 1, framing).front() == verdict);
+    }
+}
+
+TEST_CASE("A WSMP header's PSID is read in each of its lengths", "[rsu]") {
+    for (const auto& [encoded, psid] :
+         {std::pair("20", 0x20U), {"8003", 0x83}, {"c00000", 0x4080}, {"e0000017", 0x204097}}) {
+        const Bytes frame = hex(std::string("0300") + encoded + "00");
+        const char* fault = nullptr;
+        rsu::Reader reader(frame, fault);
+        CHECK(unframe(reader, CLHSM_RSU_WSMP).psid == std::optional(psid));
     }
 }
 

@@ -1,5 +1,7 @@
 #include "tests/clients/rsu/rsu.h"
 
+#include <dlfcn.h>
+
 #include <future>
 
 namespace clhsm::test {
@@ -17,7 +19,7 @@ struct Longer {
 TEST_CASE_METHOD(EmptyHome, "Structures from a later release work while they ask for nothing new", "[rsu]") {
     Longer<clhsm_rsu_options> options;
     clhsm_rsu* made = nullptr;
-    for (const std::size_t size : {std::size_t{0}, sizeof options.known - 1, std::size_t{1} << 20}) {
+    for (const std::size_t size : {std::size_t{0}, offsetof(clhsm_rsu_options, grace_us) - 1, std::size_t{1} << 20}) {
         options.known.size = size;
         CHECK(clhsm_rsu_new(&options.known, &made, nullptr, 0) == CLHSM_RSU_BAD_CALL);
     }
@@ -46,11 +48,16 @@ TEST_CASE_METHOD(EmptyHome, "Structures from a later release work while they ask
     for (std::size_t item = 0; item < all.size(); item++)
         CHECK((results[item].known.verdict == all[item].verdict && results[item].added == 0));
 
-    // A program that was built before the macro calls the function itself.
-    std::vector<clhsm_rsu_result> plain(all.size());
-    REQUIRE((clhsm_rsu_verify)(Unit(road.pki()).get(), messages.data(), all.size(), plain.data(), nullptr, 0) ==
-            CLHSM_RSU_OK);
-    for (std::size_t item = 0; item < all.size(); item++) CHECK(plain[item].verdict == all[item].verdict);
+    // A program that was built for the first release has shorter results. One that takes the address now does not.
+    const auto first = reinterpret_cast<decltype(&clhsm_rsu_verify)>(dlsym(RTLD_DEFAULT, "clhsm_rsu_verify"));
+    for (const auto& [verify, size] :
+         {std::pair(first, std::size_t{80}), {&clhsm_rsu_verify, sizeof(clhsm_rsu_result)}}) {
+        std::vector<clhsm_rsu_result> plain(all.size());
+        REQUIRE(verify(Unit(road.pki()).get(), messages.data(), all.size(), plain.data(), nullptr, 0) == CLHSM_RSU_OK);
+        for (std::size_t item = 0; item < all.size(); item++)
+            CHECK(same_bytes({reinterpret_cast<std::uint8_t*>(plain.data()) + item * size, 4},
+                             bytes_of_value(all[item].verdict)));
+    }
 }
 
 TEST_CASE_METHOD(EmptyHome, "Trust changes while messages flow, and loses no revocation", "[rsu]") {

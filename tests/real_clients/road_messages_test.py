@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 import road_pki as pki
 from road_pki import AT, NOW, Dot2, Holder, group, rng
+from road_trials import authority_of
 
 SECOND = 10**6
 
@@ -22,14 +23,11 @@ def clhsm(*arguments, lines=()):
 def verify(messages, anchors, *options, revoked=()):
     Path("anchors").write_text("\n".join(holder.encoded().hex() for holder in anchors))
     Path("revoked").write_text("\n".join(one.hex() for one in revoked))
-    lines = clhsm("v2x", "verify", "--json", "--at", AT, "--trust", "anchors", "--revoked", "revoked", *options,
+    lines = clhsm("v2x", "verify", "--json", "--at", AT, "--trust", "anchors", "--revoked", "revoked",
+                  "--profile", "36:form=any", "--profile", "37:form=any", *options,
                   lines=[message.hex() for message in messages])
     assert len(lines) == len(messages)
     return [json.loads(line) for line in lines]
-
-
-def authority_of(issuer=None, *groups, **named):
-    return Holder(issuer, certIssuePermissions=list(groups) or [group(chainLengthRange=-1)], **named)
 
 
 class Verifying(unittest.TestCase):
@@ -59,7 +57,11 @@ class Verifying(unittest.TestCase):
                     "verdict": "valid", "psid": psid, "signer": holder.id().hex(), "ssp": ssp.hex(),
                     "generated": "2024-01-01T00:00:00.000000Z",
                     **({"payload": payload.hex()} if content[0] == "unsecuredData" else {"nested": inner.hex()})})
-        self.assertEqual(verify([message + bytes(rng.choice([0, 1, 500])) for message in messages], roots), expected)
+        results = verify([message + bytes(rng.choice([0, 1, 500])) for message in messages], roots,
+                         "--position", "42.3314,-83.0458", "--distance", "9", "--country", "840/1")
+        for result in results:
+            result.pop("needs_location", None), result.pop("assurance_level", None)
+        self.assertEqual(results, expected)
         cut = [messages[0][:size] for size in range(1, len(messages[0]))] + [messages[0] + b"\1"]
         self.check([("malformed", message) for message in cut], roots)
 
@@ -139,7 +141,7 @@ class Verifying(unittest.TestCase):
             ("expired", vehicle.message(generationTime=2**64 - 1)),
             ("expired", vehicle.message(generationTime=NOW * SECOND - 2, expiryTime=NOW * SECOND - 1)),
             ("malformed", vehicle.message(expiryTime=NOW * SECOND)),
-            ("valid", Holder(root, start=NOW).message()),
+            ("valid", Holder(root, start=NOW, hours=1).message()),
             ("expired", Holder(root, start=NOW + 1).message()),
             ("expired", Holder(root, start=NOW - 7200).message(generationTime=NOW * SECOND - 1)),
             ("expired", Holder(old).message(chain=[old])),
@@ -291,6 +293,3 @@ class Generating(unittest.TestCase):
         self.assertEqual([verdict_on(line) for line in lines], Path("pki/verdicts.txt").read_text().splitlines())
         self.assertEqual(len(lines), 120)
         self.assertGreaterEqual(len(known), 12)
-
-
-unittest.main()
