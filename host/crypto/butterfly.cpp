@@ -45,7 +45,7 @@ private:
 
 std::shared_ptr<const EcKey> cocoon_of(const EcKey& caterpillar, const Expansion& expansion) {
     Secret blocks;
-    for (const std::uint32_t counter : {1, 2, 3}) {
+    for (const std::uint32_t counter : {1U, 2U, 3U}) {
         const std::uint32_t purpose = expansion.is_for_encryption ? UINT32_MAX : 0;
         for (const std::uint32_t word : {purpose, expansion.period, expansion.index, counter}) {
             for (const int shift : {24, 16, 8, 0}) blocks.push_back(static_cast<std::uint8_t>(word >> shift));

@@ -92,6 +92,8 @@ class Europe(Trial):
         for grace, verdict in ("0", "overdue"), ("9.9", "overdue"), ("10", "valid"), ("any", "valid"):
             self.check(list(zip([verdict, "revoked", "valid"], messages)), "--grace", grace,
                        trust=[self.root, other], authority=[self.authority, listed], revoked=[crl])
+        self.check([("revoked", messages[1])], trust=[self.root], authority=[listed],
+                   revoked=[lists.etsi_crl(self.root, [listed], due=NOW - 100)])  # due as it is issued
         late = ctl(self.manager, "tlm", 1, [entry("rca", self.root)], due=NOW - 1)
         results = self.check([("overdue", messages[0])], trust=[self.manager, late, self.ctl])
         self.assertIn("due for renewal at 2023-12-31T23:59:59Z", results[0]["list"])

@@ -83,7 +83,7 @@ class Regions(Trial):
                            ("undecided", polygon((0, 0), (0.5, 0.5), (0.5, 0), (0, 0.5)), None, square)])
 
     def test_borders_decide_identified_regions(self):
-        features = [border(49, -125, 25, -67, ISO_N3="840"), border(48, -90, 41, -82, country=840, region=26),
+        features = [border(49, -125, 25, -67, ISO_N3="840"), border(48, -90, 41, -82, country=840.0, region=26),
                     border(1, 0, 0, 1, ISO_N3="-99")]
         borders = put("borders", json.dumps({"type": "FeatureCollection", "features": features}).encode("utf-8-sig"))
         self.check_places([

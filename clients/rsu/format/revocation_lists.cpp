@@ -131,7 +131,8 @@ void read_ieee_list(Reader& reader, RevocationList& list) {
 RevocationList::RevocationList(Envelope signed_list, Reader payload) : envelope(std::move(signed_list)) {
     (envelope.message.psid == etsi_crl_psid ? read_etsi_list : read_ieee_list)(payload, *this);
     payload.require_end();
-    payload.require(issued < due, "the next list is due before this one was issued");
+    // Only IEEE 1609.2 calls that invalid. ETSI's is then overdue at once, and still revokes.
+    payload.require(issued < due || kind == Kind::etsi, "the next list is due before this one was issued");
 }
 
 bool may_sign(ByteView crl_ssp, Id own, std::optional<Id> issuer, const RevocationList& list) {

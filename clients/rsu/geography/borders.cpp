@@ -16,8 +16,9 @@ int number_in(const Json& feature, std::initializer_list<const char*> names) {
     for (const char* name : names) {
         if (properties == feature.end() || !properties->contains(name)) continue;
         const Json& value = properties->at(name);
-        const std::size_t number =
-            parse_number(value.is_string() ? value.get<std::string>() : value.dump()).value_or(SIZE_MAX);
+        std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+        if (text.ends_with(".0")) text.resize(text.size() - 2); // from a GIS column of reals
+        const std::size_t number = parse_number(text).value_or(SIZE_MAX);
         if (number <= UINT16_MAX) return static_cast<int>(number);
     }
     return RegionCode::whole;

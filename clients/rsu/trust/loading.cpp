@@ -118,6 +118,8 @@ private:
 
     void open(const SourceFile& file) {
         if (file.role == CLHSM_RSU_BORDERS) return add_borders(file);
+        if (file.role == CLHSM_RSU_REVOCATIONS && file.contents.empty())
+            throw Unfit("it is empty, as a failed download is; to revoke nothing, write a line that starts with #");
         if (file.role == CLHSM_RSU_REVOCATIONS && add_ids(file)) return;
         // A raw key may start with any bytes.
         const bool is_key = file.is_from_folder && (file.contents.size() == 16 || file.contents.size() == 32);

@@ -95,6 +95,8 @@ TEST_CASE_METHOD(SmallRoad, "Lists and certificates are read however they were s
           "invalid: malformed: the line is not hex\ninvalid: malformed: the line is too long: the limit is 16,384 "
           "bytes\n");
 
+    put("revoked", "");
+    check_stops(verify + "--revoked revoked traffic", "'revoked': it is empty");
     put("revoked", "# none\r\n\r\n0123\r\n");
     check_stops(verify + "--revoked revoked traffic", "'revoked': line 3: a certificate's id has 16 or 20 hex digits");
     check_stops("head -c 50 pki/root.cert >cut; clhsm v2x verify --trust cut traffic", "it is cut short");

@@ -75,18 +75,24 @@ TEST_CASE_METHOD(EmptyHome, "Reloading leaves no gap while messages flow, and no
 }
 
 TEST_CASE_METHOD(EmptyHome, "An anchor that is taken away gains nothing from naming a trusted issuer", "[rsu]") {
-    traffic::Traffic road({.vehicles = 1, .forged_share = 0, .start = a_morning});
-    traffic::Holder forged = road.pki().authority();
+    const traffic::Validity week{a_morning, 168};
+    traffic::TestPki pki(rsu::Curve::p256, week);
+    const Unit unit(pki);
+    auto& forged = const_cast<traffic::Holder&>(pki.authority());
     forged.certificate.back() ^= 1;
-    const Unit unit(road.pki());
-    REQUIRE(reload(unit, {forged.certificate, road.pki().root().certificate}) == CLHSM_RSU_OK);
     forged.hash = rsu::hash_of(32, forged.certificate);
-    clhsm_rsu_signing signing{};
-    signing.time = a_morning;
-    const Heard heard{forged.sign_message(rsu::to_be_signed_data(signing), false, false), a_morning};
-    CHECK(unit.verify(std::array{heard}).front() == CLHSM_RSU_NOT_PERMITTED); // it is known, and has no PSID
-    REQUIRE(reload(unit, {road.pki().root().certificate}) == CLHSM_RSU_OK);
-    CHECK(unit.verify(std::array{heard}).front() == CLHSM_RSU_UNKNOWN_SIGNER);
+    const traffic::Holder vehicle = pki.issue(false, week);
+    const auto verdict_at = [&](std::int64_t time) {
+        clhsm_rsu_signing signing{};
+        signing.psid = 36;
+        signing.time = time;
+        return unit.verify(std::array{Heard{vehicle.sign_message(rsu::to_be_signed_data(signing), true, false), time}})
+            .front();
+    };
+    REQUIRE(reload(unit, {forged.certificate, pki.root().certificate}) == CLHSM_RSU_OK);
+    CHECK(verdict_at(a_morning + 1) == CLHSM_RSU_VALID);
+    REQUIRE(reload(unit, {pki.root().certificate}) == CLHSM_RSU_OK);
+    CHECK(verdict_at(a_morning + 2) == CLHSM_RSU_UNTRUSTED);
 }
 
 TEST_CASE_METHOD(EmptyHome, "The caller can have a location from a payload checked", "[rsu]") {
