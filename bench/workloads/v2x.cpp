@@ -7,6 +7,7 @@
 #include "support/periodic.h"
 #include "support/text.h"
 
+#include <cmath>
 #include <iostream>
 
 namespace clhsm::bench {
@@ -223,17 +224,21 @@ private:
 
     void run_batches(std::vector<clhsm_rsu_result>& results, const std::optional<BareVerifying>& openssl) {
         std::vector<double> costs;
+        double first_ratio = 0;
         for (std::size_t run = 0; run < plan_.runs; run++) {
             const std::size_t begin = recording_.untimed + run * recording_.count;
-            // The two take turns to go first, since the second finds the caches warm.
+            // The two take turns to go first, since the second finds the caches warm and the keys' tables made. So
+            // only a pair of runs gives a cost.
             double lenient = lenient_unit_ && run % 2 == 1 ? rate_without_check(begin, recording_.count, results) : 0;
             verify(begin, recording_.count, results);
             if (lenient_unit_ && run % 2 == 0) lenient = rate_without_check(begin, recording_.count, results);
-            if (lenient_unit_) costs.push_back(100 * (1 - result_.rates.back() / lenient));
+            const double ratio = lenient_unit_ ? result_.rates.back() / lenient : 0;
+            if (lenient_unit_ && run % 2 == 1) costs.push_back(100 * (1 - std::sqrt(first_ratio * ratio)));
+            first_ratio = ratio;
             if (openssl) result_.openssl_rates.push_back(openssl->rate(usable_cores()));
         }
         std::sort(costs.begin(), costs.end());
-        if (lenient_unit_)
+        if (!costs.empty())
             result_.more.emplace_back(plan_.weighs_crl ? "crl_cost_percent" : "replay_cost_percent", median(costs));
     }
 
@@ -307,6 +312,8 @@ std::vector<Measurement> measure_road(const std::string& uri, const Plan& plan,
     const std::size_t count = plan.workload.count != 0 ? plan.workload.count : usual;
     if (count * plan.runs > std::size_t{1} << 26)
         throw std::runtime_error("v2x holds all of its runs in memory, and takes at most 2^26 messages");
+    if ((plan.weighs_crl || plan.weighs_replay_check) && plan.runs < 2)
+        throw std::runtime_error("a cost needs at least two runs");
     const Recording recording(plan, count);
 
     std::vector<Measurement> results;
