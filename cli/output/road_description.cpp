@@ -255,7 +255,7 @@ std::vector<Description> describe(const Bundle& bundle) {
                                                                             : "answer with certificates"},
                       {"contents", std::move(parts)}};
     if (!bundle.removed_roots.empty()) whole["removed_roots"] = each_of(bundle.removed_roots, describe_certificate);
-    return std::vector(1, std::move(whole));
+    return std::vector(1, whole);
 }
 
 Description describe(const clhsm_rsu_message& frame) {

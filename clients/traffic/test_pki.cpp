@@ -55,7 +55,7 @@ struct OwnSignature {
 };
 
 struct Grant {
-    std::uint32_t psid;
+    std::uint32_t psid = 0;
     Bytes ssp;
     bool is_bitmap = true;
 };

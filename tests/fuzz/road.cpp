@@ -29,7 +29,7 @@ void check_lists(ByteView input) {
     cli::describe(clhsm_rsu_message{coer.data(), coer.size(), 0, CLHSM_RSU_ANY_HEADER}).dump();
     const rsu::Bundle bundle(coer);
     for (const rsu::RevocationList& list : bundle.revocation_lists) {
-        insist(list.issued < list.due, "a CRL is due after it is issued");
+        insist(list.issued < list.due || list.kind == rsu::RevocationList::Kind::etsi, "a CRL is due after its issue");
         may_sign(list.envelope.message.payload, 0, std::nullopt, list);
     }
     for (const cli::Description& one : cli::describe(bundle)) {

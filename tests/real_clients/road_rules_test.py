@@ -96,6 +96,15 @@ class Regions(Trial):
         self.check_stops("no feature has a country's number", borders=[b'{"features": []}'])
         self.check_stops("not GeoJSON", borders=[b"{"])
 
+    def test_a_border_may_have_altitudes_and_must_be_in_degrees(self):
+        def with_corner(corner):
+            shape = {"type": "Polygon", "coordinates": [[[0, 0], corner, [0, 2], [0, 0]]]}
+            return json.dumps({"properties": {"country": 840}, "geometry": shape}).encode()
+
+        self.check_places([("valid", countries(840), (0.5, 0.5))], "--borders", put("high", with_corner([2, 0, 99])))
+        for corner in [], [2], [2, "0"], [500000, 0], [[2, 0], [2, 0]]:
+            self.check_stops("feature 1 is no Polygon or MultiPolygon in degrees", borders=[with_corner(corner)])
+
     def test_the_unit_gives_its_own_place(self):
         results = self.check_places([("valid", circle(50, 50, 9)), ("valid", None)])
         self.assertEqual([result.get("needs_location") for result in results], [True, None])

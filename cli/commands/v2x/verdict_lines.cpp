@@ -47,7 +47,7 @@ std::string VerdictLines::line_for(const clhsm_rsu_result& result, std::size_t f
     count_++;
     by_reason_[{result.verdict, result.detail}]++;
     if (is_json_) return json_for(result, frame);
-    const std::string name = clhsm_rsu_verdict_name(result.verdict);
+    std::string name = clhsm_rsu_verdict_name(result.verdict);
     if (!is_refusal(result.verdict)) return name;
     return "invalid: " + name + (says_why_ ? ": " + why(result) : "");
 }

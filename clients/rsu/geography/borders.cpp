@@ -24,6 +24,27 @@ int number_in(const Json& feature, std::initializer_list<const char*> names) {
     return RegionCode::whole;
 }
 
+// GEOS 3.11 crashes on a position that is too short, and refuses one with an altitude.
+bool keep_degrees(Json& coordinates, int depth) {
+    if (!coordinates.is_array() || coordinates.size() < (depth == 0 ? 2U : 1U)) return false;
+    if (depth > 0) return std::ranges::all_of(coordinates, [&](Json& part) { return keep_degrees(part, depth - 1); });
+    coordinates.erase(coordinates.begin() + 2, coordinates.end());
+    const auto is_within = [](const Json& value, double most) {
+        return value.is_number() && std::abs(value.get<double>()) <= most;
+    };
+    return is_within(coordinates[0], 360) && is_within(coordinates[1], 90.001);
+}
+
+std::optional<Shape> shape_of(const Json& feature) {
+    const auto geometry = feature.find("geometry");
+    if (geometry == feature.end() || !geometry->is_object()) return std::nullopt;
+    const Json type = geometry->value("type", Json());
+    Json coordinates = geometry->value("coordinates", Json());
+    if ((type != "Polygon" && type != "MultiPolygon") || !keep_degrees(coordinates, type == "Polygon" ? 2 : 3))
+        return std::nullopt;
+    return Shape::from_geojson(Json{{"type", type}, {"coordinates", coordinates}}.dump());
+}
+
 Json parsed(std::string_view text) {
     const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
         if (depth > 32) throw Unfit("its JSON is nested too deeply");
@@ -48,8 +69,8 @@ std::vector<Border> read_borders(std::string_view geojson) {
         const RegionCode code{number_in(feature, {"country", "ISO_N3_EH", "ISO_N3", "iso_n3", "UN_A3", "un_a3"}),
                               number_in(feature, {"region"}), number_in(feature, {"subregion"})};
         if (code.country == RegionCode::whole) continue;
-        const auto shape = Shape::from_geojson(feature.contains("geometry") ? feature["geometry"].dump() : "");
-        if (!shape) throw Unfit("feature " + std::to_string(number) + " is no Polygon or MultiPolygon");
+        const auto shape = shape_of(feature);
+        if (!shape) throw Unfit("feature " + std::to_string(number) + " is no Polygon or MultiPolygon in degrees");
         borders.push_back({code, *shape});
     }
     if (borders.empty()) throw Unfit("no feature has a country's number in the property `country` or `ISO_N3`");

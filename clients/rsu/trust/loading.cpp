@@ -118,8 +118,12 @@ private:
 
     void open(const SourceFile& file) {
         if (file.role == CLHSM_RSU_BORDERS) return add_borders(file);
-        if (file.role == CLHSM_RSU_REVOCATIONS && file.contents.empty())
-            throw Unfit("it is empty, as a failed download is; to revoke nothing, write a line that starts with #");
+        if (file.role == CLHSM_RSU_REVOCATIONS && file.contents.empty()) {
+            // It may be a list of no ids, or what a failed download of a CRL leaves.
+            if (file.is_from_folder || strcasestr(file.name.c_str(), "crl") != nullptr || file.name.ends_with("oer'"))
+                throw Unfit("it is empty; to revoke nothing, write a line that starts with #");
+            return note(file, "it is empty, and revokes nothing");
+        }
         if (file.role == CLHSM_RSU_REVOCATIONS && add_ids(file)) return;
         // A raw key may start with any bytes.
         const bool is_key = file.is_from_folder && (file.contents.size() == 16 || file.contents.size() == 32);

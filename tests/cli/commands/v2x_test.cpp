@@ -95,8 +95,8 @@ TEST_CASE_METHOD(SmallRoad, "Lists and certificates are read however they were s
           "invalid: malformed: the line is not hex\ninvalid: malformed: the line is too long: the limit is 16,384 "
           "bytes\n");
 
-    put("revoked", "");
-    check_stops(verify + "--revoked revoked traffic", "'revoked': it is empty");
+    put("root.CRL", "");
+    check_stops(verify + "--revoked root.CRL traffic", "'root.CRL': it is empty");
     put("revoked", "# none\r\n\r\n0123\r\n");
     check_stops(verify + "--revoked revoked traffic", "'revoked': line 3: a certificate's id has 16 or 20 hex digits");
     check_stops("head -c 50 pki/root.cert >cut; clhsm v2x verify --trust cut traffic", "it is cut short");
@@ -160,7 +160,7 @@ TEST_CASE_METHOD(Shell, "The road benchmark checks every verdict, in batches and
     CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 300 --runs 2 --implicit --json"),
               R"("checked":600,"calls":"batch")");
     CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 100 --runs 2 --replay-cost"), "replay_cost_percent");
-    CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 100 --runs 1 --implicit --crl-cost"),
+    CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --count 100 --runs 2 --implicit --crl-cost"),
               "crl_cost_percent");
     CHECK_HAS(output_of("clhsm-bench v2x --crl-entries 9 --reloads --rate 200 --count 50 --runs 1 --vehicles 2 --json"),
               R"("p99_ms":)");

@@ -57,7 +57,7 @@ TEST_CASE_METHOD(TabledHost, "A key's table also serves messages that are still 
     std::vector<Example> examples = random_signatures(kind, std::array<std::size_t, 2>{0, 700}, random);
     examples.push_back({examples[1].inputs, Status::bad_signature});
     examples[2].inputs[1].back() ^= 1;
-    CHECK(run(examples, 3 * host::KeyTables::signatures_before_table) == 0);
+    CHECK(run(examples, std::size_t{3} * host::KeyTables::signatures_before_table) == 0);
     CHECK(run(examples, 90) == 90);
 }
 
