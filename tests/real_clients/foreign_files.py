@@ -128,7 +128,7 @@ class Captures(unittest.TestCase):
     def test_each_link_layer_in_pcap_and_pcapng(self):
         root = pki.Holder(certIssuePermissions=[pki.group()])
         Path("root.cert").write_bytes(root.encoded())
-        message = pki.Holder(root).message()
+        message = pki.Holder(root, appPermissions=[{"psid": 0x82}]).message(psid=0x82)  # as in the WSMP header
         # Both headers are as units on the road send them: WSMP's with power, channel and rate.
         wsmp = bytes.fromhex("0b030401930f01b410010c008002") + (0x8000 | len(message)).to_bytes(2, "big") + message
         everyone, sender = "ff:ff:ff:ff:ff:ff", "02:00:00:00:00:01"
