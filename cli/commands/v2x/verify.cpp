@@ -57,7 +57,7 @@ void verify_capture(InputFile& input, clhsm_rsu* unit, const VerifyOptions& opti
 
 void verify_lines(InputFile& input, clhsm_rsu* unit, const VerifyOptions& options, VerdictLines& verdicts) {
     if (options.is_at_capture_time) throw std::runtime_error("lines of hex have no times; give --at a date and time");
-    const std::string too_long = ListForm().line_is_too_long();
+    static const std::string too_long = ListForm().line_is_too_long(); // the summary points to it
     Transform verifying = [&](std::span<const std::string_view> lines, const Reply& reply) {
         std::vector<std::optional<Bytes>> decoded(lines.size());
         std::vector<clhsm_rsu_message> messages(lines.size());

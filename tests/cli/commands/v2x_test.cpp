@@ -94,6 +94,8 @@ TEST_CASE_METHOD(SmallRoad, "Lists and certificates are read however they were s
     CHECK(run(verify + "--why", "hello\n" + std::string(20000, '0')).out ==
           "invalid: malformed: the line is not hex\ninvalid: malformed: the line is too long: the limit is 16,384 "
           "bytes\n");
+    CHECK_HAS(run(verify + "--summary", std::string(20000, '0')).err,
+              " 1  malformed: the line is too long: the limit is 16,384 bytes\n");
 
     put("root.CRL", "");
     check_stops(verify + "--revoked root.CRL traffic", "'root.CRL': it is empty");
