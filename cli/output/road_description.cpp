@@ -12,7 +12,6 @@ namespace {
 
 using namespace rsu;
 
-std::string hex_of(Id id) { return to_hex(bytes_of_id(id)); }
 std::string text_in(ByteView bytes) { return printable(text_of(bytes)); }
 
 std::string date_of(Time time) {
@@ -85,7 +84,7 @@ Description describe_group(const PermissionGroup& group) {
 Description describe_certificate(ByteView encoded) {
     const WholeCertificate certificate(encoded);
     Description one{{"type", certificate.is_implicit ? "implicit certificate" : "certificate"},
-                    {"id", hex_of(id_of(hash_of_certificate(certificate, certificate.edits).view()))},
+                    {"id", hex_of(id_of_certificate(certificate, certificate.edits))},
                     {"issuer", certificate.issuer ? hex_of(*certificate.issuer) : "self"}};
     if (certificate.id_kind == Certificate::IdKind::name) one["name"] = text_in(certificate.id);
     if (certificate.id_kind == Certificate::IdKind::binary) one["binary_id"] = to_hex(certificate.id);

@@ -1,5 +1,7 @@
 #include "clients/rsu/format/hashing.h"
 
+#include "support/text.h"
+
 #include <openssl/sha.h>
 
 #include <stdexcept>
@@ -28,6 +30,8 @@ Id id_of(ByteView hash) {
 
 Bytes bytes_of_id(Id id) { return Writer().number(id, sizeof id).bytes; }
 
+std::string hex_of(Id id) { return to_hex(bytes_of_id(id)); }
+
 // Through EVP, each hash costs an allocation and a search for engines, which is more than a short message itself does.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -50,6 +54,10 @@ ShortBytes hash_of_canonical(std::size_t size, ByteView part, const Edits& edits
 
 ShortBytes hash_of_certificate(const Certificate& certificate, const Edits& edits) {
     return hash_of_canonical(size_on(certificate.curve), certificate.whole, edits);
+}
+
+Id id_of_certificate(const Certificate& certificate, const Edits& edits) {
+    return id_of(hash_of_certificate(certificate, edits).view());
 }
 
 ShortBytes signed_digest(const ShortBytes& data_hash, const ShortBytes& signer_hash) {

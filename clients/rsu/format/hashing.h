@@ -20,10 +20,12 @@ struct ShortBytes {
 // The last eight bytes.
 Id id_of(ByteView hash);
 Bytes bytes_of_id(Id id);
+std::string hex_of(Id id);
 
 // SHA-256 or SHA-384, by the size wanted.
 ShortBytes hash_of(std::size_t size, ByteView data);
 ShortBytes hash_of_certificate(const Certificate& certificate, const Edits& edits);
+Id id_of_certificate(const Certificate& certificate, const Edits& edits);
 ShortBytes hash_of_canonical(std::size_t size, ByteView part, const Edits& edits);
 // What a signature covers (section 5.3.1): H(H(data) || H(the signer's certificate)).
 ShortBytes signed_digest(const ShortBytes& data_hash, const ShortBytes& signer_hash);

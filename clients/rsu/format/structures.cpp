@@ -337,10 +337,9 @@ WholeCertificate::WholeCertificate(ByteView encoded) {
     if (fault != nullptr) throw Unfit(std::string("this is not one IEEE 1609.2 certificate in COER: ") + fault);
 }
 
-Envelope::Envelope(Reader& reader) : whole(reader.rest()) {
+Envelope::Envelope(Reader& reader) {
     if (reader.require(read_content_type(reader) == signed_data, "it is not signed"))
         read_signed_data(reader, edits, message, 1);
-    whole = reader.since(whole);
 }
 
 } // namespace clhsm::rsu

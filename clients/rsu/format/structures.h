@@ -157,7 +157,6 @@ struct WholeCertificate : Certificate {
 struct Envelope {
     explicit Envelope(Reader& reader);
 
-    ByteView whole;
     Edits edits;
     SignedMessage message;
 };

@@ -101,9 +101,7 @@ SignerPointer own_signer(Verifier& verifier, ByteView certificate, bool checks_c
     Newcomers newcomers([&](Id id) { return trust->find_anchored(id); }, checks_chain);
     const Newcomers::Candidate& candidate = *newcomers.add_chain(WholeCertificate(certificate).whole);
     newcomers.check(verifier.link());
-    if (candidate.fault != nullptr)
-        throw Unfit(std::string("the certificate is of no use: ") + candidate.fault +
-                    (candidate.missing ? " (" + to_hex(bytes_of_id(*candidate.missing)) + ")" : ""));
+    if (candidate.fault != nullptr) throw Unfit("the certificate is of no use: " + candidate.reason());
     if (const Refusal refusal = checks_chain ? trust->standing_of(*candidate.signer).refusal : Refusal())
         throw Unfit(std::string("the certificate is of no use: ") + refusal.detail);
     return candidate.signer;

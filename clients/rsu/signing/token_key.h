@@ -16,7 +16,6 @@ class TokenKey {
 public:
     TokenKey(client::Link& link, std::string label) : link_(link), label_(std::move(label)) {}
 
-    const std::string& label() const { return label_; }
     // r and s. Throws Unfit.
     Bytes sign(ByteView digest, Curve curve);
     // Throws Unfit unless it is the private half of this certificate's key.

@@ -12,8 +12,6 @@ using Role = TrustList::Role;
 // The North American PKI's first list names no quorum. It has five electors, of which three must sign.
 constexpr std::size_t usual_quorum = 3;
 
-std::string hex_of(Id id) { return to_hex(bytes_of_id(id)); }
-
 const char* name_for(const std::string& what, const std::string& file, Time due = never) {
     const std::string date = utc_seconds(to_system_time(due) / microseconds_per_second);
     return lasting(what + (file.empty() ? "" : " in " + file) +
@@ -22,7 +20,7 @@ const char* name_for(const std::string& what, const std::string& file, Time due 
 
 std::optional<Id> signer_id_of(const Envelope& envelope) {
     const SignedMessage& message = envelope.message;
-    return message.signer ? id_of(hash_of_certificate(*message.signer, envelope.edits).view()) : message.signer_digest;
+    return message.signer ? id_of_certificate(*message.signer, envelope.edits) : message.signer_digest;
 }
 
 bool is_elector(const Signer& anchor) {
@@ -52,9 +50,7 @@ ListChecker::Found ListChecker::trusted_signer_of(const Envelope& envelope, Time
         Newcomers newcomers([&](Id wanted) { return trust_.find_anchored(wanted); }, true);
         const Newcomers::Candidate& candidate = *newcomers.add_chain(envelope.message.certificates);
         newcomers.check(link_);
-        if (candidate.fault != nullptr)
-            return {nullptr, who + " is not trusted: " + candidate.fault +
-                                 (candidate.missing ? " (" + hex_of(*candidate.missing) + ")" : "")};
+        if (candidate.fault != nullptr) return {nullptr, who + " is not trusted: " + candidate.reason()};
         signer = candidate.signer;
     }
     const Standing standing = trust_.standing_of(*signer);

@@ -182,8 +182,7 @@ private:
             left.push_back(certificates_[i]);
             if (!source.first_fault.empty()) continue;
             source.first_fault =
-                "certificate " + std::to_string(left.back().number) + " is not trusted: " + candidate->fault;
-            if (candidate->missing) source.first_fault += " (" + to_hex(bytes_of_id(*candidate->missing)) + ")";
+                "certificate " + std::to_string(left.back().number) + " is not trusted: " + candidate->reason();
         }
         const bool has_moved = left.size() < all.size();
         certificates_ = std::move(left);
@@ -222,9 +221,9 @@ private:
     void account_for(const Opened& opened) {
         for (const ByteView root : opened.bundle.removed_roots) {
             const WholeCertificate certificate(root);
-            const Id id = id_of(hash_of_certificate(certificate, certificate.edits).view());
+            const Id id = id_of_certificate(certificate, certificate.edits);
             if (trust_.find_anchored(id) && !trust_.refusal_of(id))
-                throw Unfit("its electors have voted out the root " + to_hex(bytes_of_id(id)) + ", which is trusted");
+                throw Unfit("its electors have voted out the root " + hex_of(id) + ", which is trusted");
         }
         const bool may_be_idle = opened.file.is_from_folder || opened.was_accepted;
         if (!may_be_idle && !opened.is_of_use && !opened.bundle.revocation_lists.empty())

@@ -31,7 +31,7 @@ Newcomers::Candidate* Newcomers::add_chain(ByteView certificates) {
         const std::optional<Id> wanted = chain.back().issuer;
         if (!wanted || find(*wanted) != nullptr || find_known_(*wanted)) break;
         const Certificate next = read_certificate(reader, edits);
-        if (id_of(hash_of_certificate(next, edits).view()) == wanted) chain.push_back(next);
+        if (id_of_certificate(next, edits) == wanted) chain.push_back(next);
     }
     if (fault != nullptr) throw std::invalid_argument("a message was changed while it was verified");
     Candidate* added = nullptr;
@@ -46,8 +46,7 @@ std::vector<Newcomers::Candidate*> Newcomers::add_each(std::span<const ByteView>
     const std::vector<WholeCertificate> all(certificates.begin(), certificates.end());
     std::vector<Id> ids(all.size());
     ById<std::size_t> places;
-    for (std::size_t i = 0; i < all.size(); i++)
-        places.emplace(ids[i] = id_of(hash_of_certificate(all[i], all[i].edits).view()), i);
+    for (std::size_t i = 0; i < all.size(); i++) places.emplace(ids[i] = id_of_certificate(all[i], all[i].edits), i);
 
     std::vector<Candidate*> added(all.size());
     const std::function<Candidate*(std::size_t, std::size_t)> add_after_issuer = [&](std::size_t i, std::size_t depth) {

@@ -12,6 +12,9 @@ namespace clhsm::rsu {
 class Newcomers {
 public:
     struct Candidate {
+        // Its fault, with the issuer that is missing.
+        std::string reason() const { return fault + (missing ? " (" + hex_of(*missing) + ")" : ""); }
+
         std::shared_ptr<Signer> signer;
         const char* fault = nullptr; // why it is not trusted
         std::optional<Id> missing{}; // the issuer for want of which

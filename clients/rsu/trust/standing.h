@@ -19,7 +19,6 @@ struct Refusal {
 
 // What is cheap to find, and so may be asked of a certificate that nothing has proven yet.
 struct Standing {
-    bool is_anchored = false;
     Time start = 0; // of the time in which all of its authorities are valid
     Time end = never;
     Refusal refusal;

@@ -173,7 +173,7 @@ Refusal Trust::revocation_in(const Chain& chain) const {
 
 Standing Trust::standing_of(const Signer& signer, bool checks_chain) const {
     const Chain chain = chain_of(signer);
-    Standing standing{.is_anchored = chain.is_anchored, .refusal = revocation_in(chain)};
+    Standing standing{.refusal = revocation_in(chain)};
     if (!checks_chain || standing.refusal) return standing;
     if (!chain.is_anchored)
         return {.refusal = {CLHSM_RSU_UNTRUSTED, "its chain has lost its anchor", chain.all().back()->id}};

@@ -17,7 +17,6 @@ public:
 
     std::uint64_t version() const { return version_; }
     const Holdings& holdings() const { return loaded_->holdings; }
-    const Atlas& atlas() const { return atlas_; }
 
     // One that has been loaded. It may have lost its anchor since.
     const SignerPointer* find(Id id) const;
