@@ -5,6 +5,8 @@ add_library(clhsm_administration STATIC
     local/login.cpp
     local/promotion.cpp
     local/server_files.cpp
+    remote/administration.cpp
+    remote/service.cpp
     types.cpp)
 clhsm_precompile(clhsm_administration)
-target_link_libraries(clhsm_administration PUBLIC clhsm_emulator PRIVATE clhsm_trust)
+target_link_libraries(clhsm_administration PUBLIC clhsm_emulator clhsm_trust)

@@ -7,6 +7,10 @@
 
 #include <memory>
 
+namespace clhsm::emulator {
+class Appliance;
+}
+
 namespace clhsm::admin {
 
 // One partition's audit log. Without a login, its details stay sealed and its signature is not checked.
@@ -14,8 +18,15 @@ class AuditLog {
 public:
     virtual ~AuditLog() = default;
 
-    virtual std::vector<LogEntry> entries() = 0;
-    virtual LogVerdict verify() = 0;
+    static constexpr std::uint64_t longest_piece = 4096;
+
+    virtual std::vector<emulator::AuditChain> chains() = 0;
+    // One piece of a chain: the entries after one sequence number, and up to another.
+    virtual std::vector<emulator::AuditEntry> entries(std::size_t chain, std::uint64_t after, std::uint64_t until) = 0;
+    virtual std::vector<std::string> open_details(const std::vector<Bytes>& sealed) = 0;
+    virtual emulator::LogVerdict verify() = 0;
+    // Has each chain start at its position. The log records the note.
+    virtual void prune(const std::vector<emulator::AuditPosition>& starts, const std::string& note) = 0;
 };
 
 // One role's login to one partition. A function throws if the role may not do that.
@@ -72,12 +83,14 @@ public:
     // One that is damaged, or whose security officer is locked out, has no PIN left to ask for.
     virtual void delete_unusable_partition(const PartitionInfo& partition) = 0;
     virtual std::unique_ptr<AuditLog> audit_log(const PartitionInfo& partition) = 0;
+    // Of its home-network keys, summed over the group.
+    virtual std::vector<emulator::KeyUses> key_uses(CK_SLOT_ID slot) = 0;
 
     // Of one partition, or of all of them and the server's files.
     virtual SealedBackup back_up(const std::optional<PartitionInfo>& only, ByteView passphrase) = 0;
-    virtual void log_backup(const PartitionInfo& partition, const std::string& file) = 0;
-    // Into another home on the same machine. False if that had it all already.
-    virtual bool clone(const PartitionInfo& partition, const std::string& home) = 0;
+    virtual PartitionCopy copy(const PartitionInfo& partition) = 0;
+    // For the audit log, once either has been put somewhere.
+    virtual void log_departure(const PartitionInfo& partition, std::string_view event, const std::string& path) = 0;
     // The caller has the turn for these three. Each partition keeps its slot if that is unused.
     virtual emulator::Losses losses_since(const emulator::SavedPartition& saved) = 0;
     virtual std::vector<CK_SLOT_ID> restore_partitions(const std::vector<const emulator::SavedPartition*>& saved) = 0;
@@ -94,9 +107,17 @@ public:
     virtual bool unlock_client(const std::string& client) = 0;
     // Makes its server the primary of its group.
     virtual Promotion promote() = 0;
+
+    // A SubjectPublicKeyInfo, or nothing.
+    virtual Bytes recovery_key() = 0;
+    virtual void set_recovery_key(ByteView public_key_info) = 0;
 };
 
-// On the store in that home, within this process.
+// Checks a PIN, and counts it if it is wrong.
+using Authenticate = std::function<emulator::Login(CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin)>;
+
+// On a store within this process.
 std::unique_ptr<Administration> open_local(const std::filesystem::path& home);
+std::unique_ptr<Administration> open_local(std::shared_ptr<emulator::Appliance> appliance, Authenticate authenticate);
 
 } // namespace clhsm::admin

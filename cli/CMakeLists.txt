@@ -9,6 +9,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_path(DATE_INCLUDE_DIR date/date.h REQUIRED) # used as a header alone
 
 add_library(clhsm_cli_input STATIC
+    audit/archive.cpp
     input/block_reader.cpp
     input/csv_column.cpp
     input/csv_rows.cpp
@@ -17,6 +18,7 @@ add_library(clhsm_cli_input STATIC
     input/input.cpp
     input/iso_time.cpp
     input/list_reader.cpp
+    key_files/certificate_request.cpp
     key_files/core_configuration.cpp
     key_files/key_container.cpp
     key_files/key_file.cpp
@@ -39,6 +41,7 @@ add_executable(clhsm
     access/connection.cpp
     access/mongodb.cpp
     access/objects.cpp
+    access/server.cpp
     access/token_uri.cpp
     command_line/administration_verbs.cpp
     command_line/command_line.cpp
@@ -54,13 +57,17 @@ add_executable(clhsm
     commands/init.cpp
     commands/key/home_network.cpp
     commands/key/import.cpp
+    commands/key/list.cpp
     commands/key/new_objects.cpp
     commands/key/objects.cpp
+    commands/key/request.cpp
     commands/partition.cpp
     commands/pdcp/options.cpp
     commands/pdcp/pdcp.cpp
     commands/pin.cpp
+    commands/recovery.cpp
     commands/restore.cpp
+    commands/status.cpp
     commands/subscriber/conversion.cpp
     commands/subscriber/import.cpp
     commands/subscriber/keys.cpp

@@ -3,7 +3,10 @@ find_package(SQLite3 3.35 REQUIRED)
 add_library(clhsm_emulator STATIC
     administration/backup.cpp
     administration/partitions.cpp
+    audit/actor.cpp
     audit/log.cpp
+    audit/syslog.cpp
+    audit/verification.cpp
     calls/completion_queue.cpp
     calls/key_use.cpp
     calls/submission.cpp
@@ -26,6 +29,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/signatures.cpp
     mechanisms/v2x.cpp
     objects/attributes.cpp
+    objects/changes.cpp
     objects/dates.cpp
     objects/description.cpp
     objects/ec_keys.cpp
@@ -36,6 +40,7 @@ add_library(clhsm_emulator STATIC
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp
+    partition/counts.cpp
     partition/failover.cpp
     partition/key_duties.cpp
     partition/meter.cpp
@@ -44,6 +49,7 @@ add_library(clhsm_emulator STATIC
     partition/shared_objects.cpp
     partition/view.cpp
     replication/history.cpp
+    replication/log_copies.cpp
     replication/mirror.cpp
     secrecy/duties.cpp
     secrecy/rules.cpp
@@ -54,14 +60,17 @@ add_library(clhsm_emulator STATIC
     store/backup_file.cpp
     store/change.cpp
     store/database.cpp
+    store/earlier_formats.cpp
     store/file_watch.cpp
     store/login.cpp
     store/object_codec.cpp
     store/recent_pins.cpp
     store/records.cpp
     store/replica.cpp
+    store/recovery.cpp
     store/seal.cpp
     store/store.cpp
+    store/tables.cpp
     store/ticket.cpp)
 clhsm_precompile(clhsm_emulator)
 # Used as headers alone, so that the module needs no more libraries where it runs.

@@ -7,9 +7,11 @@ namespace clhsm::emulator {
 Hsm::Hsm(const std::filesystem::path& home, host::Settings settings)
     : Hsm(std::make_shared<Appliance>(home, std::move(settings)), 1) {}
 
-Hsm::Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::unique_ptr<PinCounter> pin_counter)
+Hsm::Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::unique_ptr<PinCounter> pin_counter,
+         Privileges privileges)
     : appliance_(std::move(appliance)),
       pin_counter_(std::move(pin_counter)),
+      privileges_(privileges),
       object_handles_(first_handle),
       session_handles_(first_handle) {
     slots();
@@ -49,8 +51,8 @@ std::vector<CK_SLOT_ID> Hsm::slots() {
         found.push_back(slot);
         const std::lock_guard lock(mutex_);
         if (!partitions_.contains(slot))
-            partitions_.emplace(
-                slot, std::make_unique<Partition>(*appliance_, slot, record, object_handles_, pin_counter_.get()));
+            partitions_.emplace(slot, std::make_unique<Partition>(*appliance_, slot, record, object_handles_,
+                                                                  pin_counter_.get(), privileges_));
     };
     for (const auto& [slot, record] : stored) {
         if (!record.is_deleted) list(slot, record);

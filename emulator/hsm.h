@@ -11,7 +11,8 @@ public:
     // Throws if the store is damaged or a forced device is absent. Nothing is written until a token is initialised.
     Hsm(const std::filesystem::path& home, host::Settings settings);
     // One of several. It issues no handle below `first_handle`, which leaves those for it to adopt.
-    Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::unique_ptr<PinCounter> pin_counter = nullptr);
+    Hsm(std::shared_ptr<Appliance> appliance, CK_ULONG first_handle, std::unique_ptr<PinCounter> pin_counter = nullptr,
+        Privileges privileges = {});
 
     Hsm(const Hsm&) = delete;
     Hsm& operator=(const Hsm&) = delete;
@@ -60,6 +61,7 @@ private:
 
     std::shared_ptr<Appliance> appliance_;
     std::unique_ptr<PinCounter> pin_counter_;
+    Privileges privileges_;
     HandleSource object_handles_;
     HandleSource session_handles_;
 

@@ -37,6 +37,7 @@ add_library(clhsm-grpc MODULE
     ../emulator/objects/attributes.cpp
     client/application_state.cpp
     client/batch_functions.cpp
+    client/channel.cpp
     client/client.cpp
     client/dialer.cpp
     client/entry.cpp
@@ -61,11 +62,13 @@ target_link_options(clhsm-grpc PRIVATE
 # All that a request passes through, apart from the network.
 add_library(clhsm_dispatcher OBJECT
     server/accounts.cpp
+    server/administration_stream.cpp
     server/application.cpp
     server/arguments.cpp
     server/batch_functions.cpp
     server/dispatcher.cpp
     server/gathered_operations.cpp
+    server/gauge_families.cpp
     server/lockouts.cpp
     server/log.cpp
     server/metrics.cpp
@@ -75,7 +78,8 @@ add_library(clhsm_dispatcher OBJECT
     server/token_functions.cpp)
 clhsm_precompile(clhsm_dispatcher clhsm.pb.h)
 target_include_directories(clhsm_dispatcher SYSTEM PRIVATE "${PROMETHEUS_INCLUDE_DIR}")
-target_link_libraries(clhsm_dispatcher PUBLIC clhsm_embedded clhsm_protocol clhsm_trust prometheus-cpp-pull prometheus-cpp-core
+target_link_libraries(clhsm_dispatcher PUBLIC clhsm_administration clhsm_embedded clhsm_protocol prometheus-cpp-pull
+    prometheus-cpp-core
     PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(clhsmd
@@ -87,15 +91,19 @@ add_executable(clhsmd
     server/group/greeter.cpp
     server/group/group.cpp
     server/group/holdings.cpp
+    server/group/log_exchange.cpp
     server/group/membership.cpp
+    server/group/membership_health.cpp
     server/group/membership_lease.cpp
     server/group/peers.cpp
     server/grpc_log.cpp
     server/idle_watch.cpp
     server/listener.cpp
     server/main.cpp
+    server/reporter.cpp
     server/service.cpp
-    server/store_monitor.cpp)
+    server/store_monitor.cpp
+    server/use_recorder.cpp)
 clhsm_precompile(clhsmd clhsm.pb.h grpcpp/grpcpp.h)
 target_include_directories(clhsmd SYSTEM PRIVATE ${GRPC_INCLUDE_DIRS})
 target_link_libraries(clhsmd PRIVATE clhsm_dispatcher CLI11::CLI11 ${GRPC_LINK_LIBRARIES})

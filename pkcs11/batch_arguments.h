@@ -17,7 +17,8 @@ inline void require_argument(bool condition, const char* reason) {
 inline const CLHSM_BATCH& read_request(const CLHSM_BATCH* request) {
     require_argument(required(request).ulSize == sizeof(CLHSM_BATCH), "ulSize must be sizeof(CLHSM_BATCH)");
     require_argument(request->ulItemCount <= CLHSM_BATCH_MAX_ITEMS, "a batch has at most 2^24 items");
-    require_argument((request->flags & ~CLHSM_BATCH_SAVE_CPU) == 0, "the batch has an unknown flag");
+    require_argument((request->flags & ~(CLHSM_BATCH_SAVE_CPU | CLHSM_BATCH_TRIAL | CLHSM_BATCH_UNKNOWN_KEY)) == 0,
+                     "the batch has an unknown flag");
     const std::array uses{CKF_ENCRYPT,        CKF_DECRYPT,     CKF_SIGN,       CKF_VERIFY,
                           CKF_VERIFY_RECOVER, CKF_ENCAPSULATE, CKF_DECAPSULATE};
     require_argument(

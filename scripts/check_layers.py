@@ -15,15 +15,16 @@ ORDER = [
     "host/diagnostics/", "host/engine.",
     "emulator/",
     "pkcs11/", "pkcs11/embedded/", "pkcs11/module/",
-    "network/trust/", "network/", "network/client/", "network/server/",
-    "clients/", "reference/", "administration/", "cli/", "bench/", "compat/", "examples/", "tests/",
+    "network/trust/", "administration/", "network/", "network/client/", "network/server/",
+    "clients/", "reference/", "cli/", "bench/", "compat/", "examples/", "tests/",
 ]
+MODULE = ("opencl/", "host/", "emulator/", "pkcs11/", "network/", "administration/")
 # What a layer must not know of, though it comes earlier.
 FORBIDDEN = {
     "network/": ("pkcs11/module/",),
     "network/server/": ("network/client/",),
-    "clients/": ("opencl/", "host/", "emulator/", "pkcs11/", "network/"),  # they run on any PKCS#11 module
-    "reference/": ("opencl/", "host/", "emulator/", "pkcs11/", "network/"),  # it shares no code with the module
+    "clients/": MODULE,  # they run on any PKCS#11 module
+    "reference/": MODULE,  # it shares no code with the module
     "bench/": ("cli/", "administration/"),
 }
 # Only its own tests may use a program's insides.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures clhsmd under failures, a crowd of clients and a busy writer, over mutual TLS on loopback.
+"""Measures clhsmd under failures, a crowd, a busy writer and a long history, over mutual TLS on loopback.
 
 The programs must be on the path. It works in a temporary folder, prints JSON, and exits with 1 at a failed request or
 a wrong answer.
@@ -7,19 +7,23 @@ a wrong answer.
 import argparse
 import json
 import os
+import random
 import re
 import resource
 import shutil
 import signal
 import socket
+import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 import urllib.request
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any, Callable
 
 PIPE = subprocess.PIPE
 WRITER = Path(__file__).resolve().parents[1] / "tests/network/chaos/client.py"
@@ -140,22 +144,31 @@ def crowd(stack: ExitStack, server: Member, count: int, minutes: int) -> object:
             "checked": checked, "mib_alone": alone, "mib_each_minute": memory}
 
 
-def writer(stack: ExitStack, server: Member, threads: int) -> object:
-    """Single calls, while another process makes up to 650 keys a second in the server's store."""
+def start_writer(stack: ExitStack) -> "Callable[..., Any]":
+    """Gives a way to call the methods of a program that is logged in to the primary's store."""
     module = Path(str(shutil.which("clhsmd"))).parents[1] / "lib/libclhsm.so"
     program = start(stack, [sys.executable, str(WRITER), str(module)])
+
+    def ask(*words: object) -> Any:
+        assert program.stdin is not None and program.stdout is not None
+        program.stdin.write(json.dumps(words) + "\n")
+        code, result, _ = json.loads(program.stdout.readline() or "[1, 0, 0]")
+        if code != 0:
+            raise SystemExit("the writer failed")
+        return result
+    ask("start")
+    return ask
+
+
+def writer(stack: ExitStack, server: Member, threads: int) -> object:
+    """Single calls, while another process makes up to 650 keys a second in the server's store."""
+    ask = start_writer(stack)
     is_writing = threading.Event()
     made = 0
 
-    def ask(*words: str) -> None:
-        assert program.stdin is not None and program.stdout is not None
-        program.stdin.write(json.dumps(words) + "\n")
-        if (line := program.stdout.readline()) and json.loads(line)[0] != 0:
-            raise SystemExit("the writer failed")
-
     def write() -> None:
         nonlocal made
-        while is_writing.wait() and program.poll() is None:
+        while is_writing.wait():
             due = time.monotonic() + 1 / 700  # a sleep overshoots
             ask("create", "written", "00" * 32)
             made += 1
@@ -166,7 +179,6 @@ def writer(stack: ExitStack, server: Member, threads: int) -> object:
         load = start(stack, bench.split(), CLHSM_SERVER=server.address)
         return float(json.loads(load.communicate()[0])["per_second"])
 
-    ask("start")
     threading.Thread(target=write, daemon=True).start()
     turns = []
     for _ in range(3):
@@ -178,9 +190,61 @@ def writer(stack: ExitStack, server: Member, threads: int) -> object:
     return turns
 
 
+def history(stack: ExitStack, primary: Member, entries: int) -> object:
+    """The time from a change's acknowledgement until a member's store has it, after so many real changes."""
+    primary.kill()
+    ask = start_writer(stack)
+    ask("relabel", ask("create", "old", "00" * 32), entries)
+    os.mkdir("second")
+    clhsm("client", "issue", "--member", "second", "--out", "second/member.pem")
+    primary.start()
+    began = time.monotonic()
+    second = Member(stack, "second", "--primary", primary.address)
+
+    def delay(label: str) -> float:
+        ask("create", label, "00" * 32)
+        acknowledged = time.monotonic()
+        with closing(sqlite3.connect("second/store.db", timeout=60)) as store:
+            while not store.execute("SELECT 1 FROM objects WHERE instr(clear, ?)", [label.encode()]).fetchone():
+                time.sleep(0.005)
+        return round(time.monotonic() - acknowledged, 3)
+
+    while not second.metric("clhsm_serving"):
+        time.sleep(0.02)
+    serving = time.monotonic() - began
+    while_copying: list[float] = []
+    while second.metric(r"clhsm_audit_entries\S*") < entries:
+        while_copying.append(delay(f"early-{len(while_copying)}."))
+    copied, delays = time.monotonic() - began, []
+    for number in range(50):
+        time.sleep(random.random())
+        delays.append(delay(f"new-{number}."))
+    return {"entries": second.metric(r"clhsm_audit_entries\S*"), "seconds_until_serving": round(serving, 1),
+            "seconds_to_copy_the_log": round(copied, 1), "longest_while_copying": max(while_copying, default=0),
+            "median": statistics.median(delays), "longest": max(delays), "mib": primary.resident_mib()}
+
+
+def counts(stack: ExitStack, server: Member, threads: int, pairs: int) -> object:
+    """What counting a key's uses costs, in percent. A key with an id and one without take turns to go first."""
+    def cost(options: str, address: str) -> "dict[str, float]":
+        def rate(is_counted: bool) -> float:
+            bench = f"clhsm-bench suci-a --stored --json {options} {'--hn-id 250' * is_counted}"
+            return float(json.loads(start(stack, bench.split(), CLHSM_SERVER=address).communicate()[0])["per_second"])
+        rates = [{kind: rate(kind) for kind in (pair % 2 == 0, pair % 2 == 1)} for pair in range(pairs)]
+        low, middle, high = statistics.quantiles([100 * (1 - pair[True] / pair[False]) for pair in rates], n=4)
+        return {"per_second": round(statistics.median(pair[True] for pair in rates)), "cost": round(middle, 2),
+                "lower_quartile": round(low, 2), "upper_quartile": round(high, 2)}
+    loads = {"batches": "--runs 7", "one thread": "--single --runs 7",
+             "threads": f"--single --threads {threads} --runs 3"}
+    return {f"{name}, {place}": cost(options, address) for name, options in loads.items()
+            for place, address in (("embedded", ""), ("served", server.address))}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trial", choices=["failover", "crowd", "writer"])
+    parser.add_argument("trial", choices=["failover", "crowd", "writer", "history", "counts"])
+    parser.add_argument("--entries", type=int, default=1000000)
+    parser.add_argument("--pairs", type=int, default=12)
     parser.add_argument("--threads", type=int, default=16)
     parser.add_argument("--clients", type=int, default=1000)
     parser.add_argument("--minutes", type=int, default=10)
@@ -195,6 +259,8 @@ def main() -> None:
         server = Member(stack, "primary")
         print(json.dumps(failover(stack, server) if options.trial == "failover" else
                          writer(stack, server, options.threads) if options.trial == "writer" else
+                         history(stack, server, options.entries) if options.trial == "history" else
+                         counts(stack, server, options.threads, options.pairs) if options.trial == "counts" else
                          crowd(stack, server, options.clients, options.minutes)))
 
 

@@ -14,7 +14,9 @@ enum Tag : std::uint8_t {
     object_identifier = 0x06,
     printable_string = 0x13,
     sequence = 0x30,
+    set = 0x31,
     first_choice = 0x80, // [0] IMPLICIT
+    first_list = 0xa0,   // the same, of a SEQUENCE or a SET
 };
 
 // For fewer than 65,536 bytes.

@@ -16,12 +16,15 @@ add_executable(clhsm-tests
     bench/comparison_test.cpp
     cli/command_test.cpp
     cli/commands/administration_test.cpp
+    cli/commands/audit_test.cpp
     cli/commands/devices_test.cpp
     cli/commands/key_roles_test.cpp
     cli/commands/migration_test.cpp
     cli/commands/objects_test.cpp
     cli/commands/pdcp_test.cpp
     cli/commands/recovery_test.cpp
+    cli/commands/request_test.cpp
+    cli/commands/rotation_test.cpp
     cli/commands/subscriber_test.cpp
     cli/commands/v2x_test.cpp
     cli/input/lists_test.cpp
@@ -149,8 +152,8 @@ set(environment POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
 
 if(TARGET clhsmd)
     target_sources(clhsm-tests PRIVATE network/access_test.cpp network/group_test.cpp network/outage_test.cpp
-        network/promotion_test.cpp network/server_test.cpp network/transport_test.cpp
-        network/wrong_pins_test.cpp)
+        network/oversight_test.cpp network/promotion_test.cpp network/remote_test.cpp network/server_test.cpp
+        network/transport_test.cpp network/wrong_pins_test.cpp)
     target_link_libraries(clhsm-tests PRIVATE clhsm_trust)
     add_dependencies(clhsm-tests clhsmd)
 endif()
@@ -185,7 +188,7 @@ endif()
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
 set(may_skip command-memory core-dump published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
-set(tags kernels lattice packets faults programs module secrecy store subscribers host text ${may_skip} linking)
+set(tags kernels lattice packets faults programs operator module secrecy store subscribers host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors. Its keys are in the
     # sanitizer's own heap.
@@ -225,6 +228,10 @@ endif()
 if(TARGET clhsmd AND NOT CLHSM_CHECKING)
     add_test(NAME chaos COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/network/chaos/trial.py" "${PROJECT_BINARY_DIR}")
     set_tests_properties(chaos PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200 PROCESSORS 2)
+    add_test(NAME monitoring COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/operations/monitoring.py" "${PROJECT_BINARY_DIR}")
+    add_test(NAME guides COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/guides" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(monitoring guides PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600 SKIP_RETURN_CODE 77)
+    set_tests_properties(monitoring PROPERTIES PROCESSORS 2)
 endif()
 
 if(NOT CLHSM_CHECKING)

@@ -4,7 +4,8 @@
 #include "administration/local/login.h"
 #include "administration/local/promotion.h"
 #include "administration/local/server_files.h"
-#include "emulator/replication/mirror.h"
+#include "emulator/appliance.h"
+#include "emulator/partition/counts.h"
 #include "support/folder_lock.h"
 #include "support/text.h"
 
@@ -22,7 +23,7 @@ PartitionInfo info_of(CK_SLOT_ID slot, const emulator::PartitionRecord& record) 
                        record.is_deleted,
                        record.policy,
                        {},
-                       record.audit_end.count,
+                       record.audit_entries(),
                        record.counts};
     for (const auto& [type, role] : record.roles)
         info.roles[type] = {role.failures, record.is_locked(type), role.old_credential.has_value()};
@@ -35,7 +36,8 @@ emulator::Login nobody_on(const PartitionInfo& partition) {
 
 class LocalAdministration final : public Administration {
 public:
-    explicit LocalAdministration(const std::filesystem::path& home) : store_(home) {}
+    LocalAdministration(std::shared_ptr<emulator::Appliance> appliance, Authenticate authenticate)
+        : appliance_(std::move(appliance)), store_(appliance_->store()), authenticate_(std::move(authenticate)) {}
 
     std::string location() const override { return store_.home().string(); }
     std::shared_ptr<void> take_turn() override { return std::make_shared<FolderLock>(store_.home()); }
@@ -52,7 +54,7 @@ public:
     }
 
     std::unique_ptr<Login> log_in(const PartitionInfo& partition, CK_USER_TYPE role, ByteView pin) override {
-        return local_login(store_, authenticate(store_, partition.slot, role, pin));
+        return local_login(appliance_, authenticate_(partition.slot, role, pin));
     }
 
     void delete_unusable_partition(const PartitionInfo& partition) override {
@@ -62,6 +64,14 @@ public:
 
     std::unique_ptr<AuditLog> audit_log(const PartitionInfo& partition) override {
         return local_audit_log(store_, nobody_on(partition));
+    }
+
+    std::vector<emulator::KeyUses> key_uses(CK_SLOT_ID slot) override {
+        Store::Transaction transaction(store_, Store::Access::read);
+        std::vector<emulator::KeyUses> uses = transaction.key_uses(slot);
+        if (transaction.partition(slot))
+            std::ranges::copy(appliance_->meter(slot).key_uses(), std::back_inserter(uses));
+        return summed(std::move(uses));
     }
 
     SealedBackup back_up(const std::optional<PartitionInfo>& only, ByteView passphrase) override {
@@ -74,7 +84,7 @@ public:
             if (backup.partitions.empty()) throw error;
             backup.left_out[slot] = error.what();
         };
-        const Bytes contents = save_partitions(store_, only ? std::optional(only->slot) : std::nullopt, pass_over);
+        const Bytes contents = save_partitions(store_, {only ? std::optional(only->slot) : std::nullopt, pass_over});
         // Whoever gets one partition must not get the authority over all.
         const emulator::Backup::Files files = only ? emulator::Backup::Files() : read_server_files(store_.home());
         for (const auto& file : files) backup.server_files.push_back(file.first);
@@ -82,24 +92,18 @@ public:
         return backup;
     }
 
-    void log_backup(const PartitionInfo& partition, const std::string& file) override {
-        log(partition, "backed-up", file);
+    PartitionCopy copy(const PartitionInfo& partition) override {
+        const std::string own = member_name_of(store_.home());
+        return {save_partitions(store_, {partition.slot}), own.empty() ? location() : own};
     }
 
-    bool clone(const PartitionInfo& partition, const std::string& home) override {
-        std::error_code absent;
-        if (std::filesystem::equivalent(store_.home(), home, absent))
-            throw std::runtime_error("--to names this home itself");
-        const Bytes contents = save_partitions(store_, partition.slot);
-        Store other(home);
-        const bool has_changed = mirror_partition(other, emulator::read_saved_partitions(contents).at(0));
-        if (has_changed) log(partition, "partition-cloned", home);
-        return has_changed;
+    void log_departure(const PartitionInfo& partition, std::string_view event, const std::string& path) override {
+        log_event(store_, {partition.slot}, event, in_quotes(path));
     }
 
     emulator::Losses losses_since(const SavedPartition& saved) override {
         Store::Transaction transaction(store_, Store::Access::read);
-        return {transaction, saved};
+        return emulator::losses_since(transaction, saved);
     }
 
     std::vector<CK_SLOT_ID> restore_partitions(const std::vector<const SavedPartition*>& saved) override {
@@ -119,23 +123,34 @@ public:
         assign_slots(store_, client, slots);
     }
     Revoked revoke(const std::string& client) override { return revoke_certificate(store_, client); }
-    bool unlock_client(const std::string& client) override { return forget_wrong_pins_of(store_.home(), client); }
-    Promotion promote() override { return ask_for_promotion(store_.home()); }
+    bool unlock_client(const std::string& client) override { return forget_wrong_pins_of(store_, client); }
 
-private:
-    void log(const PartitionInfo& partition, std::string_view event, const std::string& path) {
-        emulator::Change change(store_, nobody_on(partition));
-        change.log(event, in_quotes(path));
-        change.commit();
+    Promotion promote() override {
+        Promotion promotion = ask_for_promotion(store_.home());
+        log_what_is_done(store_, {}, "member-promoted", "promotion=" + std::to_string(promotion.number));
+        return promotion;
     }
 
-    Store store_;
+    Bytes recovery_key() override { return recovery_key_of(store_.home()); }
+    void set_recovery_key(ByteView public_key_info) override { replace_recovery_key(store_, public_key_info); }
+
+private:
+    std::shared_ptr<emulator::Appliance> appliance_;
+    Store& store_;
+    Authenticate authenticate_;
 };
 
 } // namespace
 
+std::unique_ptr<Administration> open_local(std::shared_ptr<emulator::Appliance> appliance, Authenticate authenticate) {
+    return std::make_unique<LocalAdministration>(std::move(appliance), std::move(authenticate));
+}
+
 std::unique_ptr<Administration> open_local(const std::filesystem::path& home) {
-    return std::make_unique<LocalAdministration>(home);
+    const auto appliance = std::make_shared<emulator::Appliance>(home, host::Settings());
+    return open_local(appliance, [appliance](CK_SLOT_ID slot, CK_USER_TYPE role, ByteView pin) {
+        return authenticate(appliance->store(), slot, role, pin);
+    });
 }
 
 } // namespace clhsm::admin

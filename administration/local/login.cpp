@@ -22,11 +22,18 @@ emulator::GivenMechanism wrapping_by(const ListedObject& key) {
                                            : CK_MECHANISM{CKM_AES_KEY_WRAP_KWP, nullptr, 0});
 }
 
+// A session object would have no id.
+void require_for_store(const Attributes& object) {
+    emulator::require(object.flag(CKA_TOKEN), CKR_TEMPLATE_INCONSISTENT, "an administrator makes only token objects");
+}
+
 class LocalLogin final : public Login {
 public:
-    LocalLogin(Store& store, emulator::Login login) : store_(store), login_(std::move(login)) {}
+    LocalLogin(std::shared_ptr<emulator::Appliance> appliance, emulator::Login login)
+        : appliance_(std::move(appliance)), store_(appliance_->store()), login_(std::move(login)) {}
 
     void rename_partition(const std::string& label) override {
+        check_partition_label(label);
         const FolderLock turn(store_.home());
         for (const auto& [slot, other] : Store::Transaction(store_, Store::Access::read).partitions()) {
             if (slot != login_.slot && !other.is_deleted && text_of(other.label) == label)
@@ -78,10 +85,14 @@ public:
     }
 
     std::vector<Attributes> create(std::vector<Attributes> objects) override {
+        std::ranges::for_each(objects, require_for_store);
         return shown(create_objects(session(), std::move(objects)));
     }
 
     std::vector<Attributes> generate(CK_MECHANISM_TYPE mechanism, std::vector<Attributes> templates) override {
+        emulator::require(templates.size() == 1 || templates.size() == 2, CKR_ARGUMENTS_BAD,
+                          "it takes a key or a pair");
+        std::ranges::for_each(templates, require_for_store);
         return shown(
             emulator::generate(session(), emulator::GivenMechanism({mechanism, nullptr, 0}), std::move(templates)));
     }
@@ -115,6 +126,7 @@ public:
     }
 
     Attributes unwrap(const ListedObject& unwrapping_key, ByteView wrapped, Attributes key) override {
+        require_for_store(key);
         return shown({unwrap_key(session(), wrapping_by(unwrapping_key), unwrapping_key.id, wrapped, std::move(key))})
             .front();
     }
@@ -133,8 +145,8 @@ private:
     // Keys are made and used under the same rules as through PKCS#11. Its handles are the objects' ids in the store.
     emulator::Session& session() {
         if (session_) return *session_;
-        const auto appliance = std::make_shared<emulator::Appliance>(store_.home(), host::Settings());
-        emulator::Hsm& hsm = hsm_.emplace(appliance, emulator::HandleSource::stored_ids);
+        emulator::Hsm& hsm = hsm_.emplace(appliance_, emulator::HandleSource::stored_ids, nullptr,
+                                          emulator::Privileges{.may_trust = false});
         const std::shared_ptr<emulator::Session> opened = hsm.session(hsm.open_session(login_.slot, true));
         opened->partition().adopt_login(login_);
         return *(session_ = opened);
@@ -160,6 +172,7 @@ private:
         return listed;
     }
 
+    std::shared_ptr<emulator::Appliance> appliance_;
     Store& store_;
     emulator::Login login_;
     std::optional<emulator::Hsm> hsm_; // made at first need, since it reads every object
@@ -168,8 +181,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Login> local_login(Store& store, emulator::Login login) {
-    return std::make_unique<LocalLogin>(store, std::move(login));
+std::unique_ptr<Login> local_login(std::shared_ptr<emulator::Appliance> appliance, emulator::Login login) {
+    return std::make_unique<LocalLogin>(std::move(appliance), std::move(login));
 }
 
 } // namespace clhsm::admin

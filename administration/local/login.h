@@ -4,7 +4,6 @@
 
 namespace clhsm::admin {
 
-// The store must outlive it.
-std::unique_ptr<Login> local_login(emulator::Store& store, emulator::Login login);
+std::unique_ptr<Login> local_login(std::shared_ptr<emulator::Appliance> appliance, emulator::Login login);
 
 } // namespace clhsm::admin

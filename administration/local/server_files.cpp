@@ -35,6 +35,10 @@ void write_group(const std::filesystem::path& home, ByteView text) {
 
 } // namespace
 
+std::string member_name_of(const std::filesystem::path& home) {
+    return network::name_in(read_text_if_present(network::member_file(home), std::size_t{1} << 18));
+}
+
 emulator::Backup::Files read_server_files(const std::filesystem::path& home) {
     constexpr std::size_t longest = std::size_t{1} << 22;
     emulator::Backup::Files files;

@@ -13,6 +13,7 @@ struct WorkloadOptions {
     bool pinned = false;       // columns in the module's buffers
     bool uncompressed = false; // the signers' keys
     bool stored = false;       // the key is a token object
+    std::size_t key_id = 0;    // which it then has, unless this is 0
 };
 
 // Whether one item came out as it should.

@@ -25,6 +25,7 @@ public:
     CK_OBJECT_HANDLE make_key(const client::TokenSession& session) const override {
         client::Template key = client::key_template(CKO_PRIVATE_KEY, profile_);
         if (options_.stored) key.flag(CKA_TOKEN, true).bytes(CKA_LABEL, bytes_of("clhsm-bench"));
+        if (options_.key_id != 0) key.bytes(CKA_ID, Bytes{static_cast<std::uint8_t>(options_.key_id)});
         return session.create(key.bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
     }
 

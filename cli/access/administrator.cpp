@@ -1,9 +1,10 @@
 #include "cli/access/administrator.h"
 
+#include "cli/access/server.h"
 #include "cli/input/pin.h"
 #include "clients/token/module.h"
 #include "emulator/hsm.h"
-#include "emulator/settings/configuration.h"
+#include "network/trust/authority.h"
 #include "support/text.h"
 
 #include <iostream>
@@ -20,14 +21,33 @@ std::pair<const PinSource&, const std::string&> source_of(CK_USER_TYPE role, con
 
 } // namespace
 
-Administrator::Administrator(const LoginOptions& options) : options_(options) {
-    const std::filesystem::path home = emulator::Hsm::home_from_environment();
-    hsm_ = admin::open_local(home);
-    if (emulator::read_configuration(home).client.servers.empty()) return;
-    const std::string fact =
-        "this verb works on the store in " + in_quotes(hsm_->location()) + ", not through a server";
-    if (partitions().empty()) throw std::runtime_error(fact + "; run it on the primary");
-    std::cerr << "clhsm: note: " << fact << '\n';
+bool is_for_administrator(const emulator::ClientSettings& settings) {
+    return !settings.servers.empty() && !settings.servers.front().starts_with("unix:") &&
+           !settings.certificate.empty() &&
+           network::is_for_administrator(network::Credentials::read(settings.certificate).certificate);
+}
+
+Administrator::Administrator(const LoginOptions& options) : Administrator(options, client_settings()) {}
+
+Administrator::Administrator(const LoginOptions& options, const emulator::ClientSettings& settings)
+    : options_(options) {
+    if (is_for_administrator(settings)) {
+        std::unique_ptr<admin::RemoteAdministration> opened = open_server(settings, options);
+        server_ = opened.get();
+        hsm_ = std::move(opened);
+        return;
+    }
+    hsm_ = admin::open_local(emulator::Hsm::home_from_environment());
+    if (settings.servers.empty()) return;
+    const std::string need =
+        "through a server, this verb needs TCP and a certificate from `clhsm client issue --admin`";
+    if (partitions().empty()) throw std::runtime_error(need + "; without one, run it on the primary's home");
+    std::cerr << "clhsm: note: " << need << ", so it works on the store in " << in_quotes(hsm_->location()) << '\n';
+}
+
+void Administrator::approve() const {
+    if (is_remote() && !options_.recovery_key_file.empty())
+        server_->approve(read_recovery_key_file(options_.recovery_key_file, true));
 }
 
 std::vector<PartitionInfo> Administrator::partitions() const {
@@ -79,12 +99,6 @@ Secret read_pin_of(CK_USER_TYPE role, const LoginOptions& options) {
 bool is_pin_given(CK_USER_TYPE role, const LoginOptions& options) {
     const auto [source, file] = source_of(role, options);
     return !file.empty() || !environment(source.variable).empty();
-}
-
-void check_partition_label(const std::string& label) {
-    if (label.empty() || label.size() > sizeof CK_TOKEN_INFO::label || label != trim(label) ||
-        !is_printable_utf8(label))
-        throw std::runtime_error("a label needs 1 to 32 bytes of printable UTF-8, with no space at either end");
 }
 
 } // namespace clhsm::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "administration/administration.h"
+#include "administration/remote/administration.h"
 #include "cli/access/options.h"
 
 namespace clhsm::cli {
@@ -8,9 +8,15 @@ namespace clhsm::cli {
 // The administration interface, with the partition and the PINs that the options name.
 class Administrator {
 public:
+    // Through the settings' servers if their certificate is an administrator's, and otherwise on the home's store.
     explicit Administrator(const LoginOptions& options);
+    Administrator(const LoginOptions& options, const emulator::ClientSettings& settings);
 
     admin::Administration* operator->() const { return hsm_.get(); }
+
+    bool is_remote() const { return server_ != nullptr; }
+    // Before a verb that can let keys out. A server then needs to see the options' recovery key.
+    void approve() const;
 
     // Without the deleted ones.
     std::vector<admin::PartitionInfo> partitions() const;
@@ -31,12 +37,13 @@ public:
 private:
     const LoginOptions& options_;
     std::unique_ptr<admin::Administration> hsm_;
+    admin::RemoteAdministration* server_ = nullptr; // the same, if it is one
 };
+
+bool is_for_administrator(const emulator::ClientSettings& settings);
 
 // From that role's file, variable or prompt.
 Secret read_pin_of(CK_USER_TYPE role, const LoginOptions& options);
 bool is_pin_given(CK_USER_TYPE role, const LoginOptions& options);
-
-void check_partition_label(const std::string& label);
 
 } // namespace clhsm::cli

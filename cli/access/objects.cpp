@@ -5,6 +5,20 @@
 
 namespace clhsm::cli {
 
+Attributes attributes_of(const client::Template& object) {
+    Attributes attributes;
+    for (const CK_ATTRIBUTE& given : object.attributes())
+        attributes.set(given.type, {static_cast<const std::uint8_t*>(given.pValue), given.ulValueLen});
+    return attributes;
+}
+
+std::vector<ListedObject> home_network_keys(admin::Login& login, CK_OBJECT_CLASS half, std::uint8_t id) {
+    std::vector<ListedObject> found =
+        login.objects(attributes_of(client::Template().number(CKA_CLASS, half).bytes(CKA_ID, bytes_of_value(id))));
+    std::erase_if(found, [](const ListedObject& key) { return !admin::has_profile(key.attributes); });
+    return found;
+}
+
 admin::ObjectFilter filter_of(const PickOptions& options) {
     Attributes wanted;
     if (!options.label.empty()) wanted.set(CKA_LABEL, bytes_of(options.label));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/access/administrator.h"
+#include "clients/token/session.h"
 
 namespace clhsm::cli {
 
@@ -22,6 +23,10 @@ constexpr auto use_names = std::to_array<UseName>({{"encrypt", CKA_ENCRYPT},
                                                    {"derive", CKA_DERIVE},
                                                    {"encapsulate", CKA_ENCAPSULATE},
                                                    {"decapsulate", CKA_DECAPSULATE}});
+
+Attributes attributes_of(const client::Template& object);
+// Those with that id, signing keys included.
+std::vector<ListedObject> home_network_keys(admin::Login& login, CK_OBJECT_CLASS half, std::uint8_t id);
 
 // Throws if the options pick by nothing.
 admin::ObjectFilter filter_of(const PickOptions& options);

@@ -15,6 +15,7 @@ struct LoginOptions {
     emulator::Role role;
     std::string pin_file;
     std::string so_pin_file;
+    std::string recovery_key_file;
 };
 
 // For verbs that can use a token in any module.

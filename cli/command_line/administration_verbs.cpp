@@ -1,10 +1,13 @@
 // The verbs for partitions, PINs, audit logs, backups, clients and members.
+#include "administration/types.h"
 #include "cli/command_line/command_line.h"
 #include "cli/commands/audit.h"
 #include "cli/commands/backup.h"
 #include "cli/commands/client.h"
 #include "cli/commands/partition.h"
 #include "cli/commands/pin.h"
+#include "cli/commands/status.h"
+#include "cli/input/iso_time.h"
 #include "emulator/store/records.h"
 
 namespace clhsm::cli {
@@ -12,6 +15,7 @@ namespace {
 
 void add_policy(CLI::App& verb, PolicyOptions& options) {
     add_so(verb, options);
+    add_recovery_key(verb, options);
     verb.add_option("--strict", options.strict, "Also refuse templates that both wrap and decrypt, and new uses")
         ->check(CLI::IsMember({"on", "off"}));
     verb.add_option("--open", options.open, "Allow the calls by which a sensitive key can come out")
@@ -41,7 +45,8 @@ void add_partition_verbs(CommandLine& line, CLI::App& group) {
 
     const Verb clone =
         line.add(group, "clone", "Copy a partition to another member's home, or update the copy", partition_clone);
-    add_partition(clone.app, clone.options);
+    add_so(clone.app, clone.options);
+    add_recovery_key(clone.app, clone.options);
     clone.app.add_option("--to", clone.options.home, "That home")->type_name("FOLDER")->required();
 
     const Verb policy = line.add(group, "policy", "Show or change a partition's policy", partition_policy);
@@ -97,12 +102,36 @@ void add_reader(CLI::App& verb, LoginOptions& options) {
              "Who reads; the default is the first of these whose PIN is given");
 }
 
+void add_time(CLI::App& verb, const std::string& name, std::optional<std::uint64_t>& target, const std::string& help) {
+    const auto store = [name, &target](const std::string& text) {
+        const std::int64_t time = parse_iso_time(text).value_or(-1);
+        if (time < 0)
+            throw CLI::ValidationError(name, "needs a date or a time, such as 2030-12-31 or 2030-12-31T18:00:00Z");
+        target = static_cast<std::uint64_t>(time) / 1000000;
+    };
+    verb.add_option_function<std::string>(name, store, help)->type_name("TIME");
+}
+
+void add_archives(CLI::App& verb, AuditOptions& options) {
+    add_reader(verb, options);
+    verb.add_option("--archive", options.archives, "Files from `audit archive`, to be read with it")->type_name("FILE");
+}
+
 void add_audit_verbs(CommandLine& line, CLI::App& group) {
-    const Verb verify = line.add(group, "verify", "Check the log's chain of hashes and its signature", audit_verify);
-    add_reader(verify.app, verify.options);
-    const Verb show = line.add(group, "show", "Print the log", audit_show);
+    const Verb verify =
+        line.add(group, "verify", "Check the log's chains of hashes and their signatures", audit_verify);
+    add_archives(verify.app, verify.options);
+
+    const Verb show = line.add(group, "show", "Print the log, with every member's entries", audit_show);
     add_json(show.app, show.options.json);
-    add_reader(show.app, show.options);
+    add_archives(show.app, show.options);
+    add_time(show.app, "--since", show.options.since, "Leave out earlier entries");
+
+    const Verb archive = line.add(group, "archive", "Write the log's entries to a file", audit_archive);
+    add_reader(archive.app, archive.options);
+    archive.app.add_option("FILE", archive.options.file, "The archive")->required();
+    add_time(archive.app, "--before", archive.options.before, "Take only earlier entries");
+    archive.app.add_flag("--prune", archive.options.prunes, "Then remove them from the log, on every member");
 }
 
 template <class Options>
@@ -110,6 +139,7 @@ void add_backup_file(CLI::App& verb, Options& options) {
     verb.add_option("FILE", options.file, "The backup")->required();
     verb.add_option("--partition", options.partition, "Only this one")->type_name("LABEL");
     add_file(verb, "--passphrase-file", options.passphrase_file, "the passphrase");
+    add_so_pin_file(verb, options);
 }
 
 void add_backup_verbs(CommandLine& line) {
@@ -120,13 +150,24 @@ void add_backup_verbs(CommandLine& line) {
     bring_back.add_flag("--list", options.only_lists, "Show what it has, and change nothing");
     bring_back.add_flag("--yes", options.yes, "Also bring back what was destroyed or deleted here");
     add_backup_file(bring_back, options);
+    add_recovery_key(bring_back, options);
 
     const Verb save =
         line.add(line.root(), "backup", "Write the partitions and the server's files to an encrypted file", backup);
     add_backup_file(save.app, save.options);
 }
 
+void add_recovery_verbs(CommandLine& line, CLI::App& group) {
+    const Verb set = line.add(group, "set", "Set it, on the primary's own machine", recovery_set);
+    set.app.add_option("FILE", set.options.file, "An X25519 or P-256 public key")->required();
+    set.app.add_flag("--yes", set.options.yes, "Replace the one that is there");
+    line.add(group, "show", "Print its fingerprint", recovery_show);
+    const Verb remove = line.add(group, "remove", "Remove it, on the primary's own machine", recovery_remove);
+    remove.app.add_flag("--yes", remove.options.yes, "Do it");
+}
+
 void add_name(CLI::App& verb, ClientOptions& options) {
+    add_so_pin_file(verb, options);
     verb.add_option("NAME", options.name, "The client's name")->required();
 }
 
@@ -143,7 +184,16 @@ void add_client_verbs(CommandLine& line, CLI::App& group) {
     issue.app.add_option("--out", issue.options.file, "The default is NAME.pem")->type_name("FILE");
     issue.app.add_flag("--member", issue.options.is_member, "For another clhsmd, as its member.pem")
         ->excludes("--partition");
-    add_number(issue.app, "--days", issue.options.days, 1, 3650, "The default is 730, or 3650 for a member");
+    issue.app
+        .add_flag("--admin", issue.options.is_administrator,
+                  "For someone who runs `clhsm` from afar, on all partitions")
+        ->excludes("--partition", "--member");
+    add_role(issue.app, "--role", issue.options.role, {"user"},
+             "Let it log in only as the crypto user, which CKU_USER then means")
+        ->excludes("--admin", "--member");
+    add_recovery_key(issue.app, issue.options);
+    add_number(issue.app, "--days", issue.options.days, 1, admin::most_certificate_days,
+               "The default is 730, or 3650 for a member");
 
     const Verb assign = line.add(group, "assign", "Change the partitions that a client may use", client_assign);
     add_assignment(assign.app, assign.options);
@@ -169,12 +219,22 @@ void add_creation(CommandLine& line, CLI::App& parent, const std::string& name) 
 void add_administration_verbs(CommandLine& line) {
     add_partition_verbs(line, line.add_group("partition", "Manage partitions and their policies"));
     add_pin_verbs(line, line.add_group("pin", "Manage the roles' PINs"));
-    add_audit_verbs(line, line.add_group("audit", "Read and check a partition's audit log"));
+    add_audit_verbs(line, line.add_group("audit", "Read, check and archive a partition's audit log"));
     add_backup_verbs(line);
     add_client_verbs(line,
                      line.add_group("client", "Issue and revoke the certificates of clhsmd's clients and members"));
-    line.add(line.add_group("member", "Direct the clhsmd that runs on this home"), "promote",
-             "Make it the primary of its group", member_promote);
+    add_recovery_verbs(line, line.add_group("recovery", "Manage the key that backups from afar are sealed to"));
+
+    const Verb promote = line.add(line.add_group("member", "Direct a member of a group"), "promote",
+                                  "Make it the primary", member_promote);
+    promote.app.add_option("ADDRESS", promote.options.address,
+                           "From afar: its HOST:PORT. The default is the clhsmd on this home");
+    add_so_pin_file(promote.app, promote.options);
+
+    const Verb show = line.add(line.root(), "status", "Show each member, and what needs a person", status);
+    add_json(show.app, show.options.json);
+    add_number(show.app, "--days", show.options.days, 0, admin::most_certificate_days,
+               "Show the certificates that expire within so many; the default is 30");
 }
 
 } // namespace clhsm::cli

@@ -12,7 +12,8 @@ CommandLine::CommandLine()
     app_.set_version_flag("--version", "clhsm " CLHSM_VERSION);
     app_.footer(
         "Exit status: 0 all good, 1 some items refused, 2 could not run.\n"
-        "Environment: CLHSM_HOME, CLHSM_SERVER, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN, CLHSM_AUDITOR_PIN, "
+        "Environment: CLHSM_HOME, CLHSM_SERVER, CLHSM_CLIENT_CERT, CLHSM_DEVICE, CLHSM_PIN, CLHSM_SO_PIN, "
+        "CLHSM_AUDITOR_PIN, "
         "CLHSM_NEW_PIN, CLHSM_BACKUP_PASSPHRASE, CLHSM_KEY_PASSPHRASE.");
     app_.require_subcommand(1);
     add_partition(app_, before_verb_);
@@ -55,12 +56,17 @@ void add_token(CLI::App& verb, TokenOptions& options) {
         ->excludes("--partition");
 }
 
-void add_picking(CLI::App& verb, PickOptions& options) {
-    add_hex(verb, "--id", options.id, "Pick by CKA_ID")->excludes(add_key_id(verb, options.key_id));
+void add_picking(CLI::App& verb, PickOptions& options, CLI::Option* key_id) {
+    add_hex(verb, "--id", options.id, "Pick by CKA_ID")
+        ->excludes(key_id != nullptr ? key_id : add_key_id(verb, options.key_id));
     verb.add_option("--label", options.label, "Pick by label");
     add_hex(verb, "--ouid", options.ouid, "Pick the one object that has this");
     verb.add_option("--class", options.object_class, "Pick only these")
         ->check(CLI::IsMember({"private-key", "public-key", "secret-key", "certificate", "data", "parameters"}));
+}
+
+void add_recovery_key(CLI::App& verb, LoginOptions& options) {
+    add_file(verb, "--recovery-key", options.recovery_key_file, "the recovery key's private half, for work from afar,");
 }
 
 void add_file(CLI::App& verb, const std::string& name, std::string& target, const std::string& what) {

@@ -59,7 +59,9 @@ void add_so_pin_file(CLI::App& verb, LoginOptions& options);
 void add_so(CLI::App& verb, LoginOptions& options);
 void add_user(CLI::App& verb, LoginOptions& options);
 void add_token(CLI::App& verb, TokenOptions& options);
-void add_picking(CLI::App& verb, PickOptions& options);
+// It adds --hn-id too, unless the verb has its own.
+void add_picking(CLI::App& verb, PickOptions& options, CLI::Option* key_id = nullptr);
+void add_recovery_key(CLI::App& verb, LoginOptions& options);
 
 void add_file(CLI::App& verb, const std::string& name, std::string& target, const std::string& what);
 CLI::Option* add_json(CLI::App& verb, bool& target);

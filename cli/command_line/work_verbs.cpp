@@ -21,6 +21,7 @@ void add_suci_verbs(CommandLine& line, CLI::App& suci) {
         line.add(suci, "encrypt", "Turn SUPIs into SUCIs; --hn-id 0 gives the null scheme", suci_encrypt);
     add_user(encrypt, options);
     add_key_id(encrypt, options.key_id)->required();
+    encrypt.add_option("--label", options.label, "Pick among keys that share the id");
     add_number(encrypt, "--mnc-digits", options.mnc_digits, 2, 3, "The length of an IMSI's MNC: 2 or 3");
     encrypt.add_option("--routing-indicator", options.routing_indicator, "1 to 4 digits; the default is 0")
         ->check(

@@ -1,4 +1,4 @@
-// `clhsm backup` and `clhsm restore`.
+// `clhsm backup`, `clhsm restore` and the verbs of `clhsm recovery`.
 #pragma once
 
 #include "cli/access/options.h"
@@ -18,5 +18,13 @@ struct RestoreOptions : PickOptions, BackupFile {
     bool yes = false;
 };
 ExitStatus restore(const RestoreOptions& options);
+
+struct RecoveryOptions : LoginOptions {
+    std::string file;
+    bool yes = false;
+};
+ExitStatus recovery_set(const RecoveryOptions& options);
+ExitStatus recovery_show(const LoginOptions& options);
+ExitStatus recovery_remove(const RecoveryOptions& options);
 
 } // namespace clhsm::cli

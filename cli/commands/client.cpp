@@ -1,6 +1,7 @@
 #include "cli/commands/client.h"
 
 #include "cli/access/administrator.h"
+#include "cli/access/server.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
 #include "support/whole_file.h"
@@ -19,14 +20,25 @@ std::set<CK_SLOT_ID> assigned_slots(const Administrator& hsm, const AssignOption
 
 ExitStatus client_issue(const IssueOptions& options) {
     const Administrator hsm(options);
-    admin::CertificateRequest request{options.name, options.is_member, {}, {}};
-    if (!options.is_member) request.slots = assigned_slots(hsm, options);
+    const network::Access access = options.is_administrator          ? network::Access::administrator
+                                   : options.role == CKU_CRYPTO_USER ? network::Access::crypto_user
+                                                                     : network::Access::any_role;
+    admin::CertificateRequest request{options.name, options.is_member, access, {}, {}};
+    if (!options.is_member && !options.is_administrator) request.slots = assigned_slots(hsm, options);
     if (options.days != 0) request.days = options.days;
     const std::string file = options.file.empty() ? options.name + ".pem" : options.file;
+    if (std::filesystem::exists(std::filesystem::symlink_status(file)) && hsm.is_remote()) refuse_existing(file);
+    hsm.approve();
     const admin::ClientInfo made =
         hsm->issue(request, [&](ByteView text) { write_whole_file(file, text, IfPresent::refuse); });
     print("Wrote the key and certificate of " + in_quotes(made.name) + " to " + in_quotes(file) +
           ". They are good until " + made.expires + ".\n");
+    for (const admin::PartitionInfo& partition : hsm.partitions()) {
+        if (access == network::Access::crypto_user && made.slots.contains(partition.slot) &&
+            !partition.roles.contains(CKU_CRYPTO_USER))
+            print("Partition " + in_quotes(partition.label) +
+                  " has no crypto user yet; run `clhsm pin set --role user`.\n");
+    }
     return all_good;
 }
 
@@ -59,18 +71,33 @@ ExitStatus client_list(const ClientListOptions& options) {
     for (const admin::ClientInfo& one : hsm->clients()) {
         std::string labels;
         for (const admin::PartitionInfo& partition : partitions) {
-            if (one.slots.contains(partition.slot)) append_item(labels, ", ", partition.label);
+            if (one.slots.contains(partition.slot) || one.access == network::Access::administrator)
+                append_item(labels, ", ", partition.label);
         }
         const char* state = one.is_revoked ? "revoked" : one.is_locked ? "locked out" : "issued";
-        rows.push_back({one.name, one.is_member ? "member" : "client", state, one.expires, labels, one.fingerprint});
+        rows.push_back({one.name, one.kind(), state, one.expires, labels,
+                        one.is_member                                ? ""
+                        : one.access == network::Access::crypto_user ? "user"
+                                                                     : "any",
+                        one.fingerprint});
     }
-    print_listing({"name", "kind", "state", "expires", "partitions", "fingerprint"}, rows, options.json);
+    print_listing({"name", "kind", "state", "expires", "partitions", "role", "fingerprint"}, rows, options.json);
     return all_good;
 }
 
-ExitStatus member_promote(const LoginOptions& options) {
-    const admin::Promotion promotion = Administrator(options)->promote();
-    print("This member is now the primary, by promotion " + std::to_string(promotion.number) + ".\n");
+ExitStatus member_promote(const PromoteOptions& options) {
+    emulator::ClientSettings settings = client_settings();
+    if (!options.address.empty()) settings.servers = {options.address};
+    if (is_for_administrator(settings)) {
+        settings.primary.clear();
+        settings.needs_one_server = true;
+    } else if (!options.address.empty()) {
+        throw std::runtime_error("naming a member needs TCP and a certificate from `clhsm client issue --admin`");
+    }
+    const Administrator hsm(options, settings);
+    const admin::Promotion promotion = hsm->promote();
+    print((hsm.is_remote() ? in_quotes(hsm->location()) : "This member") + " is now the primary, by promotion " +
+          std::to_string(promotion.number) + ".\n");
     for (const std::string& name : promotion.unaware)
         print("Member " + in_quotes(name) + " has not heard of it. If it may still be serving, stop it.\n");
     return all_good;

@@ -20,6 +20,7 @@ struct IssueOptions : AssignOptions {
     std::string file;
     std::size_t days = 0;
     bool is_member = false;
+    bool is_administrator = false;
 };
 ExitStatus client_issue(const IssueOptions& options);
 
@@ -28,6 +29,9 @@ struct ClientListOptions : LoginOptions {
 };
 ExitStatus client_list(const ClientListOptions& options);
 
-ExitStatus member_promote(const LoginOptions& options);
+struct PromoteOptions : LoginOptions {
+    std::string address;
+};
+ExitStatus member_promote(const PromoteOptions& options);
 
 } // namespace clhsm::cli

@@ -32,7 +32,7 @@ Secret read_new_pin(const PinSource& source, const std::string& file, const CK_T
 
 ExitStatus init(const InitOptions& options) {
     const std::string& label = options.label;
-    check_partition_label(label);
+    admin::check_partition_label(label);
 
     const client::Module module(client::bundled_module());
     unfinished_partition(module, label); // refuses a label in use before any PIN is asked for

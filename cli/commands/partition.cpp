@@ -2,6 +2,7 @@
 #include "cli/access/administrator.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
+#include "emulator/replication/mirror.h"
 #include "support/text.h"
 
 namespace clhsm::cli {
@@ -81,7 +82,7 @@ ExitStatus partition_show(const PartitionListOptions& options) {
 }
 
 ExitStatus partition_rename(const PartitionRenameOptions& options) {
-    check_partition_label(options.new_label);
+    admin::check_partition_label(options.new_label);
     const Administrator hsm(options);
     const PartitionInfo partition = hsm.partition();
     hsm.log_in(partition, CKU_SO)->rename_partition(options.new_label);
@@ -99,6 +100,7 @@ ExitStatus partition_policy(const PolicyOptions& options) {
     if (!options.open.empty()) change.is_open = options.open == "on";
     if (!options.pace.empty()) change.pace = options.pace == "off" ? emulator::Pace::off : emulator::Pace::luna_5g;
     if (options.attempts != 0) change.login_attempts = options.attempts;
+    hsm.approve();
     const emulator::Policy now =
         change == admin::PolicyChange() ? partition.policy : hsm.log_in(partition, CKU_SO)->change_policy(change);
     print(describe_policy(now) + "\n");
@@ -126,7 +128,13 @@ ExitStatus partition_delete(const PartitionDeleteOptions& options) {
 ExitStatus partition_clone(const CloneOptions& options) {
     const Administrator hsm(options);
     const PartitionInfo partition = hsm.partition();
-    const bool has_changed = hsm->clone(partition, options.home);
+    if (std::error_code absent; !hsm.is_remote() && std::filesystem::equivalent(hsm->location(), options.home, absent))
+        throw std::runtime_error("--to names this home itself");
+    hsm.approve();
+    const admin::PartitionCopy copy = hsm->copy(partition);
+    emulator::Store other(options.home);
+    const bool has_changed = clone_partition(other, emulator::read_saved_partitions(copy.contents).at(0), copy.member);
+    if (has_changed) hsm->log_departure(partition, "partition-cloned", options.home);
     print((has_changed ? "Cloned partition " : "Nothing is new in partition ") + in_quotes(partition.label) +
           (has_changed ? " to " : " for ") + in_quotes(options.home) + ".\n");
     return all_good;

@@ -1,4 +1,5 @@
 #include "cli/access/objects.h"
+#include "cli/access/server.h"
 #include "cli/commands/backup.h"
 #include "cli/input/pin.h"
 #include "cli/output/list_filter.h"
@@ -24,8 +25,14 @@ emulator::Backup read_backup(const RestoreOptions& options) {
     };
     const ByteView start = input.peek(emulator::backup_header_size);
     const std::size_t size = naming_file([&] { return emulator::size_of_backup(start); });
-    const Secret file = input.read_all(size);
-    naming_file([&] { emulator::check_backup(file); });
+    Secret file = input.read_all(size);
+    if (const std::string needed = naming_file([&] { return emulator::check_backup(file); }); !needed.empty()) {
+        if (options.recovery_key_file.empty())
+            throw std::runtime_error(input.name() +
+                                     " was made from afar; give --recovery-key with the private half of " + needed);
+        const emulator::RecoveryKey key = read_recovery_key_file(options.recovery_key_file, true);
+        file = naming_file([&] { return emulator::open_with_recovery_key(file, key); });
+    }
     const Secret words = read_pin(passphrase, options.passphrase_file);
     return naming_file([&] { return emulator::open_backup(file, words); });
 }
@@ -188,7 +195,7 @@ private:
 ExitStatus restore(const RestoreOptions& options) {
     if (picks_objects(options)) filter_of(options);
     const emulator::Backup backup = read_backup(options);
-    std::vector<SavedPartition> saved = emulator::read_saved_partitions(backup.partitions);
+    std::vector<SavedPartition> saved = emulator::read_saved_partitions(backup.partitions, backup.format);
     if (!options.partition.empty()) {
         std::erase_if(saved, [&](const SavedPartition& one) {
             return one.record.is_deleted || text_of(one.record.label) != options.partition;

@@ -71,7 +71,7 @@ std::future<void> warm_up_for(const InputFile& input, clhsm_sidf* sidf) {
 // Id 0 is the null scheme's (TS 23.003 section 2.2B). But if someone has stored a key there, they expect
 // concealment, and must never get a SUPI in the clear.
 bool means_null_scheme(const client::Module& module, const SuciEncryptOptions& options) {
-    if (options.key_id.value() != 0) return false;
+    if (options.key_id.value() != 0 || !options.label.empty()) return false;
     const std::vector<client::Token> tokens = module.tokens();
     if (options.partition.empty() && !tokens.front().is_initialized()) return true;
     return client::find_keys(Connection(module, options).session(), CKO_PUBLIC_KEY, 0, client::SigningKeys::included)
@@ -103,7 +103,7 @@ ExitStatus suci_encrypt(const SuciEncryptOptions& options) {
     if (!means_null_scheme(module, options)) {
         const Connection& opened = connection.emplace(module, options);
         how.session = &opened.session();
-        how.public_key = opened.public_key(how.key_id);
+        how.public_key = opened.public_key(how.key_id, options.label);
     }
     const auto concealing = [&](std::span<const std::string_view> lines, const Reply& reply) {
         for (const client::Answer& answer : client::conceal(how, lines)) reply(answer.is_refusal, answer.text);

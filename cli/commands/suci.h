@@ -14,6 +14,7 @@ ExitStatus suci_decrypt(const SuciDecryptOptions& options);
 struct SuciEncryptOptions : LoginOptions {
     std::string file;
     std::optional<std::uint8_t> key_id;
+    std::string label;
     std::size_t mnc_digits = 0;
     std::string routing_indicator = "0";
 };

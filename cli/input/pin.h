@@ -19,6 +19,7 @@ constexpr PinSource auditor_pin{"auditor's PIN", "CLHSM_AUDITOR_PIN", "--pin-fil
 constexpr PinSource new_pin{"new PIN", "CLHSM_NEW_PIN", "--new-pin-file"};
 constexpr PinSource passphrase{"backup's passphrase", "CLHSM_BACKUP_PASSPHRASE", "--passphrase-file"};
 constexpr PinSource key_passphrase{"key file's passphrase", "CLHSM_KEY_PASSPHRASE", "--passphrase-file"};
+constexpr PinSource recovery_passphrase{"recovery key's passphrase", "CLHSM_KEY_PASSPHRASE", "a key file without one"};
 
 enum class PinAge { existing, fresh };
 

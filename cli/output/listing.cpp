@@ -45,6 +45,21 @@ void print_listing(const std::vector<std::string>& headings, const std::vector<s
     json ? print_json(objects) : print(format_table(table));
 }
 
+void print_tables(const std::vector<Table>& tables, bool json) {
+    nlohmann::ordered_json whole;
+    for (const Table& table : tables) {
+        const bool is_first = &table == &tables.front();
+        if (json) {
+            auto& objects = whole[table.name] = nlohmann::ordered_json::array();
+            for (const std::vector<Cell>& row : table.rows) objects.push_back(object_for(table.headings, row));
+        } else if (is_first || !table.rows.empty()) {
+            print(is_first ? "" : "\n");
+            print_listing(table.headings, table.rows, false);
+        }
+    }
+    if (json) print_json(whole);
+}
+
 void print_record(const std::vector<std::string>& headings, const std::vector<Cell>& row, bool json) {
     if (json) return print_json(object_for(headings, row));
     std::vector<std::vector<std::string>> table;

@@ -15,9 +15,10 @@ bool says_key_is_forbidden(CK_RV code) {
 }
 
 // Leaves in the group the items whose MAC this key does not give.
-void try_key(const client::TokenSession& session, Route route, client::HomeNetworkKey key, Group& group, Batch& batch) {
+void try_key(const client::TokenSession& session, Route route, client::HomeNetworkKey key, bool is_trial, Group& group,
+             Batch& batch) {
     Group left;
-    open_outputs(route, session, key, group.outputs, [&](std::size_t index, CK_RV code, ByteView plaintext) {
+    open_outputs(route, session, key, group.outputs, is_trial, [&](std::size_t index, CK_RV code, ByteView plaintext) {
         const std::span<const std::uint32_t> item(&group.items[index], 1);
         switch (code) {
         case CKR_OK: return batch.accept(item.front(), plaintext);
@@ -102,12 +103,15 @@ Deconcealer::Keys Deconcealer::current_keys(const client::TokenSession& session,
 void Deconcealer::run_group(const client::TokenSession& session, Route route, KeyName name, Group& group,
                             Batch& batch) {
     std::map<CK_OBJECT_HANDLE, CK_RV> tried;
-    const auto try_each = [&](const Keys& keys) {
-        for (const client::HomeNetworkKey& key : keys) {
-            if (group.items.empty() || key.profile != name.profile || tried.contains(key.handle)) continue;
-            CK_RV& outcome = tried[key.handle] = CKR_OK;
+    // The newest comes first, so that an older key's counts show only the SUCIs that still need it.
+    const auto try_each = [&](Keys keys) {
+        std::erase_if(keys, [&](const client::HomeNetworkKey& key) {
+            return key.profile != name.profile || tried.contains(key.handle);
+        });
+        for (; !keys.empty() && !group.items.empty(); keys.pop_back()) {
+            CK_RV& outcome = tried[keys.back().handle] = CKR_OK;
             try {
-                try_key(session, route, key, group, batch);
+                try_key(session, route, keys.back(), keys.size() > 1, group, batch);
             } catch (const client::Error& error) {
                 outcome = error.code();
                 if (!says_key_is_gone(outcome) && !says_key_is_forbidden(outcome)) throw;
@@ -130,17 +134,20 @@ void Deconcealer::run_group(const client::TokenSession& session, Route route, Ke
 
     const std::string id = "key id " + std::to_string(name.id);
     const auto was_used = [&](const client::HomeNetworkKey& key) { return tried.contains(key.handle); };
-    const auto has_worked = [&](const client::HomeNetworkKey& key) {
-        return was_used(key) && tried[key.handle] == CKR_OK;
+    const auto has_refused = [&](const client::HomeNetworkKey& key) {
+        return was_used(key) && tried[key.handle] != CKR_OK;
     };
-    if (std::any_of(keys.begin(), keys.end(), has_worked)) {
-        batch.refuse(group.items, CLHSM_SIDF_BAD_MAC,
-                     "wrong MAC: the SUCI is damaged, or the SIM has another public key under " + id);
-    } else if (std::any_of(keys.begin(), keys.end(), was_used)) {
+    const bool has_tried_any = std::ranges::any_of(keys, was_used);
+    if (!has_tried_any) report_unknown_key(session, name.id, group.items.size());
+    // A key that refuses may be the right one, and the phone must then try again.
+    if (std::ranges::any_of(keys, has_refused)) {
         batch.refuse(group.items, CLHSM_SIDF_FORBIDDEN_KEY,
-                     "the attributes of " + id + " forbid decrypting SUCIs: check " +
+                     "the attributes of " + id + " forbid decrypting SUCIs: check whether it is suspended, " +
                          (route == Route::ecdh && !is_quantum_safe(name.profile) ? "CKA_DERIVE" : "CKA_DECRYPT") +
                          ", CKA_ALLOWED_MECHANISMS, and its start and end dates");
+    } else if (has_tried_any) {
+        batch.refuse(group.items, CLHSM_SIDF_BAD_MAC,
+                     "wrong MAC: the SUCI is damaged, or the SIM has another public key under " + id);
     } else if (!keys.empty()) {
         batch.refuse(group.items, CLHSM_SIDF_OTHER_PROFILE,
                      id + " is a profile " + client::letter_of(keys.front().profile) +

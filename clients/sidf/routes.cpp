@@ -96,9 +96,10 @@ Route choose_route(const TokenSession& session, std::optional<Route> wanted) {
 }
 
 void open_outputs(Route route, const TokenSession& session, client::HomeNetworkKey key,
-                  const client::PackedColumn& outputs, const Report& report) {
+                  const client::PackedColumn& outputs, bool is_trial, const Report& report) {
     if (route == Route::batch) {
-        const client::Results results(session, CKF_DECRYPT, whole_suci, key.handle, outputs, 0);
+        const client::Results results(session, CKF_DECRYPT, whole_suci, key.handle, outputs, 0,
+                                      is_trial ? CLHSM_BATCH_TRIAL : 0);
         for (std::size_t item = 0; item < outputs.count(); item++)
             report(item, results.status(item), results.status(item) == CKR_OK ? results.at(item) : ByteView());
         return;
@@ -115,6 +116,16 @@ void open_outputs(Route route, const TokenSession& session, client::HomeNetworkK
         }
         report(item, code, plaintext);
     }
+}
+
+void report_unknown_key(const TokenSession& session, std::uint8_t id, std::size_t count) {
+    if (!session.module().has_batches()) return;
+    CK_MECHANISM mechanism{CKM_CLHSM_SUCI, &id, sizeof id};
+    std::vector<std::uint32_t> statuses(count);
+    const CLHSM_BATCH batch{sizeof batch, CKF_DECRYPT, &mechanism,      CK_INVALID_HANDLE,      count,
+                            nullptr,      0,           statuses.data(), CLHSM_BATCH_UNKNOWN_KEY};
+    static_cast<void>(
+        session.module().batch().Run(session.handle(), &batch)); // the SUCIs' answer does not depend on it
 }
 
 void warm_up_key(const TokenSession& session, CK_OBJECT_HANDLE key) {

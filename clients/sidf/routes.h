@@ -17,9 +17,13 @@ Route choose_route(const client::TokenSession& session, std::optional<Route> wan
 // Every route gives the batch interface's codes for an item's own faults.
 using Report = std::function<void(std::size_t item, CK_RV code, ByteView plaintext)>;
 
-// Reports each item, or throws client::Error if the key or the token is at fault.
+// Reports each item, or throws client::Error if the key or the token is at fault. In a trial, another key is to
+// follow.
 void open_outputs(Route route, const client::TokenSession& session, client::HomeNetworkKey key,
-                  const client::PackedColumn& outputs, const Report& report);
+                  const client::PackedColumn& outputs, bool is_trial, const Report& report);
+
+// For clhsm's counts. Other modules are told nothing.
+void report_unknown_key(const client::TokenSession& session, std::uint8_t id, std::size_t count);
 
 void warm_up_key(const client::TokenSession& session, CK_OBJECT_HANDLE key);
 

@@ -49,21 +49,27 @@ Template key_template(CK_OBJECT_CLASS object_class, Scheme profile) {
 }
 
 // A home-network key may de-conceal and nothing else. CKA_DERIVE is for cores that do the ECIES themselves.
-Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id) {
+Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id, const KeyChoices& choices) {
     Template key = key_template(object_class, profile);
     key.flag(CKA_TOKEN, true)
         .bytes(CKA_ID, {&id, 1})
-        .bytes(CKA_LABEL, bytes_of("home-network key " + std::to_string(id)));
+        .bytes(CKA_LABEL, bytes_of(choices.label.empty() ? "home-network key " + std::to_string(id) : choices.label));
     if (object_class == CKO_PUBLIC_KEY)
         return key.flag(CKA_PRIVATE, false).flag(CKA_ENCRYPT, true).flag(CKA_VERIFY, false);
-    key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, false);
+    key.flag(CKA_PRIVATE, true).flag(CKA_SENSITIVE, true).flag(CKA_EXTRACTABLE, choices.is_movable);
+    if (choices.is_movable) key.flag(CKA_WRAP_WITH_TRUSTED, true);
     if (is_quantum_safe(profile)) key.flag(CKA_DECAPSULATE, false);
     return key.flag(CKA_DECRYPT, true).flag(CKA_DERIVE, !is_quantum_safe(profile)).flag(CKA_SIGN, false);
 }
 
-void throw_taken(std::uint8_t id) {
-    throw std::runtime_error("id " + std::to_string(id) +
-                             " already holds another key, which is left as it is; `clhsm key list --all` shows it");
+void require_room_beside(ByteView label, std::uint8_t id, const KeyChoices& choices) {
+    const std::string name = "id " + std::to_string(id);
+    if (!choices.shares_id) {
+        throw std::runtime_error(name +
+                                 " already holds another key, which is left as it is; `clhsm key list --all` shows "
+                                 "it. For SIMs that must keep the id, give --share-id and --label");
+    }
+    if (text_of(label) == choices.label) throw std::runtime_error(name + " already holds a key with that label");
 }
 
 bool is_signing_key(const TokenSession& session, CK_OBJECT_CLASS object_class, HomeNetworkKey key) {
@@ -120,16 +126,17 @@ Template with_public_value(Template key, Scheme profile, ByteView public_value) 
                                     : key.bytes(CKA_EC_POINT, der::wrap(der::octet_string, {public_value}));
 }
 
-HomeNetworkKey generate_key(const TokenSession& session, std::uint8_t id, Scheme profile) {
+HomeNetworkKey generate_key(const TokenSession& session, std::uint8_t id, Scheme profile, const KeyChoices& choices) {
     for (const CK_OBJECT_CLASS half : {CKO_PRIVATE_KEY, CKO_PUBLIC_KEY}) {
-        if (!find_keys(session, half, id, SigningKeys::included).empty()) throw_taken(id);
+        for (const HomeNetworkKey& other : find_keys(session, half, id, SigningKeys::included))
+            require_room_beside(session.read(other.handle, CKA_LABEL), id, choices);
     }
     const auto pair = session.generate_pair(profile == Scheme::xwing       ? CKM_CLHSM_XWING_KEY_PAIR_GEN
                                             : profile == Scheme::mlkem1024 ? CKM_ML_KEM_KEY_PAIR_GEN
                                             : profile == Scheme::profile_a ? CKM_EC_MONTGOMERY_KEY_PAIR_GEN
                                                                            : CKM_EC_KEY_PAIR_GEN,
-                                            stored_key(CKO_PUBLIC_KEY, profile, id),
-                                            stored_key(CKO_PRIVATE_KEY, profile, id).without(CKA_EC_PARAMS));
+                                            stored_key(CKO_PUBLIC_KEY, profile, id, choices),
+                                            stored_key(CKO_PRIVATE_KEY, profile, id, choices).without(CKA_EC_PARAMS));
     return {pair.first, profile};
 }
 

@@ -19,9 +19,16 @@ std::optional<Scheme> profile_of_key(const TokenSession& session, CK_OBJECT_HAND
 // The class, key type, and curve or parameter set of a profile's key.
 Template key_template(CK_OBJECT_CLASS object_class, Scheme profile);
 
+struct KeyChoices {
+    std::string label{};     // otherwise it is named for its id
+    bool shares_id = false;  // with a key that is there
+    bool is_movable = false; // under a trusted key
+};
+
 // The same, with all else that a stored key has but its value.
-Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id);
-[[noreturn]] void throw_taken(std::uint8_t id);
+Template stored_key(CK_OBJECT_CLASS object_class, Scheme profile, std::uint8_t id, const KeyChoices& choices = {});
+// Throws unless a new key may have this id, given the label of one that has it.
+void require_room_beside(ByteView label, std::uint8_t id, const KeyChoices& choices);
 
 // How often a search is made again while its results keep being deleted.
 constexpr int most_searches = 32;
@@ -51,6 +58,7 @@ Bytes short_form(Scheme profile, ByteView public_value);
 Template with_public_value(Template key, Scheme profile, ByteView public_value);
 
 // Returns the public key.
-HomeNetworkKey generate_key(const TokenSession& session, std::uint8_t id, Scheme profile);
+HomeNetworkKey generate_key(const TokenSession& session, std::uint8_t id, Scheme profile,
+                            const KeyChoices& choices = {});
 
 } // namespace clhsm::client

@@ -36,7 +36,7 @@ class Results {
 public:
     // Runs the batch. A result may be up to `growth` bytes longer than its input.
     Results(const TokenSession& session, CK_FLAGS operation, CK_MECHANISM mechanism, CK_OBJECT_HANDLE key,
-            const PackedColumn& input, std::size_t growth)
+            const PackedColumn& input, std::size_t growth, CK_FLAGS flags = 0)
         : lengths_(input.count()), statuses_(input.count()) {
         offsets_.reserve(input.count() + 1);
         for (std::size_t item = 0; item < input.count(); item++)
@@ -45,8 +45,8 @@ public:
         const std::array columns{
             input.as(CLHSM_COLUMN_DATA),
             CLHSM_COLUMN{CLHSM_COLUMN_RESULT, bytes_.data(), bytes_.size(), 0, offsets_.data(), lengths_.data()}};
-        const CLHSM_BATCH batch{sizeof batch,   operation,      &mechanism,       key, input.count(),
-                                columns.data(), columns.size(), statuses_.data(), 0};
+        const CLHSM_BATCH batch{sizeof batch,   operation,      &mechanism,       key,  input.count(),
+                                columns.data(), columns.size(), statuses_.data(), flags};
         session.module().check(session.module().batch().Run(session.handle(), &batch), "run a batch");
     }
 

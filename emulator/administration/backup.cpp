@@ -4,6 +4,7 @@
 #include "emulator/objects/description.h"
 #include "emulator/objects/rules.h"
 #include "emulator/objects/strict.h"
+#include "emulator/store/earlier_formats.h"
 #include "emulator/store/replica.h"
 #include "support/text.h"
 
@@ -12,7 +13,8 @@ namespace {
 
 [[noreturn]] void throw_changed() { throw std::runtime_error("the backup is damaged: its contents have been changed"); }
 
-void save(Store::Transaction& transaction, CK_SLOT_ID slot, const PartitionRecord& record, FieldWriter& fields) {
+void save(Store::Transaction& transaction, CK_SLOT_ID slot, const PartitionRecord& record, const Saving& how,
+          FieldWriter& fields) {
     if (record.is_damaged) transaction.partition(slot); // which throws
     Replica(Login{slot, record.serial}).catch_up(transaction, record);
     record.write(fields.number(1).number(slot));
@@ -21,11 +23,38 @@ void save(Store::Transaction& transaction, CK_SLOT_ID slot, const PartitionRecor
         fields.bytes(object.clear).bytes(object.sealed).bytes(object.checksum);
     });
     fields.number(0);
-    transaction.each_entry_after(slot, 0, [&](const AuditEntry& entry) {
-        entry.write(fields.number(1));
-        fields.bytes(entry.hash);
-    });
-    fields.number(0);
+    for (std::size_t number = 0; number < record.chains.size(); number++) {
+        if (!how.first_state)
+            transaction.each_entry({slot, number}, 0, INT64_MAX,
+                                   [&](const AuditEntry& entry) { write_value(fields.number(1), entry); });
+        fields.number(0);
+    }
+    write_value(fields, transaction.states_from(slot, how.first_state ? how.first_state(slot) : 0));
+    write_value(fields, how.first_state ? std::vector<KeyUses>() : transaction.key_uses(slot));
+}
+
+SavedPartition read_saved(FieldReader& fields, std::uint64_t format) {
+    const auto has_more = [&] { return fields.number_up_to(1) == 1; };
+    SavedPartition saved;
+    saved.format = format;
+    saved.slot = fields.number_up_to(UINT32_MAX / 2);
+    saved.record = PartitionRecord::read(fields);
+    if (format >= 3) saved.record.read_rest(fields);
+    while (has_more())
+        saved.objects.push_back({fields.number(), fields.number(), fields.view(), fields.view(), fields.view()});
+    saved.entries.resize(saved.record.chains.size());
+    for (std::vector<AuditEntry>& chain : saved.entries) {
+        while (has_more()) read_value(fields, chain.emplace_back());
+    }
+    if (format >= 3) {
+        read_value(fields, saved.states);
+        read_value(fields, saved.uses);
+    } else {
+        StatesInLog states;
+        for (const AuditEntry& entry : saved.entries.front()) states.take(entry);
+        saved.states = std::move(states).finish();
+    }
+    return saved;
 }
 
 DutyRegister duties_in(const std::vector<Attributes>& objects, const Login& login) {
@@ -45,38 +74,29 @@ Bytes address_of(const Attributes& object) {
 
 } // namespace
 
-Bytes save_partitions(Store& store, std::optional<CK_SLOT_ID> only,
-                      const std::function<void(CK_SLOT_ID, const Error&)>& pass_over) {
+Bytes save_partitions(Store& store, const Saving& how) {
     Store::Transaction transaction(store, Store::Access::scan);
     Bytes contents;
     for (const auto& [slot, record] : transaction.partitions()) {
         try {
             FieldWriter fields;
-            if (only.value_or(slot) == slot) save(transaction, slot, record, fields);
+            if (how.only.value_or(slot) == slot) save(transaction, slot, record, how, fields);
             append(contents, fields.result());
         } catch (const Error& error) {
-            if (!pass_over) throw;
-            pass_over(slot, error);
+            if (!how.pass_over) throw;
+            how.pass_over(slot, error);
         }
     }
     append(contents, FieldWriter().number(0).result());
     return contents;
 }
 
-std::vector<SavedPartition> read_saved_partitions(ByteView contents) {
+std::vector<SavedPartition> read_saved_partitions(ByteView contents, std::uint64_t format) {
     FieldReader fields(contents);
-    const auto has_more = [&] { return fields.number_up_to(1) == 1; };
     std::vector<SavedPartition> partitions;
-    while (has_more()) {
-        SavedPartition& saved = partitions.emplace_back();
-        saved.slot = fields.number_up_to(UINT32_MAX);
-        saved.record = PartitionRecord::read(fields);
-        while (has_more())
-            saved.objects.push_back({fields.number(), fields.number(), fields.view(), fields.view(), fields.view()});
-        while (has_more()) {
-            saved.log.push_back(AuditEntry::read(fields));
-            saved.log.back().hash = fields.bytes();
-        }
+    for (ByteView rest = contents; fields.number_up_to(1) == 1; rest = rest.last(fields.left())) {
+        partitions.push_back(read_saved(fields, format));
+        partitions.back().encoded = rest.first(rest.size() - fields.left());
     }
     if (!fields.was_whole()) throw_changed();
     return partitions;
@@ -96,8 +116,15 @@ std::vector<Attributes> open_objects(const SavedPartition& saved, const Login& s
     return objects;
 }
 
-Losses::Losses(Store::Transaction& transaction, const SavedPartition& saved) {
+Losses losses_since(Store::Transaction& transaction, const SavedPartition& saved) {
     const std::string serial = " serial=" + std::string(text_of(saved.record.serial));
+    std::set<Bytes> destroyed_before;
+    for (const std::vector<AuditEntry>& chain : saved.entries) {
+        for (const AuditEntry& entry : chain) {
+            if (entry.event == "object-destroyed") destroyed_before.insert(entry.hash);
+        }
+    }
+    Losses losses;
     bool is_alive = false;
     for (const auto& [slot, record] : transaction.partitions()) {
         bool was_here = record.serial == saved.record.serial;
@@ -105,13 +132,14 @@ Losses::Losses(Store::Transaction& transaction, const SavedPartition& saved) {
         for (const std::string_view birth : {"partition-created", "partition-erased"})
             transaction.each_event(slot, birth,
                                    [&](const AuditEntry& entry) { was_here |= entry.detail.ends_with(serial); });
-        has_partition = has_partition || was_here;
+        losses.has_partition = losses.has_partition || was_here;
         transaction.each_event(slot, "object-destroyed", [&](const AuditEntry& entry) {
-            ouids.emplace(value_in(entry, "ouid"));
-            if (was_here && entry.sequence > saved.record.audit_end.count) described.push_back(printable(entry.detail));
+            losses.ouids.emplace(value_in(entry, "ouid"));
+            if (was_here && !destroyed_before.contains(entry.hash)) losses.described.push_back(printable(entry.detail));
         });
     }
-    has_partition = has_partition && !is_alive;
+    losses.has_partition = losses.has_partition && !is_alive;
+    return losses;
 }
 
 std::vector<CK_SLOT_ID> restore_partitions(Store& store, const std::vector<const SavedPartition*>& partitions) {
@@ -123,7 +151,12 @@ std::vector<CK_SLOT_ID> restore_partitions(Store& store, const std::vector<const
         const CK_SLOT_ID slot = present.contains(saved->slot) ? present.rbegin()->first + 1 : saved->slot;
         PartitionRecord& record = present[slot] = saved->record;
         for (const ObjectRecord& object : saved->objects) transaction.put_object(slot, object);
-        for (const AuditEntry& entry : saved->log) transaction.put_entry(slot, entry);
+        for (std::size_t number = 0; number < saved->entries.size(); number++) {
+            for (const AuditEntry& entry : saved->entries[number]) transaction.put_entry({slot, number}, entry);
+        }
+        transaction.add_states(slot, saved->states);
+        for (const KeyUses& uses : saved->uses) transaction.merge_key_uses(slot, uses);
+        record.counter = 0; // the store that was saved may go on counting
         append_event(transaction, slot, record, "partition-restored", {});
         transaction.put_partition(slot, record);
         Replica(Login{slot, record.serial}).catch_up(transaction, record);
@@ -153,7 +186,7 @@ MergeResult merge_objects(Store& store, const Login& officer, const SavedPartiti
 
     // What another partition vouched for says nothing here.
     const bool is_foreign = source.partition_key != officer.partition_key;
-    const Losses losses(change.transaction(), saved);
+    const Losses losses = losses_since(change.transaction(), saved);
     const std::uint64_t last_id = change.record().last_object_id;
     MergeResult result;
     for (std::size_t place = 0; place < objects.size(); place++) {
@@ -161,15 +194,17 @@ MergeResult merge_objects(Store& store, const Login& officer, const SavedPartiti
         if (is_duty_record(object) || !choice.is_wanted(object)) continue;
         result.wanted++;
         if (identities.contains(to_bytes(object.bytes(CKA_OUID)))) continue;
-        // A member's log lacks what its primary destroyed, but an id is never used twice.
+        // The log may have been pruned, but an id is never used twice.
         const bool was_destroyed = losses.has_partition || losses.ouids.contains(to_hex(object.bytes(CKA_OUID))) ||
                                    (!is_foreign && saved.objects[place].id <= last_id);
         const bool is_strict = change.record().policy.keys == KeyPolicy::strict;
-        const char* obstacle = addresses.contains(address_of(object)) ? "another key has its id"
-                               : is_strict && is_foreign && wraps_and_decrypts(object)
-                                   ? "the strict policy forbids its uses"
-                               : was_destroyed && !choice.revives ? "it was destroyed here; give --yes to bring it back"
-                                                                  : nullptr;
+        const char* obstacle =
+            addresses.contains(address_of(object))                  ? "another key has its id"
+            : is_strict && is_foreign && wraps_and_decrypts(object) ? "the strict policy forbids its uses"
+            : was_destroyed && !choice.revives ? "it was destroyed here; give --yes to bring it back"
+            : is_foreign && change.record().has_pruned_log() && !choice.revives
+                ? "the pruned audit log cannot show whether it was destroyed here; give --yes to add it"
+                : nullptr;
         const std::string description = describe_kind(object) + " " + describe_names(object);
         if (obstacle != nullptr) {
             result.left_out.push_back(description + ": " + obstacle);

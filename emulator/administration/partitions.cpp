@@ -104,6 +104,26 @@ void retire_old_pin(Store& store, const Login& login, CK_USER_TYPE role) {
     change.commit();
 }
 
+void prune_log(Store& store, const Login& login, const std::vector<AuditPosition>& starts, const std::string& note) {
+    require(login.role == CKU_AUDIT || login.role == CKU_SO, CKR_USER_NOT_LOGGED_IN,
+            "only the auditor and the security officer prune the audit log");
+    store.refuse_if_follower();
+    Change change(store, login);
+    std::vector<AuditChain>& chains = change.record().chains;
+    std::uint64_t removed = 0;
+    for (std::size_t number = 0; number < std::min(starts.size(), chains.size()); number++) {
+        AuditChain& chain = chains[number];
+        if (starts[number].count <= chain.start.count) continue;
+        require(has_entry(change.transaction(), {login.slot, number}, chain, starts[number]), CKR_FUNCTION_FAILED,
+                "the audit log is no longer the one that was archived, and is left as it is");
+        removed += starts[number].count - std::exchange(chain.start, starts[number]).count;
+        chain.start_signature = signature_of_pruning(chain.start, login.audit_key);
+        change.transaction().prune_entries({login.slot, number}, chain.start.count);
+    }
+    change.log("log-pruned", "entries=" + std::to_string(removed) + " " + printable(note.substr(0, 1024)));
+    change.commit();
+}
+
 std::string describe_policy(const Policy& policy) {
     return std::string("strict=") + (policy.keys == KeyPolicy::strict ? "on" : "off") +
            " pace=" + (policy.pace == Pace::luna_5g ? "luna-5g" : "off") +
@@ -115,23 +135,26 @@ void change_policy(Store& store, const Login& login, const std::function<void(Po
     require_so(login);
     Change change(store, login);
     PartitionRecord& record = change.record();
-    const std::uint64_t before = record.policy.login_attempts;
+    const Policy old = record.policy;
+    const std::uint64_t before = old.login_attempts;
     edit(record.policy);
+    require(record.policy.login_attempts >= 1 && record.policy.login_attempts <= most_login_attempts, CKR_ARGUMENTS_BAD,
+            "the attempts must be from 1 to 100");
     // A new limit neither locks a role out nor lets one back in.
     const std::uint64_t limit = record.policy.login_attempts;
     for (auto& entry : record.roles) {
         std::uint64_t& failures = entry.second.failures;
         failures = failures >= before ? limit : std::min(failures, limit - 1);
     }
-    change.log("policy-changed", describe_policy(record.policy));
+    change.log("policy-changed", describe_policy(record.policy) + " was " + describe_policy(old));
     change.commit();
 }
 
 void rename_partition(Store& store, const Login& login, ByteView label) {
     require_so(login);
     Change change(store, login);
-    change.record().label = to_bytes(label);
-    change.log("partition-renamed", in_quotes(text_of(label)));
+    const Bytes old = std::exchange(change.record().label, to_bytes(label));
+    change.log("partition-renamed", in_quotes(text_of(label)) + " was " + in_quotes(text_of(old)));
     change.commit();
 }
 
@@ -155,10 +178,10 @@ void delete_damaged_partition(Store& store, CK_SLOT_ID slot) {
     PartitionRecord record;
     record.label = found->label;
     record.is_deleted = true;
-    transaction.each_entry_after(slot, 0, [&](const AuditEntry& entry) {
-        record.audit_end.count = entry.sequence;
-        std::copy_n(entry.hash.begin(), std::min(entry.hash.size(), sizeof(Digest)), record.audit_end.hash.begin());
-    });
+    // Its other chains can no longer be found, and the members send them again.
+    transaction.each_entry({slot}, 0, most_stored_number,
+                           [&](const AuditEntry& entry) { record.own_chain().end = position_of(entry); });
+    add_new_state(transaction, slot);
     append_event(transaction, slot, record, "partition-deleted", in_quotes(text_of(record.label)) + " damaged");
     transaction.remove_objects(slot);
     transaction.put_partition(slot, record);

@@ -8,6 +8,7 @@ namespace clhsm::emulator {
 
 // A PIN that is kept works beside the new one until it is retired, and its tickets go on holding.
 enum class OldPin { ends, is_kept };
+constexpr OldPin last_of(OldPin /*any*/) { return OldPin::is_kept; }
 
 // `replaced` is the security officer's login to the partition that the slot holds, which is erased.
 void initialize_partition(Store& store, CK_SLOT_ID slot, const std::optional<Login>& replaced, ByteView so_pin,
@@ -31,6 +32,9 @@ void set_trust(Store& store, const Login& login, std::uint64_t object_id, const 
 void change_own_pin(Store& store, const Login& login, ByteView pin, OldPin old = OldPin::ends);
 // Ends a PIN that was kept. The logins that it gave go on. The role itself may do this too.
 void retire_old_pin(Store& store, const Login& login, CK_USER_TYPE role);
+
+// Has each chain of the audit log start at its position, if that is a later one. The members follow.
+void prune_log(Store& store, const Login& login, const std::vector<AuditPosition>& starts, const std::string& note);
 
 std::string describe_policy(const Policy& policy);
 

@@ -1,23 +1,53 @@
 #include "emulator/calls/key_use.h"
 
+#include "emulator/objects/dates.h"
 #include "emulator/partition/partition.h"
 #include "emulator/secrecy/rules.h"
+#include "host/core/tally.h"
 
 namespace clhsm::emulator {
+
+namespace {
+
+bool uses_home_network_key(const MechanismRequest& request) {
+    if ((request.use != Use::decrypt && request.use != Use::derive) || !request.stored.object) return false;
+    const Attributes& key = request.stored.object->attributes();
+    return key.number(CKA_CLASS) == CKO_PRIVATE_KEY && key.number(CKA_KEY_TYPE) != CKK_RSA &&
+           key.bytes_or_none(CKA_ID).size() == 1;
+}
+
+} // namespace
+
+ItemCounts ItemCounts::of(CK_RV code) {
+    if (code == CKR_OK) return {.good = 1};
+    if (code == CKR_ENCRYPTED_DATA_INVALID) return {.wrong_mac = 1};
+    return {.malformed = code != CKR_BUFFER_TOO_SMALL ? 1U : 0U};
+}
+
+ItemCounts ItemCounts::of(const host::Batch& batch) {
+    const std::size_t good = host::Tally::count(batch, host::Status::ok);
+    const std::size_t wrong_mac = good != batch.count ? host::Tally::count(batch, host::Status::bad_mac) : 0;
+    return {good, wrong_mac, batch.count - good - wrong_mac};
+}
 
 KeyUse::KeyUse(const MechanismRequest& request)
     : partition_(request.partition),
       use_(request.use),
       key_(request.key),
-      forbidding_(key_ ? duties_that_forbid(request) : 0) {}
+      forbidding_(key_ ? duties_that_forbid(request) : 0),
+      counted_(uses_home_network_key(request) ? request.stored : StoredKey()),
+      is_trial_(request.workload.is_trial) {}
 
 void KeyUse::end_with_key(CK_OBJECT_HANDLE handle) {
     if (partition_.objects().original_of(handle) != 0) ends_with_ = handle;
 }
 
 void KeyUse::require_still_allowed() const {
-    require(ends_with_ == CK_INVALID_HANDLE || partition_.objects().find(ends_with_), CKR_KEY_HANDLE_INVALID,
-            "the operation's key has been destroyed");
+    if (ends_with_ != CK_INVALID_HANDLE) {
+        const StoredKey now = partition_.objects().find_key(ends_with_).second;
+        if (!now.object) throw Error(CKR_KEY_HANDLE_INVALID, "the operation's key has been destroyed");
+        require_not_suspended(now.object->attributes());
+    }
     if (forbidding_ != 0) require_none_of(forbidding_, partition_, *key_);
 }
 
@@ -32,8 +62,21 @@ KeyUse::Reservation KeyUse::reserve_ahead(std::size_t items, std::optional<host:
     return reserve(items, paced_as);
 }
 
-void KeyUse::commit(const Reservation& reservation, std::size_t good) const {
-    if (good != 0) partition_.count(flag_of(use_), std::min(good, reservation.items));
+void KeyUse::count(UseResult result, std::size_t items) const {
+    if (items == 0 || !counted_.object) return;
+    const Attributes& key = counted_.object->attributes();
+    partition_.meter().count({counted_.id, to_bytes(key.bytes(CKA_OUID)), key.bytes(CKA_ID).front(), result, 0, items,
+                              static_cast<std::uint64_t>(std::time(nullptr))});
 }
+
+void KeyUse::commit(const Reservation& reservation, const ItemCounts& counts) const {
+    if (counts.good != 0) partition_.meter().count(flag_of(use_), std::min(counts.good, reservation.items));
+    count(UseResult::good, counts.good);
+    count(UseResult::wrong_mac, is_trial_ ? 0 : counts.wrong_mac);
+    count(UseResult::malformed, counts.malformed);
+    partition_.save_counts_if_due();
+}
+
+void KeyUse::count_refusal(std::size_t items) const { count(UseResult::refused, is_trial_ ? 0 : items); }
 
 } // namespace clhsm::emulator

@@ -7,8 +7,19 @@
 
 namespace clhsm::emulator {
 
+// What became of some items. Those that were not run at all are in none of these.
+struct ItemCounts {
+    std::size_t good = 0;
+    std::size_t wrong_mac = 0;
+    std::size_t malformed = 0;
+
+    static ItemCounts of(CK_RV code);
+    // Once it has run.
+    static ItemCounts of(const host::Batch& batch);
+};
+
 // One key at one use. Every single call, batch and making of a key goes through it in three steps: it reserves its
-// items, runs them, and commits those that were good.
+// items, runs them, and commits what became of them.
 class KeyUse {
 public:
     struct Reservation {
@@ -20,7 +31,8 @@ public:
     // For work that has no key of the partition's.
     KeyUse(Partition& partition, Use use) : partition_(partition), use_(use) {}
 
-    // For an operation that outlasts its request. On a server it then ends with a token key that is destroyed.
+    // For an operation that outlasts its request. On a server it then ends with a token key that is destroyed or
+    // suspended.
     void end_with_key(CK_OBJECT_HANDLE handle);
     // Throws if the key has since ended, or has got a duty that forbids this use.
     void require_still_allowed() const;
@@ -29,9 +41,11 @@ public:
     Reservation reserve(std::size_t items, std::optional<host::Curve> paced_as = {}) const;
     // For work that no caller waits for. Throws CKR_CLHSM_BUSY if the pace is far behind.
     Reservation reserve_ahead(std::size_t items, std::optional<host::Curve> paced_as) const;
-    void commit(const Reservation& reservation, std::size_t good) const;
+    void commit(const Reservation& reservation, const ItemCounts& counts) const;
+    // For items that the key's attributes have kept from it.
+    void count_refusal(std::size_t items) const;
 
-    // The three steps on the caller's thread. `work` returns how many items were good.
+    // The three steps on the caller's thread. `work` returns its ItemCounts.
     template <class Work>
     void run(std::size_t items, std::optional<host::Curve> paced_as, const Work& work) const {
         const Reservation reservation = reserve(items, paced_as);
@@ -44,16 +58,20 @@ public:
     auto run_once(const Work& work) const {
         const Reservation reservation = reserve(1);
         auto result = work();
-        commit(reservation, 1);
+        commit(reservation, {1});
         return result;
     }
 
 private:
+    void count(UseResult result, std::size_t items) const;
+
     Partition& partition_;
     Use use_;
     ObjectPointer key_; // null too where a batch's items name their own
     Duties forbidding_ = 0;
     CK_OBJECT_HANDLE ends_with_ = CK_INVALID_HANDLE;
+    StoredKey counted_; // if it is a home-network key
+    bool is_trial_ = false;
 };
 
 } // namespace clhsm::emulator

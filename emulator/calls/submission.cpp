@@ -1,6 +1,5 @@
 #include "emulator/calls/submission.h"
 
-#include "host/core/tally.h"
 #include "host/error.h"
 #include "support/handles.h"
 
@@ -20,8 +19,7 @@ void submit(host::Engine& engine, CompletionQueue& completions, Submission submi
         const std::exception_ptr outcome =
             completions.is_closed() ? std::make_exception_ptr(Error(CKR_SESSION_CLOSED, "the session was closed"))
                                     : failure;
-        const std::uint32_t good = held.batch.codes[static_cast<std::size_t>(host::Status::ok)];
-        held.key_use.commit(reservation, outcome ? 0 : host::count_with({held.batch.statuses, held.batch.count}, good));
+        held.key_use.commit(reservation, outcome ? ItemCounts() : ItemCounts::of(held.batch));
         held.after_run(outcome);
         completions.fulfil(ticket, reservation.due, outcome);
     };

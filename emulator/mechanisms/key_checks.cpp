@@ -1,5 +1,6 @@
 #include "emulator/mechanisms/key_checks.h"
 
+#include "emulator/calls/key_use.h"
 #include "emulator/objects/dates.h"
 #include "emulator/objects/keys.h"
 #include "emulator/objects/strict.h"
@@ -66,7 +67,9 @@ void check_key(const MechanismRequest& request) {
     require(!is_locked(key), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
     require(key.flag(facts.permission), CKR_KEY_FUNCTION_NOT_PERMITTED, "the key's attributes forbid this use");
     require_allowed(key, mechanism);
-    require_within_dates(key);
+    require_in_force(key);
+    if (request.stored.object && request.stored.object != request.key)
+        require_not_suspended(request.stored.object->attributes());
 
     // A key from before the strict policy may have both uses.
     const bool could_decrypt =
@@ -78,16 +81,22 @@ void check_key(const MechanismRequest& request) {
 } // namespace
 
 MechanismRequest make_request(Partition& partition, Use use, const GivenMechanism& given,
-                              std::optional<CK_OBJECT_HANDLE> key) {
-    MechanismRequest request{find_mechanism(given.type(), use), use, given,
-                             key ? partition.objects().find(*key) : nullptr, partition};
+                              std::optional<CK_OBJECT_HANDLE> key, Workload workload) {
+    MechanismRequest request{find_mechanism(given.type(), use), use, given, nullptr, partition};
+    if (key) std::tie(request.key, request.stored) = partition.objects().find_key(*key);
+    request.workload = workload;
     request.handle = key.value_or(CK_INVALID_HANDLE);
     // A logout takes private keys' handles away, and then the missing login is what the caller needs to hear of.
     require(!key || request.key || (use != Use::decrypt && use != Use::sign && use != Use::decapsulate) ||
                 uses_keys(partition.role()) || !partition.objects().was_issued(*key),
             CKR_USER_NOT_LOGGED_IN, "a private key needs a login");
     if (!key) return request;
-    check_key(request);
+    try {
+        check_key(request);
+    } catch (const Error& error) {
+        if (error.code() == CKR_KEY_FUNCTION_NOT_PERMITTED) KeyUse(request).count_refusal(workload.items);
+        throw;
+    }
     require_none_of(duties_that_forbid(request), partition, *request.key);
     return request;
 }
@@ -98,14 +107,15 @@ void require_no_second_login(const MechanismRequest& request) {
 }
 
 ObjectPointer secondary_key(const MechanismRequest& request, CK_OBJECT_HANDLE handle) {
-    ObjectPointer object = request.partition.objects().find(handle);
+    const auto [object, stored] = request.partition.objects().find_key(handle);
     require(object != nullptr, CKR_KEY_HANDLE_INVALID, "the parameters name an object that is not there");
     const Attributes& key = object->attributes();
     require(key.number(CKA_CLASS) == CKO_SECRET_KEY, CKR_KEY_TYPE_INCONSISTENT,
             "the object that the parameters name must be a secret key");
     require(!is_locked(key), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
     require_allowed(key, request.mechanism);
-    require_within_dates(key);
+    require_in_force(key);
+    if (stored.object) require_not_suspended(stored.object->attributes());
     return object;
 }
 

@@ -7,7 +7,7 @@ namespace clhsm::emulator {
 
 // Finds the mechanism and the key, and checks the key's class, type and attributes against the use.
 MechanismRequest make_request(Partition& partition, Use use, const GivenMechanism& given,
-                              std::optional<CK_OBJECT_HANDLE> key);
+                              std::optional<CK_OBJECT_HANDLE> key, Workload workload = {});
 
 // For a use that has no step at which to ask for the PIN again.
 void require_no_second_login(const MechanismRequest& request);

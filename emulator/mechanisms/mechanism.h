@@ -10,6 +10,12 @@ namespace clhsm::emulator {
 class Partition;
 struct Mechanism;
 
+// For the counts of a key's uses.
+struct Workload {
+    std::size_t items = 1;
+    bool is_trial = false; // the caller has another key to try
+};
+
 // What a caller has asked for. The key has been found fit for it.
 struct MechanismRequest {
     const Mechanism& mechanism;
@@ -19,6 +25,8 @@ struct MechanismRequest {
     Partition& partition;
     CK_OBJECT_HANDLE handle = CK_INVALID_HANDLE; // of the key
     bool is_batch = false;
+    StoredKey stored{}; // the key itself, or on a server the one that it is a session copy of
+    Workload workload{};
 
     ByteView secret() const { return key->attributes().bytes(CKA_VALUE); }
 };

@@ -19,7 +19,13 @@ bool is_date_or_blank(ByteView value) {
            std::ranges::all_of(value, [](std::uint8_t c) { return c == 0 || c == '0' || c == ' '; });
 }
 
-void require_within_dates(const Attributes& key) {
+void require_not_suspended(const Attributes& key) {
+    require(!key.flag(CKA_CLHSM_SUSPENDED), CKR_KEY_FUNCTION_NOT_PERMITTED,
+            "the key is suspended; `clhsm key resume` lets it work again");
+}
+
+void require_in_force(const Attributes& key) {
+    require_not_suspended(key);
     const std::optional<Day> first = parse_date(key.bytes_or_none(CKA_START_DATE));
     const std::optional<Day> last = last_day_of(key);
     require(!first || *first <= today(), CKR_KEY_FUNCTION_NOT_PERMITTED, "the key's CKA_START_DATE has not come yet");

@@ -1,4 +1,4 @@
-// A key's CKA_START_DATE and CKA_END_DATE. They are days in UTC, and both belong to the key's period.
+// When a key works. CKA_START_DATE and CKA_END_DATE are days in UTC, and both belong to the key's period.
 #pragma once
 
 #include "emulator/objects/attributes.h"
@@ -17,7 +17,8 @@ std::optional<Day> parse_date(ByteView value);
 bool is_date_or_blank(ByteView value);
 
 inline std::optional<Day> last_day_of(const Attributes& key) { return parse_date(key.bytes_or_none(CKA_END_DATE)); }
-// Throws CKR_KEY_FUNCTION_NOT_PERMITTED.
-void require_within_dates(const Attributes& key);
+// These throw CKR_KEY_FUNCTION_NOT_PERMITTED. The second checks its dates too.
+void require_not_suspended(const Attributes& key);
+void require_in_force(const Attributes& key);
 
 } // namespace clhsm::emulator

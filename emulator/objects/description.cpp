@@ -8,6 +8,8 @@
 
 namespace clhsm::emulator {
 
+constexpr std::size_t longest_shown = 64;
+
 std::string class_name_of(const Attributes& object) {
     switch (object.number(CKA_CLASS)) {
     case CKO_DATA: return "data";
@@ -41,15 +43,17 @@ std::string describe_kind(const Attributes& object) {
     return class_name_of(object) + (type.empty() ? "" : " " + type) + " ouid=" + to_hex(object.bytes(CKA_OUID));
 }
 
+std::string start_in_hex(ByteView value) {
+    return to_hex(value.first(std::min(value.size(), longest_shown))) + (value.size() > longest_shown ? "..." : "");
+}
+
+std::string start_in_quotes(ByteView value) {
+    return in_quotes(text_of(value).substr(0, longest_shown)) + (value.size() > longest_shown ? "..." : "");
+}
+
 std::string describe_names(const Attributes& object) {
-    constexpr std::size_t longest = 64;
-    const auto start_of = [&](CK_ATTRIBUTE_TYPE type, const auto& show) {
-        const ByteView whole = object.bytes_or_none(type);
-        return show(whole.first(std::min(whole.size(), longest))) + (whole.size() > longest ? "..." : "");
-    };
-    const std::string id = start_of(CKA_ID, to_hex);
-    return (id.empty() ? "" : "id=" + id + " ") +
-           "label=" + start_of(CKA_LABEL, [](ByteView label) { return in_quotes(text_of(label)); });
+    const std::string id = start_in_hex(object.bytes_or_none(CKA_ID));
+    return (id.empty() ? "" : "id=" + id + " ") + "label=" + start_in_quotes(object.bytes_or_none(CKA_LABEL));
 }
 
 } // namespace clhsm::emulator

@@ -12,7 +12,10 @@ std::string type_name_of(const Attributes& object);
 
 // Its class, type and CKA_OUID.
 std::string describe_kind(const Attributes& object);
-// Its label and id, made safe to print, and shortened if they are long.
+// These make a value safe to print, and shorten a long one.
+std::string start_in_hex(ByteView value);
+std::string start_in_quotes(ByteView value);
+// Its id and label.
 std::string describe_names(const Attributes& object);
 
 } // namespace clhsm::emulator

@@ -46,4 +46,10 @@ private:
 
 using ObjectPointer = std::shared_ptr<const Object>;
 
+// A token key, with its id in the store.
+struct StoredKey {
+    ObjectPointer object{};
+    std::uint64_t id = 0;
+};
+
 } // namespace clhsm::emulator

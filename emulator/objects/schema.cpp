@@ -80,6 +80,7 @@ constexpr auto rules = [] {
         {CKA_NEVER_EXTRACTABLE, hidden_key, Kind::flag, Edits::by_module, Default::no},
         {CKA_WRAP_WITH_TRUSTED, hidden_key, Kind::flag, Edits::only_to_true, Default::no},
         {CKA_ALWAYS_AUTHENTICATE, private_key, Kind::flag, Edits::only_to_true, Default::no},
+        {CKA_CLHSM_SUSPENDED, hidden_key, Kind::flag, Edits::freely, Default::no},
         {CKA_CLHSM_WRAP_ONLY, any_key, Kind::flag, Edits::by_module, Default::no},
 
         {CKA_VALUE, hidden_key & ~rsa_private, Kind::secret, Edits::never, Default::none},

@@ -67,7 +67,9 @@ void KeyDuties::store(const PartitionView::Turn& turn, const Attributes& key, Du
     try {
         require(uses_keys(view_.role()), CKR_USER_NOT_LOGGED_IN, "a key's duty is stored only under a login");
         view_.catch_up(turn);
-        if (!is_stored()) view_.change_store(turn, [&](Change& change) { change.add_duties(key, duties); });
+        if (!is_stored())
+            view_.change_store(
+                turn, [&](Change& change) { change.add_duties(key, duties); }, true);
     } catch (const Error& error) {
         if (error.code() == CKR_CLHSM_BUSY) throw; // or a client could skip the record by keeping the store busy
         host::log_if_enabled(error.what());

@@ -18,6 +18,33 @@ Counts Meter::take() {
     return taken;
 }
 
+void Meter::count(const KeyUses& uses) {
+    Pending& own = pending_.mine();
+    const std::lock_guard lock(own.mutex);
+    const auto place = std::ranges::lower_bound(own.uses, uses.subject(), {}, &KeyUses::subject);
+    if (place != own.uses.end() && place->subject() == uses.subject()) return place->add(uses);
+    own.uses.insert(place, uses);
+}
+
+std::vector<KeyUses> Meter::take_key_uses() {
+    std::vector<KeyUses> taken;
+    for (Pending& stripe : pending_) {
+        const std::lock_guard lock(stripe.mutex);
+        std::ranges::move(stripe.uses, std::back_inserter(taken));
+        stripe.uses.clear();
+    }
+    return taken;
+}
+
+std::vector<KeyUses> Meter::key_uses() {
+    std::vector<KeyUses> all;
+    for (Pending& stripe : pending_) {
+        const std::lock_guard lock(stripe.mutex);
+        all.insert(all.end(), stripe.uses.begin(), stripe.uses.end());
+    }
+    return all;
+}
+
 bool Meter::is_due() {
     timespec now{};
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);

@@ -16,8 +16,13 @@ public:
 
     // `use` is one CKF_ flag.
     void count(CK_FLAGS use, std::uint64_t items);
-    // What has been counted since the last call.
+    void count(const KeyUses& uses);
+    // These give what has been counted since the last call.
     Counts take();
+    std::vector<KeyUses> take_key_uses();
+    // These leave them there.
+    std::vector<KeyUses> key_uses();
+    bool has_key_uses() { return !key_uses().empty(); }
     // True for one caller, once a minute.
     bool is_due();
 
@@ -32,6 +37,12 @@ public:
     }
 
 private:
+    struct Pending {
+        std::mutex mutex;
+        std::vector<KeyUses> uses; // in the order of their subjects
+    };
+
+    Striped<Pending> pending_;
     Striped<std::array<std::atomic<std::uint64_t>, 32>> counts_;
     std::atomic<std::int64_t> due_{0};
     std::atomic<Pace> pace_{Pace::off};

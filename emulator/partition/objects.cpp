@@ -1,5 +1,6 @@
 #include "emulator/partition/objects.h"
 
+#include "emulator/objects/changes.h"
 #include "emulator/objects/strict.h"
 #include "emulator/store/change.h"
 
@@ -9,13 +10,6 @@ namespace {
 const Attributes& visible(const ObjectTable::Entry& found) {
     require(found.object != nullptr, CKR_OBJECT_HANDLE_INVALID, "there is no such object");
     return found.object->attributes();
-}
-
-std::string describe_changes(const Attributes& changes) {
-    std::string list;
-    for (const auto [type, value] : changes)
-        list.append(list.empty() ? "changed=" : ",").append(describe_attribute(type).substr(sizeof "attribute"));
-    return list;
 }
 
 } // namespace
@@ -28,6 +22,13 @@ ObjectTable::Entry PartitionObjects::find_entry(CK_OBJECT_HANDLE handle) {
 }
 
 ObjectPointer PartitionObjects::find(CK_OBJECT_HANDLE handle) { return find_entry(handle).object; }
+
+std::pair<ObjectPointer, StoredKey> PartitionObjects::find_key(CK_OBJECT_HANDLE handle) {
+    const ObjectTable::Entry found = find_entry(handle);
+    if (found.original == 0) return {found.object, {found.stored_id != 0 ? found.object : nullptr, found.stored_id}};
+    const PartitionView::Reading state = view_.read();
+    return {found.object, {state->objects.find(state->objects.handle_of(found.original)).object, found.original}};
+}
 
 KeyRings& PartitionObjects::key_rings() {
     view_.glance();
@@ -56,12 +57,13 @@ std::uint64_t PartitionObjects::original_of(CK_OBJECT_HANDLE handle) const {
 
 void PartitionObjects::check_may_change(const Caller& caller, const Attributes& object) const {
     const Role now = view_.role();
+    const Role limited = now ? now : view_.privileges().only_role;
     const bool is_private = object.flag(CKA_PRIVATE);
     require(caller.can_write || !object.flag(CKA_TOKEN), CKR_SESSION_READ_ONLY,
             "a token object needs a read/write session");
     require(uses_keys(now) || !is_private, CKR_USER_NOT_LOGGED_IN, "a private object needs the crypto officer's login");
     // They may still hold a peer's public key or certificate for the session, as anyone may.
-    require(!(now && (*now == CKU_CRYPTO_USER || *now == CKU_AUDIT)) ||
+    require((limited != CKU_CRYPTO_USER && limited != CKU_AUDIT) ||
                 !(object.flag(CKA_TOKEN) || is_private || has_secrets(object)),
             CKR_USER_NOT_AUTHORIZED, "only the crypto officer creates, changes and destroys keys");
 }
@@ -71,8 +73,8 @@ std::vector<CK_OBJECT_HANDLE> PartitionObjects::add(const Caller& caller, std::v
     const auto check = [&](bool is_strict) {
         for (const Attributes& object : objects) {
             check_may_change(caller, object);
-            require(!object.flag(CKA_TRUSTED) || view_.role() == CKU_SO, CKR_ATTRIBUTE_READ_ONLY,
-                    "only the security officer marks an object as trusted");
+            require(!object.flag(CKA_TRUSTED) || view_.may_trust(), CKR_ATTRIBUTE_READ_ONLY,
+                    "only the security officer marks an object as trusted, and over TCP only with `clhsm key trust`");
         }
         if (is_strict) require_separate_uses(objects);
     };
@@ -108,7 +110,7 @@ std::vector<CK_OBJECT_HANDLE> PartitionObjects::add(const Caller& caller, std::v
 void PartitionObjects::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes) {
     const auto edited = [&](const Attributes& before, bool is_strict) {
         check_may_change(caller, before);
-        return edit_attributes(before, changes, {.is_by_so = view_.role() == CKU_SO, .is_strict = is_strict});
+        return edit_attributes(before, changes, {.is_by_so = view_.may_trust(), .is_strict = is_strict});
     };
     if (entry(handle).stored_id == 0) {
         const bool strict = view_.key_policy() == KeyPolicy::strict;
@@ -121,10 +123,11 @@ void PartitionObjects::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const
     const ObjectTable::Entry found = entry(handle);
     check_may_change(caller, visible(found));
     view_.change_store(turn, [&](Change& change) {
-        const Attributes after =
-            edited(change.read(found.stored_id, visible(found)), change.record().policy.keys == KeyPolicy::strict);
+        const Attributes before = change.read(found.stored_id, visible(found));
+        const Attributes after = edited(before, change.record().policy.keys == KeyPolicy::strict);
         change.replace(found.stored_id, after);
-        change.log("object-changed", after, describe_changes(changes));
+        const DescribedChanges described = describe_changes(before, after);
+        change.log("object-changed", after, described.plain, described.names);
     });
 }
 

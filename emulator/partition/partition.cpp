@@ -1,6 +1,7 @@
 #include "emulator/partition/partition.h"
 
 #include "emulator/administration/partitions.h"
+#include "emulator/partition/counts.h"
 #include "emulator/store/change.h"
 #include "emulator/store/ticket.h"
 #include "host/core/settings.h"
@@ -8,8 +9,8 @@
 namespace clhsm::emulator {
 
 Partition::Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record,
-                     HandleSource& handles, PinCounter* pin_counter)
-    : pins_{pin_counter, appliance.recent_pins()}, view_(appliance, slot, std::move(record), handles) {}
+                     HandleSource& handles, PinCounter* pin_counter, Privileges privileges)
+    : pins_{pin_counter, appliance.recent_pins()}, view_(appliance, slot, std::move(record), handles, privileges) {}
 
 Partition::Summary Partition::summary() {
     const Turn turn = view_.take_turn();
@@ -24,12 +25,17 @@ Partition::Summary Partition::summary() {
     if (summary.record && pins_.counter != nullptr) {
         for (auto& [type, role] : summary.record->roles) role.failures = pins_.counter->failures(*summary.record, type);
     }
+    if (const Role only = view_.privileges().only_role; only && summary.record) { // for the token's flags
+        summary.record->roles.erase(CKU_USER);
+        if (summary.record->roles.contains(*only)) summary.record->roles[CKU_USER] = summary.record->roles.at(*only);
+    }
     return summary;
 }
 
 void Partition::initialize(ByteView so_pin, ByteView label) {
     const Turn turn = view_.take_turn();
     require(sessions_ == 0, CKR_SESSION_EXISTS, "the token has open sessions");
+    meant_by(CKU_SO);
     // No fresh look here: a caller that last saw an empty slot must not erase what another process has put in it.
     std::optional<Login> replaced;
     if (view_.found_record(turn)) replaced = check_pin(CKU_SO, so_pin);
@@ -58,12 +64,19 @@ void Partition::close_session(const Caller& caller) {
     view_.write()->objects.remove_session(caller.session);
 }
 
+CK_USER_TYPE Partition::meant_by(CK_USER_TYPE role) const {
+    const Role only = view_.privileges().only_role;
+    require(!only || role == CKU_USER || role == only, CKR_USER_TYPE_INVALID,
+            "this client's certificate is for the crypto user alone");
+    return only.value_or(role);
+}
+
 Login Partition::check_pin(CK_USER_TYPE role, ByteView pin) {
     return authenticate(view_.store(), slot(), role, pin, pins_);
 }
 
 void Partition::login(CK_USER_TYPE role, ByteView pin, const Dialect& dialect) {
-    name_of_role(role);
+    role = meant_by(name_of_role(role).type);
     const Turn turn = view_.take_turn();
     if (view_.role() == role && dialect.allows_repeated_login) {
         check_pin(role, pin);
@@ -118,7 +131,7 @@ void Partition::change_pin(const Caller& caller, ByteView old_pin, ByteView new_
     require(caller.can_write, CKR_SESSION_READ_ONLY, "the session is read-only");
     check_pin_size(new_pin);
     const Turn turn = view_.take_turn();
-    change_own_pin(view_.store(), check_pin(view_.role().value_or(CKU_USER), old_pin), new_pin);
+    change_own_pin(view_.store(), check_pin(meant_by(view_.role().value_or(CKU_USER)), old_pin), new_pin);
     if (view_.role()) view_.catch_up_after_change(turn); // for the new ticket
 }
 
@@ -128,6 +141,7 @@ Bytes Partition::ticket() const {
 }
 
 bool Partition::resume(CK_USER_TYPE role, ByteView ticket) {
+    if (role != view_.privileges().only_role.value_or(role)) return false;
     if (!view_.role()) {
         const Turn turn = view_.take_turn();
         if (!view_.role()) {
@@ -147,25 +161,11 @@ bool Partition::keep_fresh() {
     return view_.confirm_fresh() || sessions_ == 0 || !view_.has_read_objects() || view_.try_catch_up();
 }
 
-void Partition::count(CK_FLAGS use, std::uint64_t items) {
-    meter().count(use, items);
-    if (meter().is_due()) save_counts(Store::Patience::give_up);
-}
-
-void Partition::save_counts(Store::Patience patience) noexcept {
-    Counts counts;
-    try {
-        const Turn turn = patience == Store::Patience::wait ? view_.take_turn() : view_.try_turn();
-        if (!turn) return;
-        counts = meter().take();
-        if (counts.empty()) return;
-        Change change(view_.store(), view_.login(turn), patience);
-        for (const auto& [use, items] : counts) change.record().counts[use] += items;
-        change.commit();
-    } catch (const std::exception& error) {
-        host::log_if_enabled(error.what());
-        for (const auto& [use, items] : counts) meter().count(use, items);
-    }
+void Partition::save_counts(Store::Patience patience) noexcept try {
+    const Turn turn = patience == Store::Patience::wait ? view_.take_turn() : view_.try_turn();
+    if (turn) emulator::save_counts(view_.store(), view_.login(turn), meter(), patience);
+} catch (const std::exception& error) {
+    host::log_if_enabled(error.what());
 }
 
 } // namespace clhsm::emulator

@@ -19,7 +19,7 @@ public:
     };
 
     Partition(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles,
-              PinCounter* pin_counter);
+              PinCounter* pin_counter, Privileges privileges);
 
     PartitionView& view() { return view_; }
     PartitionObjects& objects() { return objects_; }
@@ -54,13 +54,17 @@ public:
     // and returns false if it should be called again soon.
     bool keep_fresh();
     // For KeyUse.
-    void count(CK_FLAGS use, std::uint64_t items);
+    void save_counts_if_due() {
+        if (meter().is_due()) save_counts(Store::Patience::give_up);
+    }
     // Counts that cannot be written are kept for the next time.
     void save_counts(Store::Patience patience) noexcept;
 
 private:
     using Turn = PartitionView::Turn;
 
+    // The role that a caller means. Throws if the application may not have it.
+    CK_USER_TYPE meant_by(CK_USER_TYPE role) const;
     Login check_pin(CK_USER_TYPE role, ByteView pin);
     void begin_login(const Turn& turn, Login login);
 

@@ -37,12 +37,13 @@ const PartitionRecord& PartitionView::State::record() const {
 }
 
 PartitionView::PartitionView(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record,
-                             HandleSource& handles)
+                             HandleSource& handles, Privileges privileges)
     : appliance_(appliance),
       store_(appliance.store()),
       slot_(slot),
       number_(++last_view_number),
       meter_(appliance.meter(slot)),
+      privileges_(privileges),
       state_({slot, record ? record->serial : Bytes()}, record, handles) {}
 
 Role PartitionView::role() const {
@@ -106,6 +107,11 @@ void PartitionView::take_objects(SharedObjects::Update update) {
         update.objects.erase(duty_records, update.objects.end());
         state->rings.forget_all();
     }
+    // A session copy of a key that is suspended must leave the rings too.
+    if (store_.is_served() && std::ranges::any_of(update.objects, [](const auto& stored) {
+            return stored.second->flag(CKA_CLHSM_SUSPENDED);
+        }))
+        state->rings.forget_all();
     if (update.is_whole) {
         state->objects.remove_if([&](const ObjectTable::Entry& entry) {
             return entry.stored_id != 0 && !std::ranges::binary_search(update.objects, entry.stored_id, {},
@@ -142,11 +148,11 @@ void PartitionView::catch_up_after_change(const Turn& turn) try { catch_up(turn)
     throw Error(CKR_DEVICE_ERROR, std::string("the change has been made, but now ") + busy.what());
 }
 
-void PartitionView::change_store(const Turn& turn, const std::function<void(Change&)>& make) {
+void PartitionView::change_store(const Turn& turn, const std::function<void(Change&)>& make, bool is_incidental) {
     try {
         Change change(store_, login(turn));
         make(change);
-        change.commit();
+        is_incidental ? change.commit_as_incidental() : change.commit();
     } catch (const Error& error) {
         if (error.code() == CKR_DEVICE_REMOVED || error.code() == CKR_OBJECT_HANDLE_INVALID) catch_up(turn);
         throw;

@@ -49,12 +49,15 @@ public:
         ~OneLook();
     };
 
-    PartitionView(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles);
+    PartitionView(Appliance& appliance, CK_SLOT_ID slot, std::optional<PartitionRecord> record, HandleSource& handles,
+                  Privileges privileges);
 
     CK_SLOT_ID slot() const { return slot_; }
     Store& store() const { return store_; }
     Meter& meter() const { return meter_; }
     Role role() const;
+    const Privileges& privileges() const { return privileges_; }
+    bool may_trust() const { return role() == CKU_SO && privileges_.may_trust; }
     // As of the last look at the store.
     KeyPolicy known_policy() const { return key_policy_; }
     KeyPolicy key_policy();
@@ -78,7 +81,7 @@ public:
     void catch_up(const Turn& turn, Store::Patience patience = Store::Patience::wait);
     void catch_up_after_change(const Turn& turn);
     // Runs `make` as one change to the store, and then catches up.
-    void change_store(const Turn& turn, const std::function<void(Change&)>& make);
+    void change_store(const Turn& turn, const std::function<void(Change&)>& make, bool is_incidental = false);
 
     bool is_fresh() const { return store_.stamp() == seen_stamp_; }
     bool has_read_objects() const { return has_read_objects_; }
@@ -101,6 +104,7 @@ private:
     CK_SLOT_ID slot_;
     std::uint64_t number_; // which no other view has had
     Meter& meter_;
+    Privileges privileges_;
 
     std::mutex glance_mutex_; // taken before a turn, by the one thread that tries to catch up
     std::mutex mutex_;

@@ -3,34 +3,26 @@
 
 #include "emulator/store/store.h"
 
-#include <unordered_set>
+#include <unordered_map>
 
 namespace clhsm::emulator {
 
-constexpr std::string_view mirrored_event = "partition-synchronised";
-
-// A state is named by the hash, in hex, of the primary's audit entry that brought it about. This gives an empty name
-// for an entry that changes nothing which members share.
-std::string state_named_by(const AuditEntry& entry);
-
-// Follows one partition's log, and reads only what is new.
+// Follows one partition's list of them, and reads only what is new.
 class History {
 public:
-    // The start of a state's name.
-    using State = std::uint64_t;
-
     void catch_up(Store::Transaction& transaction, CK_SLOT_ID slot);
 
-    std::optional<State> latest() const { return latest_; }
-    bool contains(State state) const { return states_.contains(state); }
+    std::optional<StateId> latest() const { return count_ != 0 ? std::optional(latest_) : std::nullopt; }
+    // Its place in the list, from 1. It is 0 for a state that the partition has never been in.
+    std::uint64_t place_of(StateId state) const {
+        const auto found = places_.find(state);
+        return found != places_.end() ? found->second : 0;
+    }
 
 private:
-    void take(const AuditEntry& entry);
-
-    std::unordered_set<State> states_;
-    std::optional<State> latest_;
-    std::uint64_t last_sequence_ = 0;
-    Bytes last_hash_;
+    std::unordered_map<StateId, std::uint64_t> places_;
+    std::uint64_t count_ = 0;
+    StateId latest_ = 0;
 };
 
 } // namespace clhsm::emulator

@@ -1,47 +1,23 @@
 #include "emulator/replication/mirror.h"
 
 #include "emulator/audit/log.h"
-#include "emulator/replication/history.h"
+#include "emulator/replication/log_copies.h"
 #include "emulator/store/replica.h"
-#include "support/text.h"
-
-#include <set>
 
 namespace clhsm::emulator {
 namespace {
 
-std::vector<std::string> states_in(const std::vector<AuditEntry>& log) {
-    std::vector<std::string> states;
-    for (const AuditEntry& entry : log) {
-        if (std::string name = state_named_by(entry); !name.empty()) states.push_back(std::move(name));
+// The own chain branches off where the source's was last signed, so it has a signature from its first moment. An
+// erased partition has a new audit key, under which no earlier signature holds.
+void begin_own_chain(Store::Transaction& transaction, const SavedPartition& source, PartitionRecord& record) {
+    if (record.own_chain().end.count != 0) {
+        transaction.move_entries({source.slot, 0}, {source.slot, record.chains.size()});
+        record.chains.push_back(record.own_chain());
     }
-    return states;
-}
-
-std::vector<AuditEntry> entries_after(Store::Transaction& transaction, CK_SLOT_ID slot, std::uint64_t sequence) {
-    std::vector<AuditEntry> log;
-    transaction.each_entry_after(slot, sequence, [&](const AuditEntry& entry) { log.push_back(entry); });
-    return log;
-}
-
-// Whether the log knows the last of these states.
-bool has_been_in(const std::vector<AuditEntry>& log, const std::vector<std::string>& states) {
-    return !states.empty() && std::any_of(log.rbegin(), log.rend(), [&](const AuditEntry& entry) {
-        return (entry.event == mirrored_event ? entry.detail : to_hex(entry.hash)) == states.back();
-    });
-}
-
-// An erased partition has a new audit key, which has signed only the source's log. The member's entries follow that.
-void take_log(Store::Transaction& transaction, const SavedPartition& source, std::vector<AuditEntry> own,
-              PartitionRecord& record) {
-    std::set<Bytes> hashes;
-    for (const AuditEntry& entry : source.log) {
-        transaction.put_entry(source.slot, entry);
-        hashes.insert(entry.hash);
-    }
-    for (AuditEntry& entry : own) {
-        if (!hashes.contains(entry.hash)) append_entry(transaction, source.slot, record, entry);
-    }
+    for (AuditChain& chain : record.chains) chain = {chain.member, chain.start, {}, chain.end, {}, {}};
+    const AuditChain& trunk = source.record.chains.front();
+    record.own_chain() = {{}, trunk.signed_end, {}, trunk.signed_end, trunk.signed_end, trunk.signature};
+    append_event(transaction, source.slot, record, "partition-joined", {});
 }
 
 void take_objects(Store::Transaction& transaction, const SavedPartition& source, PartitionRecord& record) {
@@ -61,51 +37,56 @@ void take_objects(Store::Transaction& transaction, const SavedPartition& source,
 bool mirror_partition(Store& store, const SavedPartition& source) {
     Store::Transaction transaction(store, Store::Access::write);
     const std::optional<PartitionRecord> present = transaction.partition(source.slot);
-    const std::vector<std::string> history = states_in(source.log);
+    const std::vector<StateId>& states = source.states;
     const bool is_same = present && present->shared_state() == source.record.shared_state();
-    // Most partitions have not changed, and the end of the log shows that.
-    const std::uint64_t end = present ? present->audit_end.count : 0;
-    constexpr std::uint64_t tail = 64;
-    if (is_same && has_been_in(entries_after(transaction, source.slot, end - std::min(end, tail)), history))
-        return false;
-    std::vector<AuditEntry> own_log = entries_after(transaction, source.slot, 0);
-    if (is_same && has_been_in(own_log, history)) return false;
-    const std::vector<std::string> own = states_in(own_log);
-    if (history.empty() || (present && !is_same && !has_been_in(source.log, own))) {
+    const std::optional<StateId> own = transaction.latest_state(source.slot);
+    const auto shared = std::find(states.rbegin(), states.rend(), own);
+    if (states.empty() || (present && !is_same && shared == states.rend())) {
         throw std::runtime_error("slot " + std::to_string(source.slot) +
                                  " holds another partition there, or changes that the source has never had, and is "
                                  "left as it is");
     }
+    if (is_same &&
+        (shared == states.rbegin() ||
+         (shared == states.rend() && std::ranges::count(transaction.states_from(source.slot, 0), states.back()) != 0)))
+        return false;
 
     const PartitionRecord before = present.value_or(PartitionRecord());
     PartitionRecord record = source.record;
     record.generation = before.generation + 1;
     record.counts = before.counts;
+    record.chains = before.chains;
+    record.counter = before.counter;
     for (auto& [type, role] : record.roles) {
         const auto kept = before.roles.find(type);
         if (kept != before.roles.end() && kept->second.credential == role.credential)
             role.failures = kept->second.failures;
     }
-    if (before.serial == record.serial) {
-        record.audit_end = before.audit_end;
-        record.audit_signed = before.audit_signed;
-        record.audit_signature = before.audit_signature;
-        // Once it is promoted, it must know the states that it has skipped, since another member may hold one.
-        std::set<std::string> known(own.begin(), own.end());
-        known.insert(history.back());
-        for (const std::string& state : history) {
-            if (known.insert(state).second) append_event(transaction, source.slot, record, mirrored_event, state);
-        }
-    } else {
-        take_log(transaction, source, std::move(own_log), record);
+    if (!present || before.serial != record.serial) {
+        transaction.remove_objects(source.slot);
+        begin_own_chain(transaction, source, record);
     }
     take_objects(transaction, source, record);
-
-    append_event(transaction, source.slot, record, mirrored_event, history.back());
+    // Once it is promoted, it must know the states that it has skipped, since another member may hold one.
+    transaction.add_states(source.slot, {shared.base(), states.end()});
     transaction.put_partition(source.slot, record);
     Replica(Login{source.slot, record.serial}).catch_up(transaction, record);
     transaction.commit();
     return true;
+}
+
+bool clone_partition(Store& store, const SavedPartition& source, const std::string& source_name) {
+    const bool has_changed = mirror_partition(store, source);
+    LogOffer offer{source.slot, source.record.serial, source.record.chains, {}};
+    offer.chains.front().member = source_name;
+    for (std::size_t number = 0; number < offer.chains.size(); number++) {
+        const AuditChain& chain = offer.chains[number];
+        LogPiece piece{source.slot, offer.serial, chain, chain.start, source.entries.at(number)};
+        std::erase_if(piece.entries, [&](const AuditEntry& entry) { return entry.sequence <= chain.start.count; });
+        take_log_piece(store, piece, {});
+    }
+    take_log_offer(store, offer, {}, true);
+    return has_changed;
 }
 
 } // namespace clhsm::emulator

@@ -128,7 +128,7 @@ CK_OBJECT_HANDLE copy_object(Session& session, CK_OBJECT_HANDLE original, const 
     const std::uint64_t stored_original = partition.objects().original_of(original);
     require(!is_locked(source->attributes()), CKR_USER_NOT_LOGGED_IN, "copying a stored key needs a login");
     Attributes copy =
-        edit_attributes(source->attributes(), changes, {true, partition.role() == CKU_SO, partition.is_strict()});
+        edit_attributes(source->attributes(), changes, {true, partition.view().may_trust(), partition.is_strict()});
     partition.objects().check_may_change(session.caller(), copy);
     // What becomes of a session object is not logged, so its making must be.
     if (source->attributes().flag(CKA_TOKEN) && has_secrets(copy))
@@ -276,7 +276,10 @@ std::size_t wrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HA
 
     Secret value;
     try {
-        value = shape_of(target) == secret_key ? to_secret(target.bytes(CKA_VALUE)) : object->key()->private_key_info();
+        // RSA has no room for a lattice key's value.
+        value = shape_of(target) == secret_key            ? to_secret(target.bytes(CKA_VALUE))
+                : wrapper.number(CKA_KEY_TYPE) == CKK_RSA ? object->key()->short_private_key_info()
+                                                          : object->key()->private_key_info();
     } catch (const host::InvalidKey& error) {
         throw Error(CKR_KEY_NOT_WRAPPABLE, error.what());
     }
@@ -287,7 +290,7 @@ std::size_t wrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HA
     Secret wrapped;
     KeyUse(request).run(1, std::nullopt, [&] {
         wrapped = run_whole(session, request, value);
-        if (wrapped.size() > output.size()) return 0U;
+        if (wrapped.size() > output.size()) return ItemCounts();
 
         note_twin(partition, *object);
         if (target.flag(CKA_TOKEN)) {
@@ -296,7 +299,7 @@ std::size_t wrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HA
                 "under=" + to_hex(wrapper.bytes(CKA_OUID)) + (is_readable(target) ? " readable=yes" : ""));
         }
         std::copy(wrapped.begin(), wrapped.end(), output.begin());
-        return 1U;
+        return ItemCounts{1};
     });
     return wrapped.size();
 }

@@ -1,6 +1,7 @@
 #include "emulator/sessions/local_operation.h"
 
 #include "emulator/mechanisms/key_checks.h"
+#include "emulator/objects/dates.h"
 #include "emulator/objects/rules.h"
 #include "emulator/secrecy/rules.h"
 #include "emulator/sessions/session.h"
@@ -39,6 +40,7 @@ void LocalOperation::digest_key(CK_OBJECT_HANDLE key) {
     const Attributes& attributes = found->attributes();
     require(attributes.number(CKA_CLASS) == CKO_SECRET_KEY, CKR_KEY_INDIGESTIBLE, "only a secret key can be digested");
     require(!is_locked(attributes), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
+    require_not_suspended(attributes);
     admit_digest(session_.partition(), *found);
     call_->update(attributes.bytes(CKA_VALUE), {});
     holds_secret_ = true;
@@ -49,7 +51,7 @@ Outcome LocalOperation::finish(const LastPart& last, std::optional<ByteSpan> roo
     Outcome outcome;
     key_use_.run(1, call_->paced_as(last.data, room->size()), [&] {
         outcome = verifies_ ? Outcome{call_->verify(last.data, last.signature)} : call_->finish(last.data, *room);
-        return outcome.code == CKR_OK ? 1U : 0U;
+        return ItemCounts::of(outcome.code);
     });
     return outcome;
 }

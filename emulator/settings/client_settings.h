@@ -17,6 +17,7 @@ struct ClientSettings {
     std::chrono::milliseconds timeout{10000};
     std::size_t queue_items = 0;
     bool is_luna_client = false;
+    bool needs_one_server = false; // for a verb that is meant for one member
 };
 
 } // namespace clhsm::emulator

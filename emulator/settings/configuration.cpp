@@ -99,6 +99,14 @@ void read_client_setting(const toml::key& name, const toml::node& node, ClientSe
     }
 }
 
+void read_audit_setting(const toml::key& name, const toml::node& node, std::string& syslog) {
+    constexpr std::size_t longest_socket_path = 107;
+    if (name != "syslog") refuse_line(name.source(), "[audit] has no " + in_quotes(name.str()) + ", only syslog");
+    syslog = node.is_boolean() && node.value_or(false) ? "/dev/log" : node.value_or(std::string());
+    if (!node.is_boolean() && (!syslog.starts_with('/') || syslog.size() > longest_socket_path))
+        refuse_line(name.source(), "syslog takes true, false, or a socket's full path of up to 107 bytes, in quotes");
+}
+
 // Editors leave old line endings and no-break spaces, neither of which TOML takes.
 std::string tidied(std::string_view text) {
     std::string tidy;
@@ -146,14 +154,18 @@ Configuration parse_configuration(std::string_view text) try {
     refuse_deep_names(tidy);
     const toml::table file = toml::parse(tidy);
     for (const auto& [name, node] : file) {
-        if (limit_named(name.str()) != nullptr || name == "servers") {
+        if (limit_named(name.str()) != nullptr || name == "servers" || name == "syslog") {
             refuse_line(name.source(), std::string(name.str()) + " belongs under a line that says " +
-                                           (name == "servers" ? "[client]" : "[scheduler]"));
+                                           (name == "servers"  ? "[client]"
+                                            : name == "syslog" ? "[audit]"
+                                                               : "[scheduler]"));
         }
-        if ((name != "scheduler" && name != "client") || !node.is_table())
-            refuse_line(name.source(), in_quotes(name.str()) + " is unknown; the tables are [scheduler] and [client]");
+        if ((name != "scheduler" && name != "client" && name != "audit") || !node.is_table())
+            refuse_line(name.source(),
+                        in_quotes(name.str()) + " is unknown; the tables are [scheduler], [client] and [audit]");
         for (const auto& [key, value] : *node.as_table()) {
             if (name == "client") read_client_setting(key, value, configuration.client);
+            if (name == "audit") read_audit_setting(key, value, configuration.syslog);
             if (name == "scheduler") read_limit(key, value, configuration.limits);
         }
     }

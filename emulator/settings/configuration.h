@@ -9,6 +9,7 @@ namespace clhsm::emulator {
 struct Configuration {
     host::EngineLimits limits;
     ClientSettings client;
+    std::string syslog; // the socket that new audit entries go to, if any
 };
 
 // Throws std::runtime_error with the line and what is wrong there.

@@ -7,6 +7,7 @@ namespace clhsm::emulator {
 namespace {
 
 constexpr std::string_view magic = "clhsm backup\r\n\x1a\n";
+constexpr std::string_view sealed_magic = "clhsm sealed\r\n\x1a\n";
 // A backup may be kept anywhere, and only its passphrase guards the authority's key.
 constexpr std::size_t shortest_passphrase = 12;
 
@@ -16,14 +17,31 @@ struct Parts {
     ByteView sealed;
 };
 
-Bytes context(std::uint64_t version) { return join({bytes_of(magic), bytes_of_value(version)}); }
+// Around a backup.
+struct Envelope {
+    std::string fingerprint;
+    ByteView sealed_key;
+    ByteView sealed;
+};
+CLHSM_FIELDS(Envelope, fingerprint, sealed_key, sealed)
+
+Bytes context(std::uint64_t version, std::string_view kind = magic) {
+    return join({bytes_of(kind), bytes_of_value(version)});
+}
+
+Bytes framed(ByteView header, ByteView body) {
+    return join({header, FieldWriter().bytes(body).bytes(digest_of({body})).result()});
+}
 
 [[noreturn]] void refuse_as_changed() { throw std::runtime_error("the backup is damaged: it has been changed"); }
 [[noreturn]] void refuse_as_short() { throw std::runtime_error("the backup is damaged: it has been cut short"); }
 
 // Leaves `fields` at the body.
 std::uint64_t read_version(ByteView file, FieldReader& fields) {
-    if (!text_of(file).starts_with(magic.substr(0, file.size()))) throw std::runtime_error("this is no clhsm backup");
+    const auto starts_as = [&](std::string_view kind) {
+        return text_of(file).starts_with(kind.substr(0, file.size()));
+    };
+    if (!starts_as(magic) && !starts_as(sealed_magic)) throw std::runtime_error("this is no clhsm backup");
     fields = FieldReader(file.subspan(std::min(file.size(), magic.size())));
     const std::uint64_t version = fields.number();
     if (!fields.is_sound()) refuse_as_short();
@@ -34,19 +52,30 @@ std::uint64_t read_version(ByteView file, FieldReader& fields) {
     return version;
 }
 
-Parts split(ByteView file) {
+// The version, and a reader of the body.
+std::pair<std::uint64_t, FieldReader> unframed(ByteView file) {
     FieldReader fields({});
     const std::uint64_t version = read_version(file, fields);
     const ByteView body = fields.view();
     const ByteView checksum = fields.view();
     if (!fields.is_sound()) refuse_as_short();
+    if (!fields.was_whole() || !same_bytes(checksum, digest_of({body}))) refuse_as_changed();
+    return {version, FieldReader(body)};
+}
 
-    FieldReader inner(body);
-    Parts parts{version, {inner.bytes(), inner.number(), inner.bytes()}, inner.view()};
-    if (!fields.was_whole() || !same_bytes(checksum, digest_of({body})) || !inner.was_whole() ||
-        !parts.credential.is_well_formed())
-        refuse_as_changed();
+Parts split(ByteView file) {
+    auto [version, body] = unframed(file);
+    Parts parts{version, {body.bytes(), body.number(), body.bytes()}, body.view()};
+    if (!body.was_whole() || !parts.credential.is_well_formed()) refuse_as_changed();
     return parts;
+}
+
+Envelope envelope_of(ByteView file) {
+    FieldReader body = unframed(file).second;
+    Envelope envelope;
+    read_value(body, envelope);
+    if (!body.was_whole() || envelope.fingerprint.size() != 2 * sizeof(Digest)) refuse_as_changed();
+    return envelope;
 }
 
 } // namespace
@@ -79,7 +108,28 @@ Bytes seal_backup(ByteView partitions, const Backup::Files& files, ByteView pass
     FieldWriter body;
     body.bytes(credential.salt).number(credential.cost).bytes(credential.sealed_key);
     body.bytes(Sealer(key).seal(header, contents));
-    return join({header, FieldWriter().bytes(body.result()).bytes(digest_of({body.result()})).result()});
+    return framed(header, body.result());
+}
+
+Bytes seal_to_recovery_key(ByteView file, const RecoveryKey& key) {
+    Secret own(sealing_key_size);
+    host::fill_random(own);
+    const Bytes header = context(backup_format_version, sealed_magic);
+    return framed(header,
+                  bytes_of(encoded(fingerprint_of(*key), seal_to(key, "backup", own), Sealer(own).seal(header, file))));
+}
+
+Secret open_with_recovery_key(ByteView file, const RecoveryKey& key) {
+    const Envelope envelope = envelope_of(file);
+    if (envelope.fingerprint != fingerprint_of(*key))
+        throw std::runtime_error("it is sealed to another recovery key, whose fingerprint is " +
+                                 printable(envelope.fingerprint));
+    const std::optional<Secret> own = open_with(key, "backup", envelope.sealed_key);
+    if (!own || own->size() != sealing_key_size) refuse_as_changed();
+    std::optional<Secret> inner =
+        Sealer(*own).open(file.first(sealed_magic.size() + sizeof(std::uint64_t)), envelope.sealed);
+    if (!inner) refuse_as_changed();
+    return std::move(*inner);
 }
 
 std::size_t size_of_backup(ByteView header) {
@@ -91,7 +141,11 @@ std::size_t size_of_backup(ByteView header) {
     return backup_header_size + body_size + sizeof(std::uint64_t) + sizeof(Digest);
 }
 
-void check_backup(ByteView file) { split(file); }
+std::string check_backup(ByteView file) {
+    if (text_of(file).starts_with(sealed_magic)) return printable(envelope_of(file).fingerprint);
+    split(file);
+    return {};
+}
 
 Backup open_backup(ByteView file, ByteView passphrase) {
     const Parts parts = split(file);
@@ -99,10 +153,10 @@ Backup open_backup(ByteView file, ByteView passphrase) {
     if (!key) throw std::runtime_error("the passphrase is wrong");
     std::optional<Secret> contents = Sealer(*key).open(context(parts.version), parts.sealed);
     if (!contents) refuse_as_changed();
-    if (parts.version == 1) return {std::move(*contents), {}};
+    if (parts.version == 1) return {parts.version, std::move(*contents), {}};
 
     FieldReader fields(*contents);
-    Backup backup{to_secret(fields.view()), {}};
+    Backup backup{parts.version, to_secret(fields.view()), {}};
     for (std::uint64_t left = fields.count(); left > 0; left--) {
         Secret& saved = backup.files[fields.text()];
         saved = to_secret(fields.view());

@@ -1,5 +1,6 @@
 #include "emulator/store/change.h"
 
+#include "emulator/audit/actor.h"
 #include "emulator/audit/log.h"
 #include "emulator/objects/description.h"
 #include "emulator/store/replica.h"
@@ -13,6 +14,16 @@ namespace {
 constexpr std::size_t remembered_removals = 128;
 
 } // namespace
+
+std::uint64_t random_number() {
+    std::uint64_t number = 0;
+    host::fill_random({reinterpret_cast<std::uint8_t*>(&number), sizeof number});
+    return number;
+}
+
+void add_new_state(Store::Transaction& transaction, CK_SLOT_ID slot) {
+    transaction.add_states(slot, std::array{random_number()});
+}
 
 Change::Change(Store& store, const Login& login, Store::Patience patience)
     : store_(store), transaction_(store, Store::Access::write, patience), login_(login), codec_(login) {
@@ -34,11 +45,16 @@ Change::Change(Store& store, const Login& login, const std::optional<Login>& rep
     if (current && replaced) { // the log goes on
         record_ = *current;
         check_log(replaced->audit_key);
+        for (AuditChain& chain : record_.chains) { // the audit key is new
+            if (has_signed_start(chain, replaced->audit_key))
+                chain.start_signature = signature_of_pruning(chain.start, login.audit_key);
+            chain.signed_end = {};
+        }
     }
     PartitionRecord fresh;
     fresh.serial = login.serial;
     fresh.generation = record_.generation + 1;
-    fresh.audit_end = record_.audit_end;
+    fresh.chains = record_.chains;
     fresh.counts = record_.counts;
     record_ = std::move(fresh);
     remove_all();
@@ -110,23 +126,30 @@ void Change::remove_all() {
 }
 
 void Change::log(std::string_view event, std::string detail, std::string_view private_detail) {
-    const std::string role(login_.role ? name_of_role(*login_.role).word : "-");
-    AuditEntry entry{0, static_cast<std::uint64_t>(std::time(nullptr)), role, std::string(event), std::move(detail), {},
-                     {}};
+    if (actor_.empty())
+        actor_ = std::string(login_.role ? name_of_role(*login_.role).word : "-") + " " + current_actor();
+    AuditEntry entry{
+        0, static_cast<std::uint64_t>(std::time(nullptr)), actor_, std::string(event), std::move(detail), {}, {}};
     if (!private_detail.empty()) entry.sealed_detail = seal_detail(login_.audit_key, private_detail);
     append_entry(transaction_, login_.slot, record_, entry);
 }
 
-void Change::log(std::string_view event, const Attributes& object, std::string_view more) {
+void Change::log(std::string_view event, const Attributes& object, std::string_view more,
+                 std::string_view private_more) {
     std::string detail = describe_kind(object);
+    std::string names = describe_names(object);
     if (!more.empty()) detail.append(" ").append(more);
-    if (object.flag(CKA_PRIVATE)) return log(event, detail, describe_names(object));
-    log(event, detail + " " + describe_names(object));
+    if (!private_more.empty()) names.append(" ").append(private_more);
+    if (object.flag(CKA_PRIVATE)) return log(event, detail, names);
+    log(event, detail + " " + names);
 }
 
-void Change::commit() {
+void Change::finish(bool is_incidental) {
     codec_.write_sums(record_, sums_);
-    if (record_.shared_state() != state_before_) store_.refuse_if_follower();
+    if (record_.shared_state() != state_before_) {
+        store_.refuse_if_follower();
+        if (!is_incidental) add_new_state(transaction_, login_.slot);
+    }
     if (!login_.audit_key.empty()) sign_log(record_, login_.audit_key);
     transaction_.put_partition(login_.slot, record_);
     transaction_.commit();

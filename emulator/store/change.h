@@ -7,6 +7,9 @@ namespace clhsm::emulator {
 
 constexpr std::uint64_t max_token_objects = 1000000;
 
+std::uint64_t random_number();
+void add_new_state(Store::Transaction& transaction, CK_SLOT_ID slot);
+
 // One write to one partition. It keeps the sums, the seal and the audit log in step, and does nothing unless it is
 // committed. Who may do what is the caller's to check.
 class Change {
@@ -31,14 +34,19 @@ public:
     void remove_all();
 
     void log(std::string_view event, std::string detail = {}, std::string_view private_detail = {});
-    void log(std::string_view event, const Attributes& object, std::string_view more = {});
+    // `private_more` is sealed if the object is private, as its names are.
+    void log(std::string_view event, const Attributes& object, std::string_view more = {},
+             std::string_view private_more = {});
 
-    void commit();
+    void commit() { finish(false); }
+    // For what a use or a login brings about by itself. A member's copy of that may be overwritten by the primary's.
+    void commit_as_incidental() { finish(true); }
 
 private:
     ObjectCodec::Decoded decode(std::uint64_t id);
     void put(std::uint64_t id, const Attributes& object);
     void check_log(ByteView audit_key);
+    void finish(bool is_incidental);
 
     Store& store_;
     Store::Transaction transaction_;
@@ -47,6 +55,7 @@ private:
     PartitionRecord record_;
     ObjectSums sums_;
     Digest state_before_{};
+    std::string actor_; // once it is needed
     bool has_duties_ = false;
     std::optional<std::uint64_t> object_count_; // once that could be near the limit
 };

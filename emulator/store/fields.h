@@ -61,6 +61,7 @@ public:
     }
 
     void require(bool condition) { is_sound_ = is_sound_ && condition; }
+    std::size_t left() const { return rest_.size(); }
     bool is_sound() const { return is_sound_; }
     bool was_whole() const { return is_sound_ && rest_.empty(); }
 

@@ -46,10 +46,10 @@ PartitionRecord read_usable(Store& store, CK_SLOT_ID slot, CK_USER_TYPE role, Pi
 }
 
 // `before` counts the wrong PINs before this one.
-void log_attempt(Change& change, CK_USER_TYPE role, bool is_right, std::uint64_t before, const std::string& suffix) {
-    if (is_right) return change.log("login-recovered", "after " + std::to_string(before) + " wrong PINs" + suffix);
+void log_attempt(Change& change, CK_USER_TYPE role, bool is_right, std::uint64_t before) {
+    if (is_right) return change.log("login-recovered", "after " + std::to_string(before) + " wrong PINs");
     change.log(before + 1 >= change.record().policy.login_attempts ? "locked-out" : "login-failed",
-               std::string(name_of_role(role).word) + suffix);
+               std::string(name_of_role(role).word));
 }
 
 // The lock is checked again within the write, so that guesses made at the same time get no more answers than
@@ -59,7 +59,7 @@ std::uint64_t record_attempt(Store& store, const Login& actor, CK_USER_TYPE role
     PartitionRecord& record = change.record();
     require_usable(record, role);
     std::uint64_t& failures = record.roles.at(role).failures;
-    log_attempt(change, role, actor.role.has_value(), std::exchange(failures, actor.role ? 0 : failures + 1), "");
+    log_attempt(change, role, actor.role.has_value(), std::exchange(failures, actor.role ? 0 : failures + 1));
     change.commit();
     return record.policy.login_attempts - failures;
 }
@@ -105,7 +105,7 @@ Login settle_with(PinCounter& counter, Store& store, CK_SLOT_ID slot, PartitionR
 
     try {
         Change change(store, login.value_or(Login{slot, record.serial}));
-        log_attempt(change, role, login.has_value(), before, " client=" + counter.client());
+        log_attempt(change, role, login.has_value(), before);
         change.commit();
     } catch (const Error& error) {
         if (!is_unwritable(error)) throw;
@@ -124,8 +124,8 @@ void strengthen(Store& store, const Login& login, const Credential& weak, ByteVi
     const auto found = change.record().roles.find(role);
     if (found == change.record().roles.end() || found->second.credential != weak) return;
     found->second.credential = std::move(strong);
-    change.log(strengthened_event);
-    change.commit();
+    change.log("pin-strengthened");
+    change.commit_as_incidental();
 } catch (const Error& error) {
     host::log_if_enabled(error.what());
 }

@@ -8,8 +8,6 @@ namespace clhsm::emulator {
 constexpr std::size_t min_pin_size = 8;
 constexpr std::size_t max_pin_size = Credential::max_pin_size;
 
-constexpr std::string_view strengthened_event = "pin-strengthened";
-
 // For a new PIN. Throws CKR_PIN_LEN_RANGE.
 void check_pin_size(ByteView pin);
 
@@ -42,7 +40,6 @@ class PinCounter {
 public:
     virtual ~PinCounter() = default;
 
-    virtual const std::string& client() const = 0;
     // In a row. It is the policy's limit if the client is locked out.
     virtual std::uint64_t failures(const PartitionRecord& record, CK_USER_TYPE role) = 0;
     // For an attempt that has been judged, and gave `login`. Returns the failures that came before it.

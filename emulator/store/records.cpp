@@ -64,14 +64,14 @@ void PartitionRecord::write(FieldWriter& fields) const {
     for (const std::uint64_t id : lately_removed) fields.number(id);
     fields.bytes(object_sum).bytes(seal);
 
-    for (const AuditPosition* position : {&audit_end, &audit_signed})
-        fields.number(position->count).bytes(position->hash);
-    fields.bytes(audit_signature).number(counts.size());
-    for (const auto& [use, count] : counts) fields.number(use).number(count);
+    const AuditChain& own = chains.front();
+    write_value(fields, std::tie(own.end, own.signed_end, own.signature, counts));
+    write_value(fields,
+                std::tuple(own.start, own.start_signature, std::vector(chains.begin() + 1, chains.end()), counter));
 }
 
 PartitionRecord PartitionRecord::read(FieldReader& fields) {
-    constexpr std::uint64_t most = std::uint64_t{1} << 62; // SQLite's integers are signed
+    constexpr std::uint64_t most = most_stored_number;
     PartitionRecord record;
     record.label = fields.bytes();
     record.serial = fields.bytes();
@@ -94,24 +94,27 @@ PartitionRecord PartitionRecord::read(FieldReader& fields) {
     fields.fill(record.object_sum);
     record.seal = fields.bytes();
 
-    for (AuditPosition* position : {&record.audit_end, &record.audit_signed}) {
-        position->count = fields.number_up_to(most);
-        fields.fill(position->hash);
-    }
-    fields.fill(record.audit_signature);
-    for (std::uint64_t left = fields.count(); left > 0; left--) {
-        std::uint64_t& count = record.counts[fields.number()];
-        count = fields.number();
-    }
+    AuditChain& own = record.own_chain();
+    auto logged = std::tie(own.end, own.signed_end, own.signature, record.counts);
+    read_value(fields, logged);
+    fields.require(own.end.count <= most && own.signed_end.count <= most);
     return record;
 }
 
-void AuditEntry::write(FieldWriter& fields) const {
-    fields.number(sequence).number(time).text(role).text(event).text(detail).bytes(sealed_detail);
+void PartitionRecord::read_rest(FieldReader& fields) {
+    read_value(fields, own_chain().start);
+    read_value(fields, own_chain().start_signature);
+    read_value(fields, chains);
+    counter = fields.number();
+    fields.require(chains.size() <= most_audit_chains && std::ranges::all_of(chains, [](const AuditChain& chain) {
+                       return chain.start.count <= chain.end.count && chain.end.count <= most_stored_number;
+                   }));
 }
 
-AuditEntry AuditEntry::read(FieldReader& fields) {
-    return {fields.number(), fields.number(), fields.text(), fields.text(), fields.text(), fields.bytes(), {}};
+std::uint64_t PartitionRecord::audit_entries() const {
+    std::uint64_t sum = 0;
+    for (const AuditChain& chain : chains) sum += chain.end.count - chain.start.count;
+    return sum;
 }
 
 } // namespace clhsm::emulator

@@ -32,6 +32,12 @@ inline const RoleName& name_of_role(CK_USER_TYPE type) {
     throw Error(CKR_USER_TYPE_INVALID, "the roles are CKU_SO, CKU_USER, CKU_CRYPTO_USER and CKU_AUDIT");
 }
 
+// What an application may do, whichever PINs it knows.
+struct Privileges {
+    Role only_role{};      // CKU_USER then stands for this one, and no other logs in
+    bool may_trust = true; // a trusted key can take others out
+};
+
 // Whether the role sees private objects and works with keys.
 constexpr bool uses_keys(Role role) { return role && (*role == CKU_CRYPTO_OFFICER || *role == CKU_CRYPTO_USER); }
 

@@ -1,5 +1,7 @@
 #include "emulator/store/store.h"
 
+#include "emulator/audit/syslog.h"
+#include "emulator/store/schema.h"
 #include "support/handles.h"
 #include "support/paths.h"
 #include "support/patience.h"
@@ -17,51 +19,6 @@ std::atomic<std::chrono::milliseconds> wait_for_gate{wait_for_brief_holder};
 std::chrono::milliseconds wait_for_holder(Store::Access access) {
     if (access == Store::Access::write) return {};
     return access == Store::Access::scan ? std::chrono::milliseconds(2) : wait_for_brief_holder;
-}
-
-constexpr const char* schema = R"sql(
-    CREATE TABLE partitions (slot INTEGER PRIMARY KEY, record BLOB NOT NULL, checksum BLOB NOT NULL);
-    CREATE TABLE objects (
-        slot INTEGER, id INTEGER, generation INTEGER NOT NULL, clear BLOB NOT NULL, sealed BLOB NOT NULL,
-        checksum BLOB NOT NULL, PRIMARY KEY (slot, id)) WITHOUT ROWID;
-    CREATE INDEX changes ON objects (slot, generation);
-    CREATE TABLE audit (
-        slot INTEGER, sequence INTEGER, time INTEGER NOT NULL, role TEXT NOT NULL, event TEXT NOT NULL,
-        detail TEXT NOT NULL, sealed_detail BLOB NOT NULL, hash BLOB NOT NULL, PRIMARY KEY (slot, sequence))
-        WITHOUT ROWID;
-)sql";
-
-Digest partition_checksum(CK_SLOT_ID slot, ByteView record) {
-    return digest_of({bytes_of("clhsm partition"), bytes_of_value(slot), record});
-}
-
-std::function<void(const Database::Row&)> as_objects(const Store::Transaction::ObjectVisitor& visit) {
-    return [&](const Database::Row& row) {
-        visit({row.number(0), row.number(1), row.bytes(2), row.bytes(3), row.bytes(4)});
-    };
-}
-
-std::function<void(const Database::Row&)> as_entries(const std::function<void(const AuditEntry&)>& visit) {
-    return [&](const Database::Row& row) {
-        visit({row.number(0), row.number(1), row.text(2), row.text(3), row.text(4), to_bytes(row.bytes(5)),
-               to_bytes(row.bytes(6))});
-    };
-}
-
-PartitionRecord damaged_record(CK_SLOT_ID slot, std::string_view label) {
-    PartitionRecord record;
-    const bool is_label = !label.empty() && label.size() <= sizeof CK_TOKEN_INFO::label && is_printable_utf8(label);
-    record.label = to_bytes(bytes_of(is_label ? std::string(label) : "damaged-" + std::to_string(slot)));
-    record.is_damaged = true;
-    return record;
-}
-
-PartitionRecord read_partition(const Database::Row& row) {
-    FieldReader fields(row.bytes(1));
-    PartitionRecord record = PartitionRecord::read(fields);
-    const bool is_whole =
-        fields.was_whole() && same_bytes(row.bytes(2), partition_checksum(row.number(0), row.bytes(1)));
-    return is_whole ? record : damaged_record(row.number(0), text_of(record.label));
 }
 
 [[noreturn]] void throw_unusable(const std::filesystem::path& path, const std::error_code& error) {
@@ -161,7 +118,8 @@ Database* Store::open(Access access) {
 void Store::create_file() const {
     if (const std::error_code error = make_private_directory(path_.parent_path())) throw_unusable(path_, error);
     const std::string script = "PRAGMA application_id = " + std::to_string(application_id) +
-                               "; PRAGMA user_version = " + std::to_string(store_format_version) + ";" + schema;
+                               "; PRAGMA user_version = " + std::to_string(store_format_version) + ";" + first_schema +
+                               third_schema;
     try {
         write_whole_file(path_, Database::image_of(script.c_str()), IfPresent::keep);
     } catch (const std::system_error& error) {
@@ -180,16 +138,18 @@ bool Store::Transaction::take_gate(Patience patience) {
     return lock_.owns_lock();
 }
 
-bool Store::Transaction::try_begin(Store& store, Access access) try {
+bool Store::Transaction::try_begin(Access access) try {
     database_ = nullptr;
-    database_ = store.open(access);
+    database_ = store_.open(access);
     if (database_ == nullptr) return true;
     database_->set_patience({});
     database_->run(access == Access::write || access == Access::probe ? "BEGIN IMMEDIATE" : "BEGIN", {});
     const ScopeExit undo([&] {
         if (!is_open_) database_->roll_back();
     });
-    database_->run("PRAGMA schema_version", {}); // a reader gets its lock only with its first read
+    // A reader gets its lock only with this first read.
+    is_earlier_format_ = database_->number("PRAGMA user_version") < store_format_version;
+    if (is_earlier_format_ && access == Access::write) migrate();
     return is_open_ = true;
 } catch (const StoreIsBusy&) {
     lock_.unlock();
@@ -198,10 +158,10 @@ bool Store::Transaction::try_begin(Store& store, Access access) try {
 
 // It waits for other processes outside the gate, so that it holds up no other thread. SQLite's own handler would also
 // back off to 100 ms, and then lose every turn to those that have waited less.
-Store::Transaction::Transaction(Store& store, Access access, Patience patience) : lock_(gate(), std::defer_lock) {
+Store::Transaction::Transaction(Store& store, Access access, Patience patience)
+    : store_(store), lock_(gate(), std::defer_lock) {
     const auto longest = patience == Patience::wait ? store.longest_wait() : std::chrono::milliseconds();
-    if (!keep_trying(longest, std::chrono::milliseconds(1),
-                     [&] { return take_gate(patience) && try_begin(store, access); }))
+    if (!keep_trying(longest, std::chrono::milliseconds(1), [&] { return take_gate(patience) && try_begin(access); }))
         throw StoreIsBusy(store.busy_code());
     if (database_ != nullptr) database_->set_patience(longest); // a commit waits for readers
     wait_for_gate = wait_for_holder(access);
@@ -212,118 +172,22 @@ Store::Transaction::~Transaction() {
     wait_for_gate = wait_for_brief_holder;
 }
 
+// It holds only if the transaction is committed.
+void Store::Transaction::migrate() {
+    database_->script(("PRAGMA user_version = " + std::to_string(store_format_version) + ";" + third_schema).c_str());
+    is_earlier_format_ = false;
+    for (const auto& entry : partitions()) add_states(entry.first, states_in_log(entry.first));
+}
+
 void Store::Transaction::commit() {
-    // Format 2 only adds to format 1, so this is all that a migration takes.
-    if (database_->number("PRAGMA user_version") < store_format_version)
-        database_->script(("PRAGMA user_version = " + std::to_string(store_format_version)).c_str());
     database_->run("COMMIT", {});
     is_open_ = false;
+    send_to_syslog(store_.home(), announced_);
 }
 
 void Store::Transaction::throw_damaged(const std::string& how) const {
     database_->throw_damaged(
         how, "other partitions go on working; run `clhsm partition delete` on this one, and then `clhsm restore`");
-}
-
-std::map<CK_SLOT_ID, PartitionRecord> Store::Transaction::partitions() {
-    std::map<CK_SLOT_ID, PartitionRecord> found;
-    if (database_ == nullptr) return found;
-    database_->run("SELECT slot, record, checksum FROM partitions", {},
-                   [&](const Database::Row& row) { found.emplace(row.number(0), read_partition(row)); });
-
-    // Every partition has a log, so a log without one shows that its row was removed.
-    for (std::optional<CK_SLOT_ID> from = 0; from;) {
-        const CK_SLOT_ID least = std::exchange(from, std::nullopt).value_or(0);
-        database_->run("SELECT slot FROM audit WHERE slot >= ? ORDER BY slot LIMIT 1", {least},
-                       [&](const Database::Row& row) {
-                           const CK_SLOT_ID slot = row.number(0);
-                           if (slot < least) database_->throw_damaged("the audit log is out of order");
-                           if (!found.contains(slot)) found.emplace(slot, damaged_record(slot, {}));
-                           from = slot + 1;
-                       });
-    }
-    return found;
-}
-
-std::optional<PartitionRecord> Store::Transaction::partition_as_found(CK_SLOT_ID slot) {
-    std::optional<PartitionRecord> found;
-    if (database_ == nullptr) return found;
-    database_->run("SELECT slot, record, checksum FROM partitions WHERE slot = ?", {slot},
-                   [&](const Database::Row& row) { found = read_partition(row); });
-    if (!found && database_->number("SELECT 1 FROM audit WHERE slot = ? LIMIT 1", {slot}) == 1)
-        return damaged_record(slot, {});
-    return found;
-}
-
-std::optional<PartitionRecord> Store::Transaction::partition(CK_SLOT_ID slot) {
-    std::optional<PartitionRecord> found = partition_as_found(slot);
-    if (found && found->is_damaged)
-        throw_damaged("the record of slot " + std::to_string(slot) + " has been changed or removed");
-    return found;
-}
-
-void Store::Transaction::put_partition(CK_SLOT_ID slot, const PartitionRecord& record) {
-    FieldWriter fields;
-    record.write(fields);
-    database_->run("REPLACE INTO partitions VALUES (?, ?, ?)",
-                   {slot, fields.result(), partition_checksum(slot, fields.result())});
-}
-
-void Store::Transaction::each_object(CK_SLOT_ID slot, const ObjectVisitor& visit) {
-    database_->run("SELECT id, generation, clear, sealed, checksum FROM objects WHERE slot = ? ORDER BY id", {slot},
-                   as_objects(visit));
-}
-
-void Store::Transaction::each_object_after(CK_SLOT_ID slot, std::uint64_t generation, const ObjectVisitor& visit) {
-    database_->run(
-        "SELECT id, generation, clear, sealed, checksum FROM objects INDEXED BY changes "
-        "WHERE slot = ? AND generation > ?",
-        {slot, generation}, as_objects(visit));
-}
-
-void Store::Transaction::visit_object(CK_SLOT_ID slot, std::uint64_t id, const ObjectVisitor& visit) {
-    database_->run("SELECT id, generation, clear, sealed, checksum FROM objects WHERE slot = ? AND id = ?", {slot, id},
-                   as_objects(visit));
-}
-
-std::uint64_t Store::Transaction::count_objects(CK_SLOT_ID slot) {
-    return database_->number("SELECT count(*) FROM objects INDEXED BY changes WHERE slot = ?", {slot});
-}
-
-void Store::Transaction::put_object(CK_SLOT_ID slot, const ObjectRecord& record) {
-    database_->run("REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?)",
-                   {slot, record.id, record.generation, record.clear, record.sealed, record.checksum});
-}
-
-void Store::Transaction::remove_object(CK_SLOT_ID slot, std::uint64_t id) {
-    database_->run("DELETE FROM objects WHERE slot = ? AND id = ?", {slot, id});
-}
-
-void Store::Transaction::remove_objects(CK_SLOT_ID slot) {
-    database_->run("DELETE FROM objects WHERE slot = ?", {slot});
-}
-
-void Store::Transaction::each_entry_after(CK_SLOT_ID slot, std::uint64_t sequence,
-                                          const std::function<void(const AuditEntry&)>& visit) {
-    database_->run(
-        "SELECT sequence, time, role, event, detail, sealed_detail, hash FROM audit "
-        "WHERE slot = ? AND sequence > ? ORDER BY sequence",
-        {slot, sequence}, as_entries(visit));
-}
-
-void Store::Transaction::each_event(CK_SLOT_ID slot, std::string_view event,
-                                    const std::function<void(const AuditEntry&)>& visit) {
-    database_->run(
-        "SELECT sequence, time, role, event, detail, sealed_detail, hash FROM audit "
-        "WHERE slot = ? AND event = ? ORDER BY sequence",
-        {slot, event}, as_entries(visit));
-}
-
-// A forged entry past the log's end must not be able to block a write, so it is replaced.
-void Store::Transaction::put_entry(CK_SLOT_ID slot, const AuditEntry& entry) {
-    database_->run("REPLACE INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                   {slot, entry.sequence, entry.time, std::string_view(entry.role), std::string_view(entry.event),
-                    std::string_view(entry.detail), entry.sealed_detail, entry.hash});
 }
 
 } // namespace clhsm::emulator

@@ -10,7 +10,7 @@
 
 namespace clhsm::emulator {
 
-constexpr std::uint64_t store_format_version = 2;
+constexpr std::uint64_t store_format_version = 3;
 
 class Store {
 public:
@@ -51,21 +51,45 @@ public:
         void remove_object(CK_SLOT_ID slot, std::uint64_t id);
         void remove_objects(CK_SLOT_ID slot);
 
-        void each_entry_after(CK_SLOT_ID slot, std::uint64_t sequence,
-                              const std::function<void(const AuditEntry&)>& visit);
-        void each_event(CK_SLOT_ID slot, std::string_view event, const std::function<void(const AuditEntry&)>& visit);
-        void put_entry(CK_SLOT_ID slot, const AuditEntry& entry);
+        // Those with a sequence number above `after`, and up to `until`.
+        using EntryVisitor = std::function<void(const AuditEntry&)>;
+        void each_entry(ChainId chain, std::uint64_t after, std::uint64_t until, const EntryVisitor& visit);
+        // In all of a partition's chains.
+        void each_event(CK_SLOT_ID slot, std::string_view event, const EntryVisitor& visit);
+        void put_entry(ChainId chain, const AuditEntry& entry);
+        // For a new entry of the store's own, which goes to syslog at the commit.
+        void announce(CK_SLOT_ID slot, const AuditEntry& entry) { announced_.emplace_back(slot, entry); }
+        void remove_entries(ChainId chain);
+        void move_entries(ChainId from, ChainId to);
+        // It leaves those by which a key's duty or an erased partition is known.
+        void prune_entries(ChainId chain, std::uint64_t until);
+
+        // From that place in the list, which is counted from 1.
+        std::vector<StateId> states_from(CK_SLOT_ID slot, std::uint64_t place);
+        std::optional<StateId> latest_state(CK_SLOT_ID slot);
+        void add_states(CK_SLOT_ID slot, std::span<const StateId> states);
+
+        std::vector<KeyUses> key_uses(CK_SLOT_ID slot);
+        bool has_key_of(CK_SLOT_ID slot, const KeyUses& uses);
+        // These leave out those of a key that is not there. The second keeps the greater count.
+        void add_key_uses(CK_SLOT_ID slot, const KeyUses& uses);
+        void merge_key_uses(CK_SLOT_ID slot, const KeyUses& uses);
 
         // For damage that is confined to one partition.
         [[noreturn]] void throw_damaged(const std::string& how) const;
 
     private:
         bool take_gate(Patience patience);
-        bool try_begin(Store& store, Access access);
+        bool try_begin(Access access);
+        void migrate();
+        std::vector<StateId> states_in_log(CK_SLOT_ID slot);
 
+        Store& store_;
         std::unique_lock<std::mutex> lock_;
         Database* database_ = nullptr;
         bool is_open_ = false;
+        bool is_earlier_format_ = true; // or there is no file
+        std::vector<std::pair<CK_SLOT_ID, AuditEntry>> announced_;
     };
 
     explicit Store(const std::filesystem::path& home, Mode mode = Mode::embedded);

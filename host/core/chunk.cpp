@@ -242,6 +242,7 @@ void Chunk::deliver() const {
     const std::uint8_t* result = part(layout_.output);
     const std::size_t count = items_.size() - (has_decoy_ ? 1 : 0);
     std::size_t good = 0;
+    std::size_t bad_macs = 0;
     for (const Destination& item : std::span(items_).first(count)) {
         const Status status = status_of_verdict(*verdict++);
         const std::size_t size = status == Status::ok ? item.output.size() : 0;
@@ -249,8 +250,9 @@ void Chunk::deliver() const {
         result += item.output.size();
         batch_.settle(item.index, status, size);
         good += status == Status::ok ? 1 : 0;
+        bad_macs += status == Status::bad_mac ? 1 : 0;
     }
-    if (batch_.tally != nullptr) batch_.tally->add(count, good);
+    if (batch_.tally != nullptr) batch_.tally->add(count, good, bad_macs);
 }
 
 } // namespace clhsm::host

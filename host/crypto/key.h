@@ -28,6 +28,8 @@ public:
     virtual Bytes public_key_info() const;
     // PKCS#8, in DER.
     virtual Secret private_key_info() const;
+    // The same, with its seed alone if it has one.
+    virtual Secret short_private_key_info() const { return private_key_info(); }
 
 private:
     Pkey handle_;

@@ -42,6 +42,11 @@ PostQuantumKey::Pointer from_any_form(const ParameterSet& set, ByteView form) {
     throw InvalidKey("the " + std::string(set.name) + " key is damaged, or in no known form");
 }
 
+Secret info_around(const ParameterSet& set, ByteView form) {
+    return der::wrap<Secret>(der::sequence, {der::wrap(der::integer, {Bytes{0}}), algorithm_of(set),
+                                             der::wrap<Secret>(der::octet_string, {form})});
+}
+
 } // namespace
 
 PostQuantumKey::Pointer PostQuantumKey::from_private_key_info(ByteView der) {
@@ -79,7 +84,13 @@ Secret PostQuantumKey::private_key_info() const {
     const Secret form = set().seed_size == 0 ? to_secret(private_value())
                         : seed().empty()     ? octets(private_value())
                                          : der::wrap<Secret>(der::sequence, {octets(seed()), octets(private_value())});
-    return der::wrap<Secret>(der::sequence, {der::wrap(der::integer, {Bytes{0}}), algorithm_of(set()), octets(form)});
+    return info_around(set(), form);
+}
+
+Secret PostQuantumKey::short_private_key_info() const {
+    return set().seed_size == 0 || seed().empty()
+               ? private_key_info()
+               : info_around(set(), der::wrap<Secret>(static_cast<der::Tag>(0x80), {seed()}));
 }
 
 } // namespace clhsm::host

@@ -30,6 +30,7 @@ public:
 
     Bytes public_key_info() const override;
     Secret private_key_info() const override;
+    Secret short_private_key_info() const override;
 
     struct Parts {
         const ParameterSet* set;

@@ -141,9 +141,9 @@ std::string DeviceSupervisor::fault(const Pipeline& pipeline) {
 
 bool DeviceSupervisor::is_set_aside() {
     const std::lock_guard lock(mutex_);
-    const Clock::time_point now = Clock::now();
-    return now < penalty_.until || std::any_of(states_.begin(), states_.end(),
-                                               [&](const auto& entry) { return now < entry.second.penalty.until; });
+    // The end of its wait does not show that it works again. Passing its tests does.
+    return !penalty_.reason.empty() ||
+           std::ranges::any_of(states_, [](const auto& entry) { return !entry.second.penalty.reason.empty(); });
 }
 
 void DeviceSupervisor::close() {

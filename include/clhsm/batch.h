@@ -45,11 +45,19 @@ extern "C" {
  * sensitive keys, and can never decrypt. */
 #define CKA_CLHSM_WRAP_ONLY 0x80434C01UL
 
+/* While it is true, a private or secret key refuses every use with CKR_KEY_FUNCTION_NOT_PERMITTED. */
+#define CKA_CLHSM_SUSPENDED 0x80434C04UL
+
 /* From Submit: the queue is full and nothing was started. Try again once Complete has returned something. */
 #define CKR_CLHSM_BUSY 0x80434C01UL
 
 /* A small batch stays on the calling thread, which takes less processor time in all, and longer. */
 #define CLHSM_BATCH_SAVE_CPU 1UL
+/* The caller has another key to try on these SUCIs, so a wrong MAC or a refusal is not counted against this one. */
+#define CLHSM_BATCH_TRIAL 2UL
+/* For Run: no key has the id that these SUCIs name, which is the one byte of CKM_CLHSM_SUCI's parameter. They are
+ * counted, and each gets CKR_KEY_HANDLE_INVALID. hKey is CK_INVALID_HANDLE, and no column is needed. */
+#define CLHSM_BATCH_UNKNOWN_KEY 4UL
 
 /* Column roles. */
 #define CLHSM_COLUMN_DATA 1UL       /* read: what the single call takes as its data */
@@ -88,7 +96,7 @@ typedef struct CLHSM_BATCH {
     const CLHSM_COLUMN* pColumns; /* in any order */
     CK_ULONG ulColumnCount;
     uint32_t* pStatuses; /* receives, for each item, the CK_RV that the single call would return */
-    CK_FLAGS flags;      /* 0, or CLHSM_BATCH_SAVE_CPU */
+    CK_FLAGS flags;      /* 0, or CLHSM_BATCH_ flags */
 } CLHSM_BATCH;
 
 typedef struct CLHSM_COMPLETION {

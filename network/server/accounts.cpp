@@ -7,7 +7,7 @@
 namespace clhsm::server {
 
 bool Account::may_use(CK_SLOT_ID slot) {
-    if (is_local_) return true;
+    if (is_local_ || is_administrator()) return true;
     const std::lock_guard lock(mutex_);
     return registration_.slots.contains(slot);
 }

@@ -5,6 +5,7 @@
 #include "network/server/metrics.h"
 #include "network/server/settings.h"
 #include "network/trust/registry.h"
+#include "support/text.h"
 
 #include <condition_variable>
 #include <deque>
@@ -47,13 +48,21 @@ private:
 class Account {
 public:
     // For those who can open a Unix socket of the server's.
-    Account() : registration_{"local", {}, {}, {}}, is_local_(true) {}
-    explicit Account(network::Registration registration) : registration_(std::move(registration)) {}
+    Account() : registration_{"local", {}, {}, {}}, actor_("local"), is_local_(true) {}
+    explicit Account(network::Registration registration)
+        : registration_(std::move(registration)), actor_("client:" + printable(name())) {}
 
     const std::string& name() const { return registration_.name; }
     const std::string& fingerprint() const { return registration_.fingerprint; }
     bool is_local() const { return is_local_; }
     bool is_member() const { return registration_.is_member; }
+    bool is_administrator() const { return registration_.access == network::Access::administrator; }
+    // As the audit log names it.
+    const std::string& actor() const { return actor_; }
+    emulator::Privileges privileges() const {
+        return {registration_.access == network::Access::crypto_user ? emulator::Role(CKU_CRYPTO_USER) : std::nullopt,
+                is_local_};
+    }
     bool is_revoked() const { return is_revoked_; }
     bool may_use(CK_SLOT_ID slot);
     // Throws CKR_SLOT_ID_INVALID, as for a slot that is not there.
@@ -73,6 +82,7 @@ public:
 private:
     std::mutex mutex_;
     network::Registration registration_; // only its slots change
+    std::string actor_;
     bool is_local_ = false;
     std::atomic<bool> is_revoked_{false};
 

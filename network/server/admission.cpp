@@ -35,9 +35,9 @@ grpc::Status Admission::check_certificate(const Account& account) {
                                 : grpc::Status::OK;
 }
 
-grpc::Status Admission::check_request(const Account& account, std::uint64_t promotion) {
+grpc::Status Admission::check_request(const Account& account, std::optional<std::uint64_t> promotion) {
     if (grpc::Status status = check_certificate(account); !status.ok()) return status;
-    if (grpc::Status status = check_lease(promotion); !status.ok()) return status;
+    if (grpc::Status status = promotion ? check_lease(*promotion) : grpc::Status::OK; !status.ok()) return status;
     return is_draining_ ? unknown_application() : grpc::Status::OK;
 }
 

@@ -36,7 +36,8 @@ public:
     void note_departure() { idle_.note_work(); }
     // These are asked at each request, since the process may have been paused past its lease.
     grpc::Status check_lease(std::uint64_t promotion);
-    grpc::Status check_request(const Account& account, std::uint64_t promotion);
+    // With no promotion, it leaves the lease to the caller.
+    grpc::Status check_request(const Account& account, std::optional<std::uint64_t> promotion);
     grpc::Status check_certificate(const Account& account);
 
     void answer_greeting(const v1::Greeting& greeting, v1::Greeting& reply);

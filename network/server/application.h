@@ -10,7 +10,7 @@ class Application {
 public:
     Application(const std::shared_ptr<emulator::Appliance>& appliance, std::shared_ptr<Account> account,
                 CK_ULONG first_handle, std::unique_ptr<emulator::PinCounter> pin_counter)
-        : hsm_(std::make_shared<emulator::Hsm>(appliance, first_handle, std::move(pin_counter))),
+        : hsm_(std::make_shared<emulator::Hsm>(appliance, first_handle, std::move(pin_counter), account->privileges())),
           account_(std::move(account)),
           first_handle_(first_handle) {}
     Application(const Application&) = delete;

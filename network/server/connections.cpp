@@ -1,5 +1,6 @@
 #include "network/server/connections.h"
 
+#include "emulator/audit/actor.h"
 #include "network/wire/spin.h"
 
 #include <sys/socket.h>
@@ -21,6 +22,15 @@ FrameKind kind_of(const grpc::Status& rejection) {
     return rejection.error_code() == grpc::PERMISSION_DENIED    ? FrameKind::denied
            : rejection.error_code() == grpc::RESOURCE_EXHAUSTED ? FrameKind::busy
                                                                 : FrameKind::not_serving;
+}
+
+// Empty over TCP.
+std::string actor_behind(network::FrameStream& stream) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    const bool is_known =
+        !stream.has_tls() && getsockopt(stream.socket().number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+    return is_known ? emulator::local_actor(peer.uid, peer.pid) : "";
 }
 
 void require_frame(bool is_sound) {
@@ -180,7 +190,11 @@ grpc::Status Connections::answer_frame(Connection& connection, const std::shared
     connection.stream->drop_frame();
 
     begin_work(connection);
-    if (grpc::Status status = admission_.check_request(*account, promotion); !status.ok()) return status;
+    // An administrator is most needed where the server does not serve.
+    const bool needs_lease = requests.size() > 1 || requests.front().function() != v1::ADMINISTER;
+    if (grpc::Status status = admission_.check_request(*account, needs_lease ? std::optional(promotion) : std::nullopt);
+        !status.ok())
+        return status;
     if (!dispatcher_.answer(account, requests, replies, &anchor)) return unknown_application();
     answer(connection, answers);
     return grpc::Status::OK;
@@ -189,7 +203,7 @@ grpc::Status Connections::answer_frame(Connection& connection, const std::shared
 void Connections::serve(Connection& connection) try {
     const ScopeExit last([&] { admission_.note_departure(); });
     Admission::Caller caller;
-    Dispatcher::Anchor anchor;
+    Dispatcher::Anchor anchor{actor_behind(*connection.stream)};
     network::Spin spin(50us); // in which a program that makes one call after another has sent the next
     grpc::Status status = admit(connection, caller);
     while (status.ok()) {

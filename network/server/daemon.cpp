@@ -5,6 +5,9 @@
 #include "network/server/endpoints.h"
 #include "network/server/grpc_log.h"
 #include "network/server/log.h"
+#include "network/server/reporter.h"
+#include "network/trust/authority.h"
+#include "support/whole_file.h"
 
 #include <openssl/crypto.h>
 #include <sys/resource.h>
@@ -50,6 +53,14 @@ void announce(const Condition& now, State before, Endpoints& endpoints) {
     }
 }
 
+// For `clhsm status` on this home.
+void note_addresses(const Settings& settings) try {
+    std::string lines;
+    for (const network::Address& address : settings.listen) lines += address.text() + "\n";
+    write_whole_file(network::addresses_file(settings.home), bytes_of(lines), IfPresent::replace);
+} catch (const std::runtime_error&) { // the home is not there yet, or is read-only
+}
+
 } // namespace
 
 void serve(const Settings& settings) {
@@ -72,23 +83,14 @@ void serve(const Settings& settings) {
     Group group(settings, appliance->store(), accounts, lockouts, metrics);
     StoreMonitor monitor(appliance->store(), dispatcher, idle);
     Admission admission(dispatcher, accounts, group, monitor, idle, settings.limits);
-    const auto report = [&](State state) {
-        Gauges gauges{.applications = dispatcher.application_count(),
-                      .state = state,
-                      .holds_authority = group.greeter().holds_authority(),
-                      .engine = appliance->engine().status()};
-        for (const std::string& fingerprint : lockouts.locked_certificates()) {
-            const std::shared_ptr<Account> account = accounts.find(fingerprint);
-            if (account && !account->is_revoked()) gauges.locked_clients++;
-        }
-        accounts.add_usage(gauges);
-        group.membership().report(gauges);
-        metrics.set(gauges);
-    };
+    UseRecorder recorder(*appliance, group.log_exchange(), 2 * settings.heartbeat(), idle);
+    Reporter reporter(*appliance, dispatcher, accounts, lockouts, group, recorder, metrics);
+    dispatcher.oversight = {[&](std::uint64_t promotion) { return admission.check_lease(promotion).error_message(); },
+                            [&] { return reporter.status(); }};
     dispatcher.has_all_keys = [&] { return group.membership().is_primary(); };
     if (settings.metrics) metrics.expose(settings.metrics->text());
     State state = State::starting;
-    report(state);
+    reporter.report({state});
     Endpoints endpoints(settings, listener, dispatcher, admission, group);
     try {
         group.join(idle);
@@ -99,15 +101,17 @@ void serve(const Settings& settings) {
 
     const auto tell = [&] {
         const Condition now = admission.condition();
-        report(now.state);
+        reporter.report(now);
         announce(now, std::exchange(state, now.state), endpoints);
     };
     tell();
+    note_addresses(settings);
     for (const network::Address& address : settings.listen)
         log(Level::info, "listening", {{"address", address.text()}});
     const auto wake = [&] {
         monitor.wake();
         group.wake();
+        recorder.wake();
     };
     // The members of a group keep each other's leases alive, and so are never idle.
     const auto may_idle = [&] { return state == State::serving && group.membership().stands_alone(); };
@@ -115,7 +119,9 @@ void serve(const Settings& settings) {
         accounts.reload_or_log(); // here too, since the group's thread may be waiting for the store
         endpoints.end_idle_streams();
     }
-    report(State::draining);
+    reporter.report({State::draining});
+    std::error_code ignored;
+    std::filesystem::remove(network::addresses_file(settings.home), ignored);
     log(Level::info, "draining");
     endpoints.drain(std::chrono::seconds(settings.drain_seconds));
     lockouts.keep_file();

@@ -1,5 +1,6 @@
 #include "network/server/dispatcher.h"
 
+#include "emulator/audit/actor.h"
 #include "emulator/partition/failover.h"
 #include "host/threads/thread_pool.h"
 #include "network/server/functions.h"
@@ -65,14 +66,14 @@ std::shared_ptr<Application> Dispatcher::application_of(const Account& account, 
 
 CK_RV Dispatcher::attach(const std::shared_ptr<Account>& account, const Request& request, Reply& reply,
                          Anchor* anchor) {
-    require_form(anchor != nullptr && !*anchor, "ATTACH needs a stream of its own");
+    require_form(anchor != nullptr && !anchor->application, "ATTACH needs a stream of its own");
     require_form(request.object() >= 1 && request.object() < CK_ULONG{1} << 62, "the first handle is out of range");
     Bytes random(16);
     host::fill_random(random);
     const std::string id(text_of(random));
     const auto application =
         std::make_shared<Application>(appliance_, account, request.object(), lockouts_.counter_for(account));
-    *anchor = Anchor(nullptr, [this, id, account](void* /*nothing*/) {
+    anchor->application = std::shared_ptr<void>(this, [this, id, account](void* /*this*/) {
         std::unique_lock lock(mutex_);
         const auto ended = applications_.extract(id);
         lock.unlock();
@@ -84,6 +85,15 @@ CK_RV Dispatcher::attach(const std::shared_ptr<Account>& account, const Request&
     reply.set_data(id);
     reply.set_size(limits_.message_size());
     return CKR_OK;
+}
+
+CK_RV Dispatcher::administer(const std::shared_ptr<Account>& account, const Request& request, Reply& reply,
+                             Anchor* anchor) {
+    require_form(anchor != nullptr, "ADMINISTER needs a stream");
+    if (!anchor->administration)
+        anchor->administration =
+            std::make_unique<AdministrationStream>(appliance_, account, limits_, lockouts_, oversight);
+    return anchor->administration->serve(request, reply);
 }
 
 CK_RV Dispatcher::describe(Account& account, CK_SLOT_ID slot, Reply& reply) {
@@ -139,7 +149,12 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
         reply.set_is_for_home(true);
         return CKR_DEVICE_ERROR;
     };
-    if (!request.logins().empty()) account.require_slot(request.slot());
+    if (!request.logins().empty()) {
+        account.require_slot(request.slot());
+        const v1::Login& login = request.logins(0);
+        if (!login.ticket().empty() && login.role() != account.privileges().only_role.value_or(login.role()))
+            return send_home();
+    }
     const std::optional<SharedViews::View> view =
         request.logins().empty() ? views_.without_slot() : view_for(request, bundle);
     if (!view) return send_home();
@@ -214,6 +229,8 @@ bool Dispatcher::answer(const std::shared_ptr<Account>& account, std::span<Reque
     }
 
     const host::ErrorQueueScope errors;
+    const emulator::ActingAs actor(anchor != nullptr && !anchor->local_actor.empty() ? anchor->local_actor
+                                                                                     : account->actor());
     const Share calls(account->calls, requests.size(), limits_.queue_calls);
     std::optional<Bundle> together;
     Bundle* bundle = requests.size() > 1 ? &together.emplace() : nullptr;
@@ -235,6 +252,7 @@ bool Dispatcher::answer(const std::shared_ptr<Account>& account, std::span<Reque
                 throw Refused(Refusal::queue, CKR_CLHSM_BUSY, "this client has as much under way as the server allows");
 
             if (request.function() == v1::DESCRIBE) return describe(*account, request.slot(), reply);
+            if (request.function() == v1::ADMINISTER) return administer(account, request, reply, anchor);
             if (request.function() == v1::ATTACH) return attach(account, request, reply, anchor);
             return applications[place] ? serve_at_home(*applications[place], request, reply, bundle)
                                        : serve_portable(*account, request, reply, bundle);

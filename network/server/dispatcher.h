@@ -1,5 +1,6 @@
 #pragma once
 
+#include "network/server/administration_stream.h"
 #include "network/server/application.h"
 #include "network/server/gathered_operations.h"
 #include "network/server/lockouts.h"
@@ -10,8 +11,12 @@ namespace clhsm::server {
 // Answers requests, whatever has carried them. Any number of threads may call it at once.
 class Dispatcher {
 public:
-    // Keeps the application that a stream has attached, if it has. The last owner to go ends it.
-    using Anchor = std::shared_ptr<void>;
+    // What lives as long as one stream of requests does.
+    struct Anchor {
+        std::string local_actor{}; // the user at the other end of a Unix socket, if that is known
+        std::shared_ptr<void> application{};
+        std::unique_ptr<AdministrationStream> administration{};
+    };
 
     Dispatcher(std::shared_ptr<emulator::Appliance> appliance, const ClientLimits& limits, Metrics& metrics,
                Lockouts& lockouts)
@@ -36,6 +41,8 @@ public:
     std::vector<std::shared_ptr<emulator::Hsm>> views();
     // True on the primary, where a key that a client has seen can be missing only if it has been lost. It is set first.
     std::function<bool()> has_all_keys = [] { return true; };
+    // So is this.
+    Oversight oversight;
     void drop_idle() {
         views_.drop_idle();
         appliance_->recent_pins()->drop_old();
@@ -54,6 +61,8 @@ private:
 
     std::shared_ptr<Application> application_of(const Account& account, const std::string& id);
     CK_RV attach(const std::shared_ptr<Account>& account, const v1::Request& request, v1::Reply& reply, Anchor* anchor);
+    CK_RV administer(const std::shared_ptr<Account>& account, const v1::Request& request, v1::Reply& reply,
+                     Anchor* anchor);
     CK_RV describe(Account& account, CK_SLOT_ID slot, v1::Reply& reply);
     void look_for_losses(const Account& account, const v1::Request& request, const v1::Reply& reply);
     // `bundle` is null for a request that has come alone.

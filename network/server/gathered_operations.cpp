@@ -38,8 +38,8 @@ void GatheredOperations::run(
             continue;
         }
         entry.reply.set_code(entry.code);
+        entry.call.key_use->commit(entry.reservation, emulator::ItemCounts::of(entry.code));
         if (entry.code != CKR_OK) continue;
-        entry.call.key_use->commit(entry.reservation, 1);
         entry.reply.set_size(entry.size);
         entry.reply.set_data(entry.result.data(), entry.size);
     }

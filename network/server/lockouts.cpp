@@ -13,8 +13,6 @@ class Lockouts::Counter final : public emulator::PinCounter {
 public:
     Counter(Lockouts& all, std::shared_ptr<Account> account) : all_(all), account_(std::move(account)) {}
 
-    const std::string& client() const override { return account_->name(); }
-
     std::uint64_t failures(const PartitionRecord& record, CK_USER_TYPE role) override {
         all_.keep_file();
         const std::lock_guard lock(all_.mutex_);
@@ -41,8 +39,9 @@ public:
         all_.keep_file();
 
         const std::string_view word = emulator::name_of_role(role).word;
-        if (before + own == limit) log(Level::error, "locked-out", {{"client", client()}, {"role", word}});
-        if (login && login->is_by_old_pin) log(Level::warning, "old-pin", {{"client", client()}, {"role", word}});
+        if (before + own == limit) log(Level::error, "locked-out", {{"client", account_->name()}, {"role", word}});
+        if (login && login->is_by_old_pin)
+            log(Level::warning, "old-pin", {{"client", account_->name()}, {"role", word}});
         return before;
     }
 

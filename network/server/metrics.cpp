@@ -1,10 +1,9 @@
 #include "network/server/metrics.h"
 
-#include "network/server/log.h"
+#include "network/server/gauge_families.h"
 
 #include <prometheus/counter.h>
 #include <prometheus/exposer.h>
-#include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
@@ -34,13 +33,6 @@ struct Metrics::Parts {
     prometheus::Family<prometheus::Counter>& counters(const char* name, const char* help) const {
         return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
     }
-    void set(const char* name, const char* help, std::size_t value, const prometheus::Labels& labels = {}) {
-        prometheus::Family<prometheus::Gauge>& family =
-            prometheus::BuildGauge().Name(name).Help(help).Register(*registry);
-        prometheus::Gauge& gauge = family.Add(labels);
-        gauge.Set(static_cast<double>(value));
-        gauges[&gauge] = &family;
-    }
 
     std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
     prometheus::Family<prometheus::Counter>& requests = counters("clhsm_requests_total", "Requests that were answered");
@@ -54,9 +46,7 @@ struct Metrics::Parts {
                                                            .Register(*registry);
     std::array<ForFunction, v1::Function_ARRAYSIZE> functions;
     prometheus::Counter& losses = counters("clhsm_losses_total", "Times that changes were found to be lost").Add({});
-    prometheus::Counter& left_out =
-        counters("clhsm_log_lines_left_out_total", "Lines that the log has dropped").Add({});
-    std::map<prometheus::Gauge*, prometheus::Family<prometheus::Gauge>*> gauges; // those that were last set
+    std::shared_ptr<GaugeFamilies> gauges = std::make_shared<GaugeFamilies>();
     std::optional<prometheus::Exposer> exposer;
 };
 
@@ -71,6 +61,7 @@ void Metrics::expose(const std::string& address) try {
     const std::vector<std::string> options{"listening_ports",    address, "num_threads", "64",
                                            "request_timeout_ms", "1000"};
     parts_->exposer.emplace(options).RegisterCollectable(parts_->registry);
+    parts_->exposer->RegisterCollectable(parts_->gauges);
 } catch (const std::runtime_error&) {
     throw std::runtime_error("cannot serve metrics on " + address + "; the port may be in use");
 }
@@ -107,44 +98,8 @@ void Metrics::count(Refusal refusal) { parts_->refusals.Add({{"reason", name_of(
 
 void Metrics::count_loss() { parts_->losses.Increment(); }
 
-void Metrics::set(const Gauges& gauges) {
-    if (!parts_->exposer) return;
-    const auto before = std::exchange(parts_->gauges, {});
-    parts_->set("clhsm_applications", "Client processes whose home this is", gauges.applications);
-    parts_->set("clhsm_streams", "Open streams", gauges.streams);
-    parts_->set("clhsm_sessions", "Open sessions", gauges.sessions);
-    parts_->set("clhsm_queue_calls", "Requests that are waiting or running", gauges.calls);
-    parts_->set("clhsm_queue_items", "Items of batches that are waiting or running", gauges.items);
-    parts_->set("clhsm_gathered_items", "Single calls that are being gathered", gauges.engine.queued_items);
-    for (std::size_t state = 0; state < state_names.size(); state++) {
-        parts_->set("clhsm_state", "1 for the state that it is in", gauges.state == static_cast<State>(state) ? 1 : 0,
-                    {{"state", state_names.at(state)}});
-    }
-    parts_->set("clhsm_serving", "0 while it is out of the rotation", gauges.state == State::serving ? 1 : 0);
-    parts_->set("clhsm_in_step", "0 while it may hold other keys than the rest of its group",
-                gauges.is_in_step ? 1 : 0);
-    parts_->set("clhsm_primary", "1 unless it follows another", gauges.is_primary ? 1 : 0);
-    parts_->set("clhsm_promotion", "The latest promotion that it knows of", gauges.promotion);
-    parts_->set("clhsm_lease_seconds", "How long it would go on serving if it were cut off now", gauges.lease_seconds);
-    parts_->set("clhsm_holds_authority", "1 if it could issue certificates", gauges.holds_authority ? 1 : 0);
-    parts_->set("clhsm_locked_clients", "Clients that wrong PINs have locked out", gauges.locked_clients);
-    parts_->set("clhsm_log_stuck", "1 while no one reads the log", is_log_stuck() ? 1 : 0);
-    parts_->left_out.Increment(static_cast<double>(log_lines_left_out()) - parts_->left_out.Value());
-    for (const Gauges::Member& member : gauges.members) {
-        const prometheus::Labels labels{{"member", member.name}, {"address", member.address}};
-        parts_->set("clhsm_member_reachable", "0 while that member is not heard from", member.is_reachable ? 1 : 0,
-                    labels);
-        parts_->set("clhsm_member_diverged", "1 while it holds changes that the primary lacks",
-                    member.has_diverged ? 1 : 0, labels);
-    }
-    for (std::size_t index = 0; index < gauges.engine.devices.size(); index++) {
-        const host::EngineStatus::Device& device = gauges.engine.devices[index];
-        parts_->set("clhsm_device_healthy", "0 while an OpenCL device is set aside", device.is_set_aside ? 0 : 1,
-                    {{"device", device.name}, {"number", std::to_string(index)}});
-    }
-    for (const auto& [gauge, family] : before) {
-        if (!parts_->gauges.contains(gauge)) family->Remove(gauge);
-    }
-}
+double Metrics::items() const { return parts_->items.Value(); }
+
+void Metrics::set(Gauges gauges) { parts_->gauges->set(std::move(gauges)); }
 
 } // namespace clhsm::server

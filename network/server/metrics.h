@@ -1,6 +1,7 @@
 // What Prometheus is told. docs/reference/clhsmd.md lists it.
 #pragma once
 
+#include "administration/types.h"
 #include "clhsm.pb.h"
 #include "host/core/async_batch.h"
 #include "host/threads/clock.h"
@@ -12,6 +13,15 @@ namespace clhsm::server {
 
 enum class Refusal { certificate, malformed, slot, streams, sessions, queue, memory, login, wrong_pin };
 const char* name_of(Refusal refusal);
+
+struct PartitionFacts {
+    CK_SLOT_ID slot = 0;
+    std::string label;
+    std::uint64_t audit_entries = 0;
+    bool has_broken_log = false;
+    std::map<std::string, bool> locks; // whether each role is locked out
+    std::vector<emulator::KeyUses> uses;
+};
 
 struct Gauges {
     struct Member {
@@ -32,7 +42,10 @@ struct Gauges {
     bool holds_authority = false;
     std::uint64_t promotion = 0;
     std::size_t lease_seconds = 0;
-    std::size_t locked_clients = 0;
+    std::size_t lag_seconds = 0;
+    bool is_store_writable = true;
+    std::vector<admin::ClientInfo> certificates{};
+    std::shared_ptr<const std::vector<PartitionFacts>> partitions{};
     std::vector<Member> members{};
     host::EngineStatus engine{};
 };
@@ -51,8 +64,9 @@ public:
     void count(std::span<const v1::Request> requests, std::span<const v1::Reply> replies, host::Seconds time);
     void count(Refusal refusal);
     void count_loss();
-    // For one thread.
-    void set(const Gauges& gauges);
+    double items() const;
+    // A scrape shows the latest of these.
+    void set(Gauges gauges);
 
 private:
     struct Parts;

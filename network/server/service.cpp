@@ -106,15 +106,27 @@ grpc::Status Service::Greet(grpc::ServerContext* context, const v1::Greeting* gr
     return {grpc::INTERNAL, error.what()};
 }
 
+// With the store, a client could guess PINs at leisure, and open its ticket.
+template <class Body>
+grpc::Status Service::admit_member(grpc::ServerContext& context, const Body& body) {
+    return admit(context, [&](const std::shared_ptr<Account>& account) {
+        if (account->is_member()) return body(account);
+        const char* reason = "only a member's certificate may follow";
+        dispatcher_.note_refusal(Refusal::certificate, account->name(), reason);
+        return grpc::Status(grpc::PERMISSION_DENIED, reason);
+    });
+}
+
+grpc::Status Service::CopyLogs(grpc::ServerContext* context, const v1::LogRequest* request, v1::LogReply* reply) {
+    return admit_member(*context, [&](const std::shared_ptr<Account>& /*account*/) {
+        group_.log_exchange().answer(*request, *reply);
+        return grpc::Status::OK;
+    });
+}
+
 grpc::Status Service::Follow(grpc::ServerContext* context, const v1::FollowRequest* request,
                              grpc::ServerWriter<v1::StatePiece>* writer) {
-    return admit(*context, [&](const std::shared_ptr<Account>& account) {
-        // With the store, a client could guess PINs at leisure, and open its ticket.
-        if (!account->is_member()) {
-            const char* reason = "only a member's certificate may follow";
-            dispatcher_.note_refusal(Refusal::certificate, account->name(), reason);
-            return grpc::Status(grpc::PERMISSION_DENIED, reason);
-        }
+    return admit_member(*context, [&](const std::shared_ptr<Account>& account) {
         return send_state(group_.membership(), group_.holdings(), *request, *writer, [&] {
             if (grpc::Status status = admission_.check_certificate(*account); !status.ok()) return status;
             return admission_.is_draining() || context->IsCancelled()

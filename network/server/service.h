@@ -19,6 +19,7 @@ public:
     grpc::Status Greet(grpc::ServerContext* context, const v1::Greeting* greeting, v1::Greeting* reply) override;
     grpc::Status Follow(grpc::ServerContext* context, const v1::FollowRequest* request,
                         grpc::ServerWriter<v1::StatePiece>* writer) override;
+    grpc::Status CopyLogs(grpc::ServerContext* context, const v1::LogRequest* request, v1::LogReply* reply) override;
 
     // Those of revoked clients and, while it drains, all that are between requests.
     void end_idle_streams();
@@ -32,6 +33,8 @@ private:
 
     template <class Body>
     grpc::Status admit(grpc::ServerContext& context, const Body& body);
+    template <class Body>
+    grpc::Status admit_member(grpc::ServerContext& context, const Body& body);
     void answer_later(const std::shared_ptr<Account>& account, v1::Request request, ReplyWriter& replies);
 
     Dispatcher& dispatcher_;

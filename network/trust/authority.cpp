@@ -11,7 +11,7 @@ namespace clhsm::network {
 namespace {
 
 using host::require;
-using Extensions = std::vector<std::pair<int, std::string>>;
+using Fields = std::vector<std::pair<int, std::string>>;
 
 template <class Write>
 std::string written(const Write& write) {
@@ -22,8 +22,17 @@ std::string written(const Write& write) {
     return text;
 }
 
+constexpr const char* administrators = "administrators";
+
+std::string in_subject(std::string_view certificate, int field) {
+    const Certificate parsed = parse_certificate(certificate);
+    std::array<char, 128> text{};
+    if (parsed) X509_NAME_get_text_by_NID(X509_get_subject_name(parsed.get()), field, text.data(), text.size());
+    return text.data();
+}
+
 // With no issuer, it is its own.
-Credentials certify(const Credentials* issuer, const std::string& name, std::size_t days, Extensions extensions) {
+Credentials certify(const Credentials* issuer, const Fields& subject, std::size_t days, Fields extensions) {
     const PrivateKey key(require(EVP_EC_gen("P-256"), "make a key"));
     const Certificate made(require(X509_new(), "make a certificate"));
     const Certificate above = issuer != nullptr ? parse_certificate(issuer->certificate) : nullptr;
@@ -38,9 +47,11 @@ Credentials certify(const Credentials* issuer, const std::string& name, std::siz
     // A day early, for a machine whose clock is behind.
     require(X509_time_adj_ex(X509_getm_notBefore(made.get()), -1, 0, nullptr), filling);
     require(X509_time_adj_ex(X509_getm_notAfter(made.get()), static_cast<int>(days), 0, nullptr), filling);
-    require(X509_NAME_add_entry_by_txt(X509_get_subject_name(made.get()), "CN", MBSTRING_UTF8, bytes_of(name).data(),
-                                       static_cast<int>(name.size()), -1, 0),
-            filling);
+    for (const auto& [field, text] : subject) {
+        require(X509_NAME_add_entry_by_NID(X509_get_subject_name(made.get()), field, MBSTRING_UTF8,
+                                           bytes_of(text).data(), static_cast<int>(text.size()), -1, 0),
+                filling);
+    }
     require(X509_set_issuer_name(made.get(), X509_get_subject_name(signer)), filling);
     require(X509_set_pubkey(made.get(), key.get()), filling);
 
@@ -65,25 +76,26 @@ Credentials certify(const Credentials* issuer, const std::string& name, std::siz
 } // namespace
 
 Credentials create_authority() {
-    return certify(nullptr, "clhsm authority", std::size_t{30} * 365,
+    return certify(nullptr, {{NID_commonName, "clhsm authority"}}, std::size_t{30} * 365,
                    {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"}, {NID_key_usage, "critical,keyCertSign"}});
 }
 
-Credentials issue_credentials(const Credentials& authority, const std::string& name, bool is_member, std::size_t days) {
-    Extensions extensions{{NID_basic_constraints, "critical,CA:FALSE"},
-                          {NID_key_usage, "critical,digitalSignature"},
-                          {NID_ext_key_usage, is_member ? "clientAuth,serverAuth" : "clientAuth"}};
-    if (is_member) extensions.emplace_back(NID_subject_alt_name, std::string("DNS:") + member_host_name);
-    return certify(&authority, name, days, std::move(extensions));
+Credentials issue_credentials(const Credentials& authority, const Registration& holder, std::size_t days) {
+    Fields subject{{NID_commonName, holder.name}};
+    if (holder.access == Access::administrator)
+        subject.insert(subject.begin(), {NID_organizationalUnitName, administrators});
+    Fields extensions{{NID_basic_constraints, "critical,CA:FALSE"},
+                      {NID_key_usage, "critical,digitalSignature"},
+                      {NID_ext_key_usage, holder.is_member ? "clientAuth,serverAuth" : "clientAuth"}};
+    if (holder.is_member) extensions.emplace_back(NID_subject_alt_name, std::string("DNS:") + member_host_name);
+    return certify(&authority, subject, days, std::move(extensions));
 }
 
-std::string name_in(std::string_view certificate) {
-    const Certificate parsed = parse_certificate(certificate);
-    std::array<char, 128> name{};
-    if (parsed)
-        X509_NAME_get_text_by_NID(X509_get_subject_name(parsed.get()), NID_commonName, name.data(), name.size());
-    return name.data();
+bool is_for_administrator(std::string_view certificate) {
+    return in_subject(certificate, NID_organizationalUnitName) == administrators;
 }
+
+std::string name_in(std::string_view certificate) { return in_subject(certificate, NID_commonName); }
 
 std::string last_day_of(std::string_view certificate) {
     const Certificate parsed = parse_certificate(certificate);

@@ -9,6 +9,11 @@
 
 namespace clhsm::network {
 
+// Which roles a client's certificate lets it log in as. An administrator has them all, on every partition.
+enum class Access { any_role, crypto_user, administrator };
+constexpr Access last_of(Access /*any*/) { return Access::administrator; }
+const char* name_of(Access access);
+
 struct Registration {
     std::string name;
     std::string fingerprint;
@@ -16,6 +21,7 @@ struct Registration {
     std::set<std::uint64_t> slots;
     bool is_member = false;
     bool is_revoked = false;
+    Access access = Access::any_role;
 };
 
 // Certificates, by their fingerprints. A revocation is never taken back, so two sets merge with no conflict.
@@ -37,6 +43,7 @@ struct Registry {
     std::vector<Registration> clients;
     Revocations revoked;                // also those whose names have been issued again
     std::vector<std::uint64_t> changes; // a random number for each, which tell whether one list descends from another
+    std::string recovery_key;           // a SubjectPublicKeyInfo in hex, or nothing
 };
 
 inline std::filesystem::path registry_file(const std::filesystem::path& home) { return home / "clients.json"; }

@@ -20,7 +20,7 @@ struct Prepared {
     std::optional<emulator::KeyUse> key_use; // none without a session
 };
 
-Prepared prepare_as_asked(const Session* session, const BatchArgument& argument) {
+Prepared prepare_as_asked(const Session* session, const BatchArgument& argument, std::size_t items) {
     const CLHSM_BATCH& batch = argument.request;
     const emulator::GivenMechanism& given = required(argument.mechanism);
     const auto use = static_cast<Use>(batch.operation);
@@ -38,15 +38,16 @@ Prepared prepare_as_asked(const Session* session, const BatchArgument& argument)
     emulator::require(session != nullptr, CKR_SESSION_HANDLE_INVALID, "a batch with a key needs a session");
     const bool has_key = batch.hKey != CK_INVALID_HANDLE || !family.items_name_keys;
     emulator::MechanismRequest request =
-        make_request(session->partition(), use, given, has_key ? std::optional(batch.hKey) : std::nullopt);
+        make_request(session->partition(), use, given, has_key ? std::optional(batch.hKey) : std::nullopt,
+                     {items, (batch.flags & CLHSM_BATCH_TRIAL) != 0});
     request.is_batch = true;
     require_no_second_login(request);
     return {family.prepare(request), emulator::KeyUse(request)};
 }
 
 // Its task's `on_message` is the whole of an item's work, if its `operation` is not.
-Prepared prepare(const Session* session, const BatchArgument& argument) {
-    Prepared prepared = prepare_as_asked(session, argument);
+Prepared prepare(const Session* session, const BatchArgument& argument, std::size_t items = 0) {
+    Prepared prepared = prepare_as_asked(session, argument, items);
     emulator::Task& task = prepared.task;
     if (task.prehash && !task.on_message) {
         const auto is_data = [](const emulator::TaskInput& input) { return input.role == CLHSM_COLUMN_DATA; };
@@ -119,10 +120,33 @@ std::shared_ptr<Session> session_if_any(const Context& context, CK_SESSION_HANDL
     return handle != CK_INVALID_HANDLE ? context.hsm.session(handle) : nullptr;
 }
 
+CK_RV count_unknown_key(emulator::Partition& partition, const BatchArgument& given) {
+    const CLHSM_BATCH& batch = given.request;
+    const emulator::GivenMechanism& mechanism = required(given.mechanism);
+    require_argument(
+        batch.operation == CKF_DECRYPT && mechanism.type() == CKM_CLHSM_SUCI && batch.hKey == CK_INVALID_HANDLE,
+        "CLHSM_BATCH_UNKNOWN_KEY is for decrypting with CKM_CLHSM_SUCI, and no key");
+    emulator::require(emulator::uses_keys(partition.role()), CKR_USER_NOT_LOGGED_IN, "that needs a login");
+    const auto key_id = emulator::read_structure<CK_BYTE>(mechanism);
+    std::ranges::fill(array_of(batch.pStatuses, batch.ulItemCount), CKR_KEY_HANDLE_INVALID);
+    if (batch.ulItemCount != 0)
+        partition.meter().count({0,
+                                 {},
+                                 key_id,
+                                 emulator::UseResult::unknown_id,
+                                 0,
+                                 batch.ulItemCount,
+                                 static_cast<std::uint64_t>(std::time(nullptr))});
+    partition.save_counts_if_due();
+    return CKR_OK;
+}
+
 } // namespace
 
 CK_RV run_batch(const Context& context, CK_SESSION_HANDLE handle, const BatchArgument& given) {
-    const Prepared prepared = prepare(session_if_any(context, handle).get(), given);
+    if ((given.request.flags & CLHSM_BATCH_UNKNOWN_KEY) != 0)
+        return count_unknown_key(context.hsm.session(handle)->partition(), given);
+    const Prepared prepared = prepare(session_if_any(context, handle).get(), given, given.request.ulItemCount);
     host::Batch batch = bind_columns(given.request, prepared.task);
     if (!prepared.key_use) {
         context.hsm.engine().run(batch);
@@ -132,14 +156,14 @@ CK_RV run_batch(const Context& context, CK_SESSION_HANDLE handle, const BatchArg
     batch.tally = &tally;
     prepared.key_use->run(batch.count, prepared.task.paced_as, [&] {
         context.hsm.engine().run(batch);
-        return tally.good_in(batch);
+        return emulator::ItemCounts::of(batch);
     });
     return CKR_OK;
 }
 
 CK_RV submit_batch(const Context& context, CK_SESSION_HANDLE handle, const BatchArgument& given, void* tag) {
     const std::shared_ptr<Session> session = context.hsm.session(handle);
-    Prepared prepared = prepare(session.get(), given);
+    Prepared prepared = prepare(session.get(), given, given.request.ulItemCount);
     const auto task = std::make_shared<const emulator::Task>(std::move(prepared.task));
     const auto after_run = [request = given.request, dialect = context.dialect](const std::exception_ptr& failure) {
         fail_items_unless_ok(failure_of(failure, dialect).code, &request);
@@ -157,7 +181,7 @@ CK_RV warm_up(const Context& context, CK_SESSION_HANDLE handle, const BatchArgum
 std::string describe_devices(const Context& context, CK_SESSION_HANDLE handle, const BatchArgument& given) {
     const Prepared prepared = prepare(session_if_any(context, handle).get(), given);
     return context.hsm.engine().describe(operation_of(prepared.task), given.request.ulItemCount,
-                                         given.request.flags != 0);
+                                         (given.request.flags & CLHSM_BATCH_SAVE_CPU) != 0);
 }
 
 } // namespace clhsm::pkcs11::embedded

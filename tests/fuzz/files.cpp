@@ -141,15 +141,15 @@ void restore(ByteView input) {
     for (const emulator::SavedPartition& one : saved) all.push_back(&one);
     const TemporaryDirectory home;
     emulator::Store store(home.path());
-    Bytes before = save_partitions(store, std::nullopt);
+    Bytes before = save_partitions(store, {});
     try {
         restore_partitions(store, all);
     } catch (const std::runtime_error&) {
-        insist(save_partitions(store, std::nullopt) == before, "a backup that is refused changes nothing");
+        insist(save_partitions(store, {}) == before, "a backup that is refused changes nothing");
         throw;
     }
     try {
-        before = save_partitions(store, std::nullopt);
+        before = save_partitions(store, {});
     } catch (const std::runtime_error& error) {
         insist(false, std::string("what was restored can be backed up: ") + error.what());
     }
@@ -161,8 +161,8 @@ std::vector<std::string> backup_examples() {
     const TemporaryDirectory home;
     std::filesystem::copy_file(CLHSM_SOURCE_DIR "/tests/release/store-1.db", home.path() / "store.db");
     emulator::Store store(home.path());
-    return {from_tests("release/backup-1"), std::string(text_of(save_partitions(store, 2))),
-            std::string(text_of(save_partitions(store, std::nullopt)))};
+    return {from_tests("release/backup-1"), std::string(text_of(save_partitions(store, {2}))),
+            std::string(text_of(save_partitions(store, {})))};
 }
 
 } // namespace
@@ -188,6 +188,7 @@ std::map<std::string, Parser> parsers() {
             {"settings",
              {{"[scheduler]\ncpu_threads = 2\ngpu_share = 0.3\nlatency_budget_ms = 5e0\nqueue_items = 0x10\n",
                "[client]\nservers = ['a:1', \"unix:b\"]\nprimary = '''a:1'''\ncertificate = 'c'\nfailover_ms = 1_000\n",
+               "[audit]\nsyslog = true\n", "audit.syslog = '/dev/log'\n",
                "scheduler = {device_timeout_ms = 1, retry_after_ms = inf, when = 2020-01-01T00:00:00Z}\n[[a.b]]\n"},
               refusing_plainly(read_settings)}},
             {"backup", {backup_examples(), refusing_plainly(restore)}}};

@@ -90,7 +90,7 @@ TEST_CASE_METHOD(Group, "Wrong PINs count across the group, and lock out only th
         CHECK(eventually([&] { return metric(metrics[member], "clhsm_locked_clients") == 1; }));
     }
     CHECK_HAS(on("b", "client list"), "locked out");
-    CHECK_HAS(on("b", "audit show --role officer"), "officer client=side");
+    CHECK_HAS(on("b", "audit show --role officer | grep locked-out"), "client:side");
     CHECK(on("b", "partition list").find("tries left") == std::string::npos);
 
     // Nor does a program on the server's own machine lock a client out. Any member can unlock.

@@ -64,8 +64,8 @@ inline int connect_to(const std::string& address) {
     return connection;
 }
 
-// The sum of the series that start so, such as clhsm_requests_total{function="CHECK".
-inline double metric(const std::string& address, const std::string& series) {
+// The sum of the series that start so, such as clhsm_requests_total{function="CHECK", and have that label.
+inline double metric(const std::string& address, const std::string& series, const std::string& label = "") {
     const int connection = connect_to(address);
     const ScopeExit hang_up([&] { close(connection); });
     const std::string_view request = "GET /metrics HTTP/1.0\r\n\r\n";
@@ -77,7 +77,8 @@ inline double metric(const std::string& address, const std::string& series) {
     double sum = 0;
     for (std::string_view rest = page; !rest.empty();) {
         const std::string line(take_until(rest, '\n'));
-        if (line.starts_with(series)) sum += std::stod(line.substr(line.rfind(' ')));
+        if (line.starts_with(series) && line.find(label) != std::string::npos)
+            sum += std::stod(line.substr(line.rfind(' ')));
     }
     return sum;
 }

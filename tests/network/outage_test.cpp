@@ -71,7 +71,6 @@ TEST_CASE_METHOD(Provisioned, "A key that another process has destroyed fails at
 }
 
 TEST_CASE_METHOD(Pair, "Clients leave a member whose store is locked or cut short", "[group]") {
-    const std::string keys = on("home", "key list");
     const Client client(servers, "timeout_ms = 60000");
     const CK_OBJECT_HANDLE key = client.key(1);
     const auto has_moved_to = [&](std::size_t member) {
@@ -86,7 +85,7 @@ TEST_CASE_METHOD(Pair, "Clients leave a member whose store is locked or cut shor
         const PausedWriter writer(members[0].home, "BEGIN EXCLUSIVE");
         CHECK(client::find_keys(client.session, CKO_PRIVATE_KEY, 9).empty());
         CHECK((comes_to_state(metrics[0], "store-locked") && has_moved_to(1)));
-        CHECK(through(servers, "key list") == keys);
+        CHECK_HAS(through(servers, "key list"), "home-network key 2");
     }
     REQUIRE(comes_into_step());
     output_of("truncate -s 5000 b/store.db");

@@ -26,7 +26,7 @@ TEST_CASE_METHOD(LoadedModule, "Implicit certificates' keys need no partition, a
     CHECK(same_bytes(ByteView(keys).first(65), answers.examples[0].output));
     CHECK(!exists(home));
 
-    batch.flags = 2;
+    batch.flags = 8;
     CHECK(module.batch().Run(CK_INVALID_HANDLE, &batch) == CKR_ARGUMENTS_BAD);
     batch.flags = 0;
     batch.hKey = 1;

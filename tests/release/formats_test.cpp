@@ -9,12 +9,17 @@ struct Earlier : Shell {
     Setting folder{"FIXTURES", CLHSM_SOURCE_DIR "/tests/release"};
     Setting passphrase{"CLHSM_BACKUP_PASSPHRASE", "the fixture's passphrase"};
 
-    void check_whole() const {
+    void check_whole(std::uint64_t version) const {
         const auto expected = [](const std::string& name) {
             return read_file(CLHSM_SOURCE_DIR "/tests/release/" + name);
         };
         CHECK(output_of("clhsm partition list --json") == expected("partitions.json"));
         CHECK(output_of("clhsm key list --partition core --all --json") == expected("objects.json"));
+        if (version >= 3) {
+            CHECK_HAS(output_of("clhsm key list --partition core --json"), "\"good\": 2,");
+            CHECK_HAS(output_of("clhsm audit verify --partition core --archive \"$FIXTURES/archive-1\""),
+                      "from member 'second'");
+        }
         CHECK(output_of("cd \"$FIXTURES/../../examples\"; cat sucis.txt quantum-safe-sucis.txt | "
                         "CLHSM_PIN=\"crypto user's pin\" clhsm suci decrypt --partition core --role user") ==
               expected("supis.txt"));
@@ -30,13 +35,13 @@ struct Earlier : Shell {
 TEST_CASE_METHOD(Earlier, "A store of each format version opens whole", "[programs]") {
     const std::uint64_t version = GENERATE(range<std::uint64_t>(1, emulator::store_format_version + 1));
     output_of("install -D -m 600 \"$FIXTURES/store-" + std::to_string(version) + ".db\" home/store.db");
-    check_whole();
+    check_whole(version);
 }
 
 TEST_CASE_METHOD(Earlier, "A backup of each format version is restored whole", "[programs]") {
     const std::uint64_t version = GENERATE(range<std::uint64_t>(1, emulator::backup_format_version + 1));
     output_of("clhsm restore \"$FIXTURES/backup-" + std::to_string(version) + "\"");
-    check_whole();
+    check_whole(version);
 }
 
 } // namespace clhsm::test

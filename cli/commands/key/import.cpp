@@ -1,7 +1,8 @@
 // Bringing in home-network keys: one from a file, or all of a core's. The store takes them in one write, which no
-// PKCS#11 call offers, so through a server a failure has to be undone.
+// PKCS#11 call offers, so for an ordinary client of a server a failure has to be undone.
 #include "cli/access/connection.h"
 #include "cli/access/objects.h"
+#include "cli/access/server.h"
 #include "cli/commands/key/key.h"
 #include "cli/input/encodings.h"
 #include "cli/input/pin.h"
@@ -10,8 +11,6 @@
 #include "cli/output/listing.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/keys.h"
-#include "emulator/settings/configuration.h"
-#include "support/paths.h"
 #include "support/points.h"
 
 #include <sys/prctl.h>
@@ -26,23 +25,23 @@ struct Imported {
     bool is_new;
 };
 
-Attributes attributes_of(const client::Template& object) {
-    Attributes attributes;
-    for (const CK_ATTRIBUTE& given : object.attributes())
-        attributes.set(given.type, {static_cast<const std::uint8_t*>(given.pValue), given.ulValueLen});
-    return attributes;
-}
-
-// The public values of the partition's home-network keys of one class and id.
-using StoredValues = std::function<std::vector<Bytes>(CK_OBJECT_CLASS, const CoreKey&)>;
+struct StoredHalf {
+    Bytes value; // public
+    Bytes label;
+};
+// The partition's home-network keys of one class and id.
+using StoredHalves = std::function<std::vector<StoredHalf>(CK_OBJECT_CLASS, const CoreKey&)>;
 
 Bytes public_value(const CoreKey& given, const Attributes& key) {
     return client::public_value_in(given.key.profile, key.bytes(CKA_PUBLIC_KEY_INFO));
 }
 
 // Adds to `missing` the halves that the partition lacks. Throws if the key is none, or its id holds another.
-Imported plan_import(const StoredValues& stored, const CoreKey& given, std::vector<client::Template>& missing) {
-    const auto half = [&](CK_OBJECT_CLASS kind) { return client::stored_key(kind, given.key.profile, given.id); };
+Imported plan_import(const StoredHalves& stored, const CoreKey& given, const client::KeyChoices& choices,
+                     std::vector<client::Template>& missing) {
+    const auto half = [&](CK_OBJECT_CLASS kind) {
+        return client::stored_key(kind, given.key.profile, given.id, choices);
+    };
     const client::Template private_key =
         half(CKO_PRIVATE_KEY).bytes(given.key.is_seed() ? CKA_SEED : CKA_VALUE, given.key.value);
     Bytes point;
@@ -53,20 +52,21 @@ Imported plan_import(const StoredValues& stored, const CoreKey& given, std::vect
     }
 
     const auto add_if_missing = [&](CK_OBJECT_CLASS kind, const client::Template& object) {
-        const std::vector<Bytes> values = stored(kind, given);
-        if (std::count(values.begin(), values.end(), point) != std::ssize(values)) client::throw_taken(given.id);
-        if (values.empty()) missing.push_back(object);
-        return values.empty();
+        const std::vector<StoredHalf> others = stored(kind, given);
+        if (std::ranges::count(others, point, &StoredHalf::value) != 0) return false;
+        for (const StoredHalf& other : others) client::require_room_beside(other.label, given.id, choices);
+        missing.push_back(object);
+        return true;
     };
     add_if_missing(CKO_PUBLIC_KEY, client::with_public_value(half(CKO_PUBLIC_KEY), given.key.profile, point));
     return {point, add_if_missing(CKO_PRIVATE_KEY, private_key)};
 }
 
-std::vector<Imported> plan_all(const StoredValues& stored, const std::vector<CoreKey>& keys,
-                               std::vector<client::Template>& missing) {
+std::vector<Imported> plan_all(const StoredHalves& stored, const std::vector<CoreKey>& keys,
+                               const client::KeyChoices& choices, std::vector<client::Template>& missing) {
     std::vector<Imported> results;
     results.reserve(keys.size());
-    for (const CoreKey& key : keys) results.push_back(plan_import(stored, key, missing));
+    for (const CoreKey& key : keys) results.push_back(plan_import(stored, key, choices, missing));
     return results;
 }
 
@@ -76,14 +76,14 @@ std::vector<Imported> import_through_server(const KeyImportOptions& options, con
     connection.login();
     const client::TokenSession& session = connection.session();
     const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
-        std::vector<Bytes> values;
+        std::vector<StoredHalf> values;
         for (const client::HomeNetworkKey& key :
              client::find_keys(session, kind, given.id, client::SigningKeys::included))
-            values.push_back(client::public_value_of(session, key));
+            values.push_back({client::public_value_of(session, key), session.read(key.handle, CKA_LABEL)});
         return values;
     };
     std::vector<client::Template> missing;
-    std::vector<Imported> results = plan_all(stored, keys, missing);
+    std::vector<Imported> results = plan_all(stored, keys, choices_of(options), missing);
     std::vector<CK_OBJECT_HANDLE> made;
     made.reserve(missing.size());
     try {
@@ -97,21 +97,20 @@ std::vector<Imported> import_through_server(const KeyImportOptions& options, con
 }
 
 std::vector<Imported> import_all(const KeyImportOptions& options, const std::vector<CoreKey>& keys) {
-    if (!emulator::read_configuration(clhsm_home()).client.servers.empty()) return import_through_server(options, keys);
+    if (const emulator::ClientSettings settings = client_settings();
+        !settings.servers.empty() && !is_for_administrator(settings))
+        return import_through_server(options, keys);
     const Administrator hsm(options);
     const std::unique_ptr<admin::Login> login = hsm.log_in();
     const std::shared_ptr<void> turn = hsm->take_turn();
     const auto stored = [&](CK_OBJECT_CLASS kind, const CoreKey& given) {
-        std::vector<Bytes> values;
-        const client::Template wanted =
-            client::Template().number(CKA_CLASS, kind).bytes(CKA_ID, bytes_of_value(given.id));
-        for (const ListedObject& key : login->objects(attributes_of(wanted))) {
-            if (admin::has_profile(key.attributes)) values.push_back(public_value(given, key.attributes));
-        }
+        std::vector<StoredHalf> values;
+        for (const ListedObject& key : home_network_keys(*login, kind, given.id))
+            values.push_back({public_value(given, key.attributes), to_bytes(key.attributes.bytes(CKA_LABEL))});
         return values;
     };
     std::vector<client::Template> missing;
-    std::vector<Imported> results = plan_all(stored, keys, missing);
+    std::vector<Imported> results = plan_all(stored, keys, choices_of(options), missing);
     std::vector<Attributes> wanted(missing.size());
     std::transform(missing.begin(), missing.end(), wanted.begin(), attributes_of);
     login->create(std::move(wanted));

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cli/access/options.h"
+#include "cli/key_files/certificate_request.h"
 #include "cli/key_files/key_container.h"
-#include "clients/suci/identifiers.h"
+#include "clients/suci/home_network_keys.h"
 
 namespace clhsm::cli {
 
@@ -19,7 +20,9 @@ struct NewObjectOptions : LoginOptions {
 struct NewKeyOptions : NewObjectOptions {
     std::optional<std::uint8_t> key_id;
     std::optional<client::Scheme> profile;
+    bool shares_id = false;
 };
+client::KeyChoices choices_of(const NewKeyOptions& options);
 
 // How a home-network key's public half is printed.
 struct PublicKeyForm {
@@ -45,6 +48,7 @@ ExitStatus key_generate(const KeyGenerateOptions& options);
 ExitStatus object_generate(const NewObjectOptions& options);
 
 struct KeyPublicOptions : PickOptions {
+    std::vector<std::uint8_t> key_ids; // in place of the one
     PublicKeyForm form;
 };
 ExitStatus key_public(const KeyPublicOptions& options);
@@ -52,6 +56,7 @@ ExitStatus object_public(const PickOptions& options);
 
 struct KeyListOptions : LoginOptions {
     bool all = false;
+    bool only_unknown = false;
     bool json = false;
     bool uncompressed = false;
 };
@@ -73,6 +78,14 @@ struct KeyDeleteOptions : PickOptions {
 };
 ExitStatus object_delete(const KeyDeleteOptions& options);
 
+struct KeyRequestOptions : PickOptions {
+    std::string subject;
+    AlternativeNames names;
+};
+ExitStatus key_csr(const KeyRequestOptions& options);
+
+ExitStatus object_suspend(const PickOptions& options);
+ExitStatus object_resume(const PickOptions& options);
 ExitStatus object_trust(const PickOptions& options);
 ExitStatus object_distrust(const PickOptions& options);
 
@@ -81,7 +94,7 @@ struct KeyWrapOptions : PickOptions {
 };
 ExitStatus object_wrap(const KeyWrapOptions& options);
 
-struct KeyUnwrapOptions : NewObjectOptions {
+struct KeyUnwrapOptions : NewKeyOptions {
     std::string wrapping_label;
     std::string file;
 };

@@ -135,6 +135,24 @@ ListedObject wrapping_key(admin::Login& login, const std::string& label, CK_ATTR
     return found.front();
 }
 
+// The public half is not wrapped with it, and is made from the private one.
+void unwrap_home_network_key(admin::Login& login, const ListedObject& unwrapping, ByteView wrapped,
+                             const NewKeyOptions& options) {
+    const std::uint8_t id = options.key_id.value();
+    const client::Scheme profile = options.profile.value();
+    const client::KeyChoices choices = choices_of(options);
+    for (const CK_OBJECT_CLASS half : {CKO_PRIVATE_KEY, CKO_PUBLIC_KEY}) {
+        for (const ListedObject& other : home_network_keys(login, half, id))
+            client::require_room_beside(other.attributes.bytes(CKA_LABEL), id, choices);
+    }
+    const Attributes key =
+        login.unwrap(unwrapping, wrapped, attributes_of(client::stored_key(CKO_PRIVATE_KEY, profile, id, choices)));
+    report("Unwrapped", key);
+    const Bytes value = client::public_value_in(profile, key.bytes(CKA_PUBLIC_KEY_INFO));
+    login.create({attributes_of(
+        client::with_public_value(client::stored_key(CKO_PUBLIC_KEY, profile, id, choices), profile, value))});
+}
+
 } // namespace
 
 ExitStatus object_generate(const NewObjectOptions& options) {
@@ -191,15 +209,22 @@ ExitStatus object_wrap(const KeyWrapOptions& options) {
 }
 
 ExitStatus object_unwrap(const KeyUnwrapOptions& options) {
-    Attributes key = read_type(options.type).attributes;
+    if (options.key_id ? !options.profile : options.label.empty() || options.type.empty())
+        throw std::runtime_error(
+            "give --hn-id and --profile for a home-network key, or --label and --type for any other");
+    Attributes key = options.key_id ? Attributes() : read_type(options.type).attributes;
     const Secret wrapped =
         read_key_file(options.file, [](ByteView contents) { return parse_bytes_file(contents, std::nullopt); });
     const Administrator hsm(options);
     const std::unique_ptr<admin::Login> login = hsm.log_in();
     const ListedObject unwrapping = wrapping_key(*login, options.wrapping_label, CKA_UNWRAP);
     const std::shared_ptr<void> turn = hsm->take_turn();
-    key.set(CKA_ID, id_for(key, *login));
-    report("Unwrapped", login->unwrap(unwrapping, wrapped, as_new(key, options, *login)));
+    if (options.key_id) {
+        unwrap_home_network_key(*login, unwrapping, wrapped, options);
+    } else {
+        key.set(CKA_ID, id_for(key, *login));
+        report("Unwrapped", login->unwrap(unwrapping, wrapped, as_new(key, options, *login)));
+    }
     return all_good;
 }
 

@@ -3,13 +3,12 @@
 #include "cli/commands/key/key.h"
 #include "cli/output/list_filter.h"
 #include "cli/output/listing.h"
+#include "cli/output/pem.h"
 #include "emulator/objects/dates.h"
 #include "emulator/objects/description.h"
 #include "emulator/objects/rules.h"
 #include "support/text.h"
 #include "support/utc.h"
-
-#include <openssl/evp.h>
 
 namespace clhsm::cli {
 namespace {
@@ -18,7 +17,8 @@ constexpr auto property_names = std::to_array<UseName>({{"sensitive", CKA_SENSIT
                                                         {"extractable", CKA_EXTRACTABLE},
                                                         {"trusted", CKA_TRUSTED},
                                                         {"wrap-with-trusted", CKA_WRAP_WITH_TRUSTED},
-                                                        {"wrap-only", CKA_CLHSM_WRAP_ONLY}});
+                                                        {"wrap-only", CKA_CLHSM_WRAP_ONLY},
+                                                        {"suspended", CKA_CLHSM_SUSPENDED}});
 
 std::string words_for(const Attributes& object, std::span<const UseName> names) {
     std::string words;
@@ -58,6 +58,7 @@ Attributes changes_for(const Attributes& object, const KeySetOptions& options) {
 ExitStatus set_trust(const PickOptions& options, bool is_trusted) {
     const admin::ObjectFilter filter = filter_of(options);
     const Administrator hsm(options);
+    hsm.approve();
     const std::unique_ptr<admin::Login> login = hsm.log_in(hsm.partition(), CKU_SO);
     std::vector<ListedObject> objects = picked(*login, filter);
     std::erase_if(objects, [](const ListedObject& object) { return !object.attributes.has(CKA_TRUSTED); });
@@ -69,6 +70,34 @@ ExitStatus set_trust(const PickOptions& options, bool is_trusted) {
         login->set_trust(object, is_trusted);
         report(is_trusted ? "Trusted" : "No longer trusted:", object.attributes);
     }
+    return all_good;
+}
+
+// Among keys that share an id, the wrong one would go with the right one.
+void require_one_key(const std::vector<ListedObject>& objects, const PickOptions& options) {
+    std::set<Bytes> keys;
+    for (const ListedObject& object : objects)
+        keys.insert(to_bytes(object.attributes.bytes_or_none(CKA_PUBLIC_KEY_INFO)));
+    if (options.key_id && keys.size() > 1)
+        throw std::runtime_error("several keys share id " + std::to_string(*options.key_id) +
+                                 "; pick one with --label");
+}
+
+ExitStatus set_suspension(const PickOptions& options, bool is_suspended) {
+    const admin::ObjectFilter filter = filter_of(options);
+    const Administrator hsm(options);
+    const std::unique_ptr<admin::Login> login = hsm.log_in();
+    std::vector<ListedObject> keys = picked(*login, filter);
+    std::erase_if(keys, [](const ListedObject& object) { return !has_secrets(object.attributes); });
+    if (keys.empty()) throw std::runtime_error("only a private or secret key can be suspended");
+    require_one_key(keys, options);
+    Attributes change;
+    change.set_flag(CKA_CLHSM_SUSPENDED, is_suspended);
+    std::vector<admin::ObjectChange> changes(keys.size());
+    std::ranges::transform(keys, changes.begin(), [&](const ListedObject& key) {
+        return admin::ObjectChange{key, change};
+    });
+    for (const Attributes& key : login->edit(changes)) report(is_suspended ? "Suspended" : "Resumed", key);
     return all_good;
 }
 
@@ -98,14 +127,7 @@ ExitStatus object_public(const PickOptions& options) {
         throw std::runtime_error(keys.empty() ? "that object has no public key"
                                               : "several keys match; pick one with --ouid");
 
-    std::string pem = "-----BEGIN PUBLIC KEY-----\n";
-    for (ByteView rest = *keys.begin(); !rest.empty(); rest = rest.subspan(std::min<std::size_t>(rest.size(), 48))) {
-        std::array<std::uint8_t, 65> line{};
-        const int size =
-            EVP_EncodeBlock(line.data(), rest.data(), static_cast<int>(std::min<std::size_t>(rest.size(), 48)));
-        pem.append(text_of(ByteView(line).first(static_cast<std::size_t>(size)))).append("\n");
-    }
-    print(pem + "-----END PUBLIC KEY-----\n");
+    print(in_pem("PUBLIC KEY", *keys.begin()));
     return all_good;
 }
 
@@ -116,9 +138,11 @@ ExitStatus object_set(const KeySetOptions& options) {
     const admin::ObjectFilter filter = filter_of(options);
     const Administrator hsm(options);
     const std::unique_ptr<admin::Login> login = hsm.log_in();
+    const std::vector<ListedObject> objects = picked(*login, filter);
+    require_one_key(objects, options);
     std::vector<admin::ObjectChange> changes;
-    for (const ListedObject& object : picked(*login, filter))
-        changes.push_back({object, changes_for(object.attributes, options)});
+    changes.reserve(objects.size());
+    for (const ListedObject& object : objects) changes.push_back({object, changes_for(object.attributes, options)});
     for (const Attributes& object : login->edit(changes)) report("Changed", object);
     return all_good;
 }
@@ -128,6 +152,7 @@ ExitStatus object_delete(const KeyDeleteOptions& options) {
     const Administrator hsm(options);
     const std::unique_ptr<admin::Login> login = hsm.log_in();
     std::vector<ListedObject> objects = picked(*login, filter);
+    require_one_key(objects, options);
     for (const ListedObject& object : objects) {
         if (!object.attributes.flag(CKA_DESTROYABLE)) throw std::runtime_error("an object's CKA_DESTROYABLE is false");
         if (!options.yes) report("Would delete", object.attributes);
@@ -143,6 +168,8 @@ ExitStatus object_delete(const KeyDeleteOptions& options) {
     return all_good;
 }
 
+ExitStatus object_suspend(const PickOptions& options) { return set_suspension(options, true); }
+ExitStatus object_resume(const PickOptions& options) { return set_suspension(options, false); }
 ExitStatus object_trust(const PickOptions& options) { return set_trust(options, true); }
 ExitStatus object_distrust(const PickOptions& options) { return set_trust(options, false); }
 

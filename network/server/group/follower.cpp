@@ -1,5 +1,6 @@
 #include "network/server/group/follower.h"
 
+#include "emulator/store/backup_file.h"
 #include "support/text.h"
 
 namespace clhsm::server {
@@ -46,7 +47,8 @@ Periodic::Pause Follower::follow_from(const std::string& address) {
 
     const Membership::Time received = LeaseClock::now();
     if (whole.state() != request.state()) {
-        const std::string faults = holdings_.take(bytes_of(whole.partitions()), whole.clients());
+        logs_.pull(address, true); // first, so that no change is here without its entry
+        const std::string faults = holdings_.take(whole);
         if (!faults.empty()) throw std::runtime_error(faults);
     }
     const Holdings::Look now = holdings_.look();
@@ -83,11 +85,12 @@ Periodic::Pause Follower::follow() {
 std::string Follower::take_newer(const Membership::Source& source) try {
     v1::FollowRequest request;
     request.set_is_for_primary(true);
+    request.set_tips(pack_tips(holdings_.look().tips));
     v1::StatePiece whole;
     const grpc::Status status = fetch(source.address, request, whole);
     if (!status.ok()) return printable(status.error_message());
     holdings_.look();
-    return holdings_.take(bytes_of(whole.partitions()), whole.clients(), &source.tips);
+    return holdings_.take(whole, &source.tips);
 } catch (const std::runtime_error& error) {
     return error.what();
 }
@@ -119,13 +122,14 @@ grpc::Status send_state(Membership& membership, Holdings& holdings, const v1::Fo
     last.set_state(now.state);
     if (now.state != request.state()) {
         // If the store changes now, the member gets more than its state names, and simply asks again.
-        const Bytes contents = holdings.save();
+        const Bytes contents = holdings.save(theirs);
         for (std::size_t at = 0; at < contents.size(); at += piece_size) {
             v1::StatePiece piece;
             piece.set_partitions(&contents[at], std::min(piece_size, contents.size() - at));
             if (!writer.Write(piece)) return grpc::Status::CANCELLED;
         }
         last.set_clients(now.list->text);
+        last.set_format(emulator::backup_format_version);
     }
     writer.Write(last);
     return grpc::Status::OK;

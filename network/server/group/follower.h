@@ -1,7 +1,6 @@
 #pragma once
 
-#include "network/server/group/membership.h"
-#include "network/server/group/peers.h"
+#include "network/server/group/log_exchange.h"
 #include "support/periodic.h"
 
 namespace clhsm::server {
@@ -9,12 +8,13 @@ namespace clhsm::server {
 // Brings partitions and clients from other members to this one.
 class Follower {
 public:
-    Follower(const Settings& settings, Membership& membership, Holdings& holdings, Peers& peers)
+    Follower(const Settings& settings, Membership& membership, Holdings& holdings, Peers& peers, LogExchange& logs)
         : heartbeat_(settings.heartbeat()),
           patience_(std::chrono::seconds(std::max<std::size_t>(settings.lease_seconds / 2, 60))),
           membership_(membership),
           holdings_(holdings),
-          peers_(peers) {}
+          peers_(peers),
+          logs_(logs) {}
 
     // For one thread. Unless this is the primary, it waits for the primary's next change or heartbeat, and takes it.
     // Returns the pause before the next call.
@@ -33,6 +33,7 @@ private:
     Membership& membership_;
     Holdings& holdings_;
     Peers& peers_;
+    LogExchange& logs_;
     std::string taken_state_; // the primary's
     std::string own_state_;   // after taking that
 };

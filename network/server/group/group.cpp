@@ -51,7 +51,8 @@ Group::Group(const Settings& settings, emulator::Store& store, Accounts& account
       holdings_(store, accounts),
       membership_(settings, identity_of(settings, credentials_), store, holdings_, metrics),
       greeter_(settings, credentials_, membership_, accounts, lockouts, peers_),
-      follower_(settings, membership_, holdings_, peers_) {
+      logs_(store, membership_, peers_),
+      follower_(settings, membership_, holdings_, peers_, logs_) {
     std::filesystem::remove(network::promotion_request_file(home_)); // it was meant for an earlier server
     lockouts.on_attempt([this] { greeter_.greet_all(true); });
     lockouts.keep_file();
@@ -60,6 +61,7 @@ Group::Group(const Settings& settings, emulator::Store& store, Accounts& account
 
 Group::~Group() {
     peers_.close();
+    copying_.reset();
     taking_.reset();
     reviewing_.reset();
     following_.reset();
@@ -96,6 +98,7 @@ void Group::join(const IdleWatch& idle) {
     membership_.end_start();
     review();
     reviewing_.emplace([this, &idle] { return idle.pause_for(tend()); });
+    copying_.emplace([this, &idle] { return idle.pause_for(copy_logs()); });
     taking_.emplace([this, &idle] {
         answer_promotion_request();
         take_newer_changes();
@@ -104,7 +107,7 @@ void Group::join(const IdleWatch& idle) {
 }
 
 void Group::wake() {
-    for (std::optional<Periodic>* thread : {&following_, &reviewing_, &taking_}) (*thread)->wake();
+    for (std::optional<Periodic>* thread : {&following_, &reviewing_, &taking_, &copying_}) (*thread)->wake();
 }
 
 // It first takes what the others have, so that a promotion loses only what no member within reach holds.
@@ -151,6 +154,15 @@ void Group::take_newer_changes() {
         time = LeaseClock::now();
         if (follower_.take_newer(source).empty()) log(Level::warning, "changes-recovered", {{"member", source.name}});
     }
+}
+
+// A long log comes in pieces, and leaves the store free for half of the time.
+Periodic::Pause Group::copy_logs() {
+    const Membership::Time start = LeaseClock::now();
+    bool has_more = false;
+    for (const Membership::Source& source : membership_.trusted_members())
+        has_more |= logs_.pull(source.address, source.is_serving_primary);
+    return has_more ? std::min(LeaseClock::now() - start, 5 * period_) : 5 * period_;
 }
 
 Periodic::Pause Group::tend() try {

@@ -25,6 +25,7 @@ public:
     Membership& membership() { return membership_; }
     Holdings& holdings() { return holdings_; }
     Greeter& greeter() { return greeter_; }
+    LogExchange& log_exchange() { return logs_; }
 
 private:
     void review();
@@ -32,6 +33,7 @@ private:
     void answer_promotion_request();
     void take_newer_changes();
     Periodic::Pause tend();
+    Periodic::Pause copy_logs();
 
     std::filesystem::path home_;
     Periodic::Pause period_;
@@ -42,6 +44,7 @@ private:
     Membership membership_;
     Peers peers_{credentials_};
     Greeter greeter_;
+    LogExchange logs_;
     Follower follower_;
 
     std::uint64_t known_promotion_ = 0;
@@ -50,6 +53,7 @@ private:
     std::optional<Periodic> following_;
     std::optional<Periodic> taking_;
     std::optional<Periodic> reviewing_;
+    std::optional<Periodic> copying_;
 };
 
 } // namespace clhsm::server

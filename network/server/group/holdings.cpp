@@ -65,14 +65,22 @@ bool Holdings::has_had(const Tips& tips) {
     return std::ranges::all_of(tips, [&](const auto& tip) {
         if (tip.first == network::registry_slot) return has_change(last_.list->registry, tip.second);
         const auto found = histories_.find(tip.first);
-        return found != histories_.end() && found->second.contains(tip.second);
+        return found != histories_.end() && found->second.place_of(tip.second) != 0;
     });
 }
 
-Bytes Holdings::save() {
-    return save_partitions(store_, std::nullopt, [](CK_SLOT_ID slot, const emulator::Error& error) {
+Bytes Holdings::save(const Tips& theirs) {
+    std::map<CK_SLOT_ID, std::uint64_t> places;
+    {
+        const std::lock_guard lock(mutex_);
+        for (const auto& [slot, history] : histories_) {
+            if (theirs.contains(slot)) places[slot] = history.place_of(theirs.at(slot));
+        }
+    }
+    const auto pass_over = [](CK_SLOT_ID slot, const emulator::Error& error) {
         log(Level::error, "partition-damaged", {{"slot", std::to_string(slot)}, {"reason", error.what()}});
-    });
+    };
+    return save_partitions(store_, {std::nullopt, pass_over, [&](CK_SLOT_ID slot) { return places[slot]; }});
 }
 
 void Holdings::take_clients(const std::string& text) {
@@ -90,7 +98,7 @@ void Holdings::take_clients(const std::string& text) {
 }
 
 // Revocations come first, and what cannot be taken does not hold up the rest.
-std::string Holdings::take(ByteView partitions, const std::string& clients, const Tips* only_newer) {
+std::string Holdings::take(const v1::StatePiece& whole, const Tips* only_newer) {
     std::string faults;
     const auto attempt = [&](std::uint64_t slot, const auto& step) {
         if (only_newer != nullptr && (!only_newer->contains(slot) || has_had({{slot, only_newer->at(slot)}}))) return;
@@ -100,8 +108,11 @@ std::string Holdings::take(ByteView partitions, const std::string& clients, cons
             append_item(faults, "; ", error.what());
         }
     };
-    attempt(network::registry_slot, [&] { take_clients(clients); });
-    for (const emulator::SavedPartition& saved : emulator::read_saved_partitions(partitions)) {
+    attempt(network::registry_slot, [&] { take_clients(whole.clients()); });
+    if (whole.format() > emulator::backup_format_version)
+        return "the source is of a later version; upgrade this member";
+    for (const emulator::SavedPartition& saved :
+         emulator::read_saved_partitions(bytes_of(whole.partitions()), whole.format())) {
         attempt(saved.slot, [&] {
             if (mirror_partition(store_, saved))
                 log(Level::info, "synchronised", {{"slot", std::to_string(saved.slot)}});

@@ -29,10 +29,11 @@ public:
     Tips tips();
     bool has_had(const Tips& tips);
 
-    Bytes save();
+    // For a member that has these tips.
+    Bytes save(const Tips& theirs);
     // Takes another member's partitions and clients. It leaves out each that would lose a change of its own, and
     // returns the reasons. With `only_newer`, it takes just those whose tips there it has not had.
-    std::string take(ByteView partitions, const std::string& clients, const Tips* only_newer = nullptr);
+    std::string take(const v1::StatePiece& whole, const Tips* only_newer = nullptr);
 
 private:
     void take_clients(const std::string& text);

@@ -32,6 +32,7 @@ Membership::Membership(const Settings& settings, Identity identity, emulator::St
                        Metrics& metrics)
     : identity_(std::move(identity)),
       lease_(std::chrono::seconds(settings.lease_seconds)),
+      heartbeat_(settings.heartbeat()),
       store_(store),
       holdings_(holdings),
       metrics_(metrics) {
@@ -151,6 +152,7 @@ v1::MemberStatus Membership::status(bool holds_authority) {
     status.set_promotion(record_.promotion);
     status.set_is_primary(record_.is_primary);
     status.set_has_lease(has_lease());
+    status.set_health(emulator::encoded(health_));
     if (record_.followed) status.set_followed(*record_.followed);
     status.set_followed_tips(pack_tips(record_.tips));
     for (const auto& [id, member] : record_.members) {
@@ -164,6 +166,7 @@ v1::MemberStatus Membership::status(bool holds_authority) {
 void Membership::step_down(const std::string& reason) {
     if (!std::exchange(record_.is_primary, false)) return;
     lease_end_ = {};
+    last_in_step_ = LeaseClock::now();
     follow_fault_ = "it has not reached the new primary yet";
     for (auto& entry : record_.members) entry.second.is_ahead = entry.second.has_diverged = false;
     log(Level::warning, "stepped-down", {{"reason", reason}});

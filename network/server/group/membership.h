@@ -31,7 +31,7 @@ public:
         Time sent; // or earlier
     };
 
-    // A member that has changes which this home lacks.
+    // A member to take changes or logs from.
     struct Source {
         std::string name;
         std::string address;
@@ -44,6 +44,7 @@ public:
                Metrics& metrics);
 
     // These take no lock.
+    const std::string& name() const { return identity_.name; }
     bool has_lease() const { return LeaseClock::now() < serves_until_.load(); }
     LeaseClock::duration lease_left() const { return std::max(serves_until_.load() - LeaseClock::now(), {}); }
     std::uint64_t promotion() const { return promotion_; }
@@ -63,6 +64,11 @@ public:
     // Where to follow, best first.
     std::vector<std::string> primary_addresses();
     void report(Gauges& gauges);
+    // The others hear of it with the next greeting.
+    void set_health(admin::MemberHealth health);
+    std::vector<admin::MemberHealth> health_of_all();
+    // Those that answer, and may speak for the group.
+    std::vector<Source> trusted_members();
 
     v1::Notice notice();
     v1::MemberStatus status(bool holds_authority);
@@ -114,6 +120,7 @@ private:
 
     const Identity identity_;
     const LeaseClock::duration lease_;
+    const LeaseClock::duration heartbeat_;
     emulator::Store& store_;
     Holdings& holdings_;
     Metrics& metrics_;
@@ -131,6 +138,8 @@ private:
     std::set<std::string> silent_; // as the log has it
     bool is_starting_ = true;
     Time lease_end_{};
+    Time last_in_step_ = LeaseClock::now();
+    admin::MemberHealth health_;
     Time rolled_back_{};
     std::optional<std::string> follow_fault_ = "it has not reached the primary yet";
     bool has_diverged_ = false;

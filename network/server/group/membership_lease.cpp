@@ -20,6 +20,7 @@ void Membership::note_followed(std::uint64_t promotion, const Tips& tips, Time t
     record_.followed = promotion;
     record_.tips = tips;
     lease_end_ = std::max(lease_end_, time + std::min(lease_, most.value_or(lease_)));
+    last_in_step_ = time;
     has_diverged_ = false;
     has_tried_to_follow_ = true;
     if (std::exchange(follow_fault_, std::nullopt)) log(Level::info, "in-step");
@@ -157,6 +158,19 @@ std::vector<Membership::Source> Membership::sources(bool is_for_promotion) {
     return found;
 }
 
+std::vector<Membership::Source> Membership::trusted_members() {
+    std::vector<Source> found;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [id, contact] : contacts_) {
+        const v1::MemberStatus& status = contact.status;
+        const network::KnownMember& member = record_.members.at(id);
+        const bool leads = status.is_primary() && status.has_lease() && status.promotion() == record_.promotion;
+        if (contact.is_trusted && contact.is_address_good && is_reachable(id))
+            found.push_back({member.name, member.address, {}, leads && !record_.is_primary});
+    }
+    return found;
+}
+
 Condition Membership::judge() const {
     if (record_.revoked.contains(identity_.fingerprint))
         return {State::revoked, "this member's certificate has been revoked; start it again with a new member.pem"};
@@ -198,18 +212,6 @@ void Membership::publish() {
 Condition Membership::condition() {
     const std::lock_guard lock(mutex_);
     return judge();
-}
-
-void Membership::report(Gauges& gauges) {
-    const std::lock_guard lock(mutex_);
-    gauges.is_primary = record_.is_primary;
-    gauges.promotion = record_.promotion;
-    gauges.lease_seconds = static_cast<std::size_t>(std::chrono::ceil<std::chrono::seconds>(lease_left()).count());
-    gauges.is_in_step = has_lease() && (record_.is_primary || !follow_fault_);
-    for (const auto& [id, member] : record_.members) {
-        gauges.members.push_back({member.name, member.address, is_reachable(id), member.has_diverged});
-        gauges.is_in_step = gauges.is_in_step && !member.has_diverged;
-    }
 }
 
 } // namespace clhsm::server

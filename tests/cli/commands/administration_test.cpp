@@ -28,14 +28,14 @@ struct Administration : Shell {
         std::vector<emulator::AuditEntry> entries;
         emulator::Store file(home);
         emulator::Store::Transaction(file, emulator::Store::Access::read)
-            .each_entry_after(0, 0, [&](const auto& entry) { entries.push_back(entry); });
+            .each_entry({0}, 0, INT64_MAX, [&](const auto& entry) { entries.push_back(entry); });
         change(entries);
         emulator::Database(store).script("DELETE FROM audit");
         emulator::Store::Transaction transaction(file, emulator::Store::Access::write);
         emulator::PartitionRecord record = transaction.partition(0).value();
-        record.audit_end = {};
+        record.own_chain().end = {};
         for (emulator::AuditEntry& entry : entries) append_entry(transaction, 0, record, entry);
-        record.audit_signed = record.audit_end;
+        record.own_chain().signed_end = record.own_chain().end;
         transaction.put_partition(0, record);
         transaction.commit();
     }

@@ -108,8 +108,8 @@ TEST_CASE_METHOD(Shell, "A public key is printed as UERANSIM, pySim and a SIM's 
     CHECK(output_of("clhsm key public --hn-id 1 --format ueransim") ==
           "protectionScheme: 1\nhomeNetworkPublicKey: '" + a + "'\nhomeNetworkPublicKeyId: 1\n");
     CHECK(output_of("clhsm key public --hn-id 1 --format pysim") ==
-          R"({"prot_scheme_id_list": [{"priority": 0, "identifier": 1, "key_index": 1}], )"
-          R"("hnet_pubkey_list": [{"hnet_pubkey_identifier": 1, "hnet_pubkey": ")" +
+          R"({"prot_scheme_id_list":[{"priority":0,"identifier":1,"key_index":1}],)"
+          R"("hnet_pubkey_list":[{"hnet_pubkey_identifier":1,"hnet_pubkey":")" +
               a + "\"}]}\n");
     CHECK(output_of("clhsm key public --hn-id 2 --format calc-info") ==
           "a0020201a12680010281210272da71976234ce833a6907425867b82e074d44ef907dfb4b3e21c1c2256ebcd1\n");

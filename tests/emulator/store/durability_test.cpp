@@ -1,5 +1,5 @@
 // Real processes on one store: killed, starved of disk, and racing.
-#include "emulator/audit/log.h"
+#include "emulator/audit/verification.h"
 #include "tests/opencl/cases.h"
 #include "tests/support/token.h"
 
@@ -125,8 +125,7 @@ struct SharedStore : EmptyHome {
         CHECK(wrong == std::vector<std::size_t>());
         emulator::Store file(home);
         const emulator::Login auditor = emulator::authenticate(file, 0, CKU_AUDIT, bytes_of(auditor_pin));
-        emulator::Store::Transaction transaction(file, emulator::Store::Access::read);
-        CHECK(find_log_fault(transaction, 0, transaction.partition(0).value(), auditor.audit_key) == std::string());
+        CHECK(verify_log(file, auditor).fault == std::string());
         return acknowledged;
     }
 };

@@ -32,7 +32,8 @@ struct PretendGpus : PretendEngine {
         tallied.tally = &tally;
         engine->run(tallied);
         REQUIRE(batch.first_fault() == std::string());
-        REQUIRE(tally.good_in(tallied) == std::size_t(std::count(tallied.statuses, tallied.statuses + count, 0U)));
+        REQUIRE(Tally::count(tallied, Status::ok) ==
+                std::size_t(std::count(tallied.statuses, tallied.statuses + count, 0U)));
     }
 
     // Every batch on the way must come out right.

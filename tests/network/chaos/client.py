@@ -67,6 +67,10 @@ class Program:
         self.call("CopyObject", self.session, c_ulong(key), *template({CKA_TOKEN: False}), byref(made))
         return made.value
 
+    def relabel(self, key, times):
+        for number in range(times):
+            self.call("SetAttributeValue", self.session, c_ulong(key), *template({CKA_LABEL: b"%d" % number}))
+
     def destroy(self, key):
         self.call("DestroyObject", self.session, c_ulong(key))
 
