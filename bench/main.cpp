@@ -238,9 +238,9 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--stored", workload.stored,
                  "Keep the SUCI key in the token meanwhile, so that all members share the work")
         ->excludes(sizes);
-    add_number(app, "--hn-id", workload.key_id, 1, 255,
-               "Give that key an id that no SIM has, so that its uses are counted")
-        ->needs("--stored");
+    app.add_flag("--count-cost", workload.weighs_counts, "Give half of the runs a key whose uses are counted")
+        ->needs("--stored")
+        ->excludes("--rate", "--soak");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module,
                    "The default is the libclhsm.so beside this program. A report compares the two")

@@ -224,27 +224,10 @@ def history(stack: ExitStack, primary: Member, entries: int) -> object:
             "median": statistics.median(delays), "longest": max(delays), "mib": primary.resident_mib()}
 
 
-def counts(stack: ExitStack, server: Member, threads: int, pairs: int) -> object:
-    """What counting a key's uses costs, in percent. A key with an id and one without take turns to go first."""
-    def cost(options: str, address: str) -> "dict[str, float]":
-        def rate(is_counted: bool) -> float:
-            bench = f"clhsm-bench suci-a --stored --json {options} {'--hn-id 250' * is_counted}"
-            return float(json.loads(start(stack, bench.split(), CLHSM_SERVER=address).communicate()[0])["per_second"])
-        rates = [{kind: rate(kind) for kind in (pair % 2 == 0, pair % 2 == 1)} for pair in range(pairs)]
-        low, middle, high = statistics.quantiles([100 * (1 - pair[True] / pair[False]) for pair in rates], n=4)
-        return {"per_second": round(statistics.median(pair[True] for pair in rates)), "cost": round(middle, 2),
-                "lower_quartile": round(low, 2), "upper_quartile": round(high, 2)}
-    loads = {"batches": "--runs 7", "one thread": "--single --runs 7",
-             "threads": f"--single --threads {threads} --runs 3"}
-    return {f"{name}, {place}": cost(options, address) for name, options in loads.items()
-            for place, address in (("embedded", ""), ("served", server.address))}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trial", choices=["failover", "crowd", "writer", "history", "counts"])
+    parser.add_argument("trial", choices=["failover", "crowd", "writer", "history"])
     parser.add_argument("--entries", type=int, default=1000000)
-    parser.add_argument("--pairs", type=int, default=12)
     parser.add_argument("--threads", type=int, default=16)
     parser.add_argument("--clients", type=int, default=1000)
     parser.add_argument("--minutes", type=int, default=10)
@@ -260,7 +243,6 @@ def main() -> None:
         print(json.dumps(failover(stack, server) if options.trial == "failover" else
                          writer(stack, server, options.threads) if options.trial == "writer" else
                          history(stack, server, options.entries) if options.trial == "history" else
-                         counts(stack, server, options.threads, options.pairs) if options.trial == "counts" else
                          crowd(stack, server, options.clients, options.minutes)))
 
 

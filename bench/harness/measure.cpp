@@ -35,6 +35,20 @@ std::optional<double> added_mib(const std::function<void()>& work) {
     return std::max(0.0, *peak - *before);
 }
 
+// Of each four runs, the middle two have the counted key, so that a drift cancels out.
+void start_run(Workload& workload, const Plan& plan, std::size_t run) {
+    if (plan.workload.weighs_counts) workload.use_counted_key(run % 4 == 1 || run % 4 == 2);
+    workload.poison();
+}
+
+double cost_of_counts(std::span<const double> rates) {
+    std::vector<double> costs;
+    for (; rates.size() >= 4; rates = rates.subspan(4))
+        costs.push_back(100 * (1 - (rates[1] + rates[2]) / (rates[0] + rates[3])));
+    std::ranges::sort(costs);
+    return median(costs);
+}
+
 void measure_batches(const client::TokenSession& session, Workload& workload, const Plan& plan, Measurement& result) {
     const auto run = [&](std::size_t count) {
         CLHSM_BATCH batch = workload.batch();
@@ -55,7 +69,7 @@ void measure_batches(const client::TokenSession& session, Workload& workload, co
     const std::vector<Peer> peers = plan.against_openssl ? workload.peers(rival_count) : std::vector<Peer>();
     std::map<std::string, std::vector<double>> peer_rates;
     for (std::size_t i = 0; i < plan.runs; i++) {
-        workload.poison();
+        start_run(workload, plan, i);
         result.rates.push_back(rate_of(result.count, [&] { run(result.count); }));
         check_results(workload, result.count);
         result.checked += result.count;
@@ -134,7 +148,7 @@ void measure_single_calls(const client::TokenSession& session, Workload& workloa
     std::vector<double> all_latencies;
     check_all(0, 1, module.front(), "the module");
     for (std::size_t i = 0; i < plan.runs; i++) {
-        workload.poison();
+        start_run(workload, plan, i);
         result.rates.push_back(rate_through(module, "the module"));
         all_latencies.insert(all_latencies.end(), latencies.begin(), latencies.end());
         if (workload.checks_calls_later()) check_results(workload, result.count);
@@ -206,6 +220,7 @@ double percentile(const std::vector<double>& sorted, std::size_t per_thousand) {
 }
 
 Measurement measure(const client::TokenSession& session, const WorkloadKind& kind, const Plan& plan) {
+    if (plan.workload.weighs_counts && plan.runs < 4) throw std::runtime_error("--count-cost needs at least four runs");
     const bool single = plan.workload.single || !kind.has_batches;
     const std::unique_ptr<Workload> workload = kind.make(session, plan.workload);
 
@@ -228,6 +243,7 @@ Measurement measure(const client::TokenSession& session, const WorkloadKind& kin
     } else {
         measure_batches(session, *workload, plan, result);
     }
+    if (plan.workload.weighs_counts) result.more.emplace_back("count_cost_percent", cost_of_counts(result.rates));
     // Asked last, so that a device that was set aside on the way is not named.
     if (result.device.empty()) result.device = device_for(session, workload->batch(), single ? 1 : result.count);
     std::sort(result.rates.begin(), result.rates.end());

@@ -9,11 +9,11 @@ namespace clhsm::bench {
 
 struct WorkloadOptions {
     std::size_t count = 0;
-    bool single = false;       // plain PKCS#11 calls, one item each
-    bool pinned = false;       // columns in the module's buffers
-    bool uncompressed = false; // the signers' keys
-    bool stored = false;       // the key is a token object
-    std::size_t key_id = 0;    // which it then has, unless this is 0
+    bool single = false;        // plain PKCS#11 calls, one item each
+    bool pinned = false;        // columns in the module's buffers
+    bool uncompressed = false;  // the signers' keys
+    bool stored = false;        // the key is a token object
+    bool weighs_counts = false; // it then has a twin whose uses are counted
 };
 
 // Whether one item came out as it should.
@@ -37,6 +37,8 @@ public:
     // By how much its usual count is less than others', since its items are larger.
     virtual std::size_t smaller_by() const { return 1; }
     virtual void generate(std::size_t count) = 0;
+    // With `weighs_counts`, chooses the key for what follows.
+    virtual void use_counted_key(bool /*is_counted*/) {}
     // Overwrites all results with what no module would write.
     virtual void poison() = 0;
     // After the batch has run. Several threads call it at once.

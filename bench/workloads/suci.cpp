@@ -15,19 +15,21 @@ public:
         : session_(session), options_(options), profile_(profile) {
         reference::Random random = fresh_random();
         private_key_ = random_bytes(random, 32);
-        key_ = SuciWorkload::make_key(session);
+        key_ = keys_[0] = SuciWorkload::make_key(session);
+        // That id is the null scheme's, so no SIM names it.
+        if (options.weighs_counts) keys_[1] = session.create(key_template().bytes(CKA_ID, Bytes{0}));
     }
 
     ~SuciWorkload() override {
-        if (options_.stored) session_.module()->C_DestroyObject(session_.handle(), key_);
+        for (const CK_OBJECT_HANDLE key : keys_) {
+            if (options_.stored && key != CK_INVALID_HANDLE) session_.module()->C_DestroyObject(session_.handle(), key);
+        }
     }
 
     CK_OBJECT_HANDLE make_key(const client::TokenSession& session) const override {
-        client::Template key = client::key_template(CKO_PRIVATE_KEY, profile_);
-        if (options_.stored) key.flag(CKA_TOKEN, true).bytes(CKA_LABEL, bytes_of("clhsm-bench"));
-        if (options_.key_id != 0) key.bytes(CKA_ID, Bytes{static_cast<std::uint8_t>(options_.key_id)});
-        return session.create(key.bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true));
+        return session.create(key_template());
     }
+    void use_counted_key(bool is_counted) override { key_ = keys_.at(is_counted ? 1 : 0); }
 
     void generate(std::size_t count) override {
         inputs_.allocate(session_, options_.pinned, count, point_size() + msin_size + 8);
@@ -121,13 +123,20 @@ private:
         return digits;
     }
 
+    client::Template key_template() const {
+        client::Template key = client::key_template(CKO_PRIVATE_KEY, profile_);
+        if (options_.stored) key.flag(CKA_TOKEN, true).bytes(CKA_LABEL, bytes_of("clhsm-bench"));
+        return key.bytes(CKA_VALUE, private_key_).flag(CKA_DECRYPT, true);
+    }
+
     std::size_t point_size() const { return profile_ == Scheme::profile_a ? 32 : 33; }
 
     const client::TokenSession& session_;
     WorkloadOptions options_;
     Scheme profile_;
     Bytes private_key_;
-    CK_OBJECT_HANDLE key_ = CK_INVALID_HANDLE;
+    std::array<CK_OBJECT_HANDLE, 2> keys_{};
+    CK_OBJECT_HANDLE key_ = CK_INVALID_HANDLE; // one of those
     CK_MECHANISM mechanism_{CKM_CLHSM_SUCI, nullptr, 0};
     Column inputs_, outputs_;
     std::vector<std::uint32_t> lengths_, statuses_;
