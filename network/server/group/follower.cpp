@@ -60,7 +60,8 @@ Periodic::Pause Follower::follow_from(const std::string& address) {
     };
     membership_.note_followed(whole.promotion(), now.tips, std::min(sent + span(whole.waited_ms()), received),
                               whole.has_lease_ms() ? std::optional(span(whole.lease_ms())) : std::nullopt);
-    return LeaseClock::now() - received;
+    // Catching up at first says nothing of how fast the primary changes.
+    return named.empty() ? Periodic::Pause() : LeaseClock::now() - received;
 }
 
 // Each change brings all partitions, so a primary that never stops changing gets only a share of both sides' time.
