@@ -40,7 +40,7 @@ std::unique_ptr<client::TokenSession> open_session(const client::Module& module,
     return session;
 }
 
-// Each workload starts the module afresh, in a home of its own that has the user's clhsm.toml.
+// Each workload starts the module afresh, in a temporary home that has the user's clhsm.toml.
 struct OwnHome {
     OwnHome() {
         static const std::filesystem::path limits = clhsm_home() / "clhsm.toml";
@@ -94,6 +94,8 @@ std::string run_packets(const PacketKind& kind, const Options& options) {
 int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
     std::vector<std::pair<const WorkloadKind*, Measurement>> results;
     const std::string tuning(trim(environment("CLHSM_TUNING")));
+    std::optional<OwnHome> home;
+    bool is_filled = false;
     for (const std::string& name : options.workloads) {
         const auto kind =
             std::find_if(kinds.begin(), kinds.end(), [&](const WorkloadKind& k) { return k.name == name; });
@@ -105,8 +107,9 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
             throw std::runtime_error("only suci-a and suci-b take --stored");
         if ((options.plan.soak_items != 0 || options.plan.meters_energy) && !kind->has_batches)
             throw std::runtime_error(name + " takes no --soak or --energy");
-        std::optional<OwnHome> home;
-        if (!options.is_served) home.emplace();
+        // A partition takes a second to make, so workloads share one, but for the one that fills it.
+        if (!options.is_served && (!home || is_filled || name == "objects")) home.emplace();
+        is_filled = name == "objects";
         // Batches run the same items again and again, which must not earn their keys tables. Single calls have one key.
         setenv("CLHSM_TUNING",
                (name == "v2x" || options.plan.workload.single ? tuning

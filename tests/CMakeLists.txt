@@ -87,6 +87,12 @@ add_executable(clhsm-tests
     pkcs11/wrapping_test.cpp
     release/formats_test.cpp
     support/backends.cpp)
+if(CLHSM_RACES)
+    # It runs none of these.
+    get_target_property(sources clhsm-tests SOURCES)
+    list(FILTER sources EXCLUDE REGEX "^(host|opencl|release|emulator/store)/")
+    set_target_properties(clhsm-tests PROPERTIES SOURCES "${sources}")
+endif()
 # The layer comes before OpenCL, to take its calls.
 target_link_libraries(clhsm-tests PRIVATE pretend-gpu clhsm-arpf clhsm-sidf clhsm_reference clhsm_bench clhsm_cli_input
     clhsm_emulator nlohmann_json::nlohmann_json SQLite::SQLite3)

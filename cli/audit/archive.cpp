@@ -90,7 +90,8 @@ std::vector<LogPart> read_archive(InputFile& input) {
             // It has no arrays, and a deep nest of them would only take memory.
             const Json line = Json::parse(text, [](int depth, auto /*event*/, auto& /*value*/) { return depth < 2; });
             if (!expected) {
-                if (!line.contains(version_name)) throw std::runtime_error("this is no archive of an audit log");
+                if (!line.contains(version_name) || !line.at(version_name).is_number_unsigned())
+                    throw std::runtime_error("this is no archive of an audit log");
                 if (line.at(version_name) != 1)
                     throw std::runtime_error("the archive is from a later version of clhsm");
                 expected = line.at("parts").get<std::size_t>();

@@ -39,25 +39,32 @@ std::unique_ptr<bench::Workload> shortchanged(const client::TokenSession& sessio
 
 TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leaves the user's home alone",
                  "[programs]") {
-    for (const std::string workload : {"suci-a", "suci-b", "ecdsa-verify", "milenage"}) {
-        const std::string report = output_of("CLHSM_DEVICE=openssl clhsm-bench " + workload +
-                                             " --count 600 --runs 2 --openssl --module \"$MODULE\" --json");
-        CHECK_HAS(report, R"({"workload":")" + workload + R"(","device":"openssl: )");
-        CHECK_HAS(report, R"("checked":1200,)");
-        CHECK_HAS(output_of("clhsm-bench " + workload + " --single --count 600 --runs 1 --json"),
-                  R"("checked":600,"calls":"single")");
-    }
+    // Each of the workloads gives a line with that part.
+    const auto check_all = [&](const std::string& command, const std::string& workloads, const std::string& part) {
+        const std::string lines = output_of(command + " --json " + workloads);
+        std::string_view rest = lines;
+        for (std::string_view names = workloads; !names.empty();) {
+            const std::string line(take_until(rest, '\n'));
+            CHECK_HAS(line, R"({"workload":")" + std::string(take_until(names, ' ')) + '"');
+            CHECK_HAS(line, part);
+        }
+        return lines;
+    };
+    const std::string batched = "suci-a suci-b ecdsa-verify milenage";
+    CHECK_HAS(check_all("CLHSM_DEVICE=openssl clhsm-bench --count 600 --runs 2 --openssl --module \"$MODULE\"", batched,
+                        R"("checked":1200,)"),
+              R"("device":"openssl: )");
+    check_all("clhsm-bench --single --count 600 --runs 1", batched, R"("checked":600,"calls":"single")");
     CHECK_HAS(output_of("clhsm-bench suci-a --count 8 --runs 1 --pinned"), "1,660 (Luna 5G)");
-    for (const bench::WorkloadKind& kind : bench::general_workloads())
-        CHECK_HAS(output_of("clhsm-bench " + kind.name + " --count 9 --threads 4 --runs 2 --json"),
-                  R"("checked":18,"calls":"single")");
+    check_all("clhsm-bench --stored --count-cost --count 8 --runs 4", "suci-a", "count_cost_percent");
+    std::string general;
+    for (const bench::WorkloadKind& kind : bench::general_workloads()) append_item(general, " ", kind.name);
+    check_all("clhsm-bench --count 9 --threads 4 --runs 2", general, R"("checked":18,"calls":"single")");
     // So many are checked on all cores.
-    CHECK(output_of("clhsm-bench ecdh ecdsa-sign --count 4096 --runs 1 --json | grep -c '\"checked\":4096'") == "2\n");
-    for (const std::string workload : {"mlkem512-decaps", "suci-xwing", "mldsa44-sign", "mldsa44-verify"}) {
-        CHECK_HAS(output_of("CLHSM_DEVICE=native clhsm-bench " + workload + " --count 33 --runs 1 --json"),
-                  R"("checked":33,)");
-        CHECK_HAS(output_of("clhsm-bench " + workload + " --single --count 3 --runs 1 --json"), R"("checked":3,)");
-    }
+    check_all("clhsm-bench --count 4096 --runs 1", "ecdh ecdsa-sign", R"("checked":4096)");
+    const std::string lattices = "mlkem512-decaps suci-xwing mldsa44-sign mldsa44-verify";
+    check_all("CLHSM_DEVICE=native clhsm-bench --count 33 --runs 1", lattices, R"("checked":33,)");
+    check_all("clhsm-bench --single --count 3 --runs 1", lattices, R"("checked":3,)");
     CHECK_HAS(run("clhsm-bench suci-xwing --count 1 --openssl").err, "this OpenSSL cannot do suci-xwing");
     const std::string ceiling = output_of("CLHSM_DEVICE=cpu clhsm-bench ceiling --runs 1 --json");
     CHECK_HAS(ceiling, R"({"workload":"ceiling","device":"cpu: )");

@@ -41,7 +41,7 @@ public:
 
     // Every so often, since inputs log out, close the session and fill it.
     void start_again(bool stores_keys = false) {
-        anchor_.reset();
+        anchor_ = {};
         application_.clear();
         application_ = must(v1::ATTACH, [](Request& request) { request.set_object(1); }).data();
         must(v1::OPEN_SESSION,
