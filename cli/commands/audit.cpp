@@ -155,13 +155,12 @@ ExitStatus check_archives(const OpenLog& open, const std::vector<AuditChain>& ch
         const std::string range = "entries " + std::to_string(part.start.count + 1) + " to " +
                                   std::to_string(part.end.count) +
                                   (part.member.empty() ? "" : " from " + in_quotes(part.member));
-        print(name +
-              (!faults[place].empty() ? " is broken: " + faults[place]
-               : std::ranges::count(linked, &part) != 0
-                   ? " is whole, and leads to the log: " + range
-                   : " does not lead to this log; it is another's, has been rewritten, or needs a later archive: " +
-                         range) +
-              ".\n");
+        const char* verdict =
+            !faults[place].empty() ? " is broken: "
+            : std::ranges::count(linked, &part) != 0
+                ? " is whole, and leads to the log: "
+                : " does not lead to this log; it is another's, has been rewritten, or needs a later archive: ";
+        print(name + verdict + (faults[place].empty() ? range : faults[place]) + ".\n");
     }
     std::erase_if(starts, [&](const AuditPosition& start) { return start.count == 0 || is_held(start); });
     if (!starts.empty())

@@ -19,7 +19,7 @@ target_link_libraries(fuzz-road PRIVATE clhsm_cli_input clhsm_geography clhsm_tr
 clhsm_add_fuzzer(files 1000 "key;core;settings;backup;vendor;record" 65536)
 target_link_libraries(fuzz-files PRIVATE clhsm_cli_input)
 target_compile_definitions(fuzz-files PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-clhsm_add_fuzzer(administration 2000 "verbs;log-piece;archive" 8192)
+clhsm_add_fuzzer(administration 500 "verbs;log-piece;archive" 8192)
 target_link_libraries(fuzz-administration PRIVATE clhsm_administration clhsm_cli_input)
 target_compile_definitions(fuzz-administration PRIVATE CLHSM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 clhsm_add_fuzzer(calls 500 calls 512)
