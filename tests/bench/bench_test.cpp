@@ -45,7 +45,8 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
         std::string_view rest = lines;
         for (std::string_view names = workloads; !names.empty();) {
             const std::string line(take_until(rest, '\n'));
-            CHECK_HAS(line, R"({"workload":")" + std::string(take_until(names, ' ')) + '"');
+            const std::string name(take_until(names, ' '));
+            CHECK_HAS(line, R"({"workload":")" + name + '"');
             CHECK_HAS(line, part);
         }
         return lines;

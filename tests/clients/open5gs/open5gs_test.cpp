@@ -77,6 +77,7 @@ TEST_CASE_METHOD(Shell, "A failure that is not the subscriber's gets a status af
                                 "partition delete --yes >&2'" + good + " suci-0-001-01-0-0-0-1 suci-0-junk");
     CHECK(outcome.out == "serving\n504\n404\n504\nimsi-274012001002086\n504\nimsi-001011\n404\n");
     CHECK_HAS(outcome.err, "SUCI refused for now: ambiguous MNC");
+    std::filesystem::remove_all(home);
     provision();
     CHECK(output_of("CLHSM_SIDF_URI='pkcs11:?x-mnc-digits=2' " + (shimmed_udm + nai)) ==
           "serving\nimsi-23415123456789\n");
