@@ -3,6 +3,7 @@
 #include "tests/network/network.h"
 
 #include <deque>
+#include <regex>
 
 namespace clhsm::test {
 
@@ -30,17 +31,23 @@ struct Group : Provisioned {
         REQUIRE(comes_into_step());
     }
 
+    // The table of `key list` loses its counts, which reach each member in their own time.
+    static std::string steady(const std::string& command, const std::string& output) {
+        if (command != "key list") return output;
+        const std::regex counts(R"(( +\d+){4}( +\S+){2}| +)");
+        return std::regex_replace(output, counts, " ");
+    }
     // Its output and its errors, on that home's store.
     std::string on(const std::string& name, const std::string& command) const {
         const Outcome outcome = run("CLHSM_SERVER= CLHSM_HOME=" + name + " clhsm " + command);
-        return outcome.out + outcome.err;
+        return steady(command, outcome.out) + outcome.err;
     }
     // The same, for a client that has just been started.
     std::string through(const std::string& addresses, const std::string& command,
                         const std::string& variables = "") const {
         const Outcome outcome =
             run("CLHSM_HOME=afar CLHSM_SERVER=" + addresses + " " + variables + " clhsm " + command);
-        return outcome.out + outcome.err;
+        return steady(command, outcome.out) + outcome.err;
     }
     bool comes_to_show(const std::string& name, const std::string& command, const std::string& part) const {
         return eventually([&] { return on(name, command).find(part) != std::string::npos; });
