@@ -59,7 +59,9 @@ public:
     void wait_or_throw(const Failure& failure) {
         // The last try may have had too little time to learn the reason.
         if (tells_more(failure, reason_) || Clock::now() < deadline_) reason_ = failure;
-        if (failure.kind == Failure::refused || Clock::now() + pause_ >= deadline_)
+        // A try that the deadline cuts short would turn a plain "busy" into a change that may have been made.
+        const Deadline last_start = failure.kind == Failure::busy ? deadline_ - (deadline_ - start_) / 8 : deadline_;
+        if (failure.kind == Failure::refused || Clock::now() + pause_ >= last_start)
             throw Error(
                 reason_.kind == Failure::busy && failure.kind != Failure::broken ? CKR_CLHSM_BUSY : CKR_DEVICE_ERROR,
                 client_.group_.describe(reason_));
@@ -69,6 +71,7 @@ public:
 
 private:
     Client& client_;
+    Clock::time_point start_ = Clock::now();
     Deadline deadline_;
     Milliseconds pause_{};
     Failure reason_;
