@@ -64,7 +64,4 @@ class Group:
     def end(self):
         self.links.is_closed = True
         for member in self.members:
-            member.release_store()
-            if member.process:
-                member.process.kill()
-                member.process.wait()
+            member.end()

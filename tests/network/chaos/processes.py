@@ -87,6 +87,15 @@ class Member:
             self.process.wait()
         self.is_paused = False
 
+    def end(self):
+        """However it stands, as after a trial that has failed."""
+        self.release_store()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+        for holder in self.ports:
+            holder.close()
+
     def pause(self, is_paused):
         if self.is_running():
             self.is_paused = is_paused

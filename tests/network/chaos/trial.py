@@ -343,12 +343,7 @@ class Trial:
     def end(self):
         self.links.is_closed = True
         for member in self.members:
-            member.release_store()
-            if member.process:
-                member.process.kill()
-                member.process.wait()
-            for holder in member.ports:
-                holder.close()
+            member.end()
         for client in self.clients:
             client.end()
 
