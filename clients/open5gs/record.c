@@ -1,21 +1,20 @@
 #define _POSIX_C_SOURCE 200809L
 #include "record.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* With spaces anywhere, as Open5GS reads it. The size is zero unless it is that of a wrapped key. */
 static clhsm_arpf_key read_wrapped(const char* text) {
     clhsm_arpf_key key = {0};
     size_t digits = 0;
+    unsigned value = 0;
     for (; text != NULL && *text != '\0'; text++) {
-        const int character = (unsigned char)*text;
-        if (isspace(character)) continue;
+        const unsigned character = (unsigned char)*text;
+        if (character <= ' ') continue;
         if (digits == 2 * sizeof key.bytes) return key;
         /* Anything else gives a key that does not unwrap. */
-        const int value = (character & 15) + (character >> 6) * 9;
-        key.bytes[digits / 2] = (uint8_t)(key.bytes[digits / 2] << 4 | (value & 15));
-        digits++;
+        value = value << 4 | (((character & 15) + (character >> 6) * 9) & 15);
+        key.bytes[digits++ / 2] = (uint8_t)value;
     }
     key.size = digits == 48 || digits == 80 ? (uint32_t)digits / 2 : 0;
     return key;
@@ -39,6 +38,10 @@ bool read_record(Record* record, const char* key, const char* operator_key, cons
 }
 
 void write_hex(char* text, const uint8_t* bytes, size_t size) {
-    for (size_t i = 0; i < 2 * size; i++) text[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 == 0 ? 4 : 0) & 15];
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < size; i++) {
+        text[2 * i] = digits[bytes[i] >> 4];
+        text[2 * i + 1] = digits[bytes[i] & 15];
+    }
     text[2 * size] = '\0';
 }

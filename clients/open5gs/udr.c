@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-void* ogs_hex_to_ascii(const void* bytes, int size, void* text, int room);
-
-/* The UDR would call printf for each byte of the two keys that it has cut short, and which are replaced below. */
-REPLACES void* ogs_hex_to_ascii(const void* bytes, int size, void* text, int room) {
-    const Subscriber* subscriber = wrapped_subscriber();
-    const bool is_cut_key = subscriber != NULL && size == sizeof subscriber->info->k &&
-                            (memcmp(bytes, subscriber->record.key.bytes, (size_t)size) == 0 ||
-                             memcmp(bytes, subscriber->record.operator_key.bytes, (size_t)size) == 0);
-    return FIND_ORIGINAL(ogs_hex_to_ascii)(bytes, is_cut_key ? 0 : size, text, room);
-}
-
 static void set_json_text(void* object, const char* name, const char* text) {
     cJSON_DeleteItemFromObjectCaseSensitive(object, name);
     cJSON_AddStringToObject(object, name, text);
