@@ -19,6 +19,7 @@ add_library(clhsm_host STATIC
     crypto/curves.cpp
     crypto/ec_key.cpp
     crypto/hash.cpp
+    crypto/hmac_sha256.cpp
     crypto/key.cpp
     crypto/library.cpp
     crypto/mac.cpp

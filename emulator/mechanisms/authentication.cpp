@@ -10,6 +10,8 @@
 namespace clhsm::emulator {
 namespace {
 
+using host::AkaAlgorithm;
+
 constexpr CK_ULONG shared_flags = LUNA_5G_OPC | LUNA_5G_ENCRYPTED_OP | LUNA_5G_OP_OBJECT | LUNA_5G_USER_DEFINED_RC;
 
 void check_lengths(const host::AkaScheme& scheme) {
@@ -18,10 +20,10 @@ void check_lengths(const host::AkaScheme& scheme) {
                fits(scheme.ik_size, 16U);
     };
     const auto is_within = [](std::size_t size, std::size_t least) { return size >= least && size <= 32; };
-    if (!scheme.tuak_iterations && !scheme.is_milenage_256) {
+    if (scheme.algorithm == AkaAlgorithm::milenage) {
         require_parameter(scheme.res_size == 8 && scheme.mac_size == 8 && scheme.ck_size == 16 && scheme.ik_size == 16,
                           "Milenage's RES and MAC have 8 bytes, and CK and IK 16");
-    } else if (scheme.tuak_iterations) {
+    } else if (scheme.algorithm == AkaAlgorithm::tuak) {
         require_parameter(scheme.tuak_iterations >= 1 && scheme.tuak_iterations <= 255,
                           "TUAK takes 1 to 255 iterations");
         require_parameter(all_are([&](std::size_t size, std::size_t least) {
@@ -38,8 +40,9 @@ void check_lengths(const host::AkaScheme& scheme) {
 CK_MILENAGE_SIGN_PARAMS read_own(const MechanismRequest& request, host::AkaScheme& scheme) {
     const auto own = read_structure<CLHSM_AKA_PARAMS>(request.given);
     require_parameter(own.algorithm <= CLHSM_AKA_MILENAGE_256, "the algorithm must be a CLHSM_AKA_ value");
-    if (own.algorithm == CLHSM_AKA_TUAK) scheme.tuak_iterations = std::max(own.ulIterations, 1UL);
-    require_parameter(scheme.tuak_iterations || own.ulIterations <= 1, "only TUAK has iterations");
+    if (own.algorithm == CLHSM_AKA_TUAK) scheme.algorithm = AkaAlgorithm::tuak;
+    scheme.tuak_iterations = std::max(own.ulIterations, 1UL);
+    require_parameter(own.algorithm == CLHSM_AKA_TUAK || own.ulIterations <= 1, "only TUAK has iterations");
     for (const auto& [size, given] : {std::pair(&scheme.res_size, own.ulResLen),
                                       {&scheme.mac_size, own.ulMacALen},
                                       {&scheme.ck_size, own.ulCkLen},
@@ -47,7 +50,7 @@ CK_MILENAGE_SIGN_PARAMS read_own(const MechanismRequest& request, host::AkaSchem
         if (given != 0) *size = given;
     }
     if (own.algorithm == CLHSM_AKA_MILENAGE_256) {
-        scheme.is_milenage_256 = true;
+        scheme.algorithm = AkaAlgorithm::milenage_256;
         scheme.milenage_constants = host::standard_milenage_256_constants();
         scheme.masks_by_mac = (own.subscriber.ulMilenageFlags & CLHSM_AKA_F5_STAR_STAR) != 0;
     }
@@ -66,6 +69,7 @@ CK_MILENAGE_SIGN_PARAMS read_own(const MechanismRequest& request, host::AkaSchem
 // Takes what is TUAK's own, and returns the rest in Milenage's structure.
 CK_MILENAGE_SIGN_PARAMS read_tuak(const GivenMechanism& given, host::AkaScheme& scheme) {
     const auto tuak = read_structure<CK_TUAK_SIGN_PARAMS>(given);
+    scheme.algorithm = AkaAlgorithm::tuak;
     scheme.tuak_iterations = tuak.ulIterations;
     scheme.res_size = tuak.ulResLen;
     scheme.mac_size = tuak.ulMacALen;
@@ -106,7 +110,7 @@ Secret read_operator_key(const MechanismRequest& request, const CK_MILENAGE_SIGN
 // own. So constants that are secret run only with an OP that no caller can have chosen. Returns whether they are.
 bool read_constants(const MechanismRequest& request, const CK_MILENAGE_SIGN_PARAMS& parameters,
                     host::AkaScheme& scheme) {
-    require_parameter(!scheme.tuak_iterations, "TUAK has no r and c");
+    require_parameter(scheme.algorithm != AkaAlgorithm::tuak, "TUAK has no r and c");
     const ObjectPointer constants = secondary_secret(request, parameters.hRCKey, scheme.milenage_constants.size());
     const Secret standard =
         std::exchange(scheme.milenage_constants, to_secret(constants->attributes().bytes(CKA_VALUE)));

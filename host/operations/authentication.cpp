@@ -1,7 +1,7 @@
 #include "host/operations/authentication.h"
 
 #include "host/crypto/cipher.h"
-#include "host/crypto/mac.h"
+#include "host/crypto/hmac_sha256.h"
 #include "host/operations/authentication_kernels.h"
 
 namespace clhsm::host {
@@ -24,8 +24,9 @@ std::vector<Part> parts_of(const AkaScheme& scheme) {
 }
 
 std::unique_ptr<AkaFunctions> functions_of(const AkaScheme& scheme) {
-    if (scheme.tuak_iterations) return make_tuak(*scheme.tuak_iterations);
-    if (scheme.is_milenage_256) return make_milenage_256(scheme.milenage_constants, scheme.masks_by_mac);
+    if (scheme.algorithm == AkaAlgorithm::tuak) return make_tuak(scheme.tuak_iterations);
+    if (scheme.algorithm == AkaAlgorithm::milenage_256)
+        return make_milenage_256(scheme.milenage_constants, scheme.masks_by_mac);
     return make_milenage(scheme.milenage_constants);
 }
 
@@ -87,7 +88,7 @@ private:
 
     void derive(VectorKind kind, ByteSpan output) {
         const ByteView keys(parts_[ck_tag].data(), scheme_.ck_size + scheme_.ik_size);
-        Mac& hmac = hmac_ ? hmac_->rekey(keys) : hmac_.emplace(Hash::sha256, keys);
+        HmacSha256 hmac(keys);
         write_vector(kind, scheme_.network,
                      {parts_[rand_tag], parts_[res_tag], keys, parts_[masked_sqn_tag],
                       ByteView(sqn_and_amf_).last(amf_size), parts_[mac_tag]},
@@ -112,7 +113,6 @@ private:
     const AkaScheme& scheme_;
     Blocks storage_;
     std::unique_ptr<AkaFunctions> functions_;
-    std::optional<Mac> hmac_;
     std::array<std::uint8_t, sqn_size + amf_size> sqn_and_amf_{};
     Secret result_;
     std::array<ByteSpan, sqn_tag + 1> parts_{};

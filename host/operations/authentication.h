@@ -17,6 +17,8 @@ enum class AkaResult {
     sqn,    // from that: SQN
 };
 
+enum class AkaAlgorithm { milenage, tuak, milenage_256 };
+
 struct AkaScheme {
     AkaResult result = AkaResult::vector;
     Secret storage_key{};
@@ -28,22 +30,20 @@ struct AkaScheme {
     bool items_are_wrapped = false; // those that items bring
     bool is_tagged = false;         // each part of a result has a tag and a length before it
 
-    // With it the functions are TUAK's.
-    std::optional<std::size_t> tuak_iterations{};
+    AkaAlgorithm algorithm = AkaAlgorithm::milenage;
+    std::size_t tuak_iterations = 1;
     Secret milenage_constants = standard_milenage_constants(); // or MILENAGE-256's
     std::size_t res_size = 8;
     std::size_t ck_size = 16;
     std::size_t ik_size = 16;
     std::size_t mac_size = 8;
-
-    bool is_milenage_256 = false;
-    bool masks_by_mac = false; // with f5**
+    bool masks_by_mac = false; // with MILENAGE-256's f5**
 
     // With this, a vector has the form of support/aka_vector.h.
     std::optional<VectorKind> kind{};
     Bytes network{};
 
-    std::size_t operator_key_size() const { return tuak_iterations || is_milenage_256 ? 32 : 16; }
+    std::size_t operator_key_size() const { return algorithm == AkaAlgorithm::milenage ? 16 : 32; }
 };
 
 // The operator key or nothing, the wrapped subscriber key, SQN with or without AMF, and the data, which starts with

@@ -34,7 +34,7 @@ constexpr std::array<PublishedSet, 2> published{
 
 AkaScheme scheme_of(const Pipeline& pipeline, ByteView storage_key) {
     AkaScheme scheme{.storage_key = to_secret(storage_key), .items_are_wrapped = true};
-    if (pipeline.stages.front().kernel == &kernels::tuak) scheme.tuak_iterations = 1;
+    if (pipeline.stages.front().kernel == &kernels::tuak) scheme.algorithm = AkaAlgorithm::tuak;
     if (const std::uint32_t form = pipeline.stages.back().variant; form != CLHSM_AKA_LUNA) {
         scheme.kind = form == CLHSM_AKA_5G ? VectorKind::five_g : VectorKind::eap_aka_prime;
         scheme.network = to_bytes(bytes_of(form == CLHSM_AKA_5G ? "5G:mnc001.mcc001.3gppnetwork.org" : "WLAN"));
@@ -50,7 +50,7 @@ Bytes wrapped_for(const AkaScheme& scheme, ByteView key) {
 // With each way for an item to give its OP.
 KnownAnswers known_vectors(const Pipeline& self) {
     AkaScheme scheme = scheme_of(self, hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"));
-    const bool is_tuak = scheme.tuak_iterations.has_value();
+    const bool is_tuak = scheme.algorithm == AkaAlgorithm::tuak;
     const PublishedSet& set = published.at(is_tuak ? 1 : 0);
     scheme.operator_key = to_secret(hex(set.op));
     scheme.res_size = hex(set.res).size();
@@ -115,16 +115,17 @@ constexpr std::array pipelines{make_pipeline<&kernels::milenage, CLHSM_AKA_LUNA>
 std::span<const Pipeline> authentication_pipelines() { return pipelines; }
 
 const Pipeline* pipeline_for(const AkaScheme& scheme) {
+    const bool is_tuak = scheme.algorithm == AkaAlgorithm::tuak;
     const bool has_usual_sizes =
-        (scheme.res_size == 8 || (scheme.tuak_iterations && (scheme.res_size == 4 || scheme.res_size == 16))) &&
+        (scheme.res_size == 8 || (is_tuak && (scheme.res_size == 4 || scheme.res_size == 16))) &&
         scheme.tuak_iterations <= 255 && scheme.ck_size == 16 && scheme.ik_size == 16 && scheme.mac_size == 8;
-    if (scheme.result != AkaResult::vector || scheme.is_milenage_256 || scheme.is_tagged || !has_usual_sizes ||
-        scheme.kind == VectorKind::umts || scheme.network.size() > longest_kernel_network)
+    if (scheme.result != AkaResult::vector || scheme.algorithm == AkaAlgorithm::milenage_256 || scheme.is_tagged ||
+        !has_usual_sizes || scheme.kind == VectorKind::umts || scheme.network.size() > longest_kernel_network)
         return nullptr;
     const std::size_t form = !scheme.kind                        ? CLHSM_AKA_LUNA
                              : scheme.kind == VectorKind::five_g ? CLHSM_AKA_5G
                                                                  : CLHSM_AKA_ONE_KEY;
-    return &pipelines.at((scheme.tuak_iterations ? pipelines.size() / 2 : 0) + form);
+    return &pipelines.at((is_tuak ? pipelines.size() / 2 : 0) + form);
 }
 
 Secret kernel_key_for(const AkaScheme& scheme) {
@@ -140,7 +141,7 @@ Secret kernel_key_for(const AkaScheme& scheme) {
 
     put_number(CLHSM_AKA_ROUNDS, rounds);
     put_number(CLHSM_AKA_IS_OPC, scheme.is_derived ? 1 : 0);
-    put_number(CLHSM_AKA_ITERATIONS, scheme.tuak_iterations.value_or(0));
+    put_number(CLHSM_AKA_ITERATIONS, scheme.tuak_iterations);
     put_number(CLHSM_AKA_RES_SIZE, scheme.res_size);
     put(CLHSM_AKA_AMF, join({Bytes(2), scheme.amf}));
     if (scheme.kind) {

@@ -78,6 +78,7 @@ TEST_CASE("Derived vectors are right for every length of a network's name, and f
         // The worker, which gives all of TUAK's published sets, is the reference here.
         scheme.kind =
             size % 4 == 0 ? std::nullopt : std::optional(size % 4 == 1 ? VectorKind::eps : VectorKind::five_g);
+        scheme.algorithm = host::AkaAlgorithm::tuak;
         scheme.tuak_iterations = 1 + size % 5 / 4;
         scheme.res_size = std::size_t{4} << size % 3;
         scheme.operator_key = to_secret(random_bytes(random, 32));
