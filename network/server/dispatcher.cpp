@@ -32,6 +32,13 @@ void refresh(Application& application, emulator::Partition& partition, const Req
     }
 }
 
+// A connection has its own thread, and mostly names the same key as it did before.
+emulator::Digest last_version_of(const emulator::ObjectPointer& key) {
+    thread_local std::pair<std::weak_ptr<const emulator::Object>, emulator::Digest> last;
+    if (last.first.lock() != key) last = {key, version_of(*key)};
+    return last.second;
+}
+
 void fail(const Request& request, Reply& reply, const std::exception_ptr& thrown) {
     const embedded::Failure failure = embedded::failure_of(thrown, dialect_of(request));
     host::log_if_enabled(failure.reason);
@@ -132,7 +139,7 @@ std::optional<SharedViews::View> Dispatcher::view_for(const Request& request, Bu
 }
 
 emulator::Digest Dispatcher::version_for(const emulator::ObjectPointer& key, Bundle* bundle) {
-    if (bundle == nullptr) return version_of(*key);
+    if (bundle == nullptr) return last_version_of(key);
     const auto known = bundle->versions.find(key);
     return known != bundle->versions.end() ? known->second
                                            : bundle->versions.emplace(key, version_of(*key)).first->second;
@@ -236,7 +243,9 @@ bool Dispatcher::answer(const std::shared_ptr<Account>& account, std::span<Reque
     Bundle* bundle = requests.size() > 1 ? &together.emplace() : nullptr;
     // They were all sent before now, so a change to the store from now on may as well come after them.
     std::optional<emulator::PartitionView::OneLook> one_look;
-    if (bundle != nullptr || requests.front().function() == v1::OPERATE) one_look.emplace();
+    const Request& first = requests.front();
+    if (bundle != nullptr || first.function() == v1::OPERATE || (first.function() == v1::BATCH && first.count() == 1))
+        one_look.emplace();
 
     for (std::size_t place = 0; place < requests.size(); place++) {
         const Request& request = requests[place];

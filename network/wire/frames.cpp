@@ -1,5 +1,7 @@
 #include "network/wire/frames.h"
 
+#include <poll.h>
+
 #include <bit>
 
 namespace clhsm::network {
@@ -52,7 +54,10 @@ void FrameStream::send_frame(FrameKind kind, std::string_view reason, const Time
 }
 
 void FrameStream::await_frame(const Timeouts& timeouts, Clock::duration spin) {
-    if (ahead_size_ == 0) ahead_size_ = receive(ahead_, timeouts, spin);
+    if (ahead_size_ != 0) return;
+    // The other side has seldom answered yet, so a first read would be in vain. TLS may hold bytes of its own.
+    if (spin == Clock::duration() && !has_tls()) socket().wait(POLLIN, timeouts);
+    ahead_size_ = receive(ahead_, timeouts, spin);
 }
 
 Frame FrameStream::receive_frame(std::size_t largest, const Timeouts& timeouts) {

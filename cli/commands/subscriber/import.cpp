@@ -107,7 +107,7 @@ struct Rows {
     };
 
     std::vector<Details> details;
-    std::vector<clhsm_arpf_key> keys, operator_keys;
+    std::vector<clhsm_arpf_key> keys, operator_keys; // an OP that all share is there once
 };
 
 struct Written {
@@ -208,7 +208,7 @@ private:
                                 checked_hex(row[Field::sqn], 6, "its SQN must have 12 hex digits"), &named.text,
                                 !has_own || *field == Field::op || *field == Field::top});
         rows.keys.push_back(key);
-        rows.operator_keys.push_back(operator_key);
+        if (has_own || rows.operator_keys.empty()) rows.operator_keys.push_back(operator_key);
         seen_.add(imsi, file_.line());
     }
 
@@ -233,15 +233,16 @@ private:
         Written written;
         for (std::size_t i = 0; i < keys.size(); i++) {
             const Rows::Details& row = rows.details[i];
-            if (keys[i].size == 0 || operator_keys[i].size == 0) {
+            const clhsm_arpf_key& operator_key = operator_keys[shared_op_ ? 0 : i];
+            if (keys[i].size == 0 || operator_key.size == 0) {
                 written.failed_lines.push_back(row.line);
                 continue;
             }
             if (std::exchange(is_first, false))
-                require_usable(token, *row.algorithm, {keys[i], operator_keys[i], {}, {}, {}, {}});
+                require_usable(token, *row.algorithm, {keys[i], operator_key, {}, {}, {}, {}});
             write_record(options_.core,
                          {row.imsi, row.iccid, row.amf, row.sqn, quoted_label_, *row.algorithm, row.has_op, keys[i],
-                          operator_keys[i]},
+                          operator_key},
                          written.text);
         }
         return written;
