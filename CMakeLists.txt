@@ -37,7 +37,10 @@ if(CLHSM_CHECKING)
     add_link_options(${CLHSM_SANITIZERS})
 elseif(CLHSM_RACES)
     add_compile_options(-gline-tables-only -fsanitize=thread)
-    add_link_options(-fsanitize=thread)
+    add_link_options(-fsanitize=thread
+        LINKER:--wrap=__cxa_end_catch,--wrap=_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
+    add_library(shared_exceptions STATIC tests/support/shared_exceptions.c)
+    link_libraries("$<BUILD_INTERFACE:shared_exceptions>")
 endif()
 
 find_package(CLI11 REQUIRED)
