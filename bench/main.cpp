@@ -244,6 +244,8 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--count-cost", workload.weighs_counts, "Give half of the runs a key whose uses are counted")
         ->needs("--stored")
         ->excludes("--rate", "--soak");
+    app.add_flag("--usage-limit", workload.weighs_limit, "Count them by a usage limit, and not as a home-network key's")
+        ->needs("--count-cost");
     app.add_flag("--uncompressed", workload.uncompressed, "Give ecdsa-verify its keys uncompressed");
     app.add_option("--module", options.module,
                    "The default is the libclhsm.so beside this program. A report compares the two")

@@ -2,7 +2,8 @@
 #ifndef CLHSM_CRYPTOKI_V2_H
 #define CLHSM_CRYPTOKI_V2_H
 
-#include "clhsm/luna.h"
+#include "luna_mechanisms.h"
+#include "sfnt_extensions.h"
 
 /* luna-ha-bench leans on an older C++ library that brought this in with others. */
 #ifdef __cplusplus
@@ -25,9 +26,25 @@ extern "C++" {
 
 typedef CK_ULONG CK_USHORT, *CK_USHORT_PTR;
 typedef CK_GCM_PARAMS CK_AES_GCM_PARAMS, *CK_AES_GCM_PARAMS_PTR;
+typedef CK_GCM_PARAMS CK_AES_GMAC_PARAMS, *CK_AES_GMAC_PARAMS_PTR;
+#define CK_ML_DSA_PARAMETER_SET_TYPE CK_ULONG
+#define CK_ML_KEM_PARAMETER_SET_TYPE CK_ULONG
 
-/* The module does not have COMP128. These are here so that programs that also offer it compile. */
-#define CKM_COMP128 0x80000E27UL
+/* A Luna takes the password's length itself in the field that version 2.40 makes a pointer to it. */
+#define CK_PKCS5_PBKD2_PARAMS CLHSM_PBKD2_PARAMS
+typedef struct CK_PKCS5_PBKD2_PARAMS {
+    CK_ULONG saltSource;
+    void* pSaltSourceData;
+    CK_ULONG ulSaltSourceDataLen;
+    CK_ULONG iterations;
+    CK_ULONG prf;
+    void* pPrfData;
+    CK_ULONG ulPrfDataLen;
+    CK_UTF8CHAR* pPassword;
+    CK_ULONG* ulPasswordLen;
+} CK_PKCS5_PBKD2_PARAMS;
+
+/* The module does not have COMP128. This is here so that programs that also offer it compile. */
 typedef struct CK_COMP128_SIGN_PARAMS {
     CK_ULONG ulVersion;
     CK_ULONG ulEncKiLen;

@@ -19,6 +19,7 @@ add_library(clhsm_emulator STATIC
     mechanisms/ecies.cpp
     mechanisms/generation.cpp
     mechanisms/given_mechanism.cpp
+    mechanisms/kdfs.cpp
     mechanisms/key_checks.cpp
     mechanisms/mechanism.cpp
     mechanisms/packets.cpp
@@ -40,6 +41,8 @@ add_library(clhsm_emulator STATIC
     objects/rules.cpp
     objects/schema.cpp
     objects/strict.cpp
+    objects/usage.cpp
+    partition/allowances.cpp
     partition/counts.cpp
     partition/failover.cpp
     partition/key_duties.cpp

@@ -63,6 +63,7 @@ add_library(clhsm_host STATIC
     operations/ecies.cpp
     operations/ecqv.cpp
     operations/generator_table.cpp
+    operations/hss.cpp
     operations/key_table.cpp
     operations/rewrapping.cpp
     operations/rsa.cpp

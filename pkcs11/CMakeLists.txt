@@ -23,7 +23,8 @@ add_library(clhsm_module SHARED
     module/interfaces.cpp
     module/libp11.cpp
     module/lifecycle.cpp
-    module/luna_unsupported.cpp
+    module/luna_functions.cpp
+    module/luna_policies.cpp
     module/operations.cpp
     module/transport.cpp
     module/unsupported.cpp)

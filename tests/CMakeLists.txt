@@ -72,6 +72,8 @@ add_executable(clhsm-tests
     pkcs11/ciphers_test.cpp
     pkcs11/dates_test.cpp
     pkcs11/hosts_test.cpp
+    pkcs11/hss_test.cpp
+    pkcs11/kdfs_test.cpp
     pkcs11/keyless_batch_test.cpp
     pkcs11/lifecycle_test.cpp
     pkcs11/mechanisms_test.cpp
@@ -82,6 +84,7 @@ add_executable(clhsm-tests
     pkcs11/roles_test.cpp
     pkcs11/secrecy_model_test.cpp
     pkcs11/secrecy_test.cpp
+    pkcs11/usage_test.cpp
     pkcs11/v2x_test.cpp
     pkcs11/whole_vectors_test.cpp
     pkcs11/wrapping_test.cpp
@@ -193,7 +196,7 @@ if(CLHSM_RACES)
 endif()
 
 # One test for each tag. Only a tag with a single case may skip, so that a skip hides nothing else.
-set(may_skip command-memory core-dump published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
+set(may_skip command-memory core-dump eddsa-forms published published-aka published-ecqv published-lattice published-packets published-road slh-dsa gpu two-gpus rusticl softhsm)
 set(tags kernels lattice packets faults programs operator module secrecy store subscribers host text ${may_skip} linking)
 if(CLHSM_CHECKING)
     # A sanitized module loads only into a sanitized program, and has the sanitizer's constructors. Its keys are in the
@@ -220,7 +223,7 @@ endif()
 # Other people's programs, which cannot load a sanitized module.
 if(NOT CLHSM_CHECKING)
     foreach(client opensc p11tool openssl-engine nginx python-pkcs11 post-quantum pycrate foreign-files go-package grpcio
-            mongodb vanetza)
+            mongodb newer-openssl vanetza)
         add_test(NAME ${client} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/real_clients/${client}" "${PROJECT_BINARY_DIR}")
         set_tests_properties(${client} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 SKIP_RETURN_CODE 77)
         if(TARGET clhsmd AND client MATCHES "opensc|p11tool|openssl-engine|nginx|python-pkcs11")

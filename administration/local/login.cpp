@@ -76,7 +76,7 @@ public:
         if (login_.role == CKU_SO) return objects_in_store(wanted);
         std::vector<ListedObject> listed;
         for (const CK_OBJECT_HANDLE id : session().partition().objects().search(wanted)) {
-            const emulator::ObjectPointer object = session().object(id);
+            const emulator::ObjectPointer object = session().object_to_show(id);
             const Attributes& whole = object->attributes();
             listed.push_back(
                 {id, without_secrets(whole), has_secrets(whole) ? session().partition().duties().of(*object) : 0});

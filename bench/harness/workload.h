@@ -14,6 +14,7 @@ struct WorkloadOptions {
     bool uncompressed = false;  // the signers' keys
     bool stored = false;        // the key is a token object
     bool weighs_counts = false; // it then has a twin whose uses are counted
+    bool weighs_limit = false;  // and that by a usage limit
 };
 
 // Whether one item came out as it should.

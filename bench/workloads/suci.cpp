@@ -17,7 +17,9 @@ public:
         private_key_ = random_bytes(random, 32);
         key_ = keys_[0] = SuciWorkload::make_key(session);
         // That id is the null scheme's, so no SIM names it.
-        if (options.weighs_counts) keys_[1] = session.create(key_template().bytes(CKA_ID, Bytes{0}));
+        if (options.weighs_counts)
+            keys_[1] = session.create(options.weighs_limit ? key_template().number(CKA_USAGE_LIMIT, CK_ULONG{1} << 40)
+                                                           : key_template().bytes(CKA_ID, Bytes{0}));
     }
 
     ~SuciWorkload() override {

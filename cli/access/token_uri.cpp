@@ -14,6 +14,7 @@ TokenAddress::TokenAddress(const TokenOptions& options) : uri(options.uri) {
         add("module-path", client::bundled_module().string());
     }
     if (options.role == CKU_CRYPTO_USER) add("x-role", "user");
+    if (options.role == CKU_LIMITED_CRYPTO_OFFICER) add("x-role", "limited");
 }
 
 void TokenAddress::add(std::string_view name, std::string_view value) {

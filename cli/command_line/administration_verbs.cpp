@@ -60,14 +60,15 @@ void add_any_pin(CLI::App& verb, LoginOptions& options) {
 
 void add_own_role(CLI::App& verb, PinOptions& options) {
     add_any_pin(verb, options);
-    add_role(verb, "--role", options.role, {"so", "officer", "user", "auditor"}, "Whose; the default is officer");
+    add_role(verb, "--role", options.role, {"so", "officer", "limited", "user", "auditor"},
+             "Whose; the default is officer");
 }
 
 void add_other_role(CLI::App& verb, PinOptions& options) {
     add_any_pin(verb, options);
-    add_role(verb, "--role", options.role, {"officer", "user", "auditor"}, "Whose")->required();
+    add_role(verb, "--role", options.role, {"officer", "limited", "user", "auditor"}, "Whose")->required();
     add_role(verb, "--as", options.acting_role, {"so", "officer"},
-             "Who acts; the default is so, and officer may act on user");
+             "Who acts; the default is so, and officer may act on limited and user");
 }
 
 void add_new_pin(CLI::App& verb, NewPinOptions& options) {

@@ -47,7 +47,7 @@ void add_so(CLI::App& verb, LoginOptions& options) {
 void add_user(CLI::App& verb, LoginOptions& options) {
     add_partition(verb, options);
     add_pin_file(verb, options);
-    add_role(verb, "--role", options.role, {"officer", "user"}, "Whose PIN it is; the default is officer");
+    add_role(verb, "--role", options.role, {"officer", "limited", "user"}, "Whose PIN it is; the default is officer");
 }
 
 void add_token(CLI::App& verb, TokenOptions& options) {

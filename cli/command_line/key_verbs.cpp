@@ -120,6 +120,11 @@ void add_changes(CLI::App& verb, KeySetOptions& options) {
     add_user_picking(verb, options);
     add_date(verb, "--start-date", options.start_date, "Its first day of use");
     add_date(verb, "--end-date", options.end_date, "Its last day of use");
+    for (const auto& [name, target, help] :
+         {std::tuple("--usage-limit", &options.usage_limit, "How often a private or secret key may be used in all"),
+          {"--usage-count", &options.usage_count, "How often it has been used so far"}})
+        add_number_function(
+            verb, name, [number = target](std::size_t given) { *number = given; }, 0, std::size_t{1} << 62, help);
     verb.add_option("--new-label", options.new_label, "Rename it");
     add_uses(verb, options.uses);
     add_trusted_wrap(verb, options.only_trusted_wrap);
@@ -161,7 +166,7 @@ void add_key_verbs(CommandLine& line) {
         ->excludes("--all");
     add_uncompressed(list.app, list.options.uncompressed);
 
-    const Verb set = line.add(key, "set", "Change a key's label, uses, dates or protection", object_set);
+    const Verb set = line.add(key, "set", "Change a key's label, uses, dates, limit or protection", object_set);
     add_changes(set.app, set.options);
 
     for (const auto& [verb, options] : {line.add(key, "suspend", "Have a key refuse every use for now", object_suspend),

@@ -30,11 +30,13 @@ void describe(const PartitionInfo& partition, std::vector<std::string>& headings
            policy.pace == emulator::Pace::off ? "off" : "luna-5g",
            policy.login_attempts};
     for (const emulator::RoleName& role : emulator::all_roles) {
+        if (role.type == CKU_LIMITED_CRYPTO_OFFICER) { // new columns go last, for scripts that count them
+            headings.emplace_back("open");
+            row.emplace_back(policy.keys == emulator::KeyPolicy::open ? "on" : "off");
+        }
         headings.emplace_back(role.word);
         row.emplace_back(state_of(partition, role.type));
     }
-    headings.emplace_back("open");
-    row.emplace_back(policy.keys == emulator::KeyPolicy::open ? "on" : "off");
 }
 
 constexpr auto counted_uses = std::to_array<std::pair<CK_FLAGS, const char*>>({

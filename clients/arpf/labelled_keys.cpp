@@ -16,7 +16,8 @@ bool says_key_is_gone(CK_RV code) {
 
 bool says_key_is_forbidden(CK_RV code) {
     return code == CKR_KEY_FUNCTION_NOT_PERMITTED || code == CKR_MECHANISM_INVALID ||
-           code == CKR_KEY_TYPE_INCONSISTENT || code == CKR_KEY_NOT_WRAPPABLE || code == CKR_USER_NOT_AUTHORIZED;
+           code == CKR_KEY_TYPE_INCONSISTENT || code == CKR_KEY_NOT_WRAPPABLE || code == CKR_USER_NOT_AUTHORIZED ||
+           code == CKR_KEY_NOT_ACTIVE;
 }
 
 } // namespace

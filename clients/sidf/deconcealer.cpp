@@ -11,7 +11,8 @@ constexpr std::chrono::seconds time_to_remember(1);
 bool says_key_is_gone(CK_RV code) { return code == CKR_KEY_HANDLE_INVALID || code == CKR_OBJECT_HANDLE_INVALID; }
 
 bool says_key_is_forbidden(CK_RV code) {
-    return code == CKR_KEY_FUNCTION_NOT_PERMITTED || code == CKR_MECHANISM_INVALID || code == CKR_KEY_TYPE_INCONSISTENT;
+    return code == CKR_KEY_FUNCTION_NOT_PERMITTED || code == CKR_MECHANISM_INVALID ||
+           code == CKR_KEY_TYPE_INCONSISTENT || code == CKR_KEY_NOT_ACTIVE;
 }
 
 // Leaves in the group the items whose MAC this key does not give.

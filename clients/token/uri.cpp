@@ -56,8 +56,10 @@ TokenUri::TokenUri(const char* text) {
         throw std::invalid_argument("the URI must name a token and no object: leave out id, object and type");
     if (option("x-role") == "user") {
         role_ = CKU_CRYPTO_USER;
+    } else if (option("x-role") == "limited") {
+        role_ = CKU_LIMITED_CRYPTO_OFFICER;
     } else if (!option("x-role").empty() && option("x-role") != "officer") {
-        throw std::invalid_argument("the URI's x-role must be officer or user");
+        throw std::invalid_argument("the URI's x-role must be officer, limited or user");
     }
 }
 

@@ -15,7 +15,7 @@ void require_so(const Login& login) {
 std::string require_authority_over(const Login& login, CK_USER_TYPE role) {
     std::string word(name_of_role(role).word);
     require(role != CKU_SO, CKR_USER_TYPE_INVALID, "the security officer's PIN changes only with the old one");
-    if (role != CKU_CRYPTO_USER || login.role != CKU_CRYPTO_OFFICER) require_so(login);
+    if (!is_under_officer(role) || login.role != CKU_CRYPTO_OFFICER) require_so(login);
     return word;
 }
 

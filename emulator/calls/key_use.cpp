@@ -35,7 +35,8 @@ KeyUse::KeyUse(const MechanismRequest& request)
       use_(request.use),
       key_(request.key),
       forbidding_(key_ ? duties_that_forbid(request) : 0),
-      counted_(uses_home_network_key(request) ? request.stored : StoredKey()),
+      home_network_(uses_home_network_key(request) ? request.stored : StoredKey()),
+      limited_(request.stored.object && is_counted(request.stored.object->attributes()) ? request.stored : StoredKey()),
       is_trial_(request.workload.is_trial) {}
 
 void KeyUse::end_with_key(CK_OBJECT_HANDLE handle) {
@@ -51,7 +52,31 @@ void KeyUse::require_still_allowed() const {
     if (forbidding_ != 0) require_none_of(forbidding_, partition_, *key_);
 }
 
+// A server's session copy of a token key pays from both limits.
+void KeyUse::pay(std::size_t items) const {
+    if (is_paid_ || items == 0 || !key_) return;
+    if (limited_.object)
+        partition_.meter().allowances().spend(partition_.view().store(), partition_.slot(), limited_, items);
+    if (!key_->uses) return;
+    for (std::uint64_t before = *key_->uses;;) {
+        if (const std::uint64_t left = uses_left(key_->attributes(), before); left < items) throw_used_up(left, items);
+        if (key_->uses->compare_exchange_weak(before, before + items)) return;
+    }
+}
+
+void KeyUse::pay_once() {
+    pay(1);
+    is_paid_ = true;
+}
+
+void KeyUse::release(const Reservation& reservation) const {
+    if (is_paid_ || !key_) return;
+    if (limited_.object) partition_.meter().allowances().refund(limited_, reservation.items);
+    if (key_->uses) *key_->uses -= reservation.items;
+}
+
 KeyUse::Reservation KeyUse::reserve(std::size_t items, std::optional<host::Curve> paced_as) const {
+    pay(items);
     return {items, paced_as ? partition_.meter().book(*paced_as, items) : host::Clock::time_point()};
 }
 
@@ -63,10 +88,10 @@ KeyUse::Reservation KeyUse::reserve_ahead(std::size_t items, std::optional<host:
 }
 
 void KeyUse::count(UseResult result, std::size_t items) const {
-    if (items == 0 || !counted_.object) return;
-    const Attributes& key = counted_.object->attributes();
-    partition_.meter().count({counted_.id, to_bytes(key.bytes(CKA_OUID)), key.bytes(CKA_ID).front(), result, 0, items,
-                              static_cast<std::uint64_t>(std::time(nullptr))});
+    if (items == 0 || !home_network_.object) return;
+    const Attributes& key = home_network_.object->attributes();
+    partition_.meter().count({home_network_.id, to_bytes(key.bytes(CKA_OUID)), key.bytes(CKA_ID).front(), result, 0,
+                              items, static_cast<std::uint64_t>(std::time(nullptr))});
 }
 
 void KeyUse::commit(const Reservation& reservation, const ItemCounts& counts) const {

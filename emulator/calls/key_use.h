@@ -37,10 +37,15 @@ public:
     // Throws if the key has since ended, or has got a duty that forbids this use.
     void require_still_allowed() const;
 
-    // `paced_as` is the curve of items that are SUCIs.
+    // For an operation, which is one use however many calls it takes. Call it before the first of them does any work.
+    void pay_once();
+
+    // `paced_as` is the curve of items that are SUCIs. These take the items from the key's limit, if it has one.
     Reservation reserve(std::size_t items, std::optional<host::Curve> paced_as = {}) const;
     // For work that no caller waits for. Throws CKR_CLHSM_BUSY if the pace is far behind.
     Reservation reserve_ahead(std::size_t items, std::optional<host::Curve> paced_as) const;
+    // In place of running and committing them.
+    void release(const Reservation& reservation) const;
     void commit(const Reservation& reservation, const ItemCounts& counts) const;
     // For items that the key's attributes have kept from it.
     void count_refusal(std::size_t items) const;
@@ -63,6 +68,7 @@ public:
     }
 
 private:
+    void pay(std::size_t items) const;
     void count(UseResult result, std::size_t items) const;
 
     Partition& partition_;
@@ -70,7 +76,9 @@ private:
     ObjectPointer key_; // null too where a batch's items name their own
     Duties forbidding_ = 0;
     CK_OBJECT_HANDLE ends_with_ = CK_INVALID_HANDLE;
-    StoredKey counted_; // if it is a home-network key
+    StoredKey home_network_; // if it is a home-network key
+    StoredKey limited_;      // if it is a token key with a ledger
+    bool is_paid_ = false;
     bool is_trial_ = false;
 };
 

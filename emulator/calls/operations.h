@@ -4,6 +4,7 @@
 
 #include "emulator/calls/buffers.h"
 #include "emulator/calls/call.h"
+#include "emulator/calls/dialect.h"
 #include "support/handles.h"
 
 #include <array>
@@ -192,9 +193,10 @@ public:
 
     // `find` gives all the handles at once.
     template <class Find>
-    void start_search(const Find& find) {
+    void start_search(const Dialect& dialect, const Find& find) {
         const std::lock_guard lock(mutex_);
-        require(!search_, CKR_OPERATION_ACTIVE, "the session is running a search already");
+        require(!search_ || dialect.search_ends_last_one, CKR_OPERATION_ACTIVE,
+                "the session is running a search already");
         const auto found = find();
         search_.emplace(found.rbegin(), found.rend());
     }

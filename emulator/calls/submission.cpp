@@ -13,6 +13,7 @@ void submit(host::Engine& engine, CompletionQueue& completions, Submission submi
         if (!is_queued) completions.take_back(ticket);
     });
     const KeyUse::Reservation reservation = submission.key_use.reserve_ahead(batch.count, submission.task->paced_as);
+    const KeyUse key_use = submission.key_use;
     const auto done = [&completions, ticket, reservation,
                        held = std::move(submission)](const std::exception_ptr& failure) {
         // Once the session is closed, the batch may not have run.
@@ -27,6 +28,7 @@ void submit(host::Engine& engine, CompletionQueue& completions, Submission submi
         engine.submit({batch, done, &completions.is_closed()});
         is_queued = true;
     } catch (const host::Overloaded& error) {
+        key_use.release(reservation);
         throw Error(CKR_CLHSM_BUSY, error.what());
     }
 }

@@ -22,8 +22,12 @@ Secret derive_ecdh(const MechanismRequest& request, std::optional<std::size_t> s
     const ByteView info = read_bytes(request.given, parameters.pSharedData, parameters.ulSharedDataLen);
     const ByteView peer =
         bare_point(base->curve(), read_bytes(request.given, parameters.pPublicData, parameters.ulPublicDataLen));
+    using Cofactor = host::Agreement::Cofactor;
+    const Cofactor cofactor = request.mechanism.type == CKM_ECDH1_DERIVE ? Cofactor::left_out : Cofactor::applied;
     const std::optional<Secret> secret =
-        base->spares().borrow<host::Agreement>([&] { return std::make_shared<host::Agreement>(*base); })->with(peer);
+        base->spares()
+            .borrow<host::Agreement>([&] { return std::make_shared<host::Agreement>(*base); })
+            ->with(peer, cofactor);
     if (!secret)
         throw Error(CKR_MECHANISM_PARAM_INVALID, "the peer's point is malformed, off the curve or of low order");
 
@@ -78,7 +82,7 @@ constexpr Family family(CK_FLAGS flags, std::array<CK_KEY_TYPE, 2> types, CK_ULO
 } // namespace
 
 constexpr Family families::ecdh =
-    family(on_weierstrass_curves | CKF_EC_CURVENAME, {CKK_EC, CKK_EC_MONTGOMERY}, 160, 521, derive_ecdh);
+    family(on_weierstrass_curves | CKF_EC_F_2M | CKF_EC_CURVENAME, {CKK_EC, CKK_EC_MONTGOMERY}, 160, 571, derive_ecdh);
 constexpr Family families::dh = family(0, only(CKK_DH), min_modulus_bits, max_modulus_bits, derive_dh);
 constexpr Family families::aes_derivation = family(0, only(CKK_AES), 16, 32, derive_with_aes);
 constexpr Family families::digest_derivation =

@@ -23,6 +23,10 @@ public:
     Outcome finish(ByteView last, ByteSpan output) override {
         if (output.size() < size_) return {CKR_BUFFER_TOO_SMALL, size_};
         std::array<std::uint8_t, 64> sum{};
+        if (size_ > sum.size()) { // only SHAKE's is, and that is never cut
+            summer_->update(last).finish(output.first(size_));
+            return {CKR_OK, size_};
+        }
         summer_->update(last).finish(sum);
         std::copy_n(sum.begin(), size_, output.begin());
         wipe(sum.data(), sum.size());
@@ -98,6 +102,27 @@ std::unique_ptr<Call> start_digest(const MechanismRequest& request) {
                                                    host::digest_size(hash));
 }
 
+std::unique_ptr<Call> start_shake(const MechanismRequest& request) {
+    const CK_ULONG size = read_structure<CK_SHAKE_PARAMS>(request.given).ulOutputLen;
+    require_parameter(size >= 1 && size <= host::max_item_bytes, "SHAKE gives 1 to 65,536 bytes");
+    return std::make_unique<SumCall<host::Hasher>>(
+        nullptr, std::make_shared<host::Hasher>(request.mechanism.hash.value(), size), size);
+}
+
+// Version 2.40 has the IV alone for its parameter, and later ones GCM's parameters.
+std::unique_ptr<Call> start_gmac(const MechanismRequest& request) {
+    const GivenMechanism& given = request.given;
+    constexpr std::size_t bare_iv_size = 12;
+    const host::CipherScheme scheme =
+        given.parameter_size() == bare_iv_size
+            ? host::CipherScheme{.iv = to_bytes(read_bytes(given, given.parameters(), bare_iv_size))}
+            : read_cipher(given, CKM_AES_GMAC, given.parameters(), given.parameter_size());
+    require_parameter(!scheme.iv.empty(), "GMAC needs an IV");
+    const auto mac = std::make_shared<host::Mac>(request.secret(), scheme.iv);
+    mac->update(scheme.associated_data);
+    return std::make_unique<SumCall<host::Mac>>(nullptr, mac, scheme.tag_size);
+}
+
 template <bool is_general>
 std::unique_ptr<Call> start_hmac(const MechanismRequest& request) {
     const host::Hash hash = request.mechanism.hash.value();
@@ -119,10 +144,12 @@ std::unique_ptr<Call> start_block_mac(const MechanismRequest& request) {
 } // namespace
 
 constexpr Family families::digest{CKF_DIGEST, {}, 0, 0, nullptr, start_digest};
+constexpr Family families::shake{CKF_DIGEST, {}, 0, 0, nullptr, start_shake};
 constexpr Family families::hmac{signs, only(CKK_GENERIC_SECRET), 1, max_secret_key_size, nullptr, start_hmac<false>};
 constexpr Family families::general_hmac{signs,   only(CKK_GENERIC_SECRET), 1, max_secret_key_size,
                                         nullptr, start_hmac<true>};
 constexpr Family families::aes_mac{signs, only(CKK_AES), 16, 32, nullptr, start_block_mac<host::BlockCipher::aes>};
+constexpr Family families::gmac{signs, only(CKK_AES), 16, 32, nullptr, start_gmac};
 constexpr Family families::des3_mac{
     signs, {CKK_DES3, CKK_DES2}, 16, 24, nullptr, start_block_mac<host::BlockCipher::triple_des>};
 

@@ -104,6 +104,7 @@ Task prepare_ecies(const MechanismRequest& request) {
     if (request.use == Use::decrypt && scheme.tag_size < EciesScheme().tag_size)
         require_none_of(Duty::deriving, request.partition, *request.key);
     auto key = request.key->ec_key();
+    require(!host::facts_of(key->curve()).has_cofactor, CKR_KEY_TYPE_INCONSISTENT, "ECIES takes no binary curve");
     Task task;
     if (request.use == Use::encrypt) {
         task.operation = std::make_unique<host::EciesEncrypt>(std::move(key), scheme);

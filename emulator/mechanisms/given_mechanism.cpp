@@ -8,8 +8,8 @@ namespace {
 constexpr std::size_t word = sizeof(CK_ULONG);
 
 bool takes_context(CK_MECHANISM_TYPE type) {
-    return type == CKM_ML_DSA || type == CKM_HASH_ML_DSA || type == CKM_SLH_DSA || type == CKM_HASH_SLH_DSA ||
-           (type >= CKM_HASH_ML_DSA_SHA224 && type <= CKM_HASH_ML_DSA_SHAKE256) ||
+    return type == CKM_ML_DSA || type == CKM_EXTMU_ML_DSA || type == CKM_HASH_ML_DSA || type == CKM_SLH_DSA ||
+           type == CKM_HASH_SLH_DSA || (type >= CKM_HASH_ML_DSA_SHA224 && type <= CKM_HASH_ML_DSA_SHAKE256) ||
            (type >= CKM_HASH_SLH_DSA_SHA224 && type <= CKM_HASH_SLH_DSA_SHAKE256);
 }
 
@@ -92,8 +92,16 @@ void GivenMechanism::take_pointees() {
 
     const std::size_t size = size_;
     const CK_MECHANISM_TYPE type = type_;
-    if (type == CKM_AES_GCM || type == lunas_older_gcm) {
+    if (type == CKM_AES_GCM || type == lunas_older_gcm || type == CKM_AES_GMAC || type == lunas_older_gmac) {
         take_gcm(0, size);
+    } else if (type == CKM_EDDSA || type == lunas_older_eddsa) {
+        CLHSM_TAKE(EddsaParameters, context, context_size);
+    } else if (type == CKM_NIST_PRF_KDF) {
+        CLHSM_TAKE(CK_PRF_KDF_PARAMS, pLabel, ulLabelLen);
+        CLHSM_TAKE(CK_PRF_KDF_PARAMS, pContext, ulContextLen);
+    } else if (type == CKM_PKCS5_PBKD2) {
+        CLHSM_TAKE(Pbkdf2Parameters, salt, salt_size);
+        CLHSM_TAKE(Pbkdf2Parameters, password, password_size);
     } else if (type == CKM_RSA_PKCS_OAEP) {
         CLHSM_TAKE(CK_RSA_PKCS_OAEP_PARAMS, pSourceData, ulSourceDataLen);
     } else if (type == CKM_ECDH1_DERIVE || type == CKM_ECDH1_COFACTOR_DERIVE) {
@@ -126,7 +134,8 @@ void GivenMechanism::take_pointees() {
         take_subscriber(offsetof(CK_TUAK_SIGN_PARAMS, hSecondaryKey), offsetof(CK_TUAK_SIGN_PARAMS, sqn));
     } else if (type == CKM_AES_CTR) {
         varying_ = {offsetof(CK_AES_CTR_PARAMS, cb), size};
-    } else if (type == CKM_AES_CBC || type == CKM_AES_CBC_PAD || type == CKM_DES3_CBC || type == CKM_DES3_CBC_PAD) {
+    } else if (type == CKM_AES_CBC || type == CKM_AES_CBC_PAD || type == CKM_DES3_CBC || type == CKM_DES3_CBC_PAD ||
+               type == CKM_AES_OFB || type == CKM_AES_CFB8 || type == CKM_AES_CFB128) {
         varying_ = {0, size};
     } else if (names_keys_in_items() && size >= sizeof(CLHSM_PACKET)) { // COUNT and LENGTH
         varying_ = {size - sizeof(CLHSM_PACKET) + offsetof(CLHSM_PACKET, count), word};

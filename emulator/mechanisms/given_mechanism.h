@@ -11,8 +11,28 @@
 namespace clhsm::emulator {
 
 constexpr std::size_t max_parameter_size = 65536;
-// Of Luna's other numbers for mechanisms, the one whose parameters hold pointers.
+// Of Luna's other numbers for mechanisms, those whose parameters hold pointers.
 constexpr CK_MECHANISM_TYPE lunas_older_gcm = 0x8000011C;
+constexpr CK_MECHANISM_TYPE lunas_older_gmac = 0x80000126;
+constexpr CK_MECHANISM_TYPE lunas_older_eddsa = 0x80000C03;
+
+// CK_EDDSA_PARAMS and CK_PKCS5_PBKD2_PARAMS2, which not every header has.
+struct EddsaParameters {
+    CK_BBOOL is_prehashed;
+    CK_ULONG context_size;
+    const CK_BYTE* context;
+};
+struct Pbkdf2Parameters {
+    CK_ULONG salt_source;
+    const void* salt;
+    CK_ULONG salt_size;
+    CK_ULONG iterations;
+    CK_ULONG prf;
+    const void* prf_data;
+    CK_ULONG prf_data_size;
+    const CK_UTF8CHAR* password;
+    CK_ULONG password_size;
+};
 
 // Each pointer in it is 0 for NULL, or else 1 more than an offset into its memory.
 class GivenMechanism {

@@ -116,6 +116,7 @@ ObjectPointer secondary_key(const MechanismRequest& request, CK_OBJECT_HANDLE ha
     require_allowed(key, request.mechanism);
     require_in_force(key);
     if (stored.object) require_not_suspended(stored.object->attributes());
+    require_uncounted(*object, stored);
     return object;
 }
 

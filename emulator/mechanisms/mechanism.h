@@ -41,7 +41,7 @@ struct Family {
 
     Task (*prepare)(const MechanismRequest& request) = nullptr;
     std::unique_ptr<Call> (*start)(const MechanismRequest& request) = nullptr;
-    // The new key's value: `size` bytes if that is given.
+    // The new key's value: `size` bytes if that is given. With CKF_GENERATE, it comes from the parameters alone.
     Secret (*derive)(const MechanismRequest& request, std::optional<std::size_t> size) = nullptr;
     // Fills in a key, a group, or a public and a private key.
     void (*generate)(std::span<Attributes> objects) = nullptr;
@@ -88,12 +88,13 @@ namespace families {
 extern const Family ecies, suci;
 extern const Family ecdsa, ecqv, eddsa, dsa; // signatures.cpp
 extern const Family rsa_raw, rsa_pkcs1, rsa_pkcs1_signature, rsa_pss, rsa_oaep;
-extern const Family aes, des3;                                     // ciphers.cpp
-extern const Family digest, hmac, general_hmac, aes_mac, des3_mac; // digests.cpp
-extern const Family ecdh, dh, aes_derivation, digest_derivation;   // derivation.cpp
+extern const Family aes, des3;                                                  // ciphers.cpp
+extern const Family digest, shake, hmac, general_hmac, aes_mac, gmac, des3_mac; // digests.cpp
+extern const Family ecdh, dh, aes_derivation, digest_derivation;                // derivation.cpp
+extern const Family prf_kdf, pbkdf2;                                            // kdfs.cpp
 extern const Family authentication, rewrapping;
 extern const Family v2x_decryption, v2x_derivation; // v2x.cpp
-extern const Family ml_kem, ml_dsa, slh_dsa;        // post_quantum.cpp
+extern const Family ml_kem, ml_dsa, slh_dsa, hss;   // post_quantum.cpp
 extern const Family null_cipher, cipher_128, cipher_256, aes_cipher_128, aes_cipher_256, null_mac, mac_128, mac_256,
     aes_mac_128, aes_mac_256, pdcp; // packets.cpp
 extern const Family generic_keys, aes_keys, des2_keys, des3_keys, ec_pairs, edwards_pairs, montgomery_pairs, rsa_pairs,

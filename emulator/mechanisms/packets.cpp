@@ -47,7 +47,9 @@ host::PacketOperation::Keys keys_for(Partition& partition, CK_MECHANISM_TYPE typ
     const Algorithm algorithm = algorithm_for(type, use).value();
     if (is_null(algorithm)) return {};
     const auto find = [&partition, given = GivenMechanism({type, nullptr, 0}), use](CK_OBJECT_HANDLE handle) {
-        return make_request(partition, use, given, handle);
+        const MechanismRequest request = make_request(partition, use, given, handle);
+        require_uncounted(*request.key, request.stored);
+        return request;
     };
     if (usual != CK_INVALID_HANDLE) {
         const host::AlgorithmFacts& facts = facts_of(algorithm);

@@ -63,7 +63,11 @@ Mode mode_of(CK_MECHANISM_TYPE type) {
     case CKM_AES_CBC_PAD:
     case CKM_DES3_CBC_PAD: return Mode::cbc_pad;
     case CKM_AES_CTR: return Mode::ctr;
-    case CKM_AES_GCM: return Mode::gcm;
+    case CKM_AES_GCM:
+    case CKM_AES_GMAC: return Mode::gcm;
+    case CKM_AES_OFB: return Mode::ofb;
+    case CKM_AES_CFB8: return Mode::cfb8;
+    case CKM_AES_CFB128: return Mode::cfb128;
     case CKM_AES_KEY_WRAP: return Mode::key_wrap;
     case CKM_AES_KEY_WRAP_KWP: return Mode::key_wrap_pad;
     default: return Mode::ecb;
@@ -106,7 +110,7 @@ host::CipherScheme read_cipher(const GivenMechanism& given, CK_MECHANISM_TYPE ty
         scheme.counter_bits = counter.ulCounterBits;
         scheme.iv = to_bytes(counter.cb);
     } else {
-        const bool is_chained = scheme.mode == Mode::cbc || scheme.mode == Mode::cbc_pad;
+        const bool is_chained = scheme.mode == Mode::cbc || scheme.mode == Mode::cbc_pad || is_feedback(scheme.mode);
         const std::size_t iv_size = is_chained                          ? host::block_size_of(scheme.cipher)
                                     : scheme.mode == Mode::key_wrap     ? 8
                                     : scheme.mode == Mode::key_wrap_pad ? 4

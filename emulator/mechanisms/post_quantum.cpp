@@ -1,8 +1,9 @@
-// ML-KEM, ML-DSA and SLH-DSA, as PKCS#11 3.2 has them.
+// ML-KEM, ML-DSA, SLH-DSA and HSS, as PKCS#11 3.2 has them.
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/secrecy/rules.h"
 #include "host/lattice/operation.h"
+#include "host/operations/hss.h"
 #include "host/operations/slh_dsa.h"
 #include "support/text.h"
 
@@ -64,7 +65,11 @@ CK_HASH_SIGN_ADDITIONAL_CONTEXT read_signing_parameters(const GivenMechanism& gi
 
 Task prepare_post_quantum_signature(const MechanismRequest& request) {
     const bool takes_digest = request.mechanism.type == CKM_HASH_ML_DSA || request.mechanism.type == CKM_HASH_SLH_DSA;
-    const CK_HASH_SIGN_ADDITIONAL_CONTEXT parameters = read_signing_parameters(request.given, takes_digest);
+    const bool takes_mu = request.mechanism.type == CKM_EXTMU_ML_DSA;
+    // Thales's sample gives it the structure with a hash, of which it has no need.
+    const bool is_longer =
+        takes_digest || (takes_mu && request.given.parameter_size() == sizeof(CK_HASH_SIGN_ADDITIONAL_CONTEXT));
+    const CK_HASH_SIGN_ADDITIONAL_CONTEXT parameters = read_signing_parameters(request.given, is_longer);
     const std::optional<host::Hash> hash = takes_digest ? read_hash(parameters.hash) : request.mechanism.hash;
     const bool is_signing = request.use == Use::sign;
     require_parameter(!is_signing || parameters.hedgeVariant <= CKH_DETERMINISTIC_REQUIRED,
@@ -84,6 +89,11 @@ Task prepare_post_quantum_signature(const MechanismRequest& request) {
         is_signing ? randomness : TaskInput{CLHSM_COLUMN_SIGNATURE},
         TaskInput::fixed(prefix_for(read_bytes(request.given, parameters.pContext, parameters.ulContextLen), hash)),
         {CLHSM_COLUMN_DATA}};
+    if (takes_mu) {
+        require_parameter(parameters.ulContextLen == 0, "a context goes into mu, so the parameters can have none");
+        task.operation = operation(LatticeOperation::Reach::given_mu);
+        return task;
+    }
     task.prehash = request.mechanism.hash;
     task.operation = operation(LatticeOperation::Reach::long_messages);
     if (takes_digest && hash)
@@ -94,8 +104,14 @@ Task prepare_post_quantum_signature(const MechanismRequest& request) {
     return task;
 }
 
+Task prepare_hss(const MechanismRequest& request) {
+    require_no_parameters(request.given);
+    return {std::make_unique<host::HssVerify>(request.key->attributes().bytes(CKA_VALUE)), data_and_signature()};
+}
+
 } // namespace
 
+constexpr Family families::hss{CKF_VERIFY, only(CKK_HSS), 52, 60, prepare_hss};
 constexpr Family families::ml_kem{CKF_ENCAPSULATE | CKF_DECAPSULATE, only(CKK_ML_KEM), 800, 1568, prepare_ml_kem};
 constexpr Family families::ml_dsa{signs, only(CKK_ML_DSA), 1312, 2592, prepare_post_quantum_signature};
 constexpr Family families::slh_dsa{signs, only(CKK_SLH_DSA), 32, 64, prepare_post_quantum_signature};

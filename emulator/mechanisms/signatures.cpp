@@ -14,12 +14,13 @@ namespace {
 
 using host::SignatureKind;
 
-Task under_one_key(const MechanismRequest& request, SignatureKind kind, std::size_t half_size) {
+Task under_one_key(const MechanismRequest& request, SignatureKind kind, std::size_t half_size,
+                   const std::optional<host::EdwardsForm>& form = {}) {
     Task task{.prehash = request.mechanism.hash};
     if (request.use == Use::sign) {
-        task.operation = std::make_unique<host::Sign>(kind, request.key->key(), 2 * half_size);
+        task.operation = std::make_unique<host::Sign>(kind, request.key->key(), 2 * half_size, form);
     } else {
-        task.operation = std::make_unique<host::Verify>(kind, request.key->key(), 2 * half_size);
+        task.operation = std::make_unique<host::Verify>(kind, request.key->key(), 2 * half_size, form);
         task.inputs = data_and_signature();
     }
     return task;
@@ -56,7 +57,7 @@ Task prepare_ecdsa(const MechanismRequest& request) {
     if (request.use == Use::sign && request.is_batch && has_kernels)
         return p256_signing_in_batches(request.mechanism, key);
     if (request.use == Use::sign || key->curve() != host::Curve::p256)
-        return under_one_key(request, SignatureKind::pair, host::facts_of(key->curve()).size);
+        return under_one_key(request, SignatureKind::pair, host::facts_of(key->curve()).private_size());
     Task task = p256_verifying(request.mechanism, key);
     task.inputs.front() = same_for_all(*key);
     return task;
@@ -82,22 +83,24 @@ Task prepare_ecqv(const MechanismRequest& request) {
     return task;
 }
 
-// CK_EDDSA_PARAMS, which not every header has.
-struct EddsaParameters {
-    CK_BBOOL is_prehashed;
-    CK_ULONG context_size;
-    const CK_BYTE* context;
-};
-
 // With Ed25519, parameters ask for Ed25519ctx, which RFC 8032 advises against with no context. Clients that pass
 // them all the same mean the pure scheme.
+std::optional<host::EdwardsForm> read_edwards_form(const GivenMechanism& given, host::Curve curve) {
+    if (given.parameter_size() == 0) return std::nullopt;
+    const auto parameters = read_structure<EddsaParameters>(given);
+    const bool is_prehashed = parameters.is_prehashed != CK_FALSE;
+    if (!is_prehashed && parameters.context_size == 0) return std::nullopt;
+    require_parameter(parameters.context_size <= 255, "a context has at most 255 bytes");
+    require_parameter(host::has_edwards_forms(), "EdDSA with a prehash or a context needs OpenSSL 3.2 or later");
+    const char* instance = curve == host::Curve::ed448 ? (is_prehashed ? "Ed448ph" : "Ed448")
+                                                       : (is_prehashed ? "Ed25519ph" : "Ed25519ctx");
+    return host::EdwardsForm{instance, to_bytes(read_bytes(given, parameters.context, parameters.context_size))};
+}
+
 Task prepare_eddsa(const MechanismRequest& request) {
-    if (request.given.parameter_size() != 0) {
-        const auto parameters = read_structure<EddsaParameters>(request.given);
-        require_parameter(parameters.is_prehashed == CK_FALSE && parameters.context_size == 0,
-                          "EdDSA is pure here, with no prehash and no context");
-    }
-    return under_one_key(request, SignatureKind::edwards, host::facts_of(request.key->ec_key()->curve()).size);
+    const host::Curve curve = request.key->ec_key()->curve();
+    return under_one_key(request, SignatureKind::edwards, host::facts_of(curve).size,
+                         read_edwards_form(request.given, curve));
 }
 
 Task prepare_dsa(const MechanismRequest& request) {
@@ -108,10 +111,10 @@ Task prepare_dsa(const MechanismRequest& request) {
 
 } // namespace
 
-constexpr Family families::ecdsa{.flags = signs | on_weierstrass_curves,
+constexpr Family families::ecdsa{.flags = signs | on_weierstrass_curves | CKF_EC_F_2M,
                                  .key_types = only(CKK_EC),
                                  .smallest_key = 160,
-                                 .largest_key = 521,
+                                 .largest_key = 571,
                                  .prepare = prepare_ecdsa,
                                  .prepare_keyless = keyless_ecdsa};
 constexpr Family families::ecqv{.flags = CKF_VERIFY_RECOVER | on_weierstrass_curves,

@@ -18,6 +18,8 @@ constexpr std::size_t max_size_of(CK_ATTRIBUTE_TYPE type) {
 // True of a hidden key that was derived or unwrapped, so that a caller can make another of the same value.
 constexpr CK_ATTRIBUTE_TYPE repeatable_attribute = 0x80434C02;
 constexpr CK_ATTRIBUTE_TYPE duties_attribute = 0x80434C03;
+// The Ledger of a key whose uses are counted.
+constexpr CK_ATTRIBUTE_TYPE ledger_attribute = 0x80434C05;
 
 // A template, or all that an object holds. Values are as PKCS#11 passes them, but a template within one is encoded.
 //

@@ -46,7 +46,9 @@ constexpr auto names = std::to_array<std::pair<CK_ATTRIBUTE_TYPE, const char*>>(
                                                                                  CLHSM_NAMED(CKA_EXTRACTABLE),
                                                                                  CLHSM_NAMED(CKA_WRAP_WITH_TRUSTED),
                                                                                  CLHSM_NAMED(CKA_ALWAYS_AUTHENTICATE),
-                                                                                 CLHSM_NAMED(CKA_CLHSM_SUSPENDED)});
+                                                                                 CLHSM_NAMED(CKA_CLHSM_SUSPENDED),
+                                                                                 CLHSM_NAMED(CKA_USAGE_LIMIT),
+                                                                                 CLHSM_NAMED(CKA_USAGE_COUNT)});
 
 std::string name_of(CK_ATTRIBUTE_TYPE type) {
     const auto* found = std::ranges::find(names, type, [](const auto& named) { return named.first; });
@@ -62,9 +64,11 @@ DescribedChanges describe_changes(const Attributes& before, const Attributes& af
         if (rule == nullptr || same_bytes(before.bytes_or_none(type), value)) continue;
         const bool is_flag = rule->kind == Rule::Kind::flag || rule->kind == Rule::Kind::usage;
         const bool is_date = rule->kind == Rule::Kind::date;
+        const bool is_number = rule->kind == Rule::Kind::number;
         const auto shown = [&, changed = type](const Attributes& object) -> std::string {
             const ByteView bytes = object.bytes_or_none(changed);
             if (is_flag) return object.flag(changed) ? "true" : "false";
+            if (is_number) return bytes.empty() ? "none" : std::to_string(object.number(changed));
             if (changed == CKA_VALUE) return std::to_string(bytes.size()) + "-bytes"; // a program's data may be secret
             if (is_date) return parse_date(bytes) ? std::string(text_of(bytes)) : "none";
             return changed == CKA_LABEL || changed == CKA_APPLICATION ? start_in_quotes(bytes)
@@ -72,7 +76,7 @@ DescribedChanges describe_changes(const Attributes& before, const Attributes& af
                                                                       : start_in_hex(bytes);
         };
         if (is_flag && shown(before) == shown(after)) continue;
-        append_item(is_flag || is_date ? described.plain : described.names, " ",
+        append_item(is_flag || is_date || is_number ? described.plain : described.names, " ",
                     name_of(type) + "=" + shown(before) + "->" + shown(after));
     }
     return described;

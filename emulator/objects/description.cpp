@@ -32,6 +32,7 @@ std::string type_name_of(const Attributes& object) {
     case CKK_DSA: return "dsa-" + bits_in(CKA_PRIME);
     case CKK_DH: return "dh-" + bits_in(CKA_PRIME);
     case CKK_AES: return "aes-" + length();
+    case CKK_HSS: return "hss";
     case CKK_DES2: return "des2";
     case CKK_DES3: return "des3";
     default: return "generic-" + length();

@@ -45,10 +45,11 @@ std::optional<Curve> curve_named(ByteView parameters) {
 Secret fixed_size_scalar(Curve curve, ByteView value) {
     const host::CurveFacts& facts = host::facts_of(curve);
     if (facts.form != host::CurveForm::weierstrass) value = bare_point(curve, value);
-    while (value.size() > facts.size && value.front() == 0) value = value.subspan(1);
-    require(!value.empty() && value.size() <= facts.size, CKR_ATTRIBUTE_VALUE_INVALID,
+    const std::size_t size = facts.private_size();
+    while (value.size() > size && value.front() == 0) value = value.subspan(1);
+    require(!value.empty() && value.size() <= size, CKR_ATTRIBUTE_VALUE_INVALID,
             "the private key's length does not suit its curve");
-    return join<Secret>({Bytes(facts.size - value.size()), value});
+    return join<Secret>({Bytes(size - value.size()), value});
 }
 
 } // namespace
@@ -97,10 +98,8 @@ void write_ec_key(Attributes& object, const host::EcKey& key) {
     if (!object.has(CKA_EC_PARAMS)) object.set(CKA_EC_PARAMS, host::identifier_of(key.curve()));
     require(curve_of(object) == key.curve(), CKR_TEMPLATE_INCONSISTENT, "the key is not on the template's curve");
     if (const auto given = object.find(CKA_EC_POINT)) {
-        const ByteView point = bare_point(key.curve(), *given);
-        require(same_bytes(point, key.public_value()) ||
-                    (key_type_of(key.curve()) == CKK_EC && same_bytes(point, compress_point(key.public_value()))),
-                CKR_TEMPLATE_INCONSISTENT, "CKA_EC_POINT is not this private key's public key");
+        require(key.has_point(bare_point(key.curve(), *given)), CKR_TEMPLATE_INCONSISTENT,
+                "CKA_EC_POINT is not this private key's public key");
     }
     object.set(CKA_EC_POINT, der::wrap(der::octet_string, {key.public_value()}));
     if (has_secrets(object)) object.set(CKA_VALUE, key.private_value());

@@ -7,6 +7,7 @@
 #include "host/crypto/blocks.h"
 #include "host/crypto/hash.h"
 #include "host/error.h"
+#include "host/operations/hss.h"
 
 #include <openssl/core_names.h>
 
@@ -122,6 +123,7 @@ host::KeyPointer read_key(const Attributes& object) {
         if ((shape & (ec_public | ec_private)) != 0) return read_ec_key(object);
         if ((shape & (pq_public | pq_private)) != 0) return read_post_quantum_key(object);
         if ((shape & (rsa_public | rsa_private)) != 0) return read_rsa_key(object);
+        if (shape == hss_public) return std::make_shared<host::HssKey>(object.bytes(CKA_VALUE));
         const ByteView value = number_in(object, CKA_VALUE);
         return has_secrets(object) ? group_of(object).key({}, value) : group_of(object).key(value, {});
     });
@@ -143,6 +145,10 @@ void write_key(Attributes& object, const host::Key& key) {
         write_ec_key(object, *on_curve);
     } else if (const auto* post_quantum = dynamic_cast<const host::PostQuantumKey*>(&key)) {
         write_post_quantum_key(object, *post_quantum);
+    } else if (const auto* hss = dynamic_cast<const host::HssKey*>(&key)) {
+        object.agree_on(CKA_HSS_LEVELS, bytes_of_value(CK_ULONG{hss->levels()}));
+        object.agree_on(CKA_HSS_LMS_TYPE, bytes_of_value(CK_ULONG{hss->tree_type()}));
+        object.agree_on(CKA_HSS_LMOTS_TYPE, bytes_of_value(CK_ULONG{hss->one_time_type()}));
     } else if ((shape & (rsa_public | rsa_private)) != 0) {
         write_numbers(rsa_numbers);
     } else {

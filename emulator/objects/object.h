@@ -31,6 +31,8 @@ public:
 
     // DutyRegister's last answer for it.
     mutable std::atomic<std::uint64_t> known_duties{0};
+    // The ledger of a session key that has one. The ObjectTable sets it before anyone else has the object.
+    mutable std::shared_ptr<std::atomic<std::uint64_t>> uses;
 
 private:
     struct Made {

@@ -1,6 +1,7 @@
 #include "emulator/objects/object_table.h"
 
 #include "emulator/objects/rules.h"
+#include "emulator/objects/usage.h"
 #include "support/handles.h"
 
 namespace clhsm::emulator {
@@ -18,6 +19,15 @@ std::optional<std::size_t> hash_of(const Attributes& object, CK_ATTRIBUTE_TYPE n
 
 std::size_t session_size(const ObjectTable::Entry& entry) {
     return entry.stored_id == 0 ? entry.object->attributes().encoded().size() : 0;
+}
+
+// An edit that leaves the ledger must leave the uses in it, also those of operations that are still running.
+void attach_uses(const ObjectTable::Entry& entry, const Object* before) {
+    const Object& key = *entry.object;
+    if (entry.stored_id != 0 || key.uses || !is_counted(key.attributes())) return;
+    const bool goes_on =
+        before != nullptr && before->uses && ledger_of(before->attributes()) == ledger_of(key.attributes());
+    key.uses = goes_on ? before->uses : std::make_shared<std::atomic<std::uint64_t>>(0);
 }
 
 } // namespace
@@ -66,6 +76,7 @@ CK_OBJECT_HANDLE ObjectTable::add(Entry entry) {
 
 void ObjectTable::put(CK_OBJECT_HANDLE handle, Entry entry) {
     const Entry& added = entries_.emplace(handle, std::move(entry)).first->second;
+    attach_uses(added, nullptr);
     session_bytes_ += session_size(added);
     index_names(handle, added.object->attributes(), true);
     if (added.stored_id != 0) {
@@ -81,6 +92,7 @@ void ObjectTable::replace(CK_OBJECT_HANDLE handle, ObjectPointer changed) {
     ObjectPointer& object = entry.object;
     if (object->attributes() == changed->attributes()) return;
     const ObjectPointer before = std::exchange(object, std::move(changed));
+    attach_uses(entry, before.get());
     session_bytes_ += session_size(entry) - session_size({before, entry.stored_id});
     rings_.forget(handle);
     index_names(handle, before->attributes(), false);

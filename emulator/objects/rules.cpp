@@ -3,6 +3,7 @@
 #include "emulator/objects/dates.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
+#include "emulator/objects/usage.h"
 #include "host/crypto/library.h"
 #include "support/text.h"
 
@@ -61,6 +62,14 @@ bool may_change(const Rule& rule, const Attributes& before, bool becomes_true, E
     case Rule::Change::by_so: return edit.is_by_so || (edit.is_copy && !becomes_true);
     default: return false;
     }
+}
+
+// After a restore the count must be set before the key works again, so even one that cannot be modified allows that.
+bool only_raises_count(const Attributes& before, const Attributes& changes) {
+    Attributes count;
+    count.set(CKA_USAGE_COUNT, changes.bytes_or_none(CKA_USAGE_COUNT));
+    return is_counted(before) && changes == count && count.bytes(CKA_USAGE_COUNT).size() == sizeof(CK_ULONG) &&
+           changes.number(CKA_USAGE_COUNT) >= before.number(CKA_USAGE_COUNT);
 }
 
 void give_identity(Attributes& object) {
@@ -127,6 +136,16 @@ Attributes complete_template(const Attributes& requested) {
 }
 
 Attributes edit_attributes(const Attributes& before, const Attributes& changes, Edit edit) {
+    require(!edit.is_copy || !is_counted(before), CKR_ACTION_PROHIBITED,
+            "a key whose uses are counted cannot be copied");
+    require(!edit.is_by_limited_officer || !is_counted(before) ||
+                !(changes.has(CKA_USAGE_LIMIT) || changes.has(CKA_USAGE_COUNT)),
+            CKR_USER_NOT_AUTHORIZED, "only the crypto officer changes a key's limit or its count");
+    if (only_raises_count(before, changes)) {
+        Attributes after = before;
+        after.set_number(CKA_USAGE_COUNT, changes.number(CKA_USAGE_COUNT));
+        return after;
+    }
     require(before.flag(edit.is_copy ? CKA_COPYABLE : CKA_MODIFIABLE), CKR_ACTION_PROHIBITED,
             edit.is_copy ? "the object's CKA_COPYABLE is false" : "the object's CKA_MODIFIABLE is false");
     const Shape shape = shape_of(before);

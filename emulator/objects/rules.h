@@ -16,6 +16,7 @@ struct Edit {
     bool is_copy = false;
     bool is_by_so = false;
     bool is_strict = false;
+    bool is_by_limited_officer = false;
 };
 
 // An object's attributes after C_SetAttributeValue or C_CopyObject.

@@ -81,6 +81,8 @@ constexpr auto rules = [] {
         {CKA_WRAP_WITH_TRUSTED, hidden_key, Kind::flag, Edits::only_to_true, Default::no},
         {CKA_ALWAYS_AUTHENTICATE, private_key, Kind::flag, Edits::only_to_true, Default::no},
         {CKA_CLHSM_SUSPENDED, hidden_key, Kind::flag, Edits::freely, Default::no},
+        {CKA_USAGE_LIMIT, any_key, Kind::number, Edits::freely, Default::none},
+        {CKA_USAGE_COUNT, any_key, Kind::number, Edits::freely, Default::none},
         {CKA_CLHSM_WRAP_ONLY, any_key, Kind::flag, Edits::by_module, Default::no},
 
         {CKA_VALUE, hidden_key & ~rsa_private, Kind::secret, Edits::never, Default::none},
@@ -103,7 +105,7 @@ constexpr auto rules = [] {
         {CKA_BASE, any_dsa | any_dh, Kind::bytes, Edits::never, Default::none},
         {CKA_PRIME_BITS, any_group, Kind::number, Edits::never, Default::none},
         {CKA_SUB_PRIME_BITS, dsa_group, Kind::number, Edits::never, Default::none},
-        {CKA_VALUE, dsa_public | dh_public | pq_public, Kind::bytes, Edits::never, Default::none},
+        {CKA_VALUE, dsa_public | dh_public | pq_public | hss_public, Kind::bytes, Edits::never, Default::none},
         {CKA_VALUE_BITS, dh_private, Kind::number, Edits::never, Default::none},
 
         {CKA_PARAMETER_SET, pq_public | pq_private, Kind::number, Edits::never, Default::none},
@@ -112,6 +114,9 @@ constexpr auto rules = [] {
         {CKA_DECAPSULATE, pq_private, Kind::usage, Edits::freely, Default::yes},
         {CKA_ENCAPSULATE_TEMPLATE, pq_public, Kind::bytes, Edits::if_empty, Default::empty},
         {CKA_DECAPSULATE_TEMPLATE, pq_private, Kind::bytes, Edits::if_empty, Default::empty},
+        {CKA_HSS_LEVELS, hss_public, Kind::number, Edits::never, Default::none},
+        {CKA_HSS_LMS_TYPE, hss_public, Kind::number, Edits::never, Default::none},
+        {CKA_HSS_LMOTS_TYPE, hss_public, Kind::number, Edits::never, Default::none},
     });
     std::sort(all.begin(), all.end(), [](const Rule& a, const Rule& b) { return a.type < b.type; });
     return all;
@@ -133,6 +138,7 @@ Shape shape_of(const Attributes& object) {
                              : type == CKK_RSA       ? any_rsa
                              : type == CKK_DSA       ? any_dsa
                              : type == CKK_DH        ? any_dh
+                             : type == CKK_HSS       ? hss_public
                              : is_post_quantum(type) ? pq_public | pq_private
                                                      : 0;
     const unsigned shape = of_type & (object_class == CKO_PUBLIC_KEY    ? public_key

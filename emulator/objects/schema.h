@@ -22,8 +22,9 @@ enum Shape : unsigned {
     dh_group = 1 << 12,
     pq_public = 1 << 13,
     pq_private = 1 << 14,
+    hss_public = 1 << 15,
 
-    public_key = ec_public | rsa_public | dsa_public | dh_public | pq_public,
+    public_key = ec_public | rsa_public | dsa_public | dh_public | pq_public | hss_public,
     private_key = ec_private | rsa_private | dsa_private | dh_private | pq_private,
     any_key = secret_key | public_key | private_key,
     any_group = dsa_group | dh_group,

@@ -18,8 +18,7 @@ void save_counts(Store& store, const Login& login, Meter& meter, Store::Patience
         // These come first, since they can have more under this store's own name after it has been put back.
         for (const KeyUses& uses : theirs) change.transaction().merge_key_uses(login.slot, uses);
         for (KeyUses& uses : own) {
-            if (record.counter == 0) record.counter = random_number();
-            uses.counter = record.counter;
+            uses.counter = record.own_counter();
             change.transaction().add_key_uses(login.slot, uses);
         }
         change.commit();
@@ -44,6 +43,7 @@ std::vector<KeyUses> news_among(const std::vector<KeyUses>& theirs, const std::v
 }
 
 std::vector<KeyUses> summed(std::vector<KeyUses> uses) {
+    std::erase_if(uses, [](const KeyUses& one) { return one.result >= UseResult::taken; });
     std::ranges::sort(uses, {}, &KeyUses::subject);
     std::vector<KeyUses> sums;
     for (const KeyUses& one : uses) {

@@ -17,11 +17,13 @@ std::uint64_t last_stored_id(PartitionView& view) {
     return view.record(turn).last_object_id;
 }
 
-// A copy names its original, and so cannot be brought back once that has been destroyed.
+// A copy names its original, and so cannot be brought back once that has been destroyed. A key
+// whose uses are counted gets no seal, since it would come back with none of them.
 Bytes seal_session_object(const PartitionView& view, const ObjectTable::Entry& entry, ByteView owner) {
     const PartitionView::Reading state = view.read();
     const ObjectPointer& original = state->objects.find(state->objects.handle_of(entry.original)).object;
-    if (!uses_keys(state->login.role) || (entry.original != 0 && !original)) return {};
+    if (!uses_keys(state->login.role) || (entry.original != 0 && !original) || is_counted(entry.object->attributes()))
+        return {};
     FieldWriter head;
     head.number(entry.original).bytes(original ? original->attributes().bytes(CKA_OUID) : ByteView());
     return session_sealer(state->login)

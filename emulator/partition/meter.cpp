@@ -45,6 +45,13 @@ std::vector<KeyUses> Meter::key_uses() {
     return all;
 }
 
+bool Meter::has_key_uses() {
+    return std::any_of(pending_.begin(), pending_.end(), [](Pending& stripe) {
+        const std::lock_guard lock(stripe.mutex);
+        return !stripe.uses.empty();
+    });
+}
+
 bool Meter::is_due() {
     timespec now{};
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);

@@ -1,7 +1,7 @@
 // Counting a partition's operations, and holding its SUCIs to a pace.
 #pragma once
 
-#include "emulator/store/records.h"
+#include "emulator/partition/allowances.h"
 #include "host/crypto/curves.h"
 #include "support/striped.h"
 
@@ -22,9 +22,11 @@ public:
     std::vector<KeyUses> take_key_uses();
     // These leave them there.
     std::vector<KeyUses> key_uses();
-    bool has_key_uses() { return !key_uses().empty(); }
+    bool has_key_uses();
     // True for one caller, once a minute.
     bool is_due();
+
+    Allowances& allowances() { return allowances_; }
 
     void set_pace(Pace pace) { pace_ = pace; }
     // Gives these SUCIs their turn on the appliance that the pace stands for, and returns when it would be done.
@@ -43,6 +45,7 @@ private:
     };
 
     Striped<Pending> pending_;
+    Allowances allowances_;
     Striped<std::array<std::atomic<std::uint64_t>, 32>> counts_;
     std::atomic<std::int64_t> due_{0};
     std::atomic<Pace> pace_{Pace::off};

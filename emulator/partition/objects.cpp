@@ -12,6 +12,15 @@ const Attributes& visible(const ObjectTable::Entry& found) {
     return found.object->attributes();
 }
 
+// `after` has the count so far, which stays in the ledger unless a new one is being set.
+void settle_ledger(const Attributes& stored, const Attributes& changes, Attributes& after,
+                   const std::function<Ledger()>& fresh) {
+    if (needs_ledger(after) || changes.has(CKA_USAGE_COUNT)) return start_ledger(after, fresh());
+    if (is_counted(after)) after.set_number(CKA_USAGE_COUNT, stored.number(CKA_USAGE_COUNT));
+}
+
+Ledger ledger_in(Change& change, std::uint64_t id) { return {random_number(), change.record().own_counter(), id}; }
+
 } // namespace
 
 ObjectTable::Entry PartitionObjects::find_entry(CK_OBJECT_HANDLE handle) {
@@ -28,6 +37,15 @@ std::pair<ObjectPointer, StoredKey> PartitionObjects::find_key(CK_OBJECT_HANDLE 
     if (found.original == 0) return {found.object, {found.stored_id != 0 ? found.object : nullptr, found.stored_id}};
     const PartitionView::Reading state = view_.read();
     return {found.object, {state->objects.find(state->objects.handle_of(found.original)).object, found.original}};
+}
+
+ObjectPointer PartitionObjects::find_to_show(CK_OBJECT_HANDLE handle) {
+    const ObjectTable::Entry found = find_entry(handle);
+    if (!found.object || !is_counted(found.object->attributes())) return found.object;
+    const std::uint64_t uses = found.stored_id == 0 ? found.object->uses->load()
+                                                    : view_.meter().allowances().uses(view_.store(), view_.slot(),
+                                                                                      {found.object, found.stored_id});
+    return std::make_shared<Object>(with_count(found.object->attributes(), uses));
 }
 
 KeyRings& PartitionObjects::key_rings() {
@@ -87,6 +105,8 @@ std::vector<CK_OBJECT_HANDLE> PartitionObjects::add(const Caller& caller, std::v
             check(change.record().policy.keys == KeyPolicy::strict);
             for (std::size_t i = 0; i < objects.size(); i++) {
                 if (!objects[i].flag(CKA_TOKEN)) continue;
+                if (needs_ledger(objects[i]))
+                    start_ledger(objects[i], ledger_in(change, change.record().last_object_id + 1));
                 ids[i] = change.add(objects[i]);
                 change.log(event, objects[i]);
             }
@@ -100,6 +120,7 @@ std::vector<CK_OBJECT_HANDLE> PartitionObjects::add(const Caller& caller, std::v
     require(turn.owns_lock() || original == 0 || state->objects.handle_of(original) != CK_INVALID_HANDLE,
             CKR_OBJECT_HANDLE_INVALID, "the key has just been destroyed");
     for (std::size_t i = 0; i < objects.size(); i++) {
+        if (needs_ledger(objects[i])) start_ledger(objects[i], {random_number()});
         handles.push_back(ids[i] != 0 ? state->objects.handle_of(ids[i])
                                       : state->objects.add({std::make_shared<Object>(std::move(objects[i])), 0,
                                                             caller.session, original}));
@@ -110,23 +131,35 @@ std::vector<CK_OBJECT_HANDLE> PartitionObjects::add(const Caller& caller, std::v
 void PartitionObjects::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes) {
     const auto edited = [&](const Attributes& before, bool is_strict) {
         check_may_change(caller, before);
-        return edit_attributes(before, changes, {.is_by_so = view_.may_trust(), .is_strict = is_strict});
+        return edit_attributes(before, changes,
+                               {.is_by_so = view_.may_trust(),
+                                .is_strict = is_strict,
+                                .is_by_limited_officer = view_.role() == CKU_LIMITED_CRYPTO_OFFICER});
     };
     if (entry(handle).stored_id == 0) {
         const bool strict = view_.key_policy() == KeyPolicy::strict;
         const PartitionView::Writing state = view_.write();
-        return state->objects.replace(handle, edited(visible(state->objects.find(handle)), strict));
+        const ObjectTable::Entry& found = state->objects.find(handle);
+        const Attributes& kept = visible(found);
+        Attributes after = edited(is_counted(kept) ? with_count(kept, *found.object->uses) : kept, strict);
+        settle_ledger(kept, changes, after, [] { return Ledger{random_number()}; });
+        return state->objects.replace(handle, std::move(after));
     }
 
     // A token object is edited within the write, on top of whatever another process last made of it.
     const PartitionView::Turn turn = view_.take_turn();
     const ObjectTable::Entry found = entry(handle);
     check_may_change(caller, visible(found));
+    if (is_counted(visible(found)))
+        view_.meter().allowances().give_back(view_.store(), view_.slot(), Store::Patience::wait);
     view_.change_store(turn, [&](Change& change) {
-        const Attributes before = change.read(found.stored_id, visible(found));
-        const Attributes after = edited(before, change.record().policy.keys == KeyPolicy::strict);
-        change.replace(found.stored_id, after);
+        const Attributes kept = change.read(found.stored_id, visible(found));
+        const Attributes before =
+            is_counted(kept) ? with_count(kept, uses_in_store(change.transaction(), view_.slot(), kept)) : kept;
+        Attributes after = edited(before, change.record().policy.keys == KeyPolicy::strict);
         const DescribedChanges described = describe_changes(before, after);
+        settle_ledger(kept, changes, after, [&] { return ledger_in(change, found.stored_id); });
+        change.replace(found.stored_id, after);
         change.log("object-changed", after, described.plain, described.names);
     });
 }

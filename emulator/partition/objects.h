@@ -21,6 +21,8 @@ public:
     ObjectTable::Entry find_entry(CK_OBJECT_HANDLE handle);
     // The same, with the token key that it is, or whose end it must not outlast.
     std::pair<ObjectPointer, StoredKey> find_key(CK_OBJECT_HANDLE handle);
+    // The same, with its CKA_USAGE_COUNT as of now.
+    ObjectPointer find_to_show(CK_OBJECT_HANDLE handle);
     // As of now: a key that another process has changed or destroyed is no longer in them.
     KeyRings& key_rings();
     bool was_issued(CK_OBJECT_HANDLE handle) const { return view_.was_issued(handle); }

@@ -121,7 +121,7 @@ void Partition::logout(const Dialect& dialect) {
 
 void Partition::set_pin(const Caller& caller, CK_USER_TYPE role, ByteView pin) {
     const Turn turn = view_.take_turn();
-    require(caller.can_write || view_.role() != CKU_CRYPTO_OFFICER || role != CKU_CRYPTO_USER, CKR_SESSION_READ_ONLY,
+    require(caller.can_write || view_.role() != CKU_CRYPTO_OFFICER || !is_under_officer(role), CKR_SESSION_READ_ONLY,
             "the session is read-only");
     emulator::set_pin(view_.store(), view_.login(turn), role, pin);
     if (pins_.counter != nullptr) pins_.counter->unlock_all_clients(view_.record(turn), role);
@@ -141,7 +141,7 @@ Bytes Partition::ticket() const {
 }
 
 bool Partition::resume(CK_USER_TYPE role, ByteView ticket) {
-    if (role != view_.privileges().only_role.value_or(role)) return false;
+    if (!view_.privileges().allows(role)) return false;
     if (!view_.role()) {
         const Turn turn = view_.take_turn();
         if (!view_.role()) {
@@ -162,6 +162,7 @@ bool Partition::keep_fresh() {
 }
 
 void Partition::save_counts(Store::Patience patience) noexcept try {
+    meter().allowances().give_back(view_.store(), slot(), patience);
     const Turn turn = patience == Store::Patience::wait ? view_.take_turn() : view_.try_turn();
     if (turn) emulator::save_counts(view_.store(), view_.login(turn), meter(), patience);
 } catch (const std::exception& error) {

@@ -107,9 +107,9 @@ void PartitionView::take_objects(SharedObjects::Update update) {
         update.objects.erase(duty_records, update.objects.end());
         state->rings.forget_all();
     }
-    // A session copy of a key that is suspended must leave the rings too.
+    // A session copy of a key that is suspended or counted must leave the rings too.
     if (store_.is_served() && std::ranges::any_of(update.objects, [](const auto& stored) {
-            return stored.second->flag(CKA_CLHSM_SUSPENDED);
+            return stored.second->flag(CKA_CLHSM_SUSPENDED) || is_counted(*stored.second);
         }))
         state->rings.forget_all();
     if (update.is_whole) {

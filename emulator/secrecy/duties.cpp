@@ -32,9 +32,11 @@ std::string names_of(Duties duties) {
 
 Digest identity_of(const Attributes& key) {
     const bool is_secret_key = key.number(CKA_CLASS) == CKO_SECRET_KEY;
+    ByteView value = key.bytes_or_none(is_secret_key ? CKA_VALUE : CKA_PUBLIC_KEY_INFO);
+    // HMAC fills a key out with zeros, so one that has more of them at its end is the same key.
+    while (is_secret_key && !value.empty() && value.back() == 0) value = value.first(value.size() - 1);
     // The first part keeps it apart from any key that is derived with SHA-256.
-    return digest_of({bytes_of(is_secret_key ? "clhsm secret" : "clhsm pair"),
-                      key.bytes_or_none(is_secret_key ? CKA_VALUE : CKA_PUBLIC_KEY_INFO)});
+    return digest_of({bytes_of(is_secret_key ? "clhsm secret" : "clhsm pair"), value});
 }
 
 Attributes duty_record(const Login& login, const Digest& identity, Duties duties) {

@@ -12,7 +12,7 @@ enum Duty : unsigned {
     wrapping = 1,           // sensitive keys are wrapped under it
     storage = 2,            // subscribers' keys are
     deriving = 4,           // a hidden key has been derived from it
-    deriving_by_cipher = 8, // by encrypting data
+    deriving_by_cipher = 8, // by encrypting data, or making its MAC
 };
 using Duties = unsigned;
 

@@ -1,5 +1,6 @@
 #include "emulator/secrecy/rules.h"
 
+#include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/schema.h"
 #include "emulator/objects/strict.h"
 #include "emulator/partition/partition.h"
@@ -40,6 +41,12 @@ bool serves_as_its_digest(const Attributes& key) {
     return is_hidden_key(key) && key.bytes(CKA_VALUE).size() > shortest_hash_block;
 }
 
+bool makes_macs(const Family& family) {
+    using namespace families;
+    const std::array all{&hmac, &general_hmac, &aes_mac, &gmac, &des3_mac};
+    return std::ranges::count(all, &family) != 0;
+}
+
 } // namespace
 
 Duties duties_that_forbid(const MechanismRequest& request) {
@@ -47,18 +54,18 @@ Duties duties_that_forbid(const MechanismRequest& request) {
     const Use use = request.use;
     if (!request.key || use == Use::derive) return 0;
     const CK_KEY_TYPE type = family->key_types[0];
+    const bool is_cipher = family == &families::aes || family == &families::des3;
     Duties forbidding = 0;
     if (type == CKK_RSA) {
         // Signing is decrypting, unless the module chooses most of the block.
         const bool signs_given_block = family == &families::rsa_raw || family == &families::rsa_pkcs1;
         if (use == Use::decrypt || (signs_given_block && (use == Use::sign || use == Use::sign_recover)))
             forbidding = Duty::wrapping;
-    } else if (family == &families::aes && (use == Use::decrypt || use == Use::unwrap) &&
-               request.mechanism.type != CKM_AES_CTR && request.mechanism.type != CKM_AES_GCM) {
+    } else if (is_cipher && (use == Use::decrypt || use == Use::unwrap) &&
+               !is_stream(cipher_without_iv(request.mechanism.type).mode)) {
         // Only these run AES backwards, as opening a wrapped key takes.
-        if (use == Use::decrypt) forbidding = Duty::wrapping | Duty::storage;
-    } else if (family == &families::aes || family == &families::aes_mac || family == &families::rewrapping ||
-               family->items_name_keys) {
+        if (use == Use::decrypt && family == &families::aes) forbidding = Duty::wrapping | Duty::storage;
+    } else if (is_cipher || makes_macs(*family) || family == &families::rewrapping || family->items_name_keys) {
         forbidding = Duty::deriving_by_cipher;
     }
     return forbidding != 0 && is_hidden_key(request.key->attributes()) ? forbidding : 0;
@@ -177,7 +184,8 @@ void admit_derived(const MechanismRequest& request, Attributes& key) {
     const bool is_own = request.use == Use::encapsulate
                             ? base.attributes().flag(CKA_TOKEN) || base.attributes().flag(CKA_LOCAL)
                             : is_hidden_key(base.attributes());
-    if (request.mechanism.family == &families::aes_derivation && is_own) {
+    const Family* family = request.mechanism.family;
+    if ((family == &families::aes_derivation || family == &families::prf_kdf) && is_own) {
         partition.duties().bind(base, Duty::deriving | Duty::deriving_by_cipher);
     } else if (is_own && !base.attributes().flag(repeatable_attribute)) {
         partition.duties().bind(base, Duty::deriving);

@@ -111,6 +111,21 @@ void write_private_key(Attributes& object, ByteView encoded) {
     if (shape == rsa_private) host::check_rsa(*key);
 }
 
+// Its caller knows the value, so it is no more trusted than one that is imported.
+CK_OBJECT_HANDLE generate_from_password(Session& session, const GivenMechanism& given, Attributes requested) {
+    const MechanismRequest request = make_request(session.partition(), Use::generate, given, std::nullopt);
+    requested.agree_on(CKA_CLASS, bytes_of_value(CKO_SECRET_KEY));
+    if (!requested.has(CKA_KEY_TYPE)) requested.set_number(CKA_KEY_TYPE, CKK_GENERIC_SECRET);
+    if (session.partition().is_strict()) prepare_wrapping_templates({&requested});
+    Attributes key = start_object(session, requested);
+    return KeyUse(request).run_once([&] {
+        Secret value = request.mechanism.family->derive(request, take_size(key));
+        set_parity(key.number(CKA_KEY_TYPE), value);
+        write_secret_key(key, value);
+        return add_one(session, std::move(key), "key-derived");
+    });
+}
+
 } // namespace
 
 CK_OBJECT_HANDLE create_object(Session& session, Attributes requested) {
@@ -145,6 +160,7 @@ std::vector<CK_OBJECT_HANDLE> generate(Session& session, const GivenMechanism& g
     const bool is_misnamed = is_pair && given.type() == CKM_EDDSA;
     const Mechanism& mechanism = find_mechanism(is_misnamed ? CKM_EC_EDWARDS_KEY_PAIR_GEN : given.type(), use);
     const Family& family = *mechanism.family;
+    if (family.derive != nullptr) return {generate_from_password(session, given, std::move(templates.front()))};
     require_no_parameters(given);
     for (Attributes& wanted : templates) {
         const CK_OBJECT_CLASS object_class = !is_pair                        ? family.generated_class
@@ -287,11 +303,9 @@ std::size_t wrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HA
     const bool fills_semiblocks = request.mechanism.type == CKM_AES_KEY_WRAP && shape_of(target) != secret_key;
     const std::size_t block = fills_semiblocks ? 8 : zero_padded_block(request.mechanism);
     value.resize((value.size() + block - 1) / block * block);
-    Secret wrapped;
-    KeyUse(request).run(1, std::nullopt, [&] {
-        wrapped = run_whole(session, request, value);
-        if (wrapped.size() > output.size()) return ItemCounts();
-
+    const Secret wrapped = run_whole(session, request, value);
+    if (wrapped.size() > output.size()) return wrapped.size();
+    return KeyUse(request).run_once([&] {
         note_twin(partition, *object);
         if (target.flag(CKA_TOKEN)) {
             partition.objects().log(
@@ -299,9 +313,8 @@ std::size_t wrap_key(Session& session, const GivenMechanism& given, CK_OBJECT_HA
                 "under=" + to_hex(wrapper.bytes(CKA_OUID)) + (is_readable(target) ? " readable=yes" : ""));
         }
         std::copy(wrapped.begin(), wrapped.end(), output.begin());
-        return ItemCounts{1};
+        return wrapped.size();
     });
-    return wrapped.size();
 }
 
 } // namespace clhsm::emulator

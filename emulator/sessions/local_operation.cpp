@@ -30,17 +30,20 @@ void LocalOperation::check() const {
 Outcome LocalOperation::update(ByteView part, std::optional<ByteSpan> room) {
     const std::size_t size = call_->part_size(part.size());
     if (room && size > room->size()) return {CKR_BUFFER_TOO_SMALL, size};
-    if (room) call_->update(part, *room);
+    if (!room) return {CKR_OK, size};
+    key_use_.pay_once();
+    call_->update(part, *room);
     return {CKR_OK, size};
 }
 
 void LocalOperation::digest_key(CK_OBJECT_HANDLE key) {
-    const ObjectPointer found = session_.partition().objects().find(key);
+    const auto [found, stored] = session_.partition().objects().find_key(key);
     if (!found) throw Error(CKR_KEY_HANDLE_INVALID, "there is no such key");
     const Attributes& attributes = found->attributes();
     require(attributes.number(CKA_CLASS) == CKO_SECRET_KEY, CKR_KEY_INDIGESTIBLE, "only a secret key can be digested");
     require(!is_locked(attributes), CKR_USER_NOT_LOGGED_IN, "a stored key needs a login");
     require_not_suspended(attributes);
+    require_uncounted(*found, stored);
     admit_digest(session_.partition(), *found);
     call_->update(attributes.bytes(CKA_VALUE), {});
     holds_secret_ = true;
@@ -48,6 +51,7 @@ void LocalOperation::digest_key(CK_OBJECT_HANDLE key) {
 
 Outcome LocalOperation::finish(const LastPart& last, std::optional<ByteSpan> room) {
     if (!room) return {CKR_OK, call_->final_size(last.data)};
+    key_use_.pay_once();
     Outcome outcome;
     key_use_.run(1, call_->paced_as(last.data, room->size()), [&] {
         outcome = verifies_ ? Outcome{call_->verify(last.data, last.signature)} : call_->finish(last.data, *room);
@@ -58,6 +62,7 @@ Outcome LocalOperation::finish(const LastPart& last, std::optional<ByteSpan> roo
 
 std::optional<StagedCall> LocalOperation::stage(const LastPart& last, std::size_t room) {
     check();
+    key_use_.pay_once();
     std::optional<StagedCall> staged = call_->stage(last.data, last.signature, room);
     if (staged) staged->key_use = &key_use_;
     return staged;
@@ -65,6 +70,7 @@ std::optional<StagedCall> LocalOperation::stage(const LastPart& last, std::size_
 
 bool LocalOperation::defer(const LastPart& last, ByteSpan room) {
     if (!session_.is_asynchronous()) return false;
+    key_use_.pay_once();
     pending_ = call_->defer(last.data, last.signature, room.size(), key_use_, session_.completions());
     return pending_ != nullptr;
 }

@@ -1,6 +1,15 @@
 #include "emulator/sessions/session.h"
 
 namespace clhsm::emulator {
+namespace {
+
+ObjectPointer present(ObjectPointer found) {
+    require(found != nullptr, CKR_OBJECT_HANDLE_INVALID,
+            "there is no such object, or it is private and no one is logged in");
+    return found;
+}
+
+} // namespace
 
 CK_STATE Session::state() const {
     const Role role = partition_.role();
@@ -9,11 +18,10 @@ CK_STATE Session::state() const {
     return caller_.can_write ? CKS_RW_PUBLIC_SESSION : CKS_RO_PUBLIC_SESSION;
 }
 
-ObjectPointer Session::object(CK_OBJECT_HANDLE handle) const {
-    ObjectPointer found = partition_.objects().find(handle);
-    require(found != nullptr, CKR_OBJECT_HANDLE_INVALID,
-            "there is no such object, or it is private and no one is logged in");
-    return found;
+ObjectPointer Session::object(CK_OBJECT_HANDLE handle) const { return present(partition_.objects().find(handle)); }
+
+ObjectPointer Session::object_to_show(CK_OBJECT_HANDLE handle) const {
+    return present(partition_.objects().find_to_show(handle));
 }
 
 std::unique_ptr<Call> Session::make_call(const MechanismRequest& request) const {

@@ -18,8 +18,9 @@ public:
     CompletionQueue& completions() { return completions_; }
     Operations<LocalOperation>& operations() { return operations_; }
 
-    // Throws CKR_OBJECT_HANDLE_INVALID.
+    // These throw CKR_OBJECT_HANDLE_INVALID. The second has its CKA_USAGE_COUNT as of now.
     ObjectPointer object(CK_OBJECT_HANDLE handle) const;
+    ObjectPointer object_to_show(CK_OBJECT_HANDLE handle) const;
 
     std::unique_ptr<Call> make_call(const MechanismRequest& request) const;
     void start(Use use, const GivenMechanism& given, CK_OBJECT_HANDLE key) {

@@ -21,6 +21,11 @@ std::uint64_t random_number() {
     return number;
 }
 
+std::uint64_t PartitionRecord::own_counter() {
+    if (counter == 0) counter = random_number();
+    return counter;
+}
+
 void add_new_state(Store::Transaction& transaction, CK_SLOT_ID slot) {
     transaction.add_states(slot, std::array{random_number()});
 }

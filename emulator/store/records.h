@@ -78,8 +78,9 @@ struct ChainId {
 };
 CLHSM_FIELDS(ChainId, slot, number)
 
-enum class UseResult { good, wrong_mac, malformed, refused, unknown_id };
-constexpr UseResult last_of(UseResult /*any*/) { return UseResult::unknown_id; }
+// The last two are no results of SUCIs. They keep a Ledger, whose name is then in place of the counter.
+enum class UseResult { good, wrong_mac, malformed, refused, unknown_id, taken, given_back };
+constexpr UseResult last_of(UseResult /*any*/) { return UseResult::given_back; }
 inline constexpr std::array<const char*, 5> use_result_names{"good", "wrong_mac", "malformed", "refused", "unknown_id"};
 
 // How often one store has seen a home-network key give one result. It only grows, so copies merge by their maximum.
@@ -122,6 +123,8 @@ struct PartitionRecord {
     Counts counts;
     std::uint64_t counter = 0; // a random name for its KeyUses, once it has any
 
+    // Draws it, if there is none yet.
+    std::uint64_t own_counter();
     AuditChain& own_chain() { return chains.front(); }
     std::uint64_t audit_entries() const;
     bool has_pruned_log() const { return std::ranges::any_of(chains, &AuditChain::is_pruned); }

@@ -70,6 +70,8 @@ public:
         void add_states(CK_SLOT_ID slot, std::span<const StateId> states);
 
         std::vector<KeyUses> key_uses(CK_SLOT_ID slot);
+        // What the store has for that subject and counter.
+        std::uint64_t count_of(CK_SLOT_ID slot, const KeyUses& uses);
         bool has_key_of(CK_SLOT_ID slot, const KeyUses& uses);
         // These leave out those of a key that is not there. The second keeps the greater count.
         void add_key_uses(CK_SLOT_ID slot, const KeyUses& uses);

@@ -207,7 +207,8 @@ std::vector<KeyUses> Store::Transaction::key_uses(CK_SLOT_ID slot) {
     database_->run(
         "SELECT object, ouid, key_id, result, counter, count, last FROM uses WHERE slot = ?", {slot},
         [&](const Database::Row& row) {
-            if (row.number(3) >= use_result_names.size()) throw_damaged("a count of uses has been changed");
+            if (row.number(3) > static_cast<std::uint64_t>(last_of(UseResult())))
+                throw_damaged("a count of uses has been changed");
             all.push_back({row.number(0), to_bytes(row.bytes(1)), static_cast<std::uint8_t>(row.number(2)),
                            static_cast<UseResult>(row.number(3)), row.number(4), row.number(5), row.number(6)});
         });
@@ -219,13 +220,18 @@ bool Store::Transaction::has_key_of(CK_SLOT_ID slot, const KeyUses& uses) {
            database_->number("SELECT 1 FROM objects WHERE slot = ? AND id = ?", {slot, uses.object}) == 1;
 }
 
-void Store::Transaction::add_key_uses(CK_SLOT_ID slot, const KeyUses& uses) {
-    KeyUses sum = uses;
-    sum.count += database_->number(
+std::uint64_t Store::Transaction::count_of(CK_SLOT_ID slot, const KeyUses& uses) {
+    if (is_earlier_format_) return 0;
+    return database_->number(
         "SELECT count FROM uses WHERE slot = ? AND object = ? AND ouid = ? AND key_id = ? AND result = ? "
         "AND counter = ?",
         {slot, uses.object, uses.ouid, std::uint64_t{uses.key_id}, static_cast<std::uint64_t>(uses.result),
          uses.counter});
+}
+
+void Store::Transaction::add_key_uses(CK_SLOT_ID slot, const KeyUses& uses) {
+    KeyUses sum = uses;
+    sum.count += count_of(slot, uses);
     merge_key_uses(slot, sum);
 }
 

@@ -9,9 +9,9 @@ namespace clhsm::host {
 
 const EVP_CIPHER* algorithm_of(BlockCipher cipher, Mode mode, std::size_t key_size) {
     constexpr std::array families{"AES-128-", "AES-192-", "AES-256-", "DES-EDE-", "DES-EDE3-"};
-    constexpr std::array modes{"ECB", "CBC", "CTR", "GCM"};
+    constexpr std::array modes{"ECB", "CBC", "CTR", "GCM", "OFB", "CFB8", "CFB"};
     static const auto fetched = [&] {
-        const ErrorQueueScope errors; // triple DES has only the first two modes
+        const ErrorQueueScope errors; // triple DES lacks some
         std::array<std::array<const EVP_CIPHER*, modes.size()>, families.size()> all{};
         for (std::size_t f = 0; f < families.size(); f++) {
             for (std::size_t m = 0; m < modes.size(); m++)

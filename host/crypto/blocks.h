@@ -6,14 +6,18 @@
 namespace clhsm::host {
 
 enum class BlockCipher { aes, triple_des };
-enum class Mode { ecb, cbc, ctr, gcm, cbc_pad, key_wrap, key_wrap_pad };
+enum class Mode { ecb, cbc, ctr, gcm, ofb, cfb8, cfb128, cbc_pad, key_wrap, key_wrap_pad };
 enum class Direction { encrypt, decrypt };
 
 constexpr std::size_t aes_block_size = 16;
 
 constexpr std::size_t block_size_of(BlockCipher cipher) { return cipher == BlockCipher::aes ? aes_block_size : 8; }
 
-// For ECB, CBC, CTR and GCM. The last two are AES's alone.
+constexpr bool is_feedback(Mode mode) { return mode == Mode::ofb || mode == Mode::cfb8 || mode == Mode::cfb128; }
+// Whether even its decryption runs the block cipher only forwards.
+constexpr bool is_stream(Mode mode) { return mode == Mode::ctr || mode == Mode::gcm || is_feedback(mode); }
+
+// For the modes up to CFB. Triple DES has only ECB and CBC.
 const EVP_CIPHER* algorithm_of(BlockCipher cipher, Mode mode, std::size_t key_size);
 
 // One of those modes, with no padding and no buffering.

@@ -91,7 +91,7 @@ private:
     Secret pending_;
 };
 
-// CTR, and GCM's encryption.
+// CTR, OFB, CFB, and GCM's encryption.
 class Streaming final : public Cipher {
 public:
     Streaming(Blocks blocks, std::uint64_t room, std::size_t tag_size)
@@ -184,6 +184,9 @@ std::optional<std::size_t> result_size(const CipherScheme& scheme, Direction dir
     };
     switch (scheme.mode) {
     case Mode::ctr: return only_if(size <= counter_room(scheme), size);
+    case Mode::ofb:
+    case Mode::cfb8:
+    case Mode::cfb128: return size;
     case Mode::cbc_pad: return encrypts ? size / block * block + block : only_if(size > 0 && size % block == 0, size);
     case Mode::gcm:
         return encrypts ? held(true, size + scheme.tag_size) : held(size >= scheme.tag_size, size - scheme.tag_size);
@@ -197,10 +200,11 @@ std::optional<std::size_t> result_size(const CipherScheme& scheme, Direction dir
 std::unique_ptr<Cipher> make_cipher(const CipherScheme& scheme, Direction direction, ByteView key) {
     if (scheme.mode == Mode::key_wrap || scheme.mode == Mode::key_wrap_pad)
         return std::make_unique<Holding>(Blocks(scheme.cipher, Mode::ecb, direction, key), scheme, direction);
-    if (scheme.mode != Mode::ctr && scheme.mode != Mode::gcm) return std::make_unique<Chained>(scheme, direction, key);
+    if (!is_stream(scheme.mode)) return std::make_unique<Chained>(scheme, direction, key);
 
     Blocks blocks(scheme.cipher, scheme.mode, direction, key, scheme.iv);
     if (scheme.mode == Mode::ctr) return std::make_unique<Streaming>(std::move(blocks), counter_room(scheme), 0);
+    if (is_feedback(scheme.mode)) return std::make_unique<Streaming>(std::move(blocks), UINT64_MAX, 0);
     int written = 0;
     if (!scheme.associated_data.empty())
         require(EVP_CipherUpdate(blocks.context(), nullptr, &written, scheme.associated_data.data(),

@@ -18,7 +18,14 @@ CurvePoint decode_point(Curve curve, ByteView encoded, BN_CTX* numbers) {
     CurvePoint point = new_point(curve);
     const bool valid = encoded_point_size(curve, encoded) == encoded.size() &&
                        EC_POINT_oct2point(group_of(curve), point.get(), encoded.data(), encoded.size(), numbers) == 1;
-    return valid ? std::move(point) : nullptr;
+    if (!valid) return nullptr;
+    if (!facts_of(curve).has_cofactor) return point;
+    // A point outside the group would show some bits of whatever key it met.
+    const EC_GROUP* group = group_of(curve);
+    const CurvePoint multiple = new_point(curve);
+    require(EC_POINT_mul(group, multiple.get(), nullptr, point.get(), EC_GROUP_get0_order(group), numbers),
+            "multiply a point");
+    return EC_POINT_is_at_infinity(group, multiple.get()) == 1 ? std::move(point) : nullptr;
 }
 
 std::shared_ptr<const EcKey> weierstrass_key(Curve curve, const EC_POINT* point, Secret scalar) {
@@ -54,7 +61,7 @@ Curve curve_of(const Key& key) {
 } // namespace
 
 std::shared_ptr<const EcKey> EcKey::from_private(Curve curve, ByteView scalar) {
-    std::size_t size = facts_of(curve).size;
+    std::size_t size = facts_of(curve).private_size();
     if (!is_weierstrass(curve)) {
         const Pkey handle = raw_handle(curve, scalar, EVP_PKEY_new_raw_private_key_ex);
         Bytes point(size);
@@ -105,15 +112,21 @@ std::shared_ptr<const EcKey> EcKey::from_public(const Key& decoded) {
 }
 
 std::shared_ptr<const EcKey> EcKey::generate(Curve curve) {
-    Secret scalar(facts_of(curve).size);
+    Secret scalar(facts_of(curve).private_size());
     while (true) { // rejection sampling (FIPS 186-5 appendix A.2.2)
         fill_random(scalar);
         if (!is_weierstrass(curve)) return from_private(curve, scalar);
-        scalar.front() &= static_cast<std::uint8_t>(0xff >> (8 * scalar.size() - facts_of(curve).bits));
+        scalar.front() &= static_cast<std::uint8_t>(0xff >> (8 * scalar.size() - facts_of(curve).order_bits));
         const BigNumber number = secret_number(scalar);
         if (BN_is_zero(number.get()) == 0 && BN_cmp(number.get(), EC_GROUP_get0_order(group_of(curve))) < 0)
             return from_private(curve, scalar);
     }
+}
+
+bool EcKey::has_point(ByteView encoded) const {
+    if (same_bytes(encoded, public_) || !is_weierstrass(curve_)) return same_bytes(encoded, public_);
+    const CurvePoint point = decode_point(curve_, encoded, nullptr);
+    return point && same_bytes(weierstrass_key(curve_, point.get(), {})->public_value(), public_);
 }
 
 EVP_PKEY* EcKey::handle() const {
@@ -160,8 +173,8 @@ Agreement::Agreement(const EcKey& own)
     }
 }
 
-std::optional<Secret> Agreement::with(ByteView peer) {
-    return is_weierstrass(curve_) ? with_weierstrass(peer) : with_montgomery(peer);
+std::optional<Secret> Agreement::with(ByteView peer, Cofactor cofactor) {
+    return is_weierstrass(curve_) ? with_weierstrass(peer, cofactor) : with_montgomery(peer);
 }
 
 PkeyContext Agreement::new_montgomery_context() {
@@ -189,10 +202,15 @@ std::optional<Secret> Agreement::with_montgomery(ByteView peer) {
 }
 
 // EVP would build a whole group for every peer, which costs a third as much as the multiplication.
-std::optional<Secret> Agreement::with_weierstrass(ByteView peer) {
+std::optional<Secret> Agreement::with_weierstrass(ByteView peer, Cofactor cofactor) {
     const CurvePoint point = decode_point(curve_, peer, numbers_.get());
     if (!point) return std::nullopt;
     const EC_GROUP* group = group_of(curve_);
+    if (cofactor == Cofactor::applied && facts_of(curve_).has_cofactor) {
+        const CurvePoint given(require(EC_POINT_dup(point.get(), group), "copy a point"));
+        require(EC_POINT_mul(group, point.get(), nullptr, given.get(), EC_GROUP_get0_cofactor(group), numbers_.get()),
+                "multiply a point");
+    }
     const CurvePoint product = new_point(curve_);
     const BigNumber x = secret_number({});
     Secret secret(facts_of(curve_).size);

@@ -18,10 +18,12 @@ public:
     static std::shared_ptr<const EcKey> generate(Curve curve);
 
     Curve curve() const { return curve_; }
-    ByteView private_value() const { return private_; } // empty, or of the curve's size
+    ByteView private_value() const { return private_; } // empty, or of the curve's private size
     // The private value of an X25519 or P-256 key as the kernels take it, least significant byte first.
     Secret ladder_scalar() const;
     ByteView public_value() const { return public_; } // uncompressed
+    // In either form.
+    bool has_point(ByteView encoded) const;
     Bytes public_key_info() const override;
     // OpenSSL's memory goes into core dumps, so it gets a lasting copy only of a key that needs one.
     EVP_PKEY* handle() const override;
@@ -52,14 +54,16 @@ private:
 // Diffie-Hellman between one private key and many peers, on one thread. OpenSSL has the key only while some call runs.
 class Agreement {
 public:
+    enum class Cofactor { left_out, applied };
+
     explicit Agreement(const EcKey& own);
     // Nothing if the peer's point is malformed, off the curve or of low order.
-    std::optional<Secret> with(ByteView peer);
+    std::optional<Secret> with(ByteView peer, Cofactor cofactor = Cofactor::left_out);
 
 private:
     PkeyContext new_montgomery_context();
     std::optional<Secret> with_montgomery(ByteView peer);
-    std::optional<Secret> with_weierstrass(ByteView peer);
+    std::optional<Secret> with_weierstrass(ByteView peer, Cofactor cofactor);
 
     Curve curve_;
     Secret private_;

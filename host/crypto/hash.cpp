@@ -41,7 +41,8 @@ const EVP_MD* algorithm(Hash hash) {
 const char* name_of(Hash hash) { return hashes.at(static_cast<std::size_t>(hash)).name; }
 std::size_t digest_size(Hash hash) { return hashes.at(static_cast<std::size_t>(hash)).size; }
 
-Hasher::Hasher(Hash hash) : hash_(hash), context_(require(EVP_MD_CTX_new(), "allocate a hash")) {
+Hasher::Hasher(Hash hash, std::size_t size)
+    : hash_(hash), size_(size), context_(require(EVP_MD_CTX_new(), "allocate a hash")) {
     require(EVP_DigestInit_ex2(context_.get(), algorithm(hash), nullptr), "start a hash");
 }
 
@@ -71,6 +72,19 @@ Secret shake256(std::initializer_list<ByteView> parts, std::size_t size) {
     Secret output(size);
     require(EVP_DigestFinalXOF(context.get(), output.data(), size), "finish a hash");
     return output;
+}
+
+Secret pbkdf2(Hash hash, ByteView password, ByteView salt, std::size_t iterations, std::size_t size) {
+    static EVP_KDF* const kdf = require(EVP_KDF_fetch(crypto_context(), "PBKDF2", nullptr), "load PBKDF2");
+    const Handle<EVP_KDF_CTX, EVP_KDF_CTX_free> context(require(EVP_KDF_CTX_new(kdf), "allocate a KDF"));
+    const std::array parameters{text_parameter(OSSL_KDF_PARAM_DIGEST, name_of(hash)),
+                                bytes_parameter(OSSL_KDF_PARAM_PASSWORD, {start_of(password), password.size()}),
+                                bytes_parameter(OSSL_KDF_PARAM_SALT, {start_of(salt), salt.size()}),
+                                OSSL_PARAM_construct_size_t(OSSL_KDF_PARAM_ITER, &iterations),
+                                OSSL_PARAM_construct_end()};
+    Secret key(size);
+    require(EVP_KDF_derive(context.get(), key.data(), size, parameters.data()), "derive a key");
+    return key;
 }
 
 X963Kdf::X963Kdf(Hash hash) {

@@ -27,6 +27,14 @@ Mac::Mac(BlockCipher cipher, ByteView key) : size_(block_size_of(cipher)) {
     rekey(key);
 }
 
+Mac::Mac(ByteView aes_key, ByteView iv) : size_(aes_block_size) {
+    static EVP_MAC* const gmac = require(EVP_MAC_fetch(crypto_context(), "GMAC", nullptr), "load GMAC");
+    const char* name = EVP_CIPHER_get0_name(algorithm_of(BlockCipher::aes, Mode::gcm, aes_key.size()));
+    context_.reset(new_context(gmac, OSSL_MAC_PARAM_CIPHER, name));
+    const std::array parameters{bytes_parameter(OSSL_MAC_PARAM_IV, iv), OSSL_PARAM_construct_end()};
+    require(EVP_MAC_init(context_.get(), aes_key.data(), aes_key.size(), parameters.data()), "start a MAC");
+}
+
 Mac& Mac::rekey(ByteView key) {
     require(EVP_MAC_init(context_.get(), start_of(key), key.size(), nullptr), "start a MAC");
     is_finished_ = false;

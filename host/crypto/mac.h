@@ -5,11 +5,13 @@
 
 namespace clhsm::host {
 
-// HMAC or CMAC, through OpenSSL.
+// HMAC, CMAC or GMAC, through OpenSSL.
 class Mac {
 public:
     Mac(Hash hash, ByteView key);
     Mac(BlockCipher cipher, ByteView key);
+    // GMAC, for one message.
+    Mac(ByteView aes_key, ByteView iv);
 
     Mac& rekey(ByteView key);
     // Drops the message so far.

@@ -8,14 +8,15 @@ namespace {
 
 class LatticeWorker final : public Worker {
 public:
-    LatticeWorker(const Pipeline& pipeline, ByteView key) : pipeline_(pipeline), key_(key), item_(pipeline) {}
-
-    Status process(const Inputs& inputs, ByteSpan& output) override {
-        return item_.run(pipeline_.stages, key_, inputs, output);
+    LatticeWorker(const Pipeline& pipeline, ByteView key, bool is_mu_given)
+        : stages_(pipeline.stages.begin(), pipeline.stages.end()), key_(key), item_(pipeline) {
+        if (is_mu_given) stages_.front().variant += CLHSM_MU_IS_GIVEN;
     }
 
+    Status process(const Inputs& inputs, ByteSpan& output) override { return item_.run(stages_, key_, inputs, output); }
+
 private:
-    const Pipeline& pipeline_;
+    std::vector<Stage> stages_;
     ByteView key_;
     LoneItem item_;
 };
@@ -35,12 +36,13 @@ LatticeOperation::LatticeOperation(const ParameterSet& set)
 Admission LatticeOperation::admit(const Inputs& inputs) const {
     const std::size_t longest = reach_ == Reach::batches ? max_item_bytes : max_held_size;
     if (std::max(inputs[1].size(), inputs[2].size()) > longest) return {Status::bad_length};
+    if (reach_ == Reach::given_mu && inputs[2].size() != 64) return {Status::bad_length};
     if (inputs[0].size() == pipeline_.columns[0].usual_size) return {Status::ok, pipeline_.usual_output_size};
     return {job_ == LatticeJob::verify ? Status::bad_signature_length : Status::bad_length};
 }
 
 std::shared_ptr<Worker> LatticeOperation::worker() const {
-    return std::make_shared<LatticeWorker>(pipeline_, key_ ? key_->expanded() : ByteView());
+    return std::make_shared<LatticeWorker>(pipeline_, key_ ? key_->expanded() : ByteView(), reach_ == Reach::given_mu);
 }
 
 Secret LatticeOperation::kernel_key() const {

@@ -26,7 +26,8 @@ private:
 AnyCurveVerify::AnyCurveVerify() {
     for (std::size_t index = 0; index < all_curves.size(); index++) {
         const auto curve = static_cast<Curve>(index);
-        if (facts_of(curve).form == CurveForm::weierstrass) curves_.emplace_back(identifier_of(curve), curve);
+        if (facts_of(curve).form == CurveForm::weierstrass && !facts_of(curve).has_cofactor)
+            curves_.emplace_back(identifier_of(curve), curve);
     }
 }
 
@@ -41,7 +42,7 @@ Admission AnyCurveVerify::admit(const Inputs& inputs) const {
     const std::optional<Curve> curve = curve_named(inputs[3]);
     if (!curve || encoded_point_size(*curve, inputs[0]) != inputs[0].size()) return {Status::bad_point};
     if (inputs[1].size() > max_item_bytes) return {Status::bad_length};
-    return {inputs[2].size() == 2 * facts_of(*curve).size ? Status::ok : Status::bad_signature_length};
+    return {inputs[2].size() == 2 * facts_of(*curve).private_size() ? Status::ok : Status::bad_signature_length};
 }
 
 std::shared_ptr<Worker> AnyCurveVerify::worker() const { return std::make_shared<AnyCurveVerifier>(*this); }

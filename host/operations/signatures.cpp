@@ -9,7 +9,7 @@ namespace {
 
 // DSA's signatures have the same DER form as ECDSA's.
 using Pair = Handle<ECDSA_SIG, ECDSA_SIG_free>;
-using DerPair = std::array<std::uint8_t, 2 * 66 + 12>;
+using DerPair = std::array<std::uint8_t, 2 * 72 + 12>;
 
 class PairSigner final : public Worker {
 public:
@@ -47,11 +47,17 @@ private:
 template <bool signs>
 class EdwardsWorker final : public Worker {
 public:
-    explicit EdwardsWorker(const Key& key)
+    explicit EdwardsWorker(const Key& key, const EdwardsForm* form = nullptr)
         : started_(require(EVP_MD_CTX_new(), "allocate a context")),
           copy_(require(EVP_MD_CTX_new(), "allocate a context")) {
         const auto start = signs ? EVP_DigestSignInit_ex : EVP_DigestVerifyInit_ex;
-        require(start(started_.get(), nullptr, nullptr, crypto_context(), nullptr, key.handle(), nullptr),
+        std::array parameters{OSSL_PARAM_construct_end(), OSSL_PARAM_construct_end(), OSSL_PARAM_construct_end()};
+        if (form != nullptr) {
+            if (!has_edwards_forms()) throw std::logic_error("this OpenSSL has only pure EdDSA");
+            parameters[0] = text_parameter("instance", form->instance);
+            if (!form->context.empty()) parameters[1] = bytes_parameter("context-string", form->context);
+        }
+        require(start(started_.get(), nullptr, nullptr, crypto_context(), nullptr, key.handle(), parameters.data()),
                 "start EdDSA");
     }
 
@@ -106,6 +112,7 @@ Admission Sign::admit(const Inputs& inputs) const {
 }
 
 std::shared_ptr<Worker> Sign::worker() const {
+    if (form_) return std::make_shared<EdwardsWorker<true>>(*key_, &*form_);
     return kind_ == SignatureKind::pair ? spare_worker<PairSigner>(*key_) : spare_worker<EdwardsWorker<true>>(*key_);
 }
 
@@ -115,6 +122,7 @@ Admission Verify::admit(const Inputs& inputs) const {
 }
 
 std::shared_ptr<Worker> Verify::worker() const {
+    if (form_) return std::make_shared<EdwardsWorker<false>>(*key_, &*form_);
     return kind_ == SignatureKind::pair ? spare_worker<PairVerifier>(*key_) : spare_worker<EdwardsWorker<false>>(*key_);
 }
 

@@ -1,4 +1,4 @@
-// Signatures under one key, through OpenSSL: ECDSA and DSA on a digest, as r and s, and pure EdDSA on a message.
+// Signatures under one key, through OpenSSL: ECDSA and DSA on a digest, as r and s, and EdDSA on a message.
 #pragma once
 
 #include "host/core/operation.h"
@@ -9,11 +9,19 @@ namespace clhsm::host {
 
 enum class SignatureKind { pair, edwards };
 
+// RFC 8032's forms beyond the pure one with no context.
+struct EdwardsForm {
+    const char* instance; // by OpenSSL's name
+    Bytes context;
+};
+// OpenSSL has them since 3.2. An older one would ignore the form, and sign in the pure one.
+inline bool has_edwards_forms() { return OpenSSL_version_num() >= 0x30200000; }
+
 class SignatureOperation : public Operation {
 public:
     // `size` is a signature's.
-    SignatureOperation(SignatureKind kind, KeyPointer key, std::size_t size)
-        : kind_(kind), key_(std::move(key)), signature_size_(size) {}
+    SignatureOperation(SignatureKind kind, KeyPointer key, std::size_t size, std::optional<EdwardsForm> form = {})
+        : kind_(kind), key_(std::move(key)), signature_size_(size), form_(std::move(form)) {}
 
 protected:
     bool admits(ByteView data) const;
@@ -21,6 +29,7 @@ protected:
     SignatureKind kind_;
     KeyPointer key_;
     std::size_t signature_size_;
+    std::optional<EdwardsForm> form_;
 };
 
 class Sign final : public SignatureOperation {

@@ -13,22 +13,72 @@
 #define CKU_CRYPTO_USER 0x80000001UL
 #define CKU_LIMITED_USER CKU_CRYPTO_USER
 #define CKU_AUDIT 0x80000002UL
+#define CKU_LIMITED_CRYPTO_OFFICER 0x80000003UL
 
 #define CKA_OUID 0x80000005UL /* 12 bytes that no other object has */
+/* Each is a CK_ULONG. A key's uses are counted once it has either, and then refused with CKR_KEY_NOT_ACTIVE past the
+ * limit. */
+#define CKA_USAGE_COUNT 0x80000101UL
+#define CKA_USAGE_LIMIT 0x80000200UL
 
 #define CKR_USER_NOT_AUTHORIZED 0x8000001AUL
 #define CKR_ECC_UNKNOWN_CURVE 0x80000025UL
 #define CKR_ECC_POINT_INVALID 0x8000002FUL
 #define CKR_ECC_ECC_RESULT_AT_INF 0x80000040UL
+#define CKR_KEY_NOT_ACTIVE 0x80000136UL
 
 #define CKM_AES_KW 0x80000170UL
 #define CKM_AES_KWP 0x80000171UL
 #define CKM_RSA_FIPS_186_3_AUX_PRIME_KEY_PAIR_GEN 0x80000142UL
 #define CKM_RSA_FIPS_186_3_PRIME_KEY_PAIR_GEN 0x80000143UL
 
+/* Signs or verifies the 64 bytes of mu that the caller has worked out (FIPS 204 algorithm 7, line 6). */
+#define CKM_EXTMU_ML_DSA 0x80000175UL
+
+#define CKM_SHAKE_128 0x80000F00UL
+#define CKM_SHAKE_256 0x80000F01UL
+
+typedef struct CK_SHAKE_PARAMS {
+    CK_ULONG ulOutputLen;
+} CK_SHAKE_PARAMS, *CK_SHAKE_PARAMS_PTR;
+
+/* NIST SP 800-108 in counter mode. */
+#define CKM_NIST_PRF_KDF 0x80000A02UL
+
+/* prfType */
+#define CK_NIST_PRF_KDF_DES3_CMAC 1UL
+#define CK_NIST_PRF_KDF_AES_CMAC 2UL
+#define CK_NIST_PRF_KDF_HMAC_SHA1 5UL
+#define CK_NIST_PRF_KDF_HMAC_SHA224 6UL
+#define CK_NIST_PRF_KDF_HMAC_SHA256 7UL
+#define CK_NIST_PRF_KDF_HMAC_SHA384 8UL
+#define CK_NIST_PRF_KDF_HMAC_SHA512 9UL
+#define CK_NIST_PRF_KDF_HMAC_SHA3_224 11UL
+#define CK_NIST_PRF_KDF_HMAC_SHA3_256 12UL
+#define CK_NIST_PRF_KDF_HMAC_SHA3_384 13UL
+#define CK_NIST_PRF_KDF_HMAC_SHA3_512 14UL
+
+/* ulEncodingScheme, with the PRF's input. In the last two, the counter has one byte and the length two. */
+#define LUNA_PRF_KDF_ENCODING_SCHEME_1 0UL      /* counter, context, 0, label, length */
+#define LUNA_PRF_KDF_ENCODING_SCHEME_2 1UL      /* counter, context, label */
+#define LUNA_PRF_KDF_ENCODING_SCHEME_3 2UL      /* counter, label, 0, context, length */
+#define LUNA_PRF_KDF_ENCODING_SCHEME_4 3UL      /* counter, label, context */
+#define LUNA_PRF_KDF_ENCODING_SCHEME_SCP03 4UL  /* label, 0, length, counter, context */
+#define LUNA_PRF_KDF_ENCODING_SCHEME_HID_KD 5UL /* counter, label, 0, context, length */
+
+typedef struct CK_KDF_PRF_PARAMS {
+    CK_ULONG prfType;
+    CK_BYTE* pLabel;
+    CK_ULONG ulLabelLen;
+    CK_BYTE* pContext;
+    CK_ULONG ulContextLen;
+    CK_ULONG ulCounter; /* its first value */
+    CK_ULONG ulEncodingScheme;
+} CK_PRF_KDF_PARAMS, *CK_KDF_PRF_PARAMS_PTR;
+
 #define CKM_ECIES 0x80000A00UL
 
-/* dhPrimitive. Every curve here gives the same secret either way. */
+/* dhPrimitive. Every curve that ECIES takes gives the same secret either way. */
 #define CKDHP_STANDARD 1UL
 #define CKDHP_ECDH1_COFACTOR 1UL
 #define CKDHP_ECDH1 3UL
@@ -140,10 +190,28 @@ extern "C" {
 
 CK_RV CA_GetFirmwareVersion(CK_SLOT_ID slot, CK_ULONG* major_version, CK_ULONG* minor_version, CK_ULONG* patch_version);
 CK_RV CA_GetHAState(CK_SLOT_ID slot, CK_HA_STATUS* state);
-/* The security officer sets any other role's PIN, and the crypto officer sets the crypto user's. */
+/* The security officer sets any other role's PIN, and the crypto officer sets the crypto user's and the limited
+ * crypto officer's. */
 CK_RV CA_InitRolePIN(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_CHAR* pin, CK_ULONG pin_size);
 /* Sets the crypto officer's PIN, as C_InitPIN does. */
 CK_RV CA_ResetPIN(CK_SESSION_HANDLE handle, CK_CHAR* pin, CK_ULONG pin_size);
+
+/* As C_EncapsulateKey and C_DecapsulateKey. */
+CK_RV CA_EncapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
+                        CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG* ciphertext_size,
+                        CK_OBJECT_HANDLE* made);
+CK_RV CA_DecapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
+                        CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG ciphertext_size,
+                        CK_OBJECT_HANDLE* made);
+
+/* Those of a Luna partition's policies that hold for every partition here. Each list follows C_GetSlotList's way. */
+CK_RV CA_GetTokenCapabilities(CK_SLOT_ID slot, CK_ULONG* ids, CK_ULONG* id_count, CK_ULONG* values,
+                              CK_ULONG* value_count);
+CK_RV CA_GetTokenPolicies(CK_SLOT_ID slot, CK_ULONG* ids, CK_ULONG* id_count, CK_ULONG* values, CK_ULONG* value_count);
+/* The text's size counts its terminator. */
+CK_RV CA_GetConfigurationElementDescription(CK_SLOT_ID slot, CK_ULONG is_partitions, CK_ULONG is_capability,
+                                            CK_ULONG id, CK_ULONG* bits, CK_ULONG* is_destructive,
+                                            CK_ULONG* write_restriction, CK_CHAR* text, CK_ULONG* text_size);
 
 #ifdef __cplusplus
 }

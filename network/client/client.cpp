@@ -21,10 +21,10 @@ Failure busy_if_told(Failure failure, const Reply& reply) {
     return !failure && reply.code() == CKR_CLHSM_BUSY ? Failure{Failure::busy, reply.reason()} : std::move(failure);
 }
 
-// Building kernels and searching for primes take as long as they take.
+// Building kernels, searching for primes and stretching a password take as long as they take.
 bool is_slow_by_nature(const Request& request) {
     const bool generates = request.function() == v1::GENERATE_KEY || request.function() == v1::GENERATE_KEY_PAIR;
-    return request.function() == v1::WARM_UP ||
+    return request.function() == v1::WARM_UP || (generates && request.mechanism().type() == CKM_PKCS5_PBKD2) ||
            (generates && std::ranges::any_of(request.attributes(), [](const v1::Attribute& one) {
                 return one.type() == CKA_MODULUS_BITS || one.type() == CKA_PRIME_BITS;
             }));
@@ -306,7 +306,9 @@ Reply Client::operate(const RemoteSession* session, const Purpose& purpose, Requ
     const bool is_portable = state_.address_to_any(session, purpose, request);
     if (std::optional<Reply> reply = is_portable ? ask_any(request, end) : std::nullopt) return std::move(*reply);
     state_.address_to_home(session, purpose, request, is_portable);
-    return ask(request, end);
+    Reply reply = ask(request, end);
+    // Only the primary counts a key's uses.
+    return reply.code() == CKR_TOKEN_WRITE_PROTECTED && group_.has_several() ? change_store(request) : std::move(reply);
 }
 
 Reply Client::check(const RemoteSession* session, const Purpose& purpose, Request& request) {

@@ -217,7 +217,7 @@ CK_RV C_FindObjectsInit(CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_U
     return with_session(handle, [&](Client& client, RemoteSession& session) {
         Order order(v1::FIND_OBJECTS, client, session);
         order.with(attributes, count);
-        session.operations.start_search([&] {
+        session.operations.start_search(emulator::dialect_for(client.settings().is_luna_client), [&] {
             const Reply reply = order.send();
             require_ok(reply);
             return reply.numbers();

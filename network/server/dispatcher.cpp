@@ -18,7 +18,7 @@ bool is_within(const Request& request, v1::Function first, v1::Function last) {
 // Another member may do better.
 bool is_members_fault(CK_RV code) {
     return code == CKR_DEVICE_ERROR || code == CKR_DEVICE_REMOVED || code == CKR_TOKEN_NOT_RECOGNIZED ||
-           code == CKR_SLOT_ID_INVALID;
+           code == CKR_SLOT_ID_INVALID || code == CKR_TOKEN_WRITE_PROTECTED;
 }
 
 // Tells the client which of its keys and its ticket still hold.
@@ -159,8 +159,7 @@ CK_RV Dispatcher::serve_portable(Account& account, const Request& request, Reply
     if (!request.logins().empty()) {
         account.require_slot(request.slot());
         const v1::Login& login = request.logins(0);
-        if (!login.ticket().empty() && login.role() != account.privileges().only_role.value_or(login.role()))
-            return send_home();
+        if (!login.ticket().empty() && !account.privileges().allows(login.role())) return send_home();
     }
     const std::optional<SharedViews::View> view =
         request.logins().empty() ? views_.without_slot() : view_for(request, bundle);

@@ -74,7 +74,7 @@ CK_RV serve_object_function(const Exchange& exchange, emulator::Session& session
         reply.set_size(size);
         return code;
     }
-    case v1::GET_ATTRIBUTES: return get_attributes(request, session.object(object)->attributes(), reply);
+    case v1::GET_ATTRIBUTES: return get_attributes(request, session.object_to_show(object)->attributes(), reply);
     case v1::FIND_OBJECTS:
         for (const CK_OBJECT_HANDLE found :
              session.partition().objects().search(embedded::read_template(context, given.data(), given.size()))) {

@@ -31,8 +31,8 @@
 #define CLHSM_AKA_RES_SIZE 3
 #define CLHSM_AKA_PREFIX_SIZE 4
 #define CLHSM_AKA_AMF 5
-#define CLHSM_AKA_PREFIX \
-    6 // how a derivation's message starts: its function code, the network, and the network's length
+// How a derivation's message starts: its function code, the network, and the network's length.
+#define CLHSM_AKA_PREFIX 6
 #define CLHSM_AKA_PREFIX_WORDS 16
 #define CLHSM_AKA_OP 22
 #define CLHSM_AKA_C 30

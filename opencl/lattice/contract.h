@@ -2,9 +2,9 @@
 #ifndef CLHSM_OPENCL_BASE_LATTICE_CONTRACT_H
 #define CLHSM_OPENCL_BASE_LATTICE_CONTRACT_H
 
-// A stage's variant is one of these, perhaps with CLHSM_FOR_SUCI added.
+// A stage's variant is one of these, perhaps with one of the next two added.
 enum { CLHSM_MLKEM_512, CLHSM_MLKEM_768, CLHSM_MLKEM_1024, CLHSM_MLDSA_44, CLHSM_MLDSA_65, CLHSM_MLDSA_87 };
-enum { CLHSM_FOR_SUCI = 8 };
+enum { CLHSM_FOR_SUCI = 8, CLHSM_MU_IS_GIVEN = 16 };
 
 // FIPS 203 table 2 and FIPS 204 table 1.
 struct LatticeSet {

@@ -130,10 +130,9 @@ CK_RV C_GetObjectSize(const Context& context, CK_SESSION_HANDLE handle, CK_OBJEC
 CK_RV C_GetAttributeValue(const Context& context, CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object,
                           CK_ATTRIBUTE* attributes, CK_ULONG count) {
     const auto session = context.hsm.session(handle);
-    const emulator::ObjectPointer found = session->object(object);
+    const emulator::ObjectPointer found = session->object_to_show(object);
     return give_attributes(found->attributes(), array_of(attributes, count),
                            [&](CK_ATTRIBUTE_TYPE type) { return is_hidden(found->attributes(), type); });
-    return CKR_OK;
 }
 
 CK_RV C_SetAttributeValue(const Context& context, CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object,
@@ -146,7 +145,7 @@ CK_RV C_SetAttributeValue(const Context& context, CK_SESSION_HANDLE handle, CK_O
 CK_RV C_FindObjectsInit(const Context& context, CK_SESSION_HANDLE handle, CK_ATTRIBUTE* attributes, CK_ULONG count) {
     const auto session = context.hsm.session(handle);
     const Attributes wanted = read_template(context, attributes, count);
-    session->operations().start_search([&] { return session->partition().objects().search(wanted); });
+    session->operations().start_search(context.dialect, [&] { return session->partition().objects().search(wanted); });
     return CKR_OK;
 }
 

@@ -1,4 +1,5 @@
 // A group through promotions, restores and members that are cut off.
+#include "tests/cli/commands/key_counts.h"
 #include "tests/network/group.h"
 
 namespace clhsm::test {
@@ -76,6 +77,37 @@ TEST_CASE_METHOD(Pair, "A client that has seen a promotion refuses the old prima
     CHECK(through(members[0].address, "key list", "CLHSM_HOME=unaware") != keys);
     CHECK_HAS(through(servers, "key list"), "does not serve"); // a new process, with the home that has seen it
     CHECK(comes_to_state(metrics[0], "superseded"));
+}
+
+TEST_CASE_METHOD(Pair, "A usage limit holds across members, a failover, a promotion and a restore", "[group]") {
+    CHECK_HAS(on("home", "key set --hn-id 1 --usage-limit 6"), "Changed");
+    output_of("clhsm backup saved");
+    REQUIRE(comes_to_show("b", "key list --all", "usage-count=0,usage-limit=6"));
+    {
+        const Client client(servers, "timeout_ms = 2000");
+        const auto use = [&](CK_OBJECT_HANDLE key) { return Client::decrypt(client.session, key); };
+        const CK_OBJECT_HANDLE key = client.key(1);
+        const CK_OBJECT_HANDLE own =
+            client.session.create(private_template(Scheme::profile_a).number(CKA_USAGE_LIMIT, 1));
+        CHECK(use(own) == Client::msin);
+        for (int call = 0; call < 4; call++) CHECK(use(key) == Client::msin);
+
+        members[0].kill();
+        CHECK(use(key) == "CKR_DEVICE_ERROR");
+        CHECK(use(own) == "CKR_KEY_HANDLE_INVALID");
+        members[0].start();
+        CHECK(eventually([&] { return use(key) == Client::msin; }));
+
+        members[0].kill();
+        on("b", "member promote");
+        CHECK(eventually([&] { return use(key) == "CKR_TOKEN_WRITE_PROTECTED"; }));
+        CHECK_HAS(on("b", "key set --hn-id 1 --usage-count 5"), "Changed");
+        CHECK(use(key) == Client::msin);
+        CHECK(use(key) == "CKR_KEY_NOT_ACTIVE");
+    }
+    CHECK_HAS(on("b", "audit show"), "CKA_USAGE_LIMIT=none->6");
+    on("restored", "restore saved");
+    CHECK_HAS(on("restored", "suci decrypt <<END\n" + good_suci(1) + "END\n"), "--usage-count");
 }
 
 TEST_CASE_METHOD(Pair, "A --promote that is left in a command line promotes only once", "[group]") {

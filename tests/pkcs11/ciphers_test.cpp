@@ -275,4 +275,42 @@ TEST_CASE_METHOD(Ciphers, "Each ECIES cipher is SEC 1's scheme, made of the modu
     }
 }
 
+TEST_CASE_METHOD(Ciphers, "OFB and CFB give SP 800-38A's examples, under Luna's numbers too", "[module]") {
+    reference::Random random(38);
+    for (const auto& [type, lunas, expected] :
+         {std::tuple(CKM_AES_OFB, 0x8000011AUL, "3b3fd92eb72dad20333449f8e83cfb4a7789508d16918f03f53c52dac54ed825"),
+          {CKM_AES_CFB8, 0x80000118UL, "3b79424c9c0dd436bace9e0ed4586a4f32b9ded50ae3ba69d472e88267fb5052"},
+          {CKM_AES_CFB128, 0x80000119UL, "3b3fd92eb72dad20333449f8e83cfb4ac8a64537a0b3a93fcde3cdad9f1ce58b"}}) {
+        CHECK(encrypt({lunas, iv.data(), 16}, key, hex(nist_text)) == expected);
+        CHECK(to_hex(in_parts(true, {type, iv.data(), 16}, key, hex(nist_text), random)) == expected);
+        CHECK(in_parts(false, {type, iv.data(), 16}, key, ByteView(hex(expected)).first(21), random) ==
+              to_bytes(ByteView(hex(nist_text)).first(21)));
+        CHECK(encrypt(plain(type), key, iv) == "CKR_MECHANISM_PARAM_INVALID");
+    }
+}
+
+TEST_CASE_METHOD(Ciphers, "GMAC takes a bare IV or GCM's parameters, whose data comes first", "[module]") {
+    const std::string tag = "d94465dc055ccdddbd9004d06c694bdb"; // from Python's cryptography
+    CHECK(sign({CKM_AES_GMAC, nonce.data(), 12}, key, join({associated, hex(nist_text)})) == tag);
+    gcm.ulTagBits = 96;
+    CHECK(sign(with(0x80000126, gcm), key, hex(nist_text)) == tag.substr(0, 24));
+    CHECK(verify(with(CKM_AES_GMAC, gcm), key, hex(nist_text), hex(tag.substr(0, 24))) == CKR_OK);
+    CHECK(verify(with(CKM_AES_GMAC, gcm), key, {}, hex(tag.substr(0, 24))) == CKR_SIGNATURE_INVALID);
+    gcm.ulIvLen = 0;
+    CHECK(sign(with(CKM_AES_GMAC, gcm), key, iv) == "CKR_MECHANISM_PARAM_INVALID");
+}
+
+TEST_CASE_METHOD(Ciphers, "SHAKE gives as many bytes as it is asked for", "[module]") {
+    const auto shake = [&](CK_MECHANISM_TYPE type, CK_SHAKE_PARAMS parameters) {
+        const auto start = [&](CK_SESSION_HANDLE on, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE /*key*/) {
+            return module->C_DigestInit(on, mechanism);
+        };
+        return once(start, module->C_Digest, with(type, parameters), 0, {});
+    };
+    // NIST's examples for the empty message.
+    CHECK(shake(CKM_SHAKE_128, {5}) == "7f9c2ba4e8");
+    CHECK(shake(CKM_SHAKE_256, {512}).substr(992) == "1fd166c796b9cc258a064a8f57e27f2a");
+    for (const CK_ULONG size : {0UL, 65537UL}) CHECK(shake(CKM_SHAKE_256, {size}) == "CKR_MECHANISM_PARAM_INVALID");
+}
+
 } // namespace clhsm::test

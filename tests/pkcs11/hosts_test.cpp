@@ -35,6 +35,7 @@ TEST_CASE_METHOD(Shell, "The example program decrypts through CKM_ECIES and thro
 TEST_CASE_METHOD(Shell, "A program for a Luna builds and runs on the compatibility folder alone", "[programs]") {
     output_of("clhsm init --label luna");
     CHECK(output_of("luna-client") ==
+          "Wrapping of private keys: 1\ncloning: 0x54\n"
           "a wrong PIN again: 0xa0\n"
           "firmware 7.7.2, 1 member, XRES a54211d5e3ba50bf\n"
           "an HMAC under an AES key: 32 bytes\n"

@@ -18,11 +18,24 @@ int main(void) {
     if (pin == NULL) return 2;
     CALL(C_Initialize(NULL))
     CALL(CA_GetFirmwareVersion(0, &version[0], &version[1], &version[2]))
-    CALL(CA_GetHAState(0, &group))
+    CK_SFNT_CA_FUNCTION_LIST* luna = NULL;
+    CK_ULONG ids[32];
+    CK_ULONG values[32];
+    CK_ULONG counts[] = {32, 32, 64, 0};
+    CK_CHAR text[64];
+    CALL(CA_GetFunctionList(&luna))
+    CALL(luna->CA_GetHAState(0, &group))
+    CALL(luna->CA_GetTokenPolicies(0, ids, &counts[0], values, &counts[1]))
+    CALL(luna->CA_GetConfigurationElementDescription(0, 1, 0, ids[1], &counts[3], &counts[3], &counts[3], text,
+                                                     &counts[2]))
+    printf("%s: %lu\ncloning: %#lx\n", (char*)text, values[1], luna->CA_CloneObject(0UL));
     CALL(C_OpenSession(0, CKF_SERIAL_SESSION | CKF_RW_SESSION, NULL, NULL, &session))
     CALL(C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin)))
     CALL(C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin)))
     printf("a wrong PIN again: %#lx\n", C_Login(session, CKU_CRYPTO_OFFICER, (CK_CHAR*)pin, strlen(pin) - 1));
+
+    CALL(C_FindObjectsInit(session, NULL, 0))
+    CALL(C_FindObjectsInit(session, NULL, 0))
 
     CK_ULONG key_size = 32;
     CK_ULONG wide_true = CK_TRUE;

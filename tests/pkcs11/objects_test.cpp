@@ -83,7 +83,7 @@ TEST_CASE_METHOD(LoggedIn, "A bad template gets the standard's code and leaves t
     CHECK(create(key().number(CKA_KEY_TYPE, CKK_EC_MONTGOMERY)) == CKR_TEMPLATE_INCONSISTENT);
     CHECK(create(key().bytes(CKA_EC_POINT, reference::public_key(Scheme::profile_b, Bytes{1}))) ==
           CKR_TEMPLATE_INCONSISTENT);
-    CHECK(create(key().bytes(CKA_EC_PARAMS, hex("06052b81040010"))) == CKR_CURVE_NOT_SUPPORTED);
+    CHECK(create(key().bytes(CKA_EC_PARAMS, hex("06052b81040006"))) == CKR_CURVE_NOT_SUPPORTED);
     CHECK(create(key().bytes(CKA_EC_PARAMS, hex("ffff"))) == CKR_DOMAIN_PARAMS_INVALID);
     CHECK(create(key().bytes(CKA_MODULUS, Bytes(8))) == CKR_ATTRIBUTE_TYPE_INVALID);
     CHECK(create(key().flag(CKA_LOCAL, true)) == CKR_ATTRIBUTE_READ_ONLY);

@@ -1,6 +1,8 @@
 // RSA, DSA, Diffie-Hellman and every curve. OpenSSL checks the results from nothing but the keys' attributes.
 #include "clients/token/columns.h"
+#include "emulator/mechanisms/given_mechanism.h"
 #include "host/crypto/curves.h"
+#include "host/operations/signatures.h"
 #include "support/der.h"
 #include "support/points.h"
 #include "tests/support/token.h"
@@ -70,6 +72,9 @@ TEST_CASE_METHOD(PublicKeys, "ECDSA and ECDH on every Weierstrass curve agree wi
     for (const host::CurveFacts& curve : host::all_curves) {
         if (curve.form != host::CurveForm::weierstrass) continue;
         INFO(OBJ_nid2sn(curve.nid));
+        const EC_GROUP* group = host::group_of(host::curve_with_nid(curve.nid).value());
+        CHECK(static_cast<std::size_t>(EC_GROUP_order_bits(group)) == curve.order_bits);
+        CHECK((BN_is_one(EC_GROUP_get0_cofactor(group)) == 0) == curve.has_cofactor);
         const Template on_curve =
             Template().bytes(CKA_EC_PARAMS, identifier_of(host::curve_with_nid(curve.nid).value()));
         const auto pair = session.generate_pair(CKM_EC_KEY_PAIR_GEN, on_curve, Template().flag(CKA_DERIVE, true));
@@ -86,10 +91,23 @@ TEST_CASE_METHOD(PublicKeys, "ECDSA and ECDH on every Weierstrass curve agree wi
         EVP_PKEY_derive_set_peer(context.get(), in_openssl(pair.first).get());
         REQUIRE(EVP_PKEY_derive(context.get(), secret.data(), &size) == 1);
         EVP_PKEY_get_octet_string_param(peer.get(), "encoded-pub-key", point.data(), point.size(), &size);
-        for (Bytes form : {point, compress_point(point), der::wrap(der::octet_string, {point})}) {
+        // A binary curve's short form does not go by the parity of y.
+        for (Bytes form :
+             {point, curve.has_cofactor ? point : compress_point(point), der::wrap(der::octet_string, {point})}) {
             CK_ECDH1_DERIVE_PARAMS parameters{CKD_NULL, 0, nullptr, form.size(), form.data()};
             CHECK(session.read(derive_key(with(CKM_ECDH1_DERIVE, parameters), pair.second, {}).key, CKA_VALUE) ==
                   secret);
+        }
+        CK_ECDH1_DERIVE_PARAMS with_peer{CKD_NULL, 0, nullptr, point.size(), point.data()};
+        REQUIRE(EVP_PKEY_CTX_set_ecdh_cofactor_mode(context.get(), 1) == 1);
+        size = secret.size();
+        REQUIRE(EVP_PKEY_derive(context.get(), secret.data(), &size) == 1);
+        CHECK(session.read(derive_key(with(CKM_ECDH1_COFACTOR_DERIVE, with_peer), pair.second, {}).key, CKA_VALUE) ==
+              secret);
+        if (curve.has_cofactor) { // the point with x = 0 has order 2
+            Bytes small = join({Bytes{2}, Bytes(curve.size)});
+            CK_ECDH1_DERIVE_PARAMS outside{CKD_NULL, 0, nullptr, small.size(), small.data()};
+            CHECK(derive_key(with(CKM_ECDH1_DERIVE, outside), pair.second, {}).code == CKR_MECHANISM_PARAM_INVALID);
         }
         point.back() ^= 1;
         CK_ECDH1_DERIVE_PARAMS off_curve{CKD_NULL, 0, nullptr, point.size(), point.data()};
@@ -127,8 +145,38 @@ TEST_CASE_METHOD(PublicKeys, "EdDSA gives RFC 8032's example, again and again, u
         const auto pair =
             session.generate_pair(CKM_EC_EDWARDS_KEY_PAIR_GEN, Template().bytes(CKA_EC_PARAMS, hex(name)), {});
         CHECK(openssl_accepts(pair.first, nullptr, signed_by(plain(CKM_EDDSA), pair)));
-        std::array<CK_ULONG, 3> prehashed{CK_TRUE, 0, 0};
-        CHECK(sign(with(CKM_EDDSA, prehashed), pair.second, message) == "CKR_MECHANISM_PARAM_INVALID");
+        emulator::EddsaParameters prehashed{CK_TRUE, 0, nullptr};
+        const std::string signature = sign(with(CKM_EDDSA, prehashed), pair.second, message);
+        CHECK((signature != "CKR_MECHANISM_PARAM_INVALID") == host::has_edwards_forms());
+    }
+}
+
+TEST_CASE_METHOD(PublicKeys, "EdDSA with a prehash or a context gives RFC 8032's examples", "[eddsa-forms]") {
+    if (!host::has_edwards_forms()) SKIP_TEST("this OpenSSL has only pure EdDSA");
+    const auto key = [&](const char* seed) {
+        return session.create(
+            typed(CKO_PRIVATE_KEY, CKK_EC_EDWARDS).bytes(CKA_VALUE, hex(seed)).bytes(CKA_EC_PARAMS, hex("06032b6570")));
+    };
+    emulator::EddsaParameters prehashed{CK_TRUE, 0, nullptr};
+    emulator::EddsaParameters in_context{CK_FALSE, 3, bytes_of("foo").data()};
+    CHECK(sign(with(CKM_EDDSA, prehashed), key("833fe62409237b9d62ec77587520911e9a759cec1d19755b7da901b96dca3d42"),
+               bytes_of("abc")) ==
+          "98a70222f0b8121aa9d30f813d683f809e462b469c7ff87639499bb94e6dae41"
+          "31f85042463c2a355a2003d062adf5aaa10b8c61e636062aaad11c2a26083406");
+    CHECK(sign(with(0x80000C03, in_context), key("0305334e381af78f141cb666f6199f57bc3495335a256a95bd2a55bf546663f6"),
+               hex("f726936d19c800494e3fdaff20b276a8")) ==
+          "55a4cc2f70a54e04288c5f4cd1e45a7bb520b36292911876cada7323198dd87a"
+          "8b36950b95130022907a7fb7c4e9b2d5f6cca685a587b4b21f4b888e4e7edb0d");
+    for (const char* name : {"06032b6570", "06032b6571"}) {
+        const auto pair =
+            session.generate_pair(CKM_EC_EDWARDS_KEY_PAIR_GEN, Template().bytes(CKA_EC_PARAMS, hex(name)), {});
+        const std::array forms{plain(CKM_EDDSA), with(CKM_EDDSA, prehashed), with(CKM_EDDSA, in_context)};
+        for (const CK_MECHANISM& form : forms) {
+            const Bytes signature = hex(sign(form, pair.second, message));
+            for (const CK_MECHANISM& other : forms)
+                CHECK(verify(other, pair.first, message, signature) ==
+                      (&other == &form ? CKR_OK : CKR_SIGNATURE_INVALID));
+        }
     }
 }
 

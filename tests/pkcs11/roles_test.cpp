@@ -16,6 +16,20 @@ CK_RV set_role_pin(CK_SESSION_HANDLE handle, CK_USER_TYPE role, std::string_view
 
 } // namespace
 
+TEST_CASE_METHOD(LoggedIn, "The limited crypto officer manages keys, but no PINs or limits", "[module]") {
+    constexpr std::string_view pin = "limited officer's pin";
+    REQUIRE(set_role_pin(handle, CKU_LIMITED_CRYPTO_OFFICER, pin) == CKR_OK);
+    become(CKU_LIMITED_CRYPTO_OFFICER, pin);
+    const CK_OBJECT_HANDLE key =
+        session.generate(CKM_AES_KEY_GEN, aes_template().flag(CKA_TOKEN, true).number(CKA_USAGE_LIMIT, 1));
+    CHECK(set(key, Template().bytes(CKA_LABEL, bytes_of("renamed"))) == CKR_OK);
+    for (const CK_ATTRIBUTE_TYPE type : {CKA_USAGE_LIMIT, CKA_USAGE_COUNT})
+        CHECK(set(key, Template().number(type, 0)) == CKR_USER_NOT_AUTHORIZED);
+    for (const CK_USER_TYPE role : {CKU_CRYPTO_USER, CKU_CRYPTO_OFFICER, CKU_LIMITED_CRYPTO_OFFICER})
+        CHECK(set_role_pin(handle, role, pin) == CKR_USER_NOT_LOGGED_IN);
+    CHECK(module->C_DestroyObject(handle, key) == CKR_OK);
+}
+
 TEST_CASE_METHOD(LoggedIn, "The crypto user uses keys, and cannot make, change, wrap or destroy them", "[module]") {
     const CK_OBJECT_HANDLE shown = session.create(public_template(Scheme::profile_a).flag(CKA_TOKEN, true));
     session.generate(CKM_AES_KEY_GEN, aes_template()
@@ -103,7 +117,7 @@ TEST_CASE_METHOD(LoggedIn, "The crypto officer sets the crypto user's PIN, and n
     CHECK(set_role_pin(handle, CKU_CRYPTO_USER, "another one") == CKR_OK);
     module->C_Logout(handle);
     CHECK(login(CKU_CRYPTO_USER, crypto_user_pin) == CKR_PIN_INCORRECT);
-    CHECK(login(0x80000003, "another one") == CKR_USER_TYPE_INVALID);
+    CHECK(login(0x80000077, "another one") == CKR_USER_TYPE_INVALID);
     CHECK(login(CKU_CRYPTO_USER, "another one") == CKR_OK);
 }
 

@@ -1,22 +1,29 @@
-"""Both directions against kyber-py, dilithium-py and the OpenSSL within cryptography, through python-pkcs11."""
+"""Both directions against kyber-py, dilithium-py, pyhsslms, JWT libraries and cryptography, through python-pkcs11."""
 
+import json
 import os
 import random
 import re
+import struct
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
+import jwt
 import pkcs11
+import pyhsslms
 from cryptography.hazmat.primitives import keywrap, serialization
-from cryptography.hazmat.primitives.asymmetric import mldsa, mlkem
+from cryptography.hazmat.primitives.asymmetric import ec, mldsa, mlkem
 from dilithium_py.ml_dsa import HASH_ML_DSA_87_WITH_SHA512
+from jwcrypto import jwk, jws
 from pkcs11 import Attribute, KeyType, ObjectClass
 from quantum_safe import KEMS, SIGNATURES, HomeNetwork, counting, known_digests
 
 ROOT = Path(__file__).parents[2]
 READABLE = {Attribute.SENSITIVE: False, Attribute.EXTRACTABLE: True}
 HASH_ML_DSA_SHA512 = int.__new__(pkcs11.Mechanism, 0x26)  # which the package has no name for
+EXTMU_ML_DSA, HSS = (int.__new__(pkcs11.Mechanism, number) for number in (0x80000175, 0x4033))
 PKCS8 = (serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
 SPKI = serialization.PublicFormat.SubjectPublicKeyInfo
 
@@ -69,6 +76,61 @@ class Module(unittest.TestCase):
             self.assertFalse(public.verify(message, scheme.sign(sk, message, b"context")))
         hashed = private.sign(message, mechanism=HASH_ML_DSA_SHA512)
         self.assertTrue(HASH_ML_DSA_87_WITH_SHA512.verify(pk, message, hashed))
+
+    def test_external_mu(self):
+        for number, scheme in enumerate(SIGNATURES.values(), 1):
+            public, private = self.pair(KeyType.ML_DSA, number)
+            pk, sk = public[Attribute.VALUE], private[Attribute.VALUE]
+            mu = scheme.prehash_external_mu(pk, b"message", b"context")
+            signature = private.sign(mu, mechanism=EXTMU_ML_DSA, mechanism_param=struct.pack("LPL", 2, 0, 0))
+            self.assertEqual(signature, scheme.sign(sk, b"message", b"context", deterministic=True))
+            self.assertTrue(scheme.verify(pk, b"message", private.sign(mu, mechanism=EXTMU_ML_DSA), b"context"))
+            self.assertTrue(public.verify(mu, signature, mechanism=EXTMU_ML_DSA))
+            self.assertFalse(public.verify(mu[::-1], signature, mechanism=EXTMU_ML_DSA))
+        self.assertRaises(pkcs11.DataLenRange, private.sign, mu[1:], mechanism=EXTMU_ML_DSA)
+
+    def test_hss(self):
+        hss_key = int.__new__(KeyType, 0x46)  # which python-pkcs11 does not know
+        # Each one-time type with the lowest tree of its hash, and then more levels and a higher tree.
+        lowest = [(1, 5 + 5 * (kind // 4), kind + 1) for kind in range(16)]
+        for levels, tree, one_time in [*lowest, (3, 5, 2), (1, 11, 5)]:
+            signer = pyhsslms.HssPrivateKey(levels=levels, lms_type=tree.to_bytes(4), lmots_type=one_time.to_bytes(4))
+            key = self.session.create_object({Attribute.CLASS: ObjectClass.PUBLIC_KEY, Attribute.KEY_TYPE: hss_key,
+                                              Attribute.VALUE: signer.publicKey().serialize()})
+            key.key_type = hss_key
+            for message in b"", self.random.randbytes(70000):
+                signature = bytearray(signer.sign(message))
+                self.assertTrue(key.verify(message, bytes(signature), mechanism=HSS))
+                signature[self.random.randrange(len(signature))] ^= 1
+                self.assertFalse(key.verify(message, bytes(signature), mechanism=HSS))
+
+    def test_access_tokens(self):
+        claims = [{"iss": "nrf", "sub": f"amf-{number}", "scope": "nudm-ueau"} for number in range(40)]
+        for algorithm, key in (("ES256", ec.generate_private_key(ec.SECP256R1())),
+                               ("ML-DSA-65", mldsa.MLDSA65PrivateKey.generate())):
+            clhsm(f"key import --label {algorithm} -", key.private_bytes(serialization.Encoding.PEM, *PKCS8))
+            clhsm(f"key import --label {algorithm} -", key.public_key().public_bytes(serialization.Encoding.PEM, SPKI))
+
+            def example(verb, lines):
+                return subprocess.run([sys.executable, ROOT / "examples/access_tokens.py", os.environ["MODULE"], "python",
+                                       algorithm, verb], input="\n".join(lines), stdout=subprocess.PIPE, text=True,
+                                      check=True).stdout.split()
+
+            tokens = example("sign", map(json.dumps, claims))
+            for token, own in zip(tokens, claims, strict=True):
+                parsed = jws.JWS()
+                parsed.allowed_algs = [algorithm]
+                parsed.deserialize(token, jwk.JWK.from_pyca(key.public_key()))
+                self.assertEqual(json.loads(parsed.payload), own)
+                if algorithm == "ES256":
+                    self.assertEqual(jwt.decode(token, key.public_key(), [algorithm]), own)
+            theirs = jws.JWS(b"{}")
+            theirs.allowed_algs = [algorithm]
+            theirs.add_signature(jwk.JWK.from_pyca(key), protected={"alg": algorithm})
+            swapped = tokens[0].rpartition(".")[0] + "." + tokens[1].rpartition(".")[2]
+            bad = [swapped, jwt.encode({}, None, "none"), "", "a.b", "W10.e30.AA"]
+            self.assertEqual(example("verify", [*bad, *tokens, theirs.serialize(compact=True)]),
+                             ["invalid"] * len(bad) + ["valid"] * 41)
 
     def test_keys_come_in_and_go_out_as_openssl_has_them(self):
         wrapping_key = self.random.randbytes(32)

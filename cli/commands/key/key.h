@@ -68,6 +68,8 @@ struct KeySetOptions : PickOptions {
     std::vector<std::string> uses;
     std::optional<Bytes> start_date; // as a CK_DATE, or empty for none
     std::optional<Bytes> end_date;
+    std::optional<std::size_t> usage_limit;
+    std::optional<std::size_t> usage_count;
     bool unextractable = false;
     bool only_trusted_wrap = false;
 };

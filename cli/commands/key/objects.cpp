@@ -38,6 +38,9 @@ std::string properties_of(const Attributes& object, emulator::Duties duties) {
         if (const std::optional<emulator::Day> day = emulator::parse_date(object.bytes_or_none(type)))
             append_item(words, ",", name + utc_date(std::chrono::sys_seconds(*day).time_since_epoch().count()));
     }
+    for (const auto& [name, type] : {std::pair("usage-count=", CKA_USAGE_COUNT), {"usage-limit=", CKA_USAGE_LIMIT}}) {
+        if (object.has(type)) append_item(words, ",", name + std::to_string(object.number(type)));
+    }
     return words;
 }
 
@@ -50,6 +53,10 @@ Attributes changes_for(const Attributes& object, const KeySetOptions& options) {
     }
     if (options.start_date && object.has(CKA_START_DATE)) changes.set(CKA_START_DATE, *options.start_date);
     if (options.end_date && object.has(CKA_END_DATE)) changes.set(CKA_END_DATE, *options.end_date);
+    if (options.usage_limit && has_secrets(object)) changes.set_number(CKA_USAGE_LIMIT, *options.usage_limit);
+    // A public key has a count only if a program gave it one.
+    if (options.usage_count && (has_secrets(object) || object.has(CKA_USAGE_COUNT)))
+        changes.set_number(CKA_USAGE_COUNT, *options.usage_count);
     if (options.unextractable && has_secrets(object)) changes.set_flag(CKA_EXTRACTABLE, false);
     if (options.only_trusted_wrap && has_secrets(object)) changes.set_flag(CKA_WRAP_WITH_TRUSTED, true);
     return changes;
@@ -133,7 +140,7 @@ ExitStatus object_public(const PickOptions& options) {
 
 ExitStatus object_set(const KeySetOptions& options) {
     if (options.new_label.empty() && options.uses.empty() && !options.unextractable && !options.only_trusted_wrap &&
-        !options.start_date && !options.end_date)
+        !options.start_date && !options.end_date && !options.usage_limit && !options.usage_count)
         throw std::runtime_error("say what to change; see --help");
     const admin::ObjectFilter filter = filter_of(options);
     const Administrator hsm(options);

@@ -1,5 +1,5 @@
 // Hashes tr and M' into mu (FIPS 204 algorithms 7 and 8), and leaves each item pending. M' is the second input and then
-// the third, whose lengths differ from lane to lane.
+// the third, whose lengths differ from lane to lane. With CLHSM_MU_IS_GIVEN, the third is mu itself.
 #include "hash/keccak.h"
 #include "lattice/mldsa_rows.h"
 
@@ -27,7 +27,7 @@ INLINE uint hashed_word(Hashed hashed, global const uint *tr, uint position) {
     return word;
 }
 
-STAGE(mldsa_message) {
+INLINE void hash_mu(Chunk chunk) {
     const uint block_size = 4 * SHAKE256_RATE;
     const Bytes prefix = chunk_input(chunk, 1);
     const Bytes message = chunk_input(chunk, 2);
@@ -54,6 +54,24 @@ STAGE(mldsa_message) {
         EACH(i, 16) mu[i] |= keccak_word(&state, i) & (0u - is_last);
     }
     EACH(i, 16) *scratch_word(chunk, ROW_MU + i) = mu[i];
+}
+
+INLINE void copy_mu(Chunk chunk) {
+    const Bytes mu = chunk_input(chunk, 2);
+    LOOP(i, 16) {
+        WordLanes word;
+        LOOP(lane, LANES)
+        LANE(word, lane) = LANE(mu.size, lane) == 64 ? load_le32(chunk.input + (LANE(mu.offset, lane) + 4 * i)) : 0;
+        *scratch_word(chunk, ROW_MU + i) = word.all;
+    }
+}
+
+STAGE(mldsa_message) {
+    if (chunk.variant >= CLHSM_MU_IS_GIVEN) {
+        copy_mu(chunk);
+    } else {
+        hash_mu(chunk);
+    }
     *scratch_word(chunk, ROW_ATTEMPTS) = (Word)(0u);
     *scratch_word(chunk, ROW_VERDICT) = (Word)(CLHSM_VERDICT_PENDING);
     chunk_finish(chunk);
