@@ -112,9 +112,9 @@ class Module(unittest.TestCase):
             clhsm(f"key import --label {algorithm} -", key.public_key().public_bytes(serialization.Encoding.PEM, SPKI))
 
             def example(verb, lines):
-                return subprocess.run([sys.executable, ROOT / "examples/access_tokens.py", os.environ["MODULE"], "python",
-                                       algorithm, verb], input="\n".join(lines), stdout=subprocess.PIPE, text=True,
-                                      check=True).stdout.split()
+                command = [sys.executable, ROOT / "examples/access_tokens.py", os.environ["MODULE"], "python"]
+                return subprocess.run([*command, algorithm, verb], input="\n".join(lines), stdout=subprocess.PIPE,
+                                      text=True, check=True).stdout.split()
 
             tokens = example("sign", map(json.dumps, claims))
             for token, own in zip(tokens, claims, strict=True):
