@@ -276,7 +276,7 @@ TEST_CASE_METHOD(Ciphers, "Each ECIES cipher is SEC 1's scheme, made of the modu
 }
 
 TEST_CASE_METHOD(Ciphers, "OFB and CFB give SP 800-38A's examples, under Luna's numbers too", "[module]") {
-    reference::Random random(38);
+    reference::Random random = seeded(38);
     for (const auto& [type, lunas, expected] :
          {std::tuple(CKM_AES_OFB, 0x8000011AUL, "3b3fd92eb72dad20333449f8e83cfb4a7789508d16918f03f53c52dac54ed825"),
           {CKM_AES_CFB8, 0x80000118UL, "3b79424c9c0dd436bace9e0ed4586a4f32b9ded50ae3ba69d472e88267fb5052"},
