@@ -145,7 +145,7 @@ void Deconcealer::run_group(const client::TokenSession& session, Route route, Ke
         batch.refuse(group.items, CLHSM_SIDF_FORBIDDEN_KEY,
                      "the attributes of " + id + " forbid decrypting SUCIs: check whether it is suspended, " +
                          (route == Route::ecdh && !is_quantum_safe(name.profile) ? "CKA_DERIVE" : "CKA_DECRYPT") +
-                         ", CKA_ALLOWED_MECHANISMS, and its start and end dates");
+                         ", CKA_ALLOWED_MECHANISMS, its usage limit, and its start and end dates");
     } else if (has_tried_any) {
         batch.refuse(group.items, CLHSM_SIDF_BAD_MAC,
                      "wrong MAC: the SUCI is damaged, or the SIM has another public key under " + id);
