@@ -1,6 +1,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include "record.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* With spaces anywhere, as Open5GS reads it. The size is zero unless it is that of a wrapped key. */
@@ -10,7 +11,7 @@ static clhsm_arpf_key read_wrapped(const char* text) {
     unsigned value = 0;
     for (; text != NULL && *text != '\0'; text++) {
         const unsigned character = (unsigned char)*text;
-        if (character <= ' ') continue;
+        if (isspace((int)character)) continue;
         if (digits == 2 * sizeof key.bytes) return key;
         /* Anything else gives a key that does not unwrap. */
         value = value << 4 | (((character & 15) + (character >> 6) * 9) & 15);
