@@ -27,7 +27,8 @@ struct Limits : LoggedIn {
 
 TEST_CASE_METHOD(Limits, "Each operation is one use, and questions about lengths are none", "[module]") {
     const bool is_stored = GENERATE(false, true);
-    const CK_OBJECT_HANDLE key = session.create(limited(4, is_stored).flag(CKA_WRAP, true).flag(CKA_DERIVE, true));
+    const CK_OBJECT_HANDLE key =
+        session.create(limited(4, is_stored).flag(CKA_WRAP, true).flag(CKA_UNWRAP, true).flag(CKA_DERIVE, true));
     const CK_OBJECT_HANDLE other = session.generate(CKM_AES_KEY_GEN, aes_template().flag(CKA_EXTRACTABLE, true));
     CK_MECHANISM mechanism = plain(CKM_AES_ECB);
     CK_ULONG size = 0;
@@ -47,7 +48,7 @@ TEST_CASE_METHOD(Limits, "Each operation is one use, and questions about lengths
     CHECK(derive_key(plain(CKM_SHA256_KEY_DERIVATION), key, {}).code == CKR_OK);
     CHECK((use(key) == used_up && wrap(mechanism, key, other) == used_up && count(key) == 4));
     CHECK(derive_key(plain(CKM_SHA256_KEY_DERIVATION), key, {}).code == CKR_KEY_NOT_ACTIVE);
-    CHECK(unwrap(mechanism, key, block, typed(CKO_SECRET_KEY, CKK_AES)).code != CKR_OK);
+    CHECK(unwrap(mechanism, key, block, typed(CKO_SECRET_KEY, CKK_AES)).code == CKR_KEY_NOT_ACTIVE);
 
     REQUIRE(set(key, Template().number(CKA_USAGE_LIMIT, 5)) == CKR_OK);
     CHECK(use(key) == zeros_encrypted);
