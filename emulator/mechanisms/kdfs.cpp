@@ -3,6 +3,7 @@
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/objects/keys.h"
 #include "host/crypto/mac.h"
+#include "support/big_endian.h"
 
 namespace clhsm::emulator {
 namespace {
@@ -51,11 +52,9 @@ host::Mac prf_of(const MechanismRequest& request, CK_ULONG prf) {
     return {is_aes ? host::BlockCipher::aes : host::BlockCipher::triple_des, request.secret()};
 }
 
-Bytes big_endian(std::uint64_t number, std::size_t size) {
+Bytes field_of(std::uint64_t number, std::size_t size) {
     require_parameter(number >> 8 * size == 0, "the counter or the key's length does not fit its field");
-    Bytes bytes(size);
-    for (std::size_t i = 0; i < size; i++) bytes[size - 1 - i] = static_cast<std::uint8_t>(number >> 8 * i);
-    return bytes;
+    return to_bytes(ByteView(big_endian<4>(number)).last(size));
 }
 
 // OpenSSL's own KDF can neither start the counter elsewhere nor move it.
@@ -67,7 +66,7 @@ Secret derive_with_prf(const MechanismRequest& request, std::optional<std::size_
     const ByteView context = read_bytes(request.given, parameters.pContext, parameters.ulContextLen);
     const std::size_t size = needed(wanted);
     const bool is_short = scheme >= LUNA_PRF_KDF_ENCODING_SCHEME_SCP03;
-    const Bytes length = big_endian(8 * size, is_short ? 2 : 4);
+    const Bytes length = field_of(8 * size, is_short ? 2 : 4);
     const Bytes zero(1);
     const auto input = [&](ByteView counter) {
         switch (scheme) {
@@ -81,7 +80,7 @@ Secret derive_with_prf(const MechanismRequest& request, std::optional<std::size_
     host::Mac prf = prf_of(request, parameters.prfType);
     Secret key;
     for (CK_ULONG counter = parameters.ulCounter; key.size() < size; counter++)
-        append(key, prf.update(input(big_endian(counter, is_short ? 1 : 4))).finish());
+        append(key, prf.update(input(field_of(counter, is_short ? 1 : 4))).finish());
     key.resize(size);
     return key;
 }

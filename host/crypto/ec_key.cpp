@@ -124,7 +124,8 @@ std::shared_ptr<const EcKey> EcKey::generate(Curve curve) {
 }
 
 bool EcKey::has_point(ByteView encoded) const {
-    if (same_bytes(encoded, public_) || !is_weierstrass(curve_)) return same_bytes(encoded, public_);
+    if (same_bytes(encoded, public_)) return true;
+    if (!is_weierstrass(curve_)) return false;
     const CurvePoint point = decode_point(curve_, encoded, nullptr);
     return point && same_bytes(weierstrass_key(curve_, point.get(), {})->public_value(), public_);
 }

@@ -3,6 +3,7 @@
 #include "host/crypto/cipher.h"
 #include "host/crypto/hash.h"
 #include "host/error.h"
+#include "support/big_endian.h"
 #include "support/der.h"
 #include "support/text.h"
 
@@ -53,13 +54,6 @@ std::optional<Tree> read_tree(Reader& reader) {
     tree.root = reader.take(tree.size());
     if (reader.has_failed || tree.run() >= 4 || tree.type / 5 != tree.run() + 1) return std::nullopt;
     return tree;
-}
-
-template <std::size_t size>
-std::array<std::uint8_t, size> big_endian(std::size_t number) {
-    std::array<std::uint8_t, size> bytes{};
-    for (std::size_t i = 0; i < size; i++) bytes[size - 1 - i] = static_cast<std::uint8_t>(number >> 8 * i);
-    return bytes;
 }
 
 // One tree's signature (RFC 8554 algorithms 4b and 6a).
