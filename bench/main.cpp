@@ -3,6 +3,7 @@
 #include "bench/report/survey.h"
 #include "bench/workloads/ceiling.h"
 #include "bench/workloads/v2x.h"
+#include "emulator/administration/throwaway.h"
 #include "emulator/settings/configuration.h"
 #include "support/command_line.h"
 #include "support/paths.h"
@@ -107,8 +108,13 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
             throw std::runtime_error("only suci-a and suci-b take --stored");
         if ((options.plan.soak_items != 0 || options.plan.meters_energy) && !kind->has_batches)
             throw std::runtime_error(name + " takes no --soak or --energy");
-        // A partition takes a second to make, so workloads share one, but for the one that fills it.
-        if (!options.is_served && (!home || is_filled || name == "objects")) home.emplace();
+        // The workload that fills a partition gets one of its own, and times a real login.
+        if (!options.is_served && (!home || is_filled || name == "objects")) {
+            home.emplace();
+            if (name != "objects" && options.module.empty())
+                emulator::make_throwaway_partition(home->folder.path(), 0, "benchmark",
+                                                   {{CKU_SO, own_pin}, {CKU_USER, own_pin}});
+        }
         is_filled = name == "objects";
         // Batches run the same items again and again, which must not earn their keys tables. Single calls have one key.
         setenv("CLHSM_TUNING",

@@ -203,7 +203,7 @@ double seconds_for(const std::function<void()>& work) {
 }
 
 std::unique_ptr<client::TokenSession> open_own_partition(const client::Module& module) {
-    const ByteView pin = bytes_of("benchmark");
+    const ByteView pin = bytes_of(own_pin);
     if (!module.tokens().front().is_initialized())
         client::set_user_pin(module, client::initialize_token(module, "benchmark", pin), pin, pin);
     auto session = std::make_unique<client::TokenSession>(module, 0);

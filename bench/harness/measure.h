@@ -61,6 +61,8 @@ constexpr std::size_t usual_count(bool has_gpu) { return has_gpu ? 1U << 20 : 1U
 CK_SLOT_ID slot_of(const client::TokenSession& session);
 double seconds_for(const std::function<void()>& work);
 
+constexpr std::string_view own_pin = "benchmark";
+
 // A partition in CLHSM_HOME, which must be a temporary one, with its user logged in.
 std::unique_ptr<client::TokenSession> open_own_partition(const client::Module& module);
 

@@ -195,12 +195,17 @@ std::string leaks_in(const LoggedIn& token, std::uint64_t first_seed, std::uint6
 } // namespace
 
 TEST_CASE_METHOD(LoggedIn, "No sequence of calls reveals a secret, until the partition is opened", "[secrecy]") {
-    constexpr std::uint64_t episodes = 30;
+    // The checking build is fifteen times as slow, and looks for other faults.
+    constexpr std::uint64_t episodes = is_checking_build ? 5 : 30;
     CHECK(leaks_in(*this, 1, episodes).empty());
     change_policy([](emulator::Policy& policy) { policy.keys = emulator::KeyPolicy::open; });
-    CHECK(leaks_in(*this, 1, episodes) ==
-          "a Ki; a cipher's key; a derived key's key; a digest's key; a part of a key; a sensitive key; an agreed key; "
-          "the digest of a long HMAC key");
+    const std::string leaks = leaks_in(*this, 1, episodes);
+    if (is_checking_build)
+        CHECK(!leaks.empty());
+    else
+        CHECK(leaks ==
+              "a Ki; a cipher's key; a derived key's key; a digest's key; a part of a key; a sensitive key; "
+              "an agreed key; the digest of a long HMAC key");
 }
 
 } // namespace clhsm::test

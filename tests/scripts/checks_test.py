@@ -1,4 +1,4 @@
-"""The checks of layers and of links, on files with planted faults."""
+"""The checks of layers and of links, and the grouping of sources, on files with planted faults."""
 import sys
 import tempfile
 import unittest
@@ -8,6 +8,7 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parents[2] / "scripts"))
 import check_layers  # noqa: E402
 import check_links  # noqa: E402
+import group_sources  # noqa: E402
 
 
 class Layers(unittest.TestCase):
@@ -36,6 +37,29 @@ class Links(unittest.TestCase):
             self.assertEqual([fault.split(": ")[1] for fault in check_links.faults_in(page)],
                              ["other.md#comment leads to no heading", "gone.svg leads to no file",
                               "#bottom leads to no heading"])
+
+
+class Groups(unittest.TestCase):
+    def are_together(self, *texts):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, f"{number}.cpp") for number in range(len(texts))]
+            for path, text in zip(paths, texts):
+                path.write_text(text + "\n")
+            return len(group_sources.grouped(paths)) == 1
+
+    def test_a_private_name_reaches_no_other_file(self):
+        for declaration in ("constexpr int taken = 1;", "std::map<int, std::pair<int, int>> taken;", "int taken[3];",
+                            "[[noreturn]] void taken(int other) {", "template <class T>\nT taken(T other) {",
+                            "class taken final : public Other {", "struct taken {", "using taken = int;",
+                            "enum Kind { first, taken };", "using host::taken;", "#define taken 1"):
+            first = f"namespace {{\n{declaration}\n}} // namespace"
+            with self.subTest(declaration):
+                self.assertFalse(self.are_together(first, "int f() { return taken(1); }"))
+                self.assertTrue(self.are_together(first, 'int f(Other other) { return other.taken("taken"); }'))
+
+    def test_a_using_directive_reaches_no_file_that_lacks_it(self):
+        self.assertFalse(self.are_together("using namespace one;", "using namespace two;"))
+        self.assertTrue(self.are_together("using namespace one;", "using namespace one;"))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,12 @@
 
 namespace clhsm::test {
 
+#ifdef CLHSM_CHECKING
+constexpr bool is_checking_build = true;
+#else
+constexpr bool is_checking_build = false;
+#endif
+
 // The message of what `action` throws, or nothing.
 template <class Action>
 std::string thrown_by(const Action& action) {

@@ -48,7 +48,7 @@ struct Shell : EmptyHome {
 
     // A partition with the test keys of profiles A and B under ids 1 and 2.
     void provision() const {
-        make_partition(home, 0, "core", {{CKU_SO, so_pin}, {CKU_USER, user_pin}});
+        emulator::make_throwaway_partition(home, 0, "core", {{CKU_SO, so_pin}, {CKU_USER, user_pin}});
         output_of("clhsm key import --hn-id 1 --profile A -", host::suci_a_examples.private_key);
         output_of("clhsm key import --hn-id 2 --profile B -", host::suci_b_examples.private_key);
     }

@@ -3,6 +3,7 @@
 
 #include "clients/suci/home_network_keys.h"
 #include "emulator/administration/partitions.h"
+#include "emulator/administration/throwaway.h"
 #include "host/operations/suci_examples.h"
 #include "reference/curves.h"
 #include "support/temporary_directory.h"
@@ -82,19 +83,6 @@ struct LoadedModule : PerhapsServed {
     client::Module module{client::bundled_module()};
 };
 
-// Its PINs are cheap to check, since the tests log in hundreds of times.
-inline void make_partition(const std::filesystem::path& home, CK_SLOT_ID slot, std::string_view label,
-                           const std::map<CK_USER_TYPE, std::string_view>& pins) {
-    emulator::Store file(home);
-    const auto login =
-        emulator::Login::holding(slot, bytes_of("serial " + std::to_string(slot)), CKU_SO, hex(std::string(64, 'c')));
-    emulator::Change change(file, login, std::nullopt);
-    change.record().label = to_bytes(bytes_of(label));
-    for (const auto& [role, pin] : pins) change.record().roles[role] = {login.credential_for(role, bytes_of(pin), 4)};
-    change.log("partition-created");
-    change.commit();
-}
-
 // Slot 0 is initialised, and its user is logged in.
 struct LoggedIn : LoadedModule {
     client::TokenSession session{module, prepare(home)};
@@ -103,7 +91,7 @@ struct LoggedIn : LoadedModule {
     LoggedIn() { session.login(CKU_USER, bytes_of(user_pin)); }
 
     static CK_SLOT_ID prepare(const std::filesystem::path& folder, CK_SLOT_ID slot = 0) {
-        make_partition(
+        emulator::make_throwaway_partition(
             folder, slot, "test",
             {{CKU_SO, so_pin}, {CKU_USER, user_pin}, {CKU_CRYPTO_USER, crypto_user_pin}, {CKU_AUDIT, auditor_pin}});
         return slot;
