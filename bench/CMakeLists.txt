@@ -7,6 +7,7 @@ add_library(clhsm_bench STATIC
     meters/energy.cpp
     meters/utilisation.cpp
     peers/crypto_mb.cpp
+    peers/liboqs.cpp
     peers/packet_libraries.cpp
     peers/sodium.cpp
     report/charts.cpp
@@ -26,7 +27,8 @@ add_library(clhsm_bench STATIC
     workloads/resident_packets.cpp
     workloads/single_calls.cpp
     workloads/suci.cpp
-    workloads/v2x.cpp)
+    workloads/v2x.cpp
+    workloads/verifying.cpp)
 clhsm_precompile(clhsm_bench)
 target_link_libraries(clhsm_bench PUBLIC clhsm_reference clhsm_clients clhsm_traffic clhsm-rsu OpenSSL::Crypto Threads::Threads
     nlohmann_json::nlohmann_json PRIVATE clhsm_host clhsm_ipsec_mb)

@@ -57,18 +57,13 @@ def decode(text: bytes) -> bytes:
     return base64.urlsafe_b64decode(text + b"==")
 
 
-class Tokens:
-    def __init__(self, module: str, session: pkcs11.Session, key: pkcs11.Key) -> None:
+class Batches:
+    def __init__(self, module: str, session: pkcs11.Session, key: pkcs11.Key, mechanism: Mechanism) -> None:
         interface = POINTER(Interface)()
         if ctypes.CDLL(module).C_GetInterface(b"Vendor clhsm batch", None, byref(interface), c_ulong(0)) != 0:
             sys.exit("that module has no batches")
-        self.functions, self.session, self.key = interface.contents.functions.contents, session, key
-        if key.key_type == KeyType.ML_DSA:
-            self.mechanism, (self.algorithm, self.size) = Mechanism.ML_DSA, ML_DSA[key[Attribute.PARAMETER_SET]]
-        elif key.key_type == KeyType.EC and key[Attribute.EC_PARAMS] == P256:
-            self.mechanism, self.algorithm, self.size = Mechanism.ECDSA_SHA256, "ES256", 64
-        else:
-            sys.exit("the key must be on P-256, or for ML-DSA")
+        self.functions = interface.contents.functions.contents
+        self.session, self.key, self.mechanism = session, key, mechanism
 
     def run(self, operation: int, inputs: list[bytes], other: Column) -> list[int]:
         statuses = (ctypes.c_uint32 * len(inputs))()
@@ -77,6 +72,17 @@ class Tokens:
         if code := self.functions.run(self.session.handle, pointer(batch)):
             sys.exit(f"the batch failed with {code:#x}")
         return list(statuses)
+
+
+class Tokens(Batches):
+    def __init__(self, module: str, session: pkcs11.Session, key: pkcs11.Key) -> None:
+        if key.key_type == KeyType.ML_DSA:
+            mechanism, (self.algorithm, self.size) = Mechanism.ML_DSA, ML_DSA[key[Attribute.PARAMETER_SET]]
+        elif key.key_type == KeyType.EC and key[Attribute.EC_PARAMS] == P256:
+            mechanism, self.algorithm, self.size = Mechanism.ECDSA_SHA256, "ES256", 64
+        else:
+            sys.exit("the key must be on P-256, or for ML-DSA")
+        super().__init__(module, session, key, mechanism)
 
     def sign(self, claims: list[bytes]) -> list[bytes]:
         header = encode(json.dumps({"alg": self.algorithm, "typ": "JWT"}).encode())

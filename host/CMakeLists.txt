@@ -35,6 +35,9 @@ add_library(clhsm_host STATIC
     engine.cpp
     lattice/examples.cpp
     lattice/factors.cpp
+    lattice/falcon.cpp
+    lattice/falcon_examples.cpp
+    lattice/falcon_key.cpp
     lattice/kem_suci.cpp
     lattice/key_material.cpp
     lattice/lone_item.cpp
@@ -69,6 +72,9 @@ add_library(clhsm_host STATIC
     operations/rsa.cpp
     operations/signatures.cpp
     operations/slh_dsa.cpp
+    operations/slh_dsa_examples.cpp
+    operations/slh_dsa_hashes.cpp
+    operations/slh_dsa_verifying.cpp
     operations/stored_point.cpp
     operations/suci.cpp
     operations/v2x_decryption.cpp
@@ -110,6 +116,7 @@ target_link_libraries(clhsm_host PUBLIC clhsm_support OpenCL::OpenCL OpenSSL::Cr
 set(kernels "${PROJECT_SOURCE_DIR}/opencl/kernels")
 clhsm_add_kernels(clhsm_host host/kernels/authentication "${kernels}/authentication" WORDS)
 clhsm_add_kernels(clhsm_host host/kernels/curves "${kernels}/curves")
+clhsm_add_kernels(clhsm_host host/kernels/hash_based "${kernels}/hash_based" WORDS)
 clhsm_add_kernels(clhsm_host host/kernels/lattice "${kernels}/lattice" LATTICE)
 clhsm_add_kernels(clhsm_host host/kernels/packets "${kernels}/packets" PACKETS)
 clhsm_list_kernels(clhsm_host host/kernels/all)

@@ -14,7 +14,7 @@ namespace {
 using LatticeContext = Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free>;
 
 void require_done(int result) {
-    if (result != 1) throw std::runtime_error("OpenSSL failed in ML-KEM or ML-DSA");
+    if (result != 1) throw std::runtime_error("OpenSSL failed in a post-quantum scheme");
 }
 
 } // namespace
@@ -31,11 +31,11 @@ bool has_lattices() {
     return has;
 }
 
-Lattice::Lattice(const char* name, ByteView seed) : state_(std::make_unique<State>()) {
+Lattice::Lattice(const char* name, ByteView value, const char* part) : state_(std::make_unique<State>()) {
     const LatticeContext context(EVP_PKEY_CTX_new_from_name(nullptr, name, nullptr));
     if (!context) throw std::runtime_error(std::string(OpenSSL_version(OPENSSL_VERSION)) + " has no " + name);
     std::array parameters{
-        OSSL_PARAM_construct_octet_string("seed", const_cast<std::uint8_t*>(seed.data()), seed.size()),
+        OSSL_PARAM_construct_octet_string(part, const_cast<std::uint8_t*>(value.data()), value.size()),
         OSSL_PARAM_construct_end()};
     EVP_PKEY* key = nullptr;
     require_done(EVP_PKEY_fromdata_init(context.get()));

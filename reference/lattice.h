@@ -1,4 +1,4 @@
-// ML-KEM and ML-DSA directly in OpenSSL, which has them from version 3.5 on.
+// ML-KEM, ML-DSA and SLH-DSA directly in OpenSSL, which has them from version 3.5 on.
 #pragma once
 
 #include "support/bytes.h"
@@ -11,8 +11,9 @@ bool has_lattices();
 // One key, on one thread.
 class Lattice {
 public:
-    // `name` is the parameter set's. Throws std::runtime_error if OpenSSL lacks it.
-    Lattice(const char* name, ByteView seed);
+    // `name` is the parameter set's, and `part` OpenSSL's name for the value. Throws std::runtime_error if it lacks
+    // them.
+    Lattice(const char* name, ByteView value, const char* part = "seed");
     ~Lattice();
 
     Bytes decapsulate(ByteView ciphertext);

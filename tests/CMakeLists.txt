@@ -58,6 +58,7 @@ add_executable(clhsm-tests
     host/scheduling/scheduling_test.cpp
     opencl/ecdsa_test.cpp
     opencl/ecqv_test.cpp
+    opencl/falcon_test.cpp
     opencl/field_test.cpp
     opencl/jacobi_test.cpp
     opencl/lattice_test.cpp
@@ -65,6 +66,7 @@ add_executable(clhsm-tests
     opencl/packets_test.cpp
     opencl/published_test.cpp
     opencl/signing_test.cpp
+    opencl/slh_dsa_test.cpp
     opencl/suci_test.cpp
     pkcs11/asynchronous_test.cpp
     pkcs11/authentication_test.cpp

@@ -74,7 +74,8 @@ void measure_batches(const client::TokenSession& session, Workload& workload, co
         check_results(workload, result.count);
         result.checked += result.count;
         if (!plan.against_openssl) continue;
-        result.openssl_rates.push_back(rival_rate({"OpenSSL", [&] { return workload.through_openssl(); }}));
+        if (workload.through_openssl())
+            result.openssl_rates.push_back(rival_rate({"OpenSSL", [&] { return workload.through_openssl(); }}));
         for (const Peer& peer : peers) peer_rates[peer.name].push_back(rival_rate(peer));
     }
     for (auto& [name, rates] : peer_rates) {
@@ -229,9 +230,10 @@ Measurement measure(const client::TokenSession& session, const WorkloadKind& kin
     const std::size_t usual = single
                                   ? 1024 * plan.threads
                                   : usual_count(warm_up_finds_gpu(session, workload->batch())) / workload->smaller_by();
-    if (plan.against_openssl && kind.has_batches && !workload->through_openssl())
+    if (plan.against_openssl && kind.has_batches && !workload->through_openssl() &&
+        (single || workload->peers(0).empty()))
         throw std::runtime_error("this OpenSSL cannot do " + kind.name +
-                                 "; ML-KEM and ML-DSA need version 3.5 or later");
+                                 "; ML-KEM, ML-DSA and SLH-DSA need version 3.5 or later, and Falcon needs liboqs");
     result.count = plan.workload.count != 0 ? plan.workload.count : usual;
     workload->generate(result.count);
     if (single) {

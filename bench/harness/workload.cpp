@@ -12,8 +12,8 @@ const std::vector<WorkloadKind>& all_workloads() {
             {"milenage", make_milenage, true},
             {"aka-5g", make_5g_aka, true},
         };
-        for (WorkloadKind& kind : lattice_workloads()) kinds.push_back(std::move(kind));
-        for (WorkloadKind& kind : general_workloads()) kinds.push_back(std::move(kind));
+        for (const auto more : {lattice_workloads, verifying_workloads, general_workloads})
+            std::ranges::move(more(), std::back_inserter(kinds));
         return kinds;
     }();
     return all;

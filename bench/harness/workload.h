@@ -67,5 +67,6 @@ const std::vector<WorkloadKind>& all_workloads();
 // The standard's mechanisms, in single calls that any module can take.
 std::vector<WorkloadKind> general_workloads();
 std::vector<WorkloadKind> lattice_workloads();
+std::vector<WorkloadKind> verifying_workloads();
 
 } // namespace clhsm::bench

@@ -78,6 +78,7 @@ constexpr auto mechanisms = by_type(std::to_array({
     CLHSM_ROW(CKM_HASH_ML_DSA, ml_dsa),
     CLHSM_ROW(CKM_EXTMU_ML_DSA, ml_dsa),
     CLHSM_ROW(CKM_HSS, hss),
+    CLHSM_ROW(CKM_CLHSM_FALCON, falcon),
     CLHSM_ROW(CKM_SLH_DSA_KEY_PAIR_GEN, slh_dsa_pairs),
     CLHSM_ROW(CKM_SLH_DSA, slh_dsa),
     CLHSM_ROW(CKM_HASH_SLH_DSA, slh_dsa),
@@ -213,7 +214,9 @@ const Row* row_of(const std::array<Row, size>& rows, CK_MECHANISM_TYPE type) {
 
 } // namespace
 
-bool Mechanism::is_offered() const { return family->key_types[0] != CKK_SLH_DSA || host::has_slh_dsa(); }
+CK_FLAGS Mechanism::flags() const {
+    return family->key_types[0] != CKK_SLH_DSA || host::has_slh_dsa() ? family->flags : family->flags & CKF_VERIFY;
+}
 
 std::span<const Mechanism> all_mechanisms() { return mechanisms; }
 std::span<const Alias> all_aliases() { return aliases; }
@@ -232,7 +235,7 @@ const Mechanism& find_mechanism(CK_MECHANISM_TYPE type) {
 
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type, Use use) {
     const Mechanism& mechanism = find_mechanism(type);
-    if ((mechanism.family->flags & flag_of(use)) == 0)
+    if ((mechanism.flags() & flag_of(use)) == 0)
         throw Error(CKR_MECHANISM_INVALID, std::string(mechanism.name) + " cannot be used for that");
     return mechanism;
 }

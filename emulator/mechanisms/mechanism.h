@@ -65,8 +65,9 @@ struct Mechanism {
     const Family* family = nullptr;
     std::optional<host::Hash> hash{};
 
-    // SLH-DSA is, only where OpenSSL has it.
-    bool is_offered() const;
+    // Its family's, but that SLH-DSA only verifies where OpenSSL lacks it.
+    CK_FLAGS flags() const;
+    bool is_offered() const { return flags() != 0; }
 };
 
 // Luna's own or older number for a mechanism.
@@ -93,8 +94,8 @@ extern const Family digest, shake, hmac, general_hmac, aes_mac, gmac, des3_mac; 
 extern const Family ecdh, dh, aes_derivation, digest_derivation;                // derivation.cpp
 extern const Family prf_kdf, pbkdf2;                                            // kdfs.cpp
 extern const Family authentication, rewrapping;
-extern const Family v2x_decryption, v2x_derivation; // v2x.cpp
-extern const Family ml_kem, ml_dsa, slh_dsa, hss;   // post_quantum.cpp
+extern const Family v2x_decryption, v2x_derivation;       // v2x.cpp
+extern const Family ml_kem, ml_dsa, slh_dsa, hss, falcon; // post_quantum.cpp
 extern const Family null_cipher, cipher_128, cipher_256, aes_cipher_128, aes_cipher_256, null_mac, mac_128, mac_256,
     aes_mac_128, aes_mac_256, pdcp; // packets.cpp
 extern const Family generic_keys, aes_keys, des2_keys, des3_keys, ec_pairs, edwards_pairs, montgomery_pairs, rsa_pairs,

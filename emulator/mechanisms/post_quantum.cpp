@@ -1,7 +1,8 @@
-// ML-KEM, ML-DSA, SLH-DSA and HSS, as PKCS#11 3.2 has them.
+// ML-KEM, ML-DSA, SLH-DSA and HSS, as PKCS#11 3.2 has them, and Falcon.
 #include "emulator/mechanisms/mechanism.h"
 #include "emulator/mechanisms/parameters.h"
 #include "emulator/secrecy/rules.h"
+#include "host/lattice/falcon.h"
 #include "host/lattice/operation.h"
 #include "host/operations/hss.h"
 #include "host/operations/slh_dsa.h"
@@ -12,6 +13,7 @@ namespace {
 
 using host::LatticeJob;
 using host::LatticeOperation;
+using host::Reach;
 
 Task prepare_ml_kem(const MechanismRequest& request) {
     require_no_parameters(request.given);
@@ -63,6 +65,12 @@ CK_HASH_SIGN_ADDITIONAL_CONTEXT read_signing_parameters(const GivenMechanism& gi
     return {plain.hedgeVariant, plain.pContext, plain.ulContextLen, 0};
 }
 
+// A batch always takes them, and a single call does if its message fits a chunk.
+void add_kernels(Task& task, const MechanismRequest& request, std::unique_ptr<host::Operation> operation) {
+    (request.is_batch ? task.on_message : task.shortcut) = std::move(operation);
+    task.shortcut_applies = [](ByteView message) { return message.size() <= host::max_item_bytes; };
+}
+
 Task prepare_post_quantum_signature(const MechanismRequest& request) {
     const bool takes_digest = request.mechanism.type == CKM_HASH_ML_DSA || request.mechanism.type == CKM_HASH_SLH_DSA;
     const bool takes_mu = request.mechanism.type == CKM_EXTMU_ML_DSA;
@@ -77,8 +85,10 @@ Task prepare_post_quantum_signature(const MechanismRequest& request) {
 
     const auto key = request.key->post_quantum_key();
     const bool is_lattice = key->set().kind == host::PostQuantum::ml_dsa;
-    const auto operation = [&](LatticeOperation::Reach reach) -> std::unique_ptr<host::Operation> {
-        if (!is_lattice) return std::make_unique<host::SlhDsa>(is_signing, key);
+    const bool has_kernels = is_lattice || (!is_signing && has_slh_dsa_kernels(key->set()));
+    const auto operation = [&](Reach reach) -> std::unique_ptr<host::Operation> {
+        if (!has_kernels) return std::make_unique<host::SlhDsa>(is_signing, key);
+        if (!is_lattice) return std::make_unique<host::SlhDsaVerify>(key, reach);
         return std::make_unique<LatticeOperation>(is_signing ? LatticeJob::sign : LatticeJob::verify, key, reach);
     };
     const bool is_deterministic = parameters.hedgeVariant == CKH_DETERMINISTIC_REQUIRED;
@@ -91,16 +101,23 @@ Task prepare_post_quantum_signature(const MechanismRequest& request) {
         {CLHSM_COLUMN_DATA}};
     if (takes_mu) {
         require_parameter(parameters.ulContextLen == 0, "a context goes into mu, so the parameters can have none");
-        task.operation = operation(LatticeOperation::Reach::given_mu);
+        task.operation = operation(Reach::given_mu);
         return task;
     }
     task.prehash = request.mechanism.hash;
-    task.operation = operation(LatticeOperation::Reach::long_messages);
+    task.operation = operation(Reach::long_messages);
     if (takes_digest && hash)
         task.operation = std::make_unique<OnDigest>(std::move(task.operation), digest_size(*hash));
-    if (hash || !is_lattice) return task;
-    (request.is_batch ? task.on_message : task.shortcut) = operation(LatticeOperation::Reach::batches);
-    task.shortcut_applies = [](ByteView message) { return message.size() <= host::max_item_bytes; };
+    if (has_kernels && !hash) add_kernels(task, request, operation(Reach::batches));
+    return task;
+}
+
+Task prepare_falcon(const MechanismRequest& request) {
+    require_no_parameters(request.given);
+    const auto key = request.key->post_quantum_key();
+    Task task{std::make_unique<host::FalconVerify>(key, Reach::long_messages),
+              {{CLHSM_COLUMN_SIGNATURE}, {CLHSM_COLUMN_DATA}}};
+    add_kernels(task, request, std::make_unique<host::FalconVerify>(key));
     return task;
 }
 
@@ -111,6 +128,7 @@ Task prepare_hss(const MechanismRequest& request) {
 
 } // namespace
 
+constexpr Family families::falcon{CKF_VERIFY, only(CKK_CLHSM_FALCON), 897, 897, prepare_falcon};
 constexpr Family families::hss{CKF_VERIFY, only(CKK_HSS), 52, 60, prepare_hss};
 constexpr Family families::ml_kem{CKF_ENCAPSULATE | CKF_DECAPSULATE, only(CKK_ML_KEM), 800, 1568, prepare_ml_kem};
 constexpr Family families::ml_dsa{signs, only(CKK_ML_DSA), 1312, 2592, prepare_post_quantum_signature};

@@ -6,7 +6,7 @@ namespace clhsm::emulator {
 namespace {
 
 // In the order of host::PostQuantum.
-constexpr std::array<CK_KEY_TYPE, 4> post_quantum_types{CKK_ML_KEM, CKK_ML_DSA, CKK_CLHSM_XWING, CKK_SLH_DSA};
+constexpr std::array post_quantum_types{CKK_ML_KEM, CKK_ML_DSA, CKK_CLHSM_XWING, CKK_SLH_DSA, CKK_CLHSM_FALCON};
 
 } // namespace
 
@@ -21,6 +21,7 @@ bool is_post_quantum(CK_KEY_TYPE type) {
 const host::ParameterSet& parameter_set_of(const Attributes& key) {
     const CK_KEY_TYPE type = key.number(CKA_KEY_TYPE);
     if (type == CKK_CLHSM_XWING && !key.has(CKA_PARAMETER_SET)) return host::x_wing;
+    if (type == CKK_CLHSM_FALCON && !key.has(CKA_PARAMETER_SET)) return host::falcon_512;
     for (const host::ParameterSet& set : host::parameter_sets) {
         if (key_type_of(set) == type && set.number == key.number(CKA_PARAMETER_SET)) return set;
     }

@@ -44,8 +44,8 @@ std::string OpenSslBackend::name() const { return std::string("OpenSSL ") + Open
 
 std::string OpenSslBackend::means_for(const Operation& operation) {
     const Pipeline* pipeline = operation.pipeline();
-    return pipeline != nullptr && pipeline->is_bulky() ? "native: host kernels, one item at a time"
-                                                       : "openssl: " + name();
+    return pipeline != nullptr && pipeline->worker_runs_kernels ? "native: host kernels, one item at a time"
+                                                                : "openssl: " + name();
 }
 
 Seconds OpenSslBackend::estimate(const Pipeline& pipeline, std::size_t count) const {

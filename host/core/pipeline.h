@@ -78,6 +78,8 @@ struct Pipeline {
     const Pipeline* with_key_table = nullptr;
     // Some builds spread a chunk of one item over their lanes, so a lone call may be quicker there than in OpenSSL.
     bool spreads_lone_item = false;
+    // Its worker has no OpenSSL to call, and runs the host's kernels on one item.
+    bool worker_runs_kernels = false;
 
     Costs costs{};
 

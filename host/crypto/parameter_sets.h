@@ -9,7 +9,7 @@
 
 namespace clhsm::host {
 
-enum class PostQuantum { ml_kem, ml_dsa, x_wing, slh_dsa };
+enum class PostQuantum { ml_kem, ml_dsa, x_wing, slh_dsa, falcon };
 
 struct ParameterSet {
     const char* name; // OpenSSL's
@@ -19,10 +19,10 @@ struct ParameterSet {
     std::size_t seed_size;       // 0 if the private key is all that there is
     std::size_t private_size;
     std::size_t public_size;
-    std::size_t result_size; // a ciphertext or a signature
+    std::size_t result_size; // a ciphertext, or the longest signature
     unsigned lattice = 0;    // for the kernels
 
-    bool signs() const { return kind == PostQuantum::ml_dsa || kind == PostQuantum::slh_dsa; }
+    bool signs() const { return kind != PostQuantum::ml_kem && kind != PostQuantum::x_wing; }
 };
 
 constexpr std::size_t shared_secret_size = 32;
@@ -48,9 +48,17 @@ inline constexpr auto parameter_sets = std::to_array<ParameterSet>({
     {"SLH-DSA-SHAKE-256s", PostQuantum::slh_dsa, 10, "60864801650304031e", 0, 128, 64, 29792},
     {"SLH-DSA-SHA2-256f", PostQuantum::slh_dsa, 11, "608648016503040319", 0, 128, 64, 49856},
     {"SLH-DSA-SHAKE-256f", PostQuantum::slh_dsa, 12, "60864801650304031f", 0, 128, 64, 49856},
+    // No standard gives it an OID yet, so this is Open Quantum Safe's.
+    {"Falcon-512", PostQuantum::falcon, 1, "2bce0f030b", 0, 1281, 897, 752},
 });
 
 inline constexpr const ParameterSet& x_wing = parameter_sets[6];
+inline constexpr const ParameterSet& slh_dsa_128s = parameter_sets[7];
+inline constexpr const ParameterSet& slh_dsa_128f = parameter_sets[9];
+inline constexpr const ParameterSet& falcon_512 = parameter_sets.back();
+
+// Whether clhsm verifies it by itself, whatever OpenSSL has.
+inline bool has_slh_dsa_kernels(const ParameterSet& set) { return &set == &slh_dsa_128s || &set == &slh_dsa_128f; }
 
 inline const LatticeSet& lattice_of(const ParameterSet& set) {
     static constexpr LatticeSet all[] = CLHSM_LATTICE_SETS; // NOLINT(modernize-avoid-c-arrays): C's initialiser

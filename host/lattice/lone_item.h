@@ -26,6 +26,22 @@ private:
     Handle<std::uint32_t, std::free> scratch_;
 };
 
+class KernelWorker final : public Worker {
+public:
+    // `option` is added to the first stage's variant.
+    KernelWorker(const Pipeline& pipeline, ByteView key, std::uint32_t option = 0)
+        : stages_(pipeline.stages.begin(), pipeline.stages.end()), key_(key), item_(pipeline) {
+        stages_.front().variant += option;
+    }
+
+    Status process(const Inputs& inputs, ByteSpan& output) override { return item_.run(stages_, key_, inputs, output); }
+
+private:
+    std::vector<Stage> stages_;
+    ByteView key_;
+    LoneItem item_;
+};
+
 inline Status run_alone(const Pipeline& pipeline, ByteView key, const Inputs& inputs, ByteSpan output) {
     return LoneItem(pipeline).run(pipeline.stages, key, inputs, output);
 }

@@ -4,24 +4,6 @@
 #include "host/lattice/lone_item.h"
 
 namespace clhsm::host {
-namespace {
-
-class LatticeWorker final : public Worker {
-public:
-    LatticeWorker(const Pipeline& pipeline, ByteView key, bool is_mu_given)
-        : stages_(pipeline.stages.begin(), pipeline.stages.end()), key_(key), item_(pipeline) {
-        if (is_mu_given) stages_.front().variant += CLHSM_MU_IS_GIVEN;
-    }
-
-    Status process(const Inputs& inputs, ByteSpan& output) override { return item_.run(stages_, key_, inputs, output); }
-
-private:
-    std::vector<Stage> stages_;
-    ByteView key_;
-    LoneItem item_;
-};
-
-} // namespace
 
 LatticeOperation::LatticeOperation(LatticeJob job, PostQuantumKey::Pointer key, Reach reach)
     : job_(job), set_(key->set()), pipeline_(lattice_pipeline(set_, job)), key_(std::move(key)), reach_(reach) {
@@ -42,7 +24,8 @@ Admission LatticeOperation::admit(const Inputs& inputs) const {
 }
 
 std::shared_ptr<Worker> LatticeOperation::worker() const {
-    return std::make_shared<LatticeWorker>(pipeline_, key_ ? key_->expanded() : ByteView(), reach_ == Reach::given_mu);
+    return std::make_shared<KernelWorker>(pipeline_, key_ ? key_->expanded() : ByteView(),
+                                          reach_ == Reach::given_mu ? CLHSM_MU_IS_GIVEN : 0);
 }
 
 Secret LatticeOperation::kernel_key() const {

@@ -8,10 +8,6 @@ namespace clhsm::host {
 
 class LatticeOperation final : public Operation {
 public:
-    // Any length of message fits a lone item, but only `max_item_bytes` fit a chunk. The last runs as lone items
-    // too, and takes mu for the message.
-    enum class Reach { batches, long_messages, given_mu };
-
     // Throws std::invalid_argument if the key does not suit the job.
     LatticeOperation(LatticeJob job, PostQuantumKey::Pointer key, Reach reach = Reach::batches);
     // Generates keys.

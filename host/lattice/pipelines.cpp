@@ -75,6 +75,7 @@ private:
                           .public_key_size = job == LatticeJob::verify ? Pipeline::whole_key : 0,
                           .tile_rows = needs.tile_rows,
                           .table = set.signs() ? mldsa_factors : mlkem_factors,
+                          .worker_runs_kernels = true,
                           .costs = {.openssl_time = Seconds(seconds)},
                           .known = lattice_known_answers,
                           .fresh = fresh_lattice_examples};

@@ -2,6 +2,7 @@
 
 #include "host/crypto/hash.h"
 #include "host/error.h"
+#include "host/lattice/falcon_key.h"
 #include "host/lattice/key_material.h"
 #include "opencl/base/contract.h"
 #include "support/text.h"
@@ -18,7 +19,8 @@ void require_size(const ParameterSet& set, const char* what, ByteView given, std
 }
 
 void require_slh_dsa() {
-    if (!has_slh_dsa()) throw InvalidKey("SLH-DSA needs OpenSSL 3.5 or later");
+    if (!has_slh_dsa())
+        throw InvalidKey("SLH-DSA needs OpenSSL 3.5 or later, but for the public keys of SHA2-128s and SHA2-128f");
 }
 
 // FIPS 205 figure 15: the private key ends with the public one.
@@ -49,13 +51,13 @@ PostQuantumKey::Pointer x_wing_key(ByteView value) {
 bool has_slh_dsa() {
     static const bool has = [] {
         const ErrorQueueScope errors;
-        return PkeyContext(EVP_PKEY_CTX_new_from_name(crypto_context(), parameter_sets.back().name, nullptr)) !=
-               nullptr;
+        return PkeyContext(EVP_PKEY_CTX_new_from_name(crypto_context(), slh_dsa_128s.name, nullptr)) != nullptr;
     }();
     return has;
 }
 
 PostQuantumKey::Pointer PostQuantumKey::from_private(const ParameterSet& set, ByteView seed, ByteView value) {
+    if (set.kind == PostQuantum::falcon) throw InvalidKey("clhsm only verifies Falcon, and takes only its public keys");
     if (!seed.empty() && set.seed_size == 0) throw InvalidKey(std::string(set.name) + " has no seed beside its value");
     if (!seed.empty()) require_size(set, "seed", seed, set.seed_size);
     if (!value.empty() || seed.empty()) require_size(set, "private key", value, set.private_size);
@@ -73,8 +75,9 @@ PostQuantumKey::Pointer PostQuantumKey::from_private(const ParameterSet& set, By
 
 PostQuantumKey::Pointer PostQuantumKey::from_public(const ParameterSet& set, ByteView value) {
     require_size(set, "public key", value, set.public_size);
-    if (set.kind == PostQuantum::slh_dsa) return slh_dsa_key(set, value);
+    if (set.kind == PostQuantum::slh_dsa && !has_slh_dsa_kernels(set)) return slh_dsa_key(set, value);
     Parts parts{&set, {}, {}, to_bytes(value)};
+    if (set.kind == PostQuantum::falcon) decode_falcon_key(value);
     if (set.kind == PostQuantum::ml_kem) check_encapsulation_key(value);
     if (set.kind == PostQuantum::x_wing) {
         parts.ml_kem = from_public(parameter_sets[set.lattice], value.first(value.size() - scalar_size));
@@ -99,6 +102,10 @@ PostQuantumKey::Pointer PostQuantumKey::generate(const ParameterSet& set) {
 
 ByteView PostQuantumKey::expanded() const {
     std::call_once(expanding_, [this] {
+        if (set().kind == PostQuantum::falcon) {
+            expanded_ = to_secret(bytes_of_value(factors_of(decode_falcon_key(public_value()))));
+            return;
+        }
         const PostQuantumKey& lattice = parts_.ml_kem ? *parts_.ml_kem : *this;
         expanded_ = expand_lattice_key(lattice.set(), lattice.public_value(), lattice.private_value());
         if (!parts_.x25519 || private_value().empty()) return;

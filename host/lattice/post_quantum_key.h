@@ -7,7 +7,7 @@
 
 namespace clhsm::host {
 
-// A validated key of ML-KEM, ML-DSA, X-Wing or SLH-DSA. Only the last has a handle in OpenSSL.
+// A validated key of ML-KEM, ML-DSA, X-Wing, Falcon or SLH-DSA. Only the last may have a handle in OpenSSL.
 class PostQuantumKey final : public Key {
 public:
     using Pointer = std::shared_ptr<const PostQuantumKey>;
@@ -49,6 +49,10 @@ private:
     mutable std::once_flag expanding_;
     mutable Secret expanded_;
 };
+
+// Any length of message fits a lone item, but only `max_item_bytes` fit a chunk. The last is ML-DSA's: it runs as lone
+// items too, and takes mu for the message.
+enum class Reach { batches, long_messages, given_mu };
 
 // Whether the OpenSSL that was loaded has it, as 3.5 and later do.
 bool has_slh_dsa();

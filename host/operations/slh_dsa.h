@@ -1,5 +1,4 @@
-// SLH-DSA's internal algorithms (FIPS 205 section 9), through OpenSSL 3.5 or later. The inputs are as for ML-DSA, but
-// OpenSSL draws the randomness, so the first input of signing only says whether it should: it is empty if not.
+// SLH-DSA's internal algorithms (FIPS 205 section 9). The inputs are as for ML-DSA.
 #pragma once
 
 #include "host/core/operation.h"
@@ -7,6 +6,8 @@
 
 namespace clhsm::host {
 
+// Through OpenSSL 3.5 or later. That draws the randomness, so the first input of signing only says whether it should:
+// it is empty if not.
 class SlhDsa final : public Operation {
 public:
     SlhDsa(bool signs, PostQuantumKey::Pointer key) : signs_(signs), key_(std::move(key)) {}
@@ -21,6 +22,27 @@ public:
 private:
     bool signs_;
     PostQuantumKey::Pointer key_;
+};
+
+// These two are for the sets that have kernels, and need no more of OpenSSL than SHA-256.
+const Pipeline& slh_dsa_pipeline(const ParameterSet& set);
+
+class SlhDsaVerify final : public Operation {
+public:
+    explicit SlhDsaVerify(PostQuantumKey::Pointer key, Reach reach = Reach::batches)
+        : key_(std::move(key)), pipeline_(slh_dsa_pipeline(key_->set())), reach_(reach) {}
+
+    std::span<const Column> columns() const override { return pipeline_.columns; }
+    Admission admit(const Inputs& inputs) const override;
+    std::shared_ptr<Worker> worker() const override;
+    const Pipeline* pipeline() const override { return reach_ == Reach::batches ? &pipeline_ : nullptr; }
+    Secret kernel_key() const override;
+    const void* identity() const override { return pipeline() != nullptr ? key_.get() : nullptr; }
+
+private:
+    PostQuantumKey::Pointer key_;
+    const Pipeline& pipeline_;
+    Reach reach_;
 };
 
 } // namespace clhsm::host

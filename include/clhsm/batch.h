@@ -36,6 +36,11 @@ extern "C" {
 #define CKK_CLHSM_XWING 0x80434C01UL
 #define CKM_CLHSM_XWING_KEY_PAIR_GEN 0x80434C03UL
 
+/* Verifies Falcon-512's signatures of round 3, padded or not. It has no parameters. The key is a public one, with 897
+ * bytes in CKA_VALUE. FIPS 206 may differ, and would then get numbers of its own. */
+#define CKK_CLHSM_FALCON 0x80434C02UL
+#define CKM_CLHSM_FALCON 0x80434C04UL
+
 /* The public key of an implicit certificate on P-256 (SEC 4), as CKF_VERIFY_RECOVER under the issuer's public key. The
  * data is the reconstruction point and then the certificate's SHA-256, all 256 bits of which are e. The result is an
  * uncompressed point. It has no parameters, and works in single calls too. */

@@ -21,11 +21,14 @@ INLINE Bytes bytes_slice(Bytes bytes, Word skip, Word size) {
     return bytes;
 }
 
-INLINE uint bytes_longest(Bytes bytes) {
-    uint longest = 0;
-    EACH(lane, LANES) longest = LANE(bytes.size, lane) > longest ? LANE(bytes.size, lane) : longest;
-    return longest;
+INLINE uint greatest_lane(Word a) {
+    const WordLanes lanes = {a};
+    uint greatest = 0;
+    EACH(lane, LANES) greatest = LANE(lanes, lane) > greatest ? LANE(lanes, lane) : greatest;
+    return greatest;
 }
+
+INLINE uint bytes_longest(Bytes bytes) { return greatest_lane(bytes.size.all); }
 
 // The big-endian word at a position that the string is known to reach past.
 INLINE Word bytes_word(Bytes bytes, uint position) {

@@ -76,9 +76,9 @@ CK_RV C_GetMechanismList(const Context& context, CK_SLOT_ID slot, CK_MECHANISM_T
 CK_RV C_GetMechanismInfo(const Context& context, CK_SLOT_ID slot, CK_MECHANISM_TYPE type, CK_MECHANISM_INFO* info) {
     context.hsm.partition(slot);
     CK_MECHANISM_INFO& output = required(info);
-    const emulator::Family& family = *emulator::find_mechanism(type).family;
+    const emulator::Mechanism& mechanism = emulator::find_mechanism(type);
     // CKF_HW says that the token does the work, and some clients pass over mechanisms without it.
-    output = {family.smallest_key, family.largest_key, CKF_HW | family.flags};
+    output = {mechanism.family->smallest_key, mechanism.family->largest_key, CKF_HW | mechanism.flags()};
     return CKR_OK;
 }
 

@@ -63,7 +63,8 @@ TEST_CASE_METHOD(Shell, "The benchmark checks every item of every run, and leave
     check_all("clhsm-bench --count 9 --threads 4 --runs 2", general, R"("checked":18,"calls":"single")");
     // So many are checked on all cores.
     check_all("clhsm-bench --count 4096 --runs 1", "ecdh ecdsa-sign", R"("checked":4096)");
-    const std::string lattices = "mlkem512-decaps suci-xwing mldsa44-sign mldsa44-verify";
+    const std::string lattices =
+        "mlkem512-decaps suci-xwing mldsa44-sign mldsa44-verify falcon512-verify slhdsa128s-verify";
     check_all("CLHSM_DEVICE=native clhsm-bench --count 33 --runs 1", lattices, R"("checked":33,)");
     check_all("clhsm-bench --single --count 3 --runs 1", lattices, R"("checked":3,)");
     CHECK_HAS(run("clhsm-bench suci-xwing --count 1 --openssl").err, "this OpenSSL cannot do suci-xwing");

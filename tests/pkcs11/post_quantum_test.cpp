@@ -1,6 +1,8 @@
 #include "clients/token/columns.h"
 #include "host/crypto/hash.h"
 #include "host/lattice/post_quantum_key.h"
+#include "host/operations/slh_dsa_examples.h"
+#include "reference/lattice.h"
 #include "tests/support/token.h"
 
 #include <set>
@@ -213,8 +215,16 @@ TEST_CASE_METHOD(PostQuantumToken, "A seed is as secret as its key, in the store
 
 TEST_CASE_METHOD(PostQuantumToken, "SLH-DSA passes through to an OpenSSL that has it", "[slh-dsa]") {
     CK_MECHANISM_INFO info{};
-    CHECK((module->C_GetMechanismInfo(0, CKM_SLH_DSA, &info) == CKR_OK) == host::has_slh_dsa());
+    CHECK((module->C_GetMechanismInfo(0, CKM_SLH_DSA_KEY_PAIR_GEN, &info) == CKR_OK) == host::has_slh_dsa());
+    REQUIRE(module->C_GetMechanismInfo(0, CKM_SLH_DSA, &info) == CKR_OK);
+    CHECK(info.flags == (CKF_HW | CKF_VERIFY | (host::has_slh_dsa() ? CKF_SIGN : 0)));
     if (!host::has_slh_dsa()) SKIP_TEST("this OpenSSL has no SLH-DSA");
+    // What the self-tests and the benchmark take for good signatures.
+    for (const host::ParameterSet* set : {&host::slh_dsa_128s, &host::slh_dsa_128f}) {
+        const host::ThrowawaySlhDsaKey key(*set, bytes_of(set->name));
+        const Bytes message(100, 'm');
+        CHECK(reference::Lattice(set->name, key.public_value(), "pub").verify(message, key.sign(Bytes(2), message)));
+    }
     for (const CK_ULONG number : {CKP_SLH_DSA_SHA2_128F, CKP_SLH_DSA_SHAKE_192F}) {
         const auto pair = session.generate_pair(CKM_SLH_DSA_KEY_PAIR_GEN, of_set(number), {});
         check_signing(pair, {CKM_SLH_DSA, CKM_HASH_SLH_DSA_SHA256, CKM_HASH_SLH_DSA});

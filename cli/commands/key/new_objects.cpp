@@ -39,6 +39,8 @@ KeyType read_type(const std::string& given) {
                                : describe(CKM_GENERIC_SECRET_KEY_GEN, CKO_SECRET_KEY, CKK_GENERIC_SECRET);
     }
     if (const host::ParameterSet* set = host::parameter_set_named(word)) {
+        if (set->kind == host::PostQuantum::falcon)
+            throw std::runtime_error("clhsm only verifies Falcon; give its public key to `clhsm key import`");
         constexpr std::array generation{CKM_ML_KEM_KEY_PAIR_GEN, CKM_ML_DSA_KEY_PAIR_GEN, CKM_CLHSM_XWING_KEY_PAIR_GEN,
                                         CKM_SLH_DSA_KEY_PAIR_GEN};
         key.set_number(CKA_PARAMETER_SET, set->number);

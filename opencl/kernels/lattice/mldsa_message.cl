@@ -1,31 +1,10 @@
 // Hashes tr and M' into mu (FIPS 204 algorithms 7 and 8), and leaves each item pending. M' is the second input and then
 // the third, whose lengths differ from lane to lane. With CLHSM_MU_IS_GIVEN, the third is mu itself.
+#include "hash/joined.h"
 #include "hash/keccak.h"
 #include "lattice/mldsa_rows.h"
 
 #define READS_NO_SECRET 1
-
-typedef struct {
-    global const uchar *prefix;
-    global const uchar *message;
-    uint message_start; // counted from the start of tr, as is the end
-    uint end;
-} Hashed;
-
-INLINE uint hashed_word(Hashed hashed, global const uint *tr, uint position) {
-    if (position < 64) return tr[position / 4];
-    if (position > hashed.end) return 0;
-    if (position >= hashed.message_start && position + 4 <= hashed.end)
-        return load_le32(hashed.message + (position - hashed.message_start));
-    uint word = 0;
-    ROLLED for (uint at = position; at < position + 4 && at <= hashed.end; at++) {
-        const uint byte = at == hashed.end            ? SHAKE_END
-                          : at < hashed.message_start ? hashed.prefix[at - 64]
-                                                      : hashed.message[at - hashed.message_start];
-        word |= byte << 8 * (at - position);
-    }
-    return word;
-}
 
 INLINE void hash_mu(Chunk chunk) {
     const uint block_size = 4 * SHAKE256_RATE;
@@ -42,10 +21,12 @@ INLINE void hash_mu(Chunk chunk) {
     LOOP(block, blocks) {
         WordLanes words[SHAKE256_RATE];
         LOOP(lane, LANES) {
-            const Hashed hashed = {chunk.input + LANE(prefix.offset, lane), chunk.input + LANE(message.offset, lane),
-                                   64 + LANE(prefix.size, lane), LANE(all.size, lane)};
-            LOOP(i, SHAKE256_RATE)
-            LANE(words[i], lane) = hashed_word(hashed, chunk.key + CLHSM_KEY_PUBLIC_HASH, block * block_size + 4 * i);
+            const Joined joined = joined_in_lane(prefix, message, lane);
+            LOOP(i, SHAKE256_RATE) {
+                const uint position = block * block_size + 4 * i;
+                LANE(words[i], lane) = position < 64 ? chunk.key[CLHSM_KEY_PUBLIC_HASH + position / 4]
+                                                     : joined_word(joined, position - 64, SHAKE_END);
+            }
         }
         const Word is_last = is_equal(last_block, (Word)(block));
         EACH(i, SHAKE256_RATE) keccak_add(&state, i, words[i].all);

@@ -15,7 +15,7 @@ TEST_CASE_METHOD(LoadedModule, "Callers and the manual see every row of the mech
     CK_MECHANISM_INFO info{};
     for (std::size_t row = 0; row < table.size(); row++) {
         CHECK(module->C_GetMechanismInfo(0, listed[row], &info) == CKR_OK);
-        CHECK((listed[row] == table[row].type && info.flags == (CKF_HW | table[row].family->flags)));
+        CHECK((listed[row] == table[row].type && info.flags == (CKF_HW | table[row].flags())));
         // The manual has one line for a mechanism's forms with each hash.
         std::string name = table[row].name;
         if (const std::size_t start = name.find("SHA"); table[row].hash)
