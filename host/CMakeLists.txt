@@ -89,6 +89,7 @@ add_library(clhsm_host STATIC
     packets/packet_host.cpp
     packets/pipelines.cpp
     packets/published.cpp
+    packets/short_aes.cpp
     scheduling/batch_queue.cpp
     scheduling/core_gathering.cpp
     scheduling/corrections.cpp

@@ -20,11 +20,12 @@ struct alignas(64) PacketKey {
     PacketKey& operator=(const PacketKey&) = delete;
     ~PacketKey() { wipe(this, sizeof *this); }
 
+    // With AES-128's schedule, these fill three lines of the cache.
     std::uint64_t id = 0;
-    std::uint64_t serial = 0; // never used twice in one ring, and never 0
-    std::uint32_t slot = 0;   // in a device's table; a later key may get the same
+    std::uint32_t slot = 0; // in a device's table; a later key may get the same
     // The key itself, and for AES the other round keys after it.
     alignas(16) std::array<std::uint8_t, 240> schedule{};
+    std::uint64_t serial = 0; // never used twice in one ring, and never 0
     alignas(16) std::array<std::uint8_t, 32> cmac_subkeys{};
     alignas(16) std::array<std::uint8_t, 480> for_kernel{};
 };
@@ -73,16 +74,25 @@ public:
     void forget(std::uint64_t id);
     void forget_all();
 
-    // Needs a Hold. A packet may take the host 60 ns in all, so the usual case takes no lock.
+    // These need a Hold. A packet may take the host 20 ns in all, so the usual case takes no lock.
+    const PacketKey* find_recent(std::uint64_t id) {
+        const PacketKey* key = recent(id).load(std::memory_order_acquire);
+        return key != nullptr && key->id == id ? key : nullptr;
+    }
     Status find(std::uint64_t id, const PacketKey*& key) {
-        key = recent(id).load(std::memory_order_acquire);
-        return key != nullptr && key->id == id ? Status::ok : find_slowly(id, key);
+        key = find_recent(id);
+        return key != nullptr ? Status::ok : find_slowly(id, key);
     }
 
     // Thousands of keys do not stay in the cache, so a caller with many packets asks for all of theirs first.
+    // It may say how many rounds of AES they have, to save a loop.
+    template <std::size_t rounds = 0>
     void prefetch(std::uint64_t id) {
         const auto* key = reinterpret_cast<const char*>(recent(id).load(std::memory_order_relaxed));
-        for (std::size_t at = 0; key != nullptr && at < prefetched_bytes_; at += 64) __builtin_prefetch(key + at);
+        const std::size_t size = rounds != 0 ? offsetof(PacketKey, schedule) + 16 * (rounds + 1) : prefetched_bytes_;
+        if (key == nullptr) return;
+#pragma GCC unroll 5
+        for (std::size_t at = 0; at < size; at += 64) __builtin_prefetch(key + at);
     }
 
     // The watcher stays for as long as `owner` lives.

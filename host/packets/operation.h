@@ -75,6 +75,7 @@ public:
     PacketUse use() const { return use_; }
     Algorithm cipher() const { return cipher_; }
     Algorithm integrity() const { return integrity_; }
+    std::uint64_t usual_cipher_key() const { return cipher_keys_.usual; }
     const std::shared_ptr<KeyRing>& ring_for(Algorithm algorithm) const {
         return (is_mac(algorithm) ? integrity_keys_ : cipher_keys_).ring;
     }

@@ -16,6 +16,10 @@ void carry_over(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
 } // namespace
 
 PacketHost::PacketHost(const Means& means) {
+    if (auto instructions = means.uses_openssl ? make_short_aes() : nullptr) {
+        short_aes_ = instructions.get();
+        implementations_.push_back(std::move(instructions));
+    }
     if (auto library = means.uses_ipsec_mb ? make_ipsec_mb() : nullptr) implementations_.push_back(std::move(library));
     if (means.uses_openssl) implementations_.push_back(make_openssl_aes());
     implementations_.push_back(make_host_kernels(means.instructions));
@@ -30,7 +34,8 @@ std::size_t PacketHost::implementation_for(Algorithm algorithm, std::uint32_t bi
 std::string PacketHost::describe(const PacketOperation& operation) const {
     std::string names;
     for (const Algorithm algorithm : {operation.cipher(), operation.integrity()}) {
-        const std::string name = is_null(algorithm) ? "" : implementations_[implementation_for(algorithm, 8)]->name();
+        const std::string name =
+            is_null(algorithm) ? "" : implementations_[implementation_for(algorithm, 8 * usual_data_size)]->name();
         if (!name.empty() && name != names) append_item(names, " and ", name);
     }
     return names.empty() ? "no algorithm" : names;
@@ -134,14 +139,19 @@ void PacketHost::wipe_traces() {
 
 void PacketHost::run(const PacketOperation& operation, const Batch& batch, Supply& supply) {
     const std::shared_ptr<void> hold = operation.hold();
+    const bool is_short =
+        short_aes_ != nullptr && operation.use() == PacketUse::cipher &&
+        short_aes_->takes(operation.cipher(), static_cast<std::uint32_t>(8 * usual_packet_size(batch)));
     try {
-        for (Range range; supply.claim(max_works, range);) {
-            std::size_t next = range.begin;
-            const std::size_t count = operation.take(batch, next, range.end, packets_);
-            if (count != 0) run_group(operation, std::span(packets_).first(count));
-            for (std::size_t i = 0; i < count; i++)
-                batch.settle(packets_[i].index, statuses_[i],
-                             statuses_[i] == Status::ok ? packets_[i].output.size() : 0);
+        for (Range range; supply.claim(is_short ? 8 * max_works : max_works, range);) {
+            for (std::size_t next = range.begin; next < range.end;) {
+                if (is_short) next = short_aes_->run_ordinary(operation, batch, {next, range.end});
+                const std::size_t count = operation.take(batch, next, range.end, packets_);
+                if (count != 0) run_group(operation, std::span(packets_).first(count));
+                for (std::size_t i = 0; i < count; i++)
+                    batch.settle(packets_[i].index, statuses_[i],
+                                 statuses_[i] == Status::ok ? packets_[i].output.size() : 0);
+            }
         }
     } catch (...) {
         wipe_traces();

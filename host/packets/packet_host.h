@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/core/host_runner.h"
-#include "host/packets/operation.h"
+#include "host/packets/short_aes.h"
 #include "host/threads/thread_pool.h"
 #include "support/spares.h"
 
@@ -40,6 +40,7 @@ private:
     void wipe_traces();
 
     std::vector<std::unique_ptr<PacketImplementation>> implementations_; // the best first, and the kernels last
+    ShortAes* short_aes_ = nullptr;                                      // among them
     std::array<Packet, max_works> packets_{};
     std::array<Work, max_works> works_{};
     std::array<Mac, max_works> macs_{};

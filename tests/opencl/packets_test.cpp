@@ -169,6 +169,75 @@ TEST_CASE("A bad packet fails alone, with its own status", "[packets]") {
     check_everywhere(cases.operation(PacketUse::protect), examples);
 }
 
+TEST_CASE("Short AES packets get the same results and refusals in slots of one size or of their own", "[packets]") {
+    for (const Algorithm algorithm : {Algorithm::nea2, Algorithm::nea5}) {
+        INFO(facts_of(algorithm).name);
+        PacketCases cases(algorithm, Algorithm::nia0);
+        const host::PacketOperation operation(PacketUse::cipher, {cases.cipher_ring, 3}, {});
+        const auto ordinary = [&](std::size_t size) {
+            CLHSM_PACKET packet = packet_in(cases.example(PacketUse::cipher, 8 * size));
+            std::fill_n(packet.extraIv, 6, 0);
+            const Bytes data = reference::random_bytes(cases.random, size + (packet.bits != 0 ? size % 2 : 0));
+            const Bytes result =
+                plain::apply(mechanism_for(algorithm), cases.keys.at({algorithm, packet.hCipherKey}), packet, data);
+            if (packet.hCipherKey == 3) packet.hCipherKey = 0;
+            return Example{{data, bytes_of_packet(packet)}, Status::ok, result};
+        };
+        const auto spoilt = [&](Status status, const std::function<void(CLHSM_PACKET&)>& spoil) {
+            CLHSM_PACKET packet = packet_in(ordinary(20));
+            spoil(packet);
+            return Example{{Bytes(20), bytes_of_packet(packet)}, status};
+        };
+        std::vector<Example> examples;
+        for (std::size_t size = 0; size < 200; size++) examples.push_back(ordinary(size));
+        // After one of these, the next 64 packets take the general way.
+        for (const Example& other :
+             {ordinary(4200), cases.example(PacketUse::cipher, 160), cases.example(PacketUse::cipher, 157),
+              spoilt(Status::bad_parameter, [](CLHSM_PACKET& packet) { packet.bearer = 32; }),
+              spoilt(Status::bad_parameter, [](CLHSM_PACKET& packet) { packet.direction = 2; }),
+              spoilt(Status::bad_parameter, [](CLHSM_PACKET& packet) { packet.reserved[5] = 1; }),
+              spoilt(Status::bad_length, [](CLHSM_PACKET& packet) { packet.bits = 168; }),
+              spoilt(Status::bad_length, [](CLHSM_PACKET& packet) { packet.headerBytes = 21; }),
+              spoilt(Status::unknown_key, [](CLHSM_PACKET& packet) { packet.hCipherKey = 65537; }),
+              Example{{Bytes(host::max_packet_size + 1), bytes_of_packet({})}, Status::bad_length}}) {
+            examples.push_back(other);
+            for (int more = 0; more < 70; more++) examples.push_back(ordinary(20));
+        }
+        const InPlace own_sizes(operation, examples, examples.size());
+        host_backend().backend->run(own_sizes.batch);
+        CHECK(own_sizes.wrong() == 0);
+
+        // A result's slot is shorter than its data's, and a few lengths are past both.
+        examples = {};
+        constexpr std::size_t stride = 101;
+        Bytes data, parameters;
+        std::vector<std::uint32_t> sizes;
+        for (std::size_t item = 0; item < 700; item++) {
+            examples.push_back(ordinary(item % 100 == 99 ? 100 + item / 100 % 2 * 2 : item % 98));
+            append(data, examples.back().inputs[0]);
+            data.resize((item + 1) * stride);
+            append(parameters, examples.back().inputs[1]);
+            sizes.push_back(static_cast<std::uint32_t>(examples.back().inputs[0].size()));
+        }
+        Bytes results(examples.size() * 99, 0xa5);
+        Bytes expected = results;
+        std::vector<std::uint32_t> statuses(examples.size(), 99);
+        host_backend().backend->run({&operation,
+                                     examples.size(),
+                                     {{{{data, stride}, sizes.data()}, {{parameters, sizeof(CLHSM_PACKET)}}}},
+                                     {{results, 99}},
+                                     statuses.data()});
+        for (std::size_t item = 0; item < examples.size(); item++) {
+            const Status status = sizes[item] > stride ? Status::outside_buffer
+                                  : sizes[item] > 99   ? Status::output_too_small
+                                                       : Status::ok;
+            CHECK(statuses[item] == static_cast<std::uint32_t>(status));
+            if (status == Status::ok) std::ranges::copy(examples[item].output, &expected[item * 99]);
+        }
+        CHECK(results == expected);
+    }
+}
+
 TEST_CASE("Thousands of keys mix in a batch of many chunks, and a replaced key is never used again", "[packets]") {
     PacketCases cases(Algorithm::nea2, Algorithm::nia0, 300);
     const host::PacketOperation operation = cases.operation(PacketUse::cipher);

@@ -10,6 +10,7 @@
 #include "host/operations/authentication.h"
 #include "host/operations/suci.h"
 #include "host/packets/host_kernels.h"
+#include "host/packets/short_aes.h"
 #include "opencl/base/contract.h"
 #include "opencl/lattice/mldsa_layout.h"
 #include "support/text.h"
@@ -197,6 +198,7 @@ bool packets_have_no_leak(test::Coverage& coverage) {
     implementations.push_back(make_host_kernels(InstructionSet::baseline));
     implementations.push_back(make_host_kernels(best_instructions()));
     implementations.push_back(make_openssl_aes());
+    if (auto instructions = make_short_aes()) implementations.push_back(std::move(instructions));
     if (auto library = make_ipsec_mb()) implementations.push_back(std::move(library));
     bool passed = true;
     for (const auto& implementation : implementations) {
