@@ -1,6 +1,8 @@
 #include "cli/command_line/command_line.h"
 
-int main(int argc, char** argv) {
+#include <iostream>
+
+int main(int argc, char** argv) try {
     using namespace clhsm::cli;
     CommandLine line;
     add_creation(line, line.root(), "init");
@@ -10,4 +12,7 @@ int main(int argc, char** argv) {
     add_work_verbs(line);
     add_administration_verbs(line);
     return line.run(argc, argv);
+} catch (const std::exception& error) { // from setting up the verbs, since `run` reports its own
+    std::cerr << "clhsm: " << error.what() << '\n';
+    return 2;
 }
