@@ -1,6 +1,5 @@
 #include "host/lattice/falcon.h"
 
-#include "host/crypto/cipher.h"
 #include "host/kernels/lattice.h"
 #include "host/lattice/falcon_examples.h"
 #include "host/lattice/lone_item.h"
@@ -30,7 +29,7 @@ constexpr Pipeline falcon_pipeline{.name = "falcon512-verify",
                                    .fresh = fresh_falcon_examples};
 
 Admission FalconVerify::admit(const Inputs& inputs) const {
-    if (inputs[1].size() > (reach_ == Reach::batches ? max_item_bytes : max_held_size)) return {Status::bad_length};
+    if (inputs[1].size() > longest_message()) return {Status::bad_length};
     const std::size_t size = inputs[0].size();
     return {size >= shortest_signature && size <= falcon_512.result_size ? Status::ok : Status::bad_signature_length};
 }

@@ -1,23 +1,22 @@
 #include "host/lattice/operation.h"
 
-#include "host/crypto/cipher.h"
 #include "host/lattice/lone_item.h"
 
 namespace clhsm::host {
 
-LatticeOperation::LatticeOperation(LatticeJob job, PostQuantumKey::Pointer key, Reach reach)
-    : job_(job), set_(key->set()), pipeline_(lattice_pipeline(set_, job)), key_(std::move(key)), reach_(reach) {
+LatticeOperation::LatticeOperation(LatticeJob job, const PostQuantumKey::Pointer& key, Reach reach)
+    : PostQuantumOperation(lattice_pipeline(key->set(), job), key, reach), job_(job) {
     const bool needs_private = job == LatticeJob::decapsulate || job == LatticeJob::sign;
     if (job == LatticeJob::generate || job == LatticeJob::open_suci || (needs_private && key_->private_value().empty()))
         throw std::invalid_argument("that key does not suit that operation");
 }
 
 LatticeOperation::LatticeOperation(const ParameterSet& set)
-    : job_(LatticeJob::generate), set_(set), pipeline_(lattice_pipeline(set, job_)) {}
+    : PostQuantumOperation(lattice_pipeline(set, LatticeJob::generate), nullptr, Reach::batches),
+      job_(LatticeJob::generate) {}
 
 Admission LatticeOperation::admit(const Inputs& inputs) const {
-    const std::size_t longest = reach_ == Reach::batches ? max_item_bytes : max_held_size;
-    if (std::max(inputs[1].size(), inputs[2].size()) > longest) return {Status::bad_length};
+    if (std::max(inputs[1].size(), inputs[2].size()) > longest_message()) return {Status::bad_length};
     if (reach_ == Reach::given_mu && inputs[2].size() != 64) return {Status::bad_length};
     if (inputs[0].size() == pipeline_.columns[0].usual_size) return {Status::ok, pipeline_.usual_output_size};
     return {job_ == LatticeJob::verify ? Status::bad_signature_length : Status::bad_length};

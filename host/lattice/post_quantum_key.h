@@ -50,10 +50,6 @@ private:
     mutable Secret expanded_;
 };
 
-// Any length of message fits a lone item, but only `max_item_bytes` fit a chunk. The last is ML-DSA's: it runs as lone
-// items too, and takes mu for the message.
-enum class Reach { batches, long_messages, given_mu };
-
 // Whether the OpenSSL that was loaded has it, as 3.5 and later do.
 bool has_slh_dsa();
 

@@ -1,8 +1,7 @@
 // SLH-DSA's internal algorithms (FIPS 205 section 9). The inputs are as for ML-DSA.
 #pragma once
 
-#include "host/core/operation.h"
-#include "host/lattice/post_quantum_key.h"
+#include "host/lattice/post_quantum_operation.h"
 
 namespace clhsm::host {
 
@@ -27,22 +26,14 @@ private:
 // These two are for the sets that have kernels, and need no more of OpenSSL than SHA-256.
 const Pipeline& slh_dsa_pipeline(const ParameterSet& set);
 
-class SlhDsaVerify final : public Operation {
+class SlhDsaVerify final : public PostQuantumOperation {
 public:
-    explicit SlhDsaVerify(PostQuantumKey::Pointer key, Reach reach = Reach::batches)
-        : key_(std::move(key)), pipeline_(slh_dsa_pipeline(key_->set())), reach_(reach) {}
+    explicit SlhDsaVerify(const PostQuantumKey::Pointer& key, Reach reach = Reach::batches)
+        : PostQuantumOperation(slh_dsa_pipeline(key->set()), key, reach) {}
 
-    std::span<const Column> columns() const override { return pipeline_.columns; }
     Admission admit(const Inputs& inputs) const override;
     std::shared_ptr<Worker> worker() const override;
-    const Pipeline* pipeline() const override { return reach_ == Reach::batches ? &pipeline_ : nullptr; }
     Secret kernel_key() const override;
-    const void* identity() const override { return pipeline() != nullptr ? key_.get() : nullptr; }
-
-private:
-    PostQuantumKey::Pointer key_;
-    const Pipeline& pipeline_;
-    Reach reach_;
 };
 
 } // namespace clhsm::host

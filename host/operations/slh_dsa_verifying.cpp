@@ -1,4 +1,3 @@
-#include "host/crypto/cipher.h"
 #include "host/kernels/hash_based.h"
 #include "host/operations/slh_dsa.h"
 #include "host/operations/slh_dsa_examples.h"
@@ -58,8 +57,7 @@ const Pipeline& slh_dsa_pipeline(const ParameterSet& set) {
 }
 
 Admission SlhDsaVerify::admit(const Inputs& inputs) const {
-    const std::size_t longest = reach_ == Reach::batches ? max_item_bytes : max_held_size;
-    if (std::max(inputs[1].size(), inputs[2].size()) > longest) return {Status::bad_length};
+    if (std::max(inputs[1].size(), inputs[2].size()) > longest_message()) return {Status::bad_length};
     return {inputs[0].size() == key_->set().result_size ? Status::ok : Status::bad_signature_length};
 }
 
