@@ -67,6 +67,7 @@ void measure_batches(const client::TokenSession& session, Workload& workload, co
         });
     };
     const std::vector<Peer> peers = plan.against_openssl ? workload.peers(rival_count) : std::vector<Peer>();
+    const bool has_openssl = plan.against_openssl && workload.through_openssl();
     std::map<std::string, std::vector<double>> peer_rates;
     for (std::size_t i = 0; i < plan.runs; i++) {
         start_run(workload, plan, i);
@@ -74,7 +75,7 @@ void measure_batches(const client::TokenSession& session, Workload& workload, co
         check_results(workload, result.count);
         result.checked += result.count;
         if (!plan.against_openssl) continue;
-        if (workload.through_openssl())
+        if (has_openssl)
             result.openssl_rates.push_back(rival_rate({"OpenSSL", [&] { return workload.through_openssl(); }}));
         for (const Peer& peer : peers) peer_rates[peer.name].push_back(rival_rate(peer));
     }

@@ -13,12 +13,10 @@ TEST_CASE_METHOD(Shell, "The module survives a fork, a dlclose, exit handlers an
         CHECK(output_of("CLHSM_DEVICE=cpu " + host + scenario) == "done\n");
     // With no cache, the driver's compiler is at work when the process ends.
     for (const char* scenario : {"exit", "atexit", "fork", "cleanup"}) {
-#ifdef CLHSM_CHECKING
-        if (scenario == std::string("fork")) {
+        if (is_checking_build && scenario == std::string("fork")) {
             REPORT_SKIP("a fork while another thread allocates, after which ASan's own allocator may stay locked");
             continue;
         }
-#endif
         CHECK(output_of(std::string(with_layer) +
                         "PRETEND_GPUS=1 CLHSM_CACHE=$(mktemp -d -p .) POCL_CACHE_DIR=$(mktemp -d -p \"$PWD\") "
                         "unruly-host \"$MODULE\" " +

@@ -5,7 +5,6 @@ import ctypes
 import os
 import random
 import struct
-import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import pkcs11
 import slhdsa
 from pkcs11 import Attribute, KeyType, Mechanism, MechanismFlag, ObjectClass
+from post_quantum_client import clhsm
 from pqcrypto.sign import falcon_512, falcon_padded_512
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
@@ -63,15 +63,12 @@ class Verifying(unittest.TestCase):
         self.assertTrue(key.verify([message[:9], message[9:]], signer.sign(private, message), mechanism=FALCON))
 
     def test_a_falcon_key_comes_in_as_open_quantum_safe_writes_it(self):
-        def clhsm(arguments, given=b""):
-            return subprocess.run(["clhsm", *arguments.split()], input=given, capture_output=True, check=False)
-
         public, private = falcon_512.generate_keypair()
         info = bytes.fromhex("3082038f300706052bce0f030b0382038200") + public
         label = f"falcon-{os.getpid()}"
-        self.assertEqual(clhsm(f"key import --label {label} -", info).returncode, 0)
-        self.assertEqual(base64.b64decode(clhsm(f"key public --label {label}").stdout.split(b"-----")[2]), info)
-        self.assertIn(b"only verifies Falcon", clhsm("key generate --label other --type falcon-512").stderr)
+        clhsm(f"key import --label {label} -", info)
+        self.assertEqual(base64.b64decode(clhsm(f"key public --label {label}").split("-----")[2]), info)
+        self.assertIn("only verifies Falcon", clhsm("key generate --label other --type falcon-512", status=2))
         with self.assertRaises(pkcs11.AttributeValueInvalid):
             self.session.create_object({Attribute.CLASS: ObjectClass.PRIVATE_KEY, Attribute.KEY_TYPE: FALCON_KEY,
                                         Attribute.VALUE: private})

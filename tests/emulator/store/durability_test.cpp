@@ -133,11 +133,8 @@ struct SharedStore : EmptyHome {
 } // namespace
 
 TEST_CASE_METHOD(SharedStore, "Acknowledged keys survive a thousand kills", "[store]") {
-#ifdef CLHSM_CHECKING
-    constexpr int kills = 100; // a fork is slow under the sanitizers, and the ordinary build does them all
-#else
-    constexpr int kills = 1000;
-#endif
+    // A fork is slow under the sanitizers, and the ordinary build does them all.
+    constexpr int kills = is_checking_build ? 100 : 1000;
     const auto write_forever = [&] {
         const Client client;
         for (std::size_t number = ledger->next++; number < ledger->keys.size(); number = ledger->next++) {
