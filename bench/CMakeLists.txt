@@ -4,6 +4,7 @@ add_library(clhsm_bench STATIC
     harness/steady.cpp
     harness/sweep.cpp
     harness/workload.cpp
+    meters/bus.cpp
     meters/energy.cpp
     meters/utilisation.cpp
     peers/crypto_mb.cpp

@@ -130,7 +130,8 @@ int run(const std::vector<WorkloadKind>& kinds, const Options& options) {
             std::cout << run_packets(*on_packets, options) << std::flush;
             continue;
         }
-        if (options.has_packet_options) throw std::runtime_error(name + " takes no --bytes, --keys or --resident");
+        if (options.has_packet_options)
+            throw std::runtime_error(name + " takes no --bytes, --keys, --resident or --copies");
         if (name == "v2x") {
             const std::vector<Measurement> measured = run_road(options);
             for (const Measurement& one : measured) {
@@ -243,6 +244,8 @@ int parse_and_run(int argc, char** argv) {
     app.add_flag("--resident", options.packets.is_resident,
                  "Time the packets' kernels alone, on data that stays on the device")
         ->excludes(single);
+    app.add_flag("--copies", options.packets.times_copies,
+                 "Also time bare copies of the packets' bytes to the device and back, after each run");
     app.add_flag("--pinned", workload.pinned, "Keep the columns in the module's pinned buffers");
     app.add_flag("--stored", workload.stored,
                  "Keep the SUCI key in the token meanwhile, so that all members share the work")
@@ -264,7 +267,8 @@ int parse_and_run(int argc, char** argv) {
     return run_program(app, argc, argv, [&] {
         options.is_served = !emulator::read_configuration(clhsm_home()).client.servers.empty();
         options.has_runs = runs->count() != 0;
-        options.has_packet_options = app.count("--bytes") + app.count("--keys") + app.count("--resident") != 0;
+        options.has_packet_options =
+            app.count("--bytes") + app.count("--keys") + app.count("--resident") + app.count("--copies") != 0;
         if (std::count(options.workloads.begin(), options.workloads.end(), "report") != 0) return report(app, options);
         if (app.count("--out") != 0) throw std::runtime_error("only report takes --out");
         return run(kinds, options);

@@ -26,6 +26,7 @@ nlohmann::ordered_json figures_of(const PacketMeasurement& result) {
         {"p50_us", rounded(1e6 * median(sorted), 0.1)},
         {"p99_us", rounded(1e6 * sorted[(sorted.size() * 99 + 99) / 100 - 1], 0.1)},
         {"jitter_us", rounded(1e6 * steps / static_cast<double>(std::max<std::size_t>(sorted.size() - 1, 1)), 0.1)}};
+    if (!result.copy_seconds.empty()) figures["copies_gbit_per_second"] = rounded(gigabits(result.copy_seconds), 0.01);
     if (result.rival.empty()) return figures;
     figures["rival"] = result.rival;
     figures["rival_gbit_per_second"] = rounded(gigabits(result.rival_seconds), 0.01);
@@ -45,13 +46,14 @@ std::string packet_report(const std::string& name, const std::vector<PacketMeasu
         return one_line(report);
     }
     std::vector<std::vector<std::string>> rows{{name + ", bytes", "Gbit/s", "p50 µs", "p99 µs", "jitter µs", "packets",
-                                                "another library", "checked", "device"}};
+                                                "another library", "bare copies", "checked", "device"}};
     for (const PacketMeasurement& result : results) {
         const nlohmann::ordered_json figures = figures_of(result);
         rows.push_back(
             {with_commas(figures["bytes"]), figures["gbit_per_second"].dump(), figures["p50_us"].dump(),
              figures["p99_us"].dump(), figures["jitter_us"].dump(), with_commas(figures["count"]),
              result.rival.empty() ? "-" : figures["rival_gbit_per_second"].dump() + " (" + result.rival + ")",
+             result.copy_seconds.empty() ? "-" : figures["copies_gbit_per_second"].dump(),
              with_commas(figures["checked"]), result.device});
     }
     return format_table(rows);

@@ -1,5 +1,7 @@
 #include "bench/workloads/packets.h"
 
+#include "bench/harness/device.h"
+#include "bench/meters/bus.h"
 #include "bench/peers/packet_libraries.h"
 
 #include <barrier>
@@ -83,10 +85,10 @@ double time_rivals(const std::vector<Rival>& rivals, std::size_t count) {
 }
 
 PacketMeasurement measure_traffic(PacketCalls& calls, const PacketKind& kind, const Bearers& bearers, Traffic& traffic,
-                                  const Plan& plan, bool is_resident) {
+                                  const Plan& plan, const PacketPlan& packets) {
     PacketMeasurement result;
     std::function<double()> run = [&] { return calls.time_batch(traffic); };
-    if (is_resident) run = make_resident(kind, bearers, traffic, result.device);
+    if (packets.is_resident) run = make_resident(kind, bearers, traffic, result.device);
     if (plan.workload.single) {
         run = [&] {
             double total = 0;
@@ -101,6 +103,9 @@ PacketMeasurement measure_traffic(PacketCalls& calls, const PacketKind& kind, co
         if (!rival) break;
         result.rival = rivals.emplace_back(std::move(*rival)).name;
     }
+    std::optional<Bus> bus;
+    if (packets.times_copies)
+        bus.emplace(opencl_device("--copies"), traffic.data.all().size(), traffic.results.all().size());
 
     // These expand the keys, and let the scheduler meet the size.
     for (int i = 0; i < 3; i++) run();
@@ -110,14 +115,15 @@ PacketMeasurement measure_traffic(PacketCalls& calls, const PacketKind& kind, co
         result.seconds.push_back(run());
         traffic.check("the module", true);
         result.checked += traffic.count;
+        if (bus) result.copy_seconds.push_back(bus->run());
         if (rivals.empty()) continue;
         traffic.poison();
         result.rival_seconds.push_back(time_rivals(rivals, traffic.count));
         traffic.check(result.rival.c_str(), false);
     }
     if (!plan.workload.single) result.latencies = result.seconds;
-    std::sort(result.seconds.begin(), result.seconds.end());
-    std::sort(result.rival_seconds.begin(), result.rival_seconds.end());
+    for (std::vector<double>* times : {&result.seconds, &result.rival_seconds, &result.copy_seconds})
+        std::ranges::sort(*times);
     return result;
 }
 
@@ -134,8 +140,7 @@ std::vector<PacketMeasurement> measure_packets(const client::TokenSession& sessi
         const std::size_t usual = is_large ? std::min(usual_count(true), (std::size_t{1} << 28) / size) : 4096;
         Traffic traffic(session, kind, bearers, plan.workload.count != 0 ? plan.workload.count : usual, size,
                         plan.workload.pinned);
-        PacketMeasurement& result =
-            results.emplace_back(measure_traffic(calls, kind, bearers, traffic, plan, packets.is_resident));
+        PacketMeasurement& result = results.emplace_back(measure_traffic(calls, kind, bearers, traffic, plan, packets));
         result.size = size;
         result.count = traffic.count;
         // The module is asked in packets of 1,500 bytes, where each costs as much as 150 more.

@@ -9,7 +9,8 @@ namespace clhsm::bench {
 struct PacketPlan {
     std::vector<std::size_t> sizes{64, 1024, 1500, 8192};
     std::size_t keys = 4096;
-    bool is_resident = false; // the kernels alone, on data that stays on the device
+    bool is_resident = false;  // the kernels alone, on data that stays on the device
+    bool times_copies = false; // of the same bytes, to a device and back
 };
 
 struct PacketMeasurement {
@@ -21,6 +22,7 @@ struct PacketMeasurement {
     std::vector<double> latencies; // of each batch or single call, in the order that they came
     std::string rival;
     std::vector<double> rival_seconds;
+    std::vector<double> copy_seconds;
 };
 
 // One for each size. Throws if any result is wrong.

@@ -104,6 +104,7 @@ TEST_CASE_METHOD(Shell, "The packet workloads check every packet, the other libr
         CHECK_HAS(reports, part);
     CHECK_HAS(output_of("clhsm-bench pdcp1 --single --bytes 100" + small), R"("checked":40,"bytes":100)");
     CHECK_HAS(output_of("CLHSM_DEVICE=cpu clhsm-bench nea2 --resident --bytes 100" + small), "kernels alone");
+    CHECK_HAS(output_of("CLHSM_DEVICE=cpu clhsm-bench nea2 --copies --bytes 100" + small), "copies_gbit_per_second");
 }
 
 TEST_CASE_METHOD(LoggedIn, "The packet workloads notice one wrong bit", "[programs]") {
