@@ -216,6 +216,11 @@ MergeResult merge_objects(Store& store, const Login& officer, const SavedPartiti
             object.set_flag(claim, false);
             if (is_key(object)) owed |= Duty::wrapping;
         }
+        // Whoever made that partition may know the key, so it must not pass for one that was generated here.
+        if (is_foreign && is_key(object)) {
+            object.set_flag(CKA_LOCAL, false);
+            object.set_number(CKA_KEY_GEN_MECHANISM, CK_UNAVAILABLE_INFORMATION);
+        }
         change.add(object);
         change.log("object-restored", object);
         if (owed != 0 && (duties.stored(identity_of(object)) & owed) != owed) change.add_duties(object, owed);

@@ -100,6 +100,25 @@ TEST_CASE_METHOD(Recovery, "A key that is restored into another partition keeps 
         " sensitive,wrapping ");
 }
 
+TEST_CASE_METHOD(Recovery, "No Ki is moved under a key that was generated in another partition", "[store]") {
+    output_of(
+        "clhsm key generate --label own --type aes-256 --use sign,encrypt && export CLHSM_HOME=other && "
+        "clhsm init --label test && clhsm key generate --label foreign --type aes-256 --use sign,encrypt && "
+        "clhsm backup saved && CLHSM_HOME=home clhsm restore saved");
+    const client::Module loaded(client::bundled_module());
+    const client::TokenSession session(loaded, 0);
+    session.login(CKU_USER, bytes_of(user_pin));
+    const CK_OBJECT_HANDLE source = session.generate(CKM_AES_KEY_GEN, aes_template().flag(CKA_DECRYPT, false));
+    CLHSM_REWRAP_PARAMS from{source, CKM_AES_KEY_WRAP_KWP, {}};
+    CK_MECHANISM rewrap = with(CKM_CLHSM_REWRAP, from);
+    const auto start = [&](const char* label) {
+        const CK_OBJECT_HANDLE key = session.find(Template().bytes(CKA_LABEL, bytes_of(label))).at(0);
+        return loaded->C_EncryptInit(session.handle(), &rewrap, key);
+    };
+    CHECK(start("foreign") == CKR_KEY_NOT_WRAPPABLE);
+    CHECK(start("own") == CKR_OK);
+}
+
 TEST_CASE_METHOD(Recovery, "A backup has the server's files, and each client keeps its own partition", "[store]") {
     output_of("clhsm client issue udm && clhsm client issue gone && clhsm client revoke gone");
     CHECK_HAS(run("CLHSM_BACKUP_PASSPHRASE='eleven char' clhsm backup saved").err, "at least 12 characters");
