@@ -38,21 +38,20 @@ INLINE Word bytes_word(Bytes bytes, uint position) {
 }
 
 // The big-endian word at any position in the string followed by one `marker` byte and then zeros.
+INLINE uint lane_padded_word(Bytes bytes, uint lane, uint position, uint marker) {
+    global const uchar *string = bytes.base + LANE(bytes.offset, lane);
+    const uint size = LANE(bytes.size, lane);
+    if (position + 4 <= size) return load_be32(string + position);
+    if (position > size) return 0;
+    uint word = marker << 8 * (position + 3 - size);
+    EACH(k, 3)
+        if (position + k < size) word |= (uint)string[position + k] << (24 - 8 * k);
+    return word;
+}
+
 INLINE Word bytes_padded_word(Bytes bytes, uint position, uint marker) {
     WordLanes r;
-    ROLLED for (int lane = 0; lane < LANES; lane++) {
-        global const uchar *string = bytes.base + LANE(bytes.offset, lane);
-        const uint size = LANE(bytes.size, lane);
-        uint word = 0;
-        if (position + 4 <= size) {
-            word = load_be32(string + position);
-        } else if (position <= size) {
-            word = marker << 8 * (position + 3 - size);
-            EACH(k, 3)
-                if (position + k < size) word |= (uint)string[position + k] << (24 - 8 * k);
-        }
-        LANE(r, lane) = word;
-    }
+    ROLLED for (uint lane = 0; lane < LANES; lane++) LANE(r, lane) = lane_padded_word(bytes, lane, position, marker);
     return r.all;
 }
 

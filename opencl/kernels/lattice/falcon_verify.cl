@@ -18,14 +18,7 @@ ASSERT_FITS(FALCON_C + CLHSM_FALCON_N + 2 * SHAKE256_RATE, CLHSM_FALCON_ROWS);
 
 // At least 25 bits from that one on, with zeros past the end.
 INLINE uint bits_from(Bytes signature, uint lane, uint bit) {
-    global const uchar *bytes = signature.base + LANE(signature.offset, lane);
-    const uint size = LANE(signature.size, lane);
-    const uint at = bit / 8;
-    if (at + 4 <= size) return load_be32(bytes + at) << bit % 8;
-    uint word = 0;
-    EACH(k, 3)
-        if (at + k < size) word |= (uint)bytes[at + k] << (24 - 8 * k);
-    return word << bit % 8;
+    return lane_padded_word(signature, lane, bit / 8, 0) << bit % 8;
 }
 
 // Of sixteen bits. The exponent of a float counts them, in every lane at once.
