@@ -56,6 +56,7 @@ add_library(clhsm_emulator STATIC
     replication/mirror.cpp
     secrecy/duties.cpp
     secrecy/rules.cpp
+    sessions/key_blobs.cpp
     sessions/key_making.cpp
     sessions/local_operation.cpp
     sessions/session.cpp

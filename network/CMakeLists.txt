@@ -71,6 +71,7 @@ add_library(clhsm_dispatcher OBJECT
     server/gauge_families.cpp
     server/lockouts.cpp
     server/log.cpp
+    server/luna_functions.cpp
     server/metrics.cpp
     server/object_functions.cpp
     server/operation_functions.cpp

@@ -24,6 +24,7 @@ add_library(clhsm_module SHARED
     module/libp11.cpp
     module/lifecycle.cpp
     module/luna_functions.cpp
+    module/luna_objects.cpp
     module/luna_policies.cpp
     module/operations.cpp
     module/transport.cpp

@@ -41,6 +41,12 @@ inline ByteView read_seed(const CK_BYTE* seed, CK_ULONG size) {
     return array_of(seed, size);
 }
 
+constexpr std::size_t max_listed_objects = 2048;
+inline std::span<CK_OBJECT_HANDLE> listed_objects(CK_OBJECT_HANDLE* objects, CK_ULONG count) {
+    emulator::require(count <= max_listed_objects, CKR_ARGUMENTS_BAD, "one call takes at most 2,048 objects");
+    return array_of(objects, count);
+}
+
 // These throw unless the pointers may be followed: the attributes', and then those of the ones within one of them.
 std::span<const CK_ATTRIBUTE> checked_template(const CK_ATTRIBUTE* attributes, CK_ULONG count, bool is_nested = false);
 std::span<const CK_ATTRIBUTE> nested_template(const CK_ATTRIBUTE& attribute);

@@ -78,6 +78,7 @@ add_executable(clhsm-tests
     pkcs11/kdfs_test.cpp
     pkcs11/keyless_batch_test.cpp
     pkcs11/lifecycle_test.cpp
+    pkcs11/luna_objects_test.cpp
     pkcs11/mechanisms_test.cpp
     pkcs11/objects_test.cpp
     pkcs11/packets_test.cpp

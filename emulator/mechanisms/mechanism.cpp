@@ -235,8 +235,10 @@ const Mechanism& find_mechanism(CK_MECHANISM_TYPE type) {
 
 const Mechanism& find_mechanism(CK_MECHANISM_TYPE type, Use use) {
     const Mechanism& mechanism = find_mechanism(type);
-    if ((mechanism.flags() & flag_of(use)) == 0)
+    if ((mechanism.family->flags & flag_of(use)) == 0)
         throw Error(CKR_MECHANISM_INVALID, std::string(mechanism.name) + " cannot be used for that");
+    require((mechanism.flags() & flag_of(use)) != 0, CKR_MECHANISM_INVALID,
+            "SLH-DSA needs OpenSSL 3.5 or later to sign");
     return mechanism;
 }
 

@@ -9,6 +9,7 @@ namespace clhsm::emulator {
 
 constexpr std::size_t max_attribute_size = 65536;
 constexpr std::size_t max_value_size = std::size_t{1} << 20; // CKA_VALUE's
+constexpr std::size_t ouid_size = 12;
 
 constexpr std::size_t max_size_of(CK_ATTRIBUTE_TYPE type) {
     return type == CKA_VALUE ? max_value_size : max_attribute_size;

@@ -73,7 +73,7 @@ bool only_raises_count(const Attributes& before, const Attributes& changes) {
 }
 
 void give_identity(Attributes& object) {
-    std::array<std::uint8_t, 12> id{};
+    std::array<std::uint8_t, ouid_size> id{};
     host::fill_random(id);
     object.set(CKA_OUID, id);
     object.set(CKA_UNIQUE_ID, bytes_of(to_hex(id)));

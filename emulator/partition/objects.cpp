@@ -164,22 +164,35 @@ void PartitionObjects::edit(const Caller& caller, CK_OBJECT_HANDLE handle, const
     });
 }
 
-void PartitionObjects::destroy(const Caller& caller, CK_OBJECT_HANDLE handle) {
+void PartitionObjects::destroy(const Caller& caller, std::span<const CK_OBJECT_HANDLE> handles) {
     const auto check = [&](const Attributes& object) {
         check_may_change(caller, object);
         require(object.flag(CKA_DESTROYABLE), CKR_ACTION_PROHIBITED, "the object's CKA_DESTROYABLE is false");
     };
     PartitionView::Turn turn;
-    if (entry(handle).stored_id != 0) turn = view_.take_turn();
-    const ObjectTable::Entry found = entry(handle);
-    check(visible(found));
-    if (found.stored_id == 0) return view_.write()->objects.remove(handle);
-    view_.change_store(turn, [&](Change& change) {
-        const Attributes object = change.read(found.stored_id, visible(found));
-        check(object);
-        change.remove(found.stored_id);
-        change.log("object-destroyed", object);
-    });
+    if (std::ranges::any_of(handles, [&](CK_OBJECT_HANDLE handle) { return entry(handle).stored_id != 0; }))
+        turn = view_.take_turn();
+    std::map<CK_OBJECT_HANDLE, ObjectTable::Entry> doomed;
+    for (const CK_OBJECT_HANDLE handle : handles) {
+        const auto [place, is_new] = doomed.emplace(handle, entry(handle));
+        require(is_new, CKR_ARGUMENTS_BAD, "an object is listed twice");
+        check(visible(place->second));
+    }
+    if (turn) {
+        view_.change_store(turn, [&](Change& change) {
+            for (const auto& listed : doomed) {
+                const ObjectTable::Entry& found = listed.second;
+                if (found.stored_id == 0) continue;
+                const Attributes object = change.read(found.stored_id, visible(found));
+                check(object);
+                change.remove(found.stored_id);
+                change.log("object-destroyed", object);
+            }
+        });
+    }
+    for (const auto& [handle, found] : doomed) {
+        if (found.stored_id == 0) view_.write()->objects.remove(handle);
+    }
 }
 
 void PartitionObjects::log(std::string_view event, const Attributes& object, std::string_view more) {

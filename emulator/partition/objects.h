@@ -37,7 +37,9 @@ public:
     // partition is served, since the embedded module's caller has the keys in its memory anyway.
     std::uint64_t original_of(CK_OBJECT_HANDLE handle) const;
     void edit(const Caller& caller, CK_OBJECT_HANDLE handle, const Attributes& changes);
-    void destroy(const Caller& caller, CK_OBJECT_HANDLE handle);
+    // All of them or none.
+    void destroy(const Caller& caller, std::span<const CK_OBJECT_HANDLE> handles);
+    void destroy(const Caller& caller, CK_OBJECT_HANDLE handle) { destroy(caller, std::span(&handle, 1)); }
     // Writes to the audit log.
     void log(std::string_view event, const Attributes& object, std::string_view more = {});
 

@@ -7,8 +7,6 @@ namespace {
 
 using host::require;
 
-constexpr std::size_t nonce_size = 12;
-constexpr std::size_t tag_size = 16;
 constexpr std::size_t salt_size = 16;
 // A changed store must not be able to ask for all of the machine's memory.
 constexpr std::uint64_t max_cost = 20;

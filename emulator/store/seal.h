@@ -12,6 +12,10 @@ constexpr std::size_t sealing_key_size = 32;
 // AES-256-GCM with a random nonce: the nonce, the ciphertext and the tag. `context` is authenticated, not stored.
 class Sealer {
 public:
+    static constexpr std::size_t nonce_size = 12;
+    static constexpr std::size_t tag_size = 16;
+    static constexpr std::size_t overhead = nonce_size + tag_size;
+
     explicit Sealer(ByteView key);
     Bytes seal(ByteView context, ByteView plaintext);
     std::optional<Secret> open(ByteView context, ByteView sealed);
@@ -33,7 +37,7 @@ struct Credential {
     // 128 MiB, which is OWASP's minimum. Guessing must cost memory, which a GPU has little of for each core.
     static constexpr std::uint64_t pin_cost = 17;
     static constexpr std::uint64_t format_1_pin_cost = 15;
-    static constexpr std::size_t sealed_size = 12 + sealing_key_size + 16;
+    static constexpr std::size_t sealed_size = sealing_key_size + Sealer::overhead;
     static constexpr std::size_t max_pin_size = 255;
 
     static Credential create(ByteView pin, ByteView context, ByteView key, std::uint64_t cost = pin_cost);

@@ -16,12 +16,17 @@
 #define CKU_LIMITED_CRYPTO_OFFICER 0x80000003UL
 
 #define CKA_OUID 0x80000005UL /* 12 bytes that no other object has */
+#define CK_CRYPTOKI_ELEMENT 0UL
 /* Each is a CK_ULONG. A key's uses are counted once it has either, and then refused with CKR_KEY_NOT_ACTIVE past the
  * limit. */
 #define CKA_USAGE_COUNT 0x80000101UL
 #define CKA_USAGE_LIMIT 0x80000200UL
 
+#define CKR_SIM_AUTHORIZATION_FAILED 0x80000017UL
+#define CKR_SIM_VERSION_UNSUPPORTED 0x80000018UL
+#define CKR_SIM_CORRUPT_DATA 0x80000019UL
 #define CKR_USER_NOT_AUTHORIZED 0x8000001AUL
+#define CKR_SIM_AUTHFORM_INVALID 0x8000001DUL
 #define CKR_ECC_UNKNOWN_CURVE 0x80000025UL
 #define CKR_ECC_POINT_INVALID 0x8000002FUL
 #define CKR_ECC_ECC_RESULT_AT_INF 0x80000040UL
@@ -184,6 +189,10 @@ typedef struct CK_HA_STATUS {
     CK_ULONG listSize;
 } CK_HA_STATUS, *CK_HA_STATE_PTR;
 
+typedef CK_ULONG CKA_SIM_AUTH_FORM;
+#define CKA_SIM_NO_AUTHORIZATION 0UL
+#define CKA_SIM_PASSWORD 1UL
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -203,6 +212,28 @@ CK_RV CA_EncapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OB
 CK_RV CA_DecapsulateKey(CK_SESSION_HANDLE handle, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE key,
                         CK_ATTRIBUTE* attributes, CK_ULONG count, CK_BYTE* ciphertext, CK_ULONG ciphertext_size,
                         CK_OBJECT_HANDLE* made);
+
+/* Seals objects, or with a count of 0 all keys, in a blob that only this partition can open. */
+CK_RV CA_SIMExtract(CK_SESSION_HANDLE session, CK_ULONG count, CK_OBJECT_HANDLE* objects, CK_ULONG password_count,
+                    CK_ULONG passwords_needed, CKA_SIM_AUTH_FORM form, CK_ULONG* password_sizes, CK_BYTE** passwords,
+                    CK_BBOOL destroys, CK_ULONG* blob_size, CK_BYTE* blob);
+/* With no room for the handles, it only counts the blob's objects. */
+CK_RV CA_SIMInsert(CK_SESSION_HANDLE session, CK_ULONG password_count, CKA_SIM_AUTH_FORM form, CK_ULONG* password_sizes,
+                   CK_BYTE** passwords, CK_ULONG blob_size, CK_BYTE* blob, CK_ULONG* count, CK_OBJECT_HANDLE* objects);
+/* All of them or none. */
+CK_RV CA_DestroyMultipleObjects(CK_SESSION_HANDLE handle, CK_ULONG count, CK_OBJECT_HANDLE* objects,
+                                CK_ULONG* destroyed);
+/* C_DeriveKey and C_WrapKey, which leave no object. */
+CK_RV CA_DeriveKeyAndWrap(CK_SESSION_HANDLE session, CK_MECHANISM* derivation, CK_OBJECT_HANDLE base,
+                          CK_ATTRIBUTE* attributes, CK_ULONG count, CK_MECHANISM* wrapping,
+                          CK_OBJECT_HANDLE wrapping_key, CK_BYTE* wrapped, CK_ULONG* wrapped_size);
+/* A partition's container number is its slot's. There are no application ids, so both halves are 0. */
+CK_RV CA_GetSessionInfo(CK_SESSION_HANDLE session, CK_ULONG* application_high, CK_ULONG* application_low,
+                        CK_ULONG* container, CK_ULONG* state);
+/* Finds an object by its CKA_OUID. The type is CK_CRYPTOKI_ELEMENT. */
+CK_RV CA_GetObjectHandle(CK_SLOT_ID slot, CK_ULONG container, CK_BYTE* ouid, CK_ULONG* type, CK_ULONG* object);
+/* Seconds since 1970, by the clock that keys' dates are held to. */
+CK_RV CA_GetTime(CK_SESSION_HANDLE handle, CK_ULONG* seconds);
 
 /* Those of a Luna partition's policies that hold for every partition here. Each list follows C_GetSlotList's way. */
 CK_RV CA_GetTokenCapabilities(CK_SLOT_ID slot, CK_ULONG* ids, CK_ULONG* id_count, CK_ULONG* values,

@@ -28,22 +28,22 @@
     N(GetContainerPolicySet) N(GetContainerPolicySetting) N(SetTPV) N(SetExtendedTPV) N(SetHSMPolicy) \
     N(SetHSMPolicies) N(SetDestructiveHSMPolicy) N(SetDestructiveHSMPolicies) N(SetContainerPolicy) \
     N(SetContainerPolicies) W(GetTokenCapabilities) N(SetTokenPolicies) W(GetTokenPolicies) N(RetrieveLicenseList) \
-    N(QueryLicense) N(GetContainerStatus) N(GetTokenStatus) N(GetSessionInfo) N(GetCVFirmwareVersion) \
+    N(QueryLicense) N(GetContainerStatus) N(GetTokenStatus) W(GetSessionInfo) N(GetCVFirmwareVersion) \
     N(ReadCommonStore) N(WriteCommonStore) N(GetPrimarySlot) N(GetSecondarySlot) N(SwitchSecondarySlot) \
     N(CloseSecondarySession) N(CloseAllSecondarySessions) N(ChoosePrimarySlot) N(ChooseSecondarySlot) \
     N(CloneObjectToAllSessions) N(CloneAllObjectsToSession) N(ResetDevice) N(Zeroize) N(FactoryReset) N(SetPedId) \
-    N(GetPedId) N(SpRawRead) N(SpRawWrite) N(CheckOperationState) N(DestroyMultipleObjects) N(OpenSecureToken) \
+    N(GetPedId) N(SpRawRead) N(SpRawWrite) N(CheckOperationState) W(DestroyMultipleObjects) N(OpenSecureToken) \
     N(CloseSecureToken) N(ListSecureTokenInit) N(ListSecureTokenUpdate) N(GetSecureElementMeta) N(HAInit) \
     N(HAInitExtended) N(HAGetMasterPublic) N(HAGetLoginChallenge) N(HAAnswerLoginChallenge) N(HALogin) \
     N(HAAnswerMofNChallenge) N(HAActivateMofN) W(GetHAState) N(GetTokenCertificates) N(ExtractMaskedObject) \
-    N(InsertMaskedObject) N(MultisignValue) N(SIMExtract) N(SIMInsert) N(SIMMultiSign) N(Extract) N(Insert) \
-    N(GetTokenObjectUID) N(GetTokenObjectHandle) N(GetObjectUID) N(GetObjectHandle) N(DeleteContainer) \
+    N(InsertMaskedObject) N(MultisignValue) W(SIMExtract) W(SIMInsert) N(SIMMultiSign) N(Extract) N(Insert) \
+    N(GetTokenObjectUID) N(GetTokenObjectHandle) N(GetObjectUID) W(GetObjectHandle) N(DeleteContainer) \
     N(MTKSetStorage) N(MTKRestore) N(MTKResplit) N(MTKZeroize) N(MTKGetState) N(STMToggle) N(STMGetState) N(GetTSV) \
     N(InvokeServiceInit) N(InvokeService) N(InvokeServiceFinal) N(InvokeServiceAsynch) N(InvokeServiceSinglePart) \
     N(EncodeECPrimeParams) N(EncodeECChar2Params) N(EncodeECParamsFromFile) N(GetHSMStats) \
     N(GetHSMStorageInformation) N(GetTokenStorageInformation) N(GetContainerStorageInformation) N(SetContainerSize) \
     N(CreateContainer) N(InitAudit) N(LogVerify) N(LogVerifyFile) N(LogExternal) N(LogImportSecret) \
-    N(LogExportSecret) N(TimeSync) N(GetTime) N(LogSetConfig) N(LogGetConfig) N(ReplaceFastPathKEK) N(LogGetStatus) \
+    N(LogExportSecret) N(TimeSync) W(GetTime) N(LogSetConfig) N(LogGetConfig) N(ReplaceFastPathKEK) N(LogGetStatus) \
     N(DeleteContainerWithHandle) N(GetContainerList) N(GetContainerName) N(GetNumberOfAllowedContainers) \
     N(GetTunnelSlotNumber) N(GetClusterState) N(LockClusteredSlot) N(UnlockClusteredSlot) N(LKMInitiatorChallenge) \
     N(LKMReceiverResponse) N(LKMInitiatorComplete) N(LKMReceiverComplete) N(ModifyUsageCount) \

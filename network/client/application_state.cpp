@@ -143,6 +143,9 @@ void ApplicationState::note(const Request& request, const Reply& reply) {
     case v1::CLOSE_SESSION: return close(request.session());
     case v1::LOGOUT: return log_out(slot);
     case v1::DESTROY_OBJECT: return forget(request.object());
+    case v1::DESTROY_OBJECTS:
+        for (const CK_OBJECT_HANDLE object : request.numbers()) forget(object);
+        return;
     case v1::LOGIN:
     case v1::SET_PIN:
         if (keeps_login(reply, slot)) tokens_.at(slot).login = *login_for(reply, slot);

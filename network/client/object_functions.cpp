@@ -51,6 +51,14 @@ public:
         request_.set_data(sendable(client_, array_of(data, size)));
         return *this;
     }
+    Order& with_objects(std::span<const CK_OBJECT_HANDLE> objects) {
+        request_.mutable_numbers()->Assign(objects.begin(), objects.end());
+        return *this;
+    }
+    Order& with_passwords(std::span<const ByteView> passwords) {
+        for (const ByteView password : passwords) request_.add_attributes()->mutable_value()->assign(text_of(password));
+        return *this;
+    }
 
     Reply send() {
         emulator::require(request_.ByteSizeLong() <= client_.most_data(), CKR_ARGUMENTS_BAD,
@@ -76,6 +84,11 @@ private:
         if (function == v1::FIND_OBJECTS) return false;
         const bool changes_object = function == v1::SET_ATTRIBUTES || function == v1::DESTROY_OBJECT;
         if (changes_object) return client_.state().is_stored(request_.object());
+        if (function == v1::DESTROY_OBJECTS)
+            return std::ranges::any_of(request_.numbers(),
+                                       std::bind_front(&ApplicationState::is_stored, &client_.state()));
+        if (function == v1::INSERT_OBJECTS)
+            return request_.has_room() && emulator::has_token_objects(bytes_of(request_.data()));
         std::optional<bool> is_token;
         for (const WireTemplate* list : {&request_.attributes(), &request_.private_attributes()}) {
             for (const v1::Attribute& one : *list) {
@@ -178,6 +191,43 @@ CK_RV C_DestroyObject(CK_SESSION_HANDLE handle, CK_OBJECT_HANDLE object) {
     return with_session(handle, [&](Client& client, RemoteSession& session) {
         prepare_to_change(client, session, object);
         return code_of(Order(v1::DESTROY_OBJECT, client, session, object).send());
+    });
+}
+
+CK_RV CA_DestroyMultipleObjects(CK_SESSION_HANDLE handle, CK_ULONG count, CK_OBJECT_HANDLE* objects,
+                                CK_ULONG* destroyed) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
+        required(destroyed) = 0;
+        const std::span listed = pkcs11::listed_objects(objects, count);
+        for (const CK_OBJECT_HANDLE object : listed) prepare_to_change(client, session, object);
+        require_ok(Order(v1::DESTROY_OBJECTS, client, session).with_objects(listed).send());
+        *destroyed = count;
+        return CKR_OK;
+    });
+}
+
+CK_RV extract_objects(CK_SESSION_HANDLE handle, std::span<const CK_OBJECT_HANDLE> objects,
+                      const emulator::BlobPasswords& passwords, CK_BYTE* blob, CK_ULONG* blob_size) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
+        Order order(v1::EXTRACT_OBJECTS, client, session);
+        offer_room(order.with_objects(objects).with_passwords(passwords.all).request(), blob, blob_size);
+        order.request().set_count(passwords.needed);
+        return give_output(order.send(), blob, blob_size);
+    });
+}
+
+CK_RV insert_objects(CK_SESSION_HANDLE handle, ByteView blob, std::span<const ByteView> passwords,
+                     CK_OBJECT_HANDLE* objects, CK_ULONG* count) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
+        Order order(v1::INSERT_OBJECTS, client, session);
+        order.with_passwords(passwords).with_data(blob.data(), blob.size());
+        CK_ULONG& room = required(count);
+        if (objects != nullptr) order.request().set_room(room);
+        const Reply reply = order.send();
+        if (reply.code() == CKR_OK && objects != nullptr)
+            return pkcs11::give_list(std::vector(reply.numbers().begin(), reply.numbers().end()), objects, count);
+        if (reply.reason().empty()) room = reply.size();
+        return code_of(reply);
     });
 }
 

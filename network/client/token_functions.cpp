@@ -141,6 +141,16 @@ CK_RV C_InitToken(CK_SLOT_ID slot, CK_UTF8CHAR* pin, CK_ULONG pin_size, CK_UTF8C
     });
 }
 
+CK_RV CA_GetTime(CK_SESSION_HANDLE handle, CK_ULONG* seconds) {
+    return with_session(handle, [&](Client& client, RemoteSession& session) {
+        Request request = request_for(v1::GET_TIME, &session);
+        const Reply reply = client.ask(request);
+        require_ok(reply);
+        required(seconds) = reply.size();
+        return CKR_OK;
+    });
+}
+
 CK_RV CA_InitRolePIN(CK_SESSION_HANDLE handle, CK_USER_TYPE role, CK_CHAR* pin, CK_ULONG pin_size) {
     return with_session(handle, [&](Client& client, RemoteSession& session) {
         Request request = request_for(v1::INIT_PIN, &session);

@@ -207,6 +207,7 @@ CK_RV Dispatcher::serve_at_home(Application& application, const Request& request
     }
     if (is_within(request, v1::GET_SLOT_LIST, v1::GENERATE_RANDOM)) return serve_token_function(exchange);
     const std::shared_ptr<emulator::Session> session = application.session(request.session());
+    if (is_within(request, v1::EXTRACT_OBJECTS, v1::GET_TIME)) return serve_luna_function(exchange, *session);
     return is_within(request, v1::START, v1::FINISH) ? serve_part(exchange, *session)
                                                      : serve_object_function(exchange, *session);
 }

@@ -26,6 +26,8 @@ struct Exchange {
 CK_RV serve_token_function(const Exchange& exchange);
 // From CREATE_OBJECT to DECAPSULATE_KEY.
 CK_RV serve_object_function(const Exchange& exchange, emulator::Session& session);
+// From EXTRACT_OBJECTS to GET_TIME.
+CK_RV serve_luna_function(const Exchange& exchange, emulator::Session& session);
 // From START to FINISH.
 CK_RV serve_part(const Exchange& exchange, emulator::Session& session);
 

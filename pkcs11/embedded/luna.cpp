@@ -31,4 +31,36 @@ CK_RV CA_InitRolePIN(const Context& context, CK_SESSION_HANDLE handle, CK_USER_T
     return CKR_OK;
 }
 
+CK_RV CA_GetTime(const Context& context, CK_SESSION_HANDLE handle, CK_ULONG* seconds) {
+    context.hsm.session(handle);
+    required(seconds) = static_cast<CK_ULONG>(std::time(nullptr));
+    return CKR_OK;
+}
+
+CK_RV CA_DestroyMultipleObjects(const Context& context, CK_SESSION_HANDLE handle, CK_ULONG count,
+                                CK_OBJECT_HANDLE* objects, CK_ULONG* destroyed) {
+    const auto session = context.hsm.session(handle);
+    required(destroyed) = 0;
+    session->partition().objects().destroy(session->caller(), listed_objects(objects, count));
+    *destroyed = count;
+    return CKR_OK;
+}
+
+CK_RV extract_objects(const Context& context, CK_SESSION_HANDLE handle, std::span<const CK_OBJECT_HANDLE> objects,
+                      const emulator::BlobPasswords& passwords, CK_BYTE* blob, CK_ULONG* blob_size) {
+    const auto session = context.hsm.session(handle);
+    const ByteSpan room = output_room(blob, blob_size);
+    *blob_size = emulator::extract_objects(*session, objects, passwords, room);
+    return blob != nullptr && *blob_size > room.size() ? CKR_BUFFER_TOO_SMALL : CKR_OK;
+}
+
+CK_RV insert_objects(const Context& context, CK_SESSION_HANDLE handle, ByteView blob,
+                     std::span<const ByteView> passwords, CK_OBJECT_HANDLE* objects, CK_ULONG* count) {
+    const auto session = context.hsm.session(handle);
+    const CK_ULONG& offered = required(count);
+    const std::span room = array_of(objects, objects != nullptr ? offered : 0);
+    *count = emulator::insert_objects(*session, blob, passwords, room);
+    return objects != nullptr && *count > room.size() ? CKR_BUFFER_TOO_SMALL : CKR_OK;
+}
+
 } // namespace clhsm::pkcs11::embedded

@@ -13,7 +13,7 @@
 CLHSM_LUNA_FUNCTIONS(CLHSM_ELSEWHERE, N)
 // These are not in the table.
 N(AssignKey) N(Bip32ExportPublicKey) N(Bip32ImportPublicKey) N(CloseApplicationIDForContainerV2)
-N(CloseApplicationIDV2) N(ConnectRemotePED) N(CreateContainerWithPolicy) N(DeriveKeyAndWrap) N(DisconnectRemotePED)
+N(CloseApplicationIDV2) N(ConnectRemotePED) N(CreateContainerWithPolicy) N(DisconnectRemotePED)
 N(Get) N(GetApplicationID) N(GetPartitionPolicyTemplate) N(IncrementFailedAuthCount) N(InitToken) N(MigrateKeys)
 N(MigrationCloseSession) N(MigrationContinueSessionNegotiation) N(MigrationStartSessionNegotiation)
 N(OpenApplicationIDForContainerV2) N(OpenApplicationIDV2) N(OpenSessionWithAppIDV2) N(RandomizeApplicationID)

@@ -149,13 +149,13 @@ std::string example_request(unsigned seed) {
     request.set_object(example.key);
     request.set_other_object(2);
     request.set_flags(example.use);
-    request.add_numbers(CKA_VALUE);
+    request.add_numbers(request.function() == v1::EXTRACT_OBJECTS ? example.key : CKA_VALUE);
     request.mutable_mechanism()->set_type(example.type);
     request.mutable_mechanism()->set_parameter(1);
     request.mutable_mechanism()->set_parameter_size(example.parameters.size());
     request.mutable_mechanism()->set_memory(example.parameters + std::string(48, '\2'));
     request.set_data(std::string(48, '\2'));
-    request.set_room(100);
+    request.set_room(request.function() == v1::EXTRACT_OBJECTS ? 1000 : 100);
     add_attribute(request, CKA_CLASS, words({CKO_SECRET_KEY}));
     add_attribute(request, CKA_KEY_TYPE, words({CKK_AES}));
     add_attribute(request, request.function() == v1::CREATE_OBJECT ? CKA_VALUE : CKA_VALUE_LEN,

@@ -1,7 +1,6 @@
 // Several members, and keeping them in step.
 #include "tests/network/group.h"
-
-#include <dlfcn.h>
+#include "tests/support/blobs.h"
 
 #include <set>
 
@@ -9,10 +8,8 @@ namespace clhsm::test {
 namespace {
 
 std::vector<CK_RV> member_states() {
-    const auto get_state = reinterpret_cast<decltype(&CA_GetHAState)>(
-        dlsym(dlopen(client::bundled_module().c_str(), RTLD_NOW), "CA_GetHAState"));
     CK_HA_STATUS state{};
-    REQUIRE(get_state(0, &state) == CKR_OK);
+    REQUIRE(EXPORTED(CA_GetHAState)(0, &state) == CKR_OK);
     std::vector<CK_RV> states;
     for (const CK_HA_MEMBER& member : std::span(state.memberList, state.listSize))
         states.push_back(member.memberStatus);
@@ -106,6 +103,23 @@ TEST_CASE_METHOD(Group, "No request fails while one member is killed, one frozen
     members[3 - new_home].start();
     CHECK(eventually([] { return member_states() == std::vector<CK_RV>(3, CKR_OK); }));
     CHECK(load.carry_on() == "");
+}
+
+TEST_CASE_METHOD(Group, "Any member takes a blob of session keys, and only the primary one of token keys",
+                 "[network]") {
+    const Client client(servers, "timeout_ms = 2000");
+    const CK_SESSION_HANDLE session = client.session.handle();
+    const Bytes passing = extract(session, {client.session.create(private_template(Scheme::profile_a))}, CK_TRUE).items;
+    members[0].stop();
+    const CK_OBJECT_HANDLE key = insert(session, passing).items.at(0);
+    CHECK(Client::decrypt(client.session, key) == Client::msin);
+    const Answer stored = extract(session, {client.key(1)});
+    CHECK((stored.code == CKR_OK && insert(session, stored.items).code == CKR_DEVICE_ERROR));
+
+    members[0].start();
+    CHECK(eventually([&] { return insert(session, stored.items).code == CKR_OK; }));
+    CHECK(client::find_keys(client.session, CKO_PRIVATE_KEY, 1).size() == 2);
+    CHECK(Client::decrypt(client.session, key) == Client::msin);
 }
 
 TEST_CASE_METHOD(Group, "Changes go to the primary alone, and reach the members", "[network]") {

@@ -2,7 +2,6 @@
 #include "support/handles.h"
 #include "tests/support/token.h"
 
-#include <dlfcn.h>
 #include <poll.h>
 
 #include <deque>
@@ -44,8 +43,7 @@ struct Asynchronous : LoggedIn {
 
     Asynchronous() {
         CK_INTERFACE* found = nullptr;
-        void* library = dlopen(client::bundled_module().c_str(), RTLD_NOW);
-        reinterpret_cast<CK_C_GetInterface>(dlsym(library, "C_GetInterface"))(nullptr, nullptr, &found, 0);
+        EXPORTED(C_GetInterface)(nullptr, nullptr, &found, 0);
         p11 = static_cast<const CK_FUNCTION_LIST_3_2*>(found->pFunctionList);
         REQUIRE(p11->C_OpenSession(0, CKF_SERIAL_SESSION | CKF_ASYNC_SESSION, nullptr, nullptr, &own) == CKR_OK);
         REQUIRE(batches.GetDescriptor(own, &descriptor) == CKR_OK);

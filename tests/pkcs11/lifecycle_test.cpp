@@ -1,14 +1,7 @@
 #include "tests/support/token.h"
 
-#include <dlfcn.h>
-
 namespace clhsm::test {
 namespace {
-
-template <class Function>
-Function exported(const char* name) {
-    return reinterpret_cast<Function>(dlsym(dlopen(client::bundled_module().c_str(), RTLD_NOW), name));
-}
 
 CK_UTF8CHAR* text(const char* characters) { return input_pointer(bytes_of(characters)); }
 

@@ -1,17 +1,13 @@
 #include "emulator/partition/meter.h"
 #include "tests/support/token.h"
 
-#include <dlfcn.h>
-
 namespace clhsm::test {
 namespace {
 
 CK_FLAGS flags_of(const client::Module& module) { return module.tokens().front().info.flags; }
 
 CK_RV set_role_pin(CK_SESSION_HANDLE handle, CK_USER_TYPE role, std::string_view pin) {
-    void* library = dlopen(client::bundled_module().c_str(), RTLD_NOW);
-    return reinterpret_cast<decltype(&CA_InitRolePIN)>(dlsym(library, "CA_InitRolePIN"))(
-        handle, role, input_pointer(bytes_of(pin)), pin.size());
+    return EXPORTED(CA_InitRolePIN)(handle, role, input_pointer(bytes_of(pin)), pin.size());
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // A store and a backup of each format version, as clhsm wrote them then. README.md beside them says what they hold.
 #include "emulator/store/backup_file.h"
+#include "tests/support/blobs.h"
 #include "tests/support/shell.h"
 
 namespace clhsm::test {
@@ -42,6 +43,21 @@ TEST_CASE_METHOD(Earlier, "A backup of each format version is restored whole", "
     const std::uint64_t version = GENERATE(range<std::uint64_t>(1, emulator::backup_format_version + 1));
     output_of("clhsm restore \"$FIXTURES/backup-" + std::to_string(version) + "\"");
     check_whole(version);
+}
+
+TEST_CASE_METHOD(Earlier, "A blob opens in its partition once that has been restored, and the log says so",
+                 "[programs]") {
+    output_of("clhsm restore \"$FIXTURES/backup-3\"");
+    const client::Module loaded(client::bundled_module());
+    const client::TokenSession session(loaded, 0);
+    session.login(CKU_USER, bytes_of(user_pin));
+    const std::string blob = read_file(CLHSM_SOURCE_DIR "/tests/release/blob-1");
+    const std::vector keys = insert(session.handle(), bytes_of(blob), Passwords({"second"})).items;
+    REQUIRE(keys.size() == 1);
+    CHECK(to_hex(session.read(keys[0], CKA_VALUE)) == "000102030405060708090a0b0c0d0e0f");
+    REQUIRE(extract(session.handle(), keys).code == CKR_OK);
+    const std::string log = output_of("clhsm audit show --partition core");
+    for (const char* event : {"object-inserted", "object-extracted"}) CHECK_HAS(log, event);
 }
 
 } // namespace clhsm::test

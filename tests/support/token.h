@@ -9,6 +9,10 @@
 #include "support/temporary_directory.h"
 #include "tests/support/daemon.h"
 
+#include <dlfcn.h>
+
+#define EXPORTED(name) clhsm::test::exported<decltype(&(name))>(#name)
+
 namespace clhsm::test {
 
 using client::input_pointer;
@@ -21,6 +25,11 @@ constexpr std::string_view user_pin = "user's pin";
 constexpr std::string_view crypto_user_pin = "crypto user's pin";
 constexpr std::string_view auditor_pin = "auditor's pin";
 inline constexpr std::array both_profiles{Scheme::profile_a, Scheme::profile_b};
+
+template <class Function>
+Function exported(const char* name) {
+    return reinterpret_cast<Function>(dlsym(dlopen(client::bundled_module().c_str(), RTLD_NOW), name));
+}
 
 inline const host::SuciExamples& examples_of(Scheme profile) {
     return profile == Scheme::profile_a ? host::suci_a_examples : host::suci_b_examples;
