@@ -51,6 +51,9 @@ bool PacketQueue::submit(Job& job, const Route& route) {
     bring_keys(job);
     launch(route.shape);
     start_reading();
+
+    const Job::Access access = job.access();
+    take_samples(static_cast<const PacketOperation&>(*access.batch.operation));
     return true;
 }
 
@@ -103,15 +106,21 @@ Seconds PacketQueue::repeat(const Shape& shape) {
 }
 
 // One packet, drawn at random, is computed on the host as well. So is the last, which a kernel that stops early misses.
-void PacketQueue::spot_check(const PacketOperation& operation) {
+void PacketQueue::take_samples(const PacketOperation& operation) {
     const ErrorQueueScope errors;
-    for (const std::size_t position : {random_below(chunk_.packets().size()), chunk_.packets().size() - 1}) {
-        Packet packet = chunk_.packets()[position];
-        Secret expected(packet.output.size());
-        Secret given(packet.output.size());
-        packet.output = expected;
-        if (checker_.run_one(operation, packet) != chunk_.result_at(operation, position, given) ||
-            !same_secrets(given, expected))
+    samples_ = {{{random_below(chunk_.packets().size())}, {chunk_.packets().size() - 1}}};
+    for (Sample& sample : samples_) {
+        Packet packet = chunk_.packets()[sample.position];
+        sample.output.resize(packet.output.size());
+        packet.output = sample.output;
+        sample.status = checker_.run_one(operation, packet);
+    }
+}
+
+void PacketQueue::check_samples(const PacketOperation& operation) const {
+    for (const Sample& sample : samples_) {
+        Secret given(sample.output.size());
+        if (chunk_.result_at(operation, sample.position, given) != sample.status || !same_secrets(given, sample.output))
             throw WrongAnswer("its result for a packet differs from the host's");
     }
 }
@@ -120,7 +129,7 @@ void PacketQueue::collect(Job& job) {
     check(clFinish(queue_.get()), "run a chunk");
     is_busy_ = false;
     const Job::Access access = job.access();
-    spot_check(static_cast<const PacketOperation&>(*access.batch.operation));
+    check_samples(static_cast<const PacketOperation&>(*access.batch.operation));
     job.note_delivery();
     chunk_.deliver(access.batch);
 }
@@ -141,6 +150,7 @@ cl_int PacketQueue::end() {
     if (memory_.is_shared()) clhsm::wipe(memory_.staging_for(limits_.input_bytes()), peak_staged_);
     peak_staged_ = 0;
     chunk_.reset();
+    samples_ = {};
     rings_ = {};
     source_.reset();
     return std::min(std::exchange(wipe_result_, CL_SUCCESS), finished);

@@ -30,11 +30,19 @@ private:
         std::shared_ptr<KeyTable> table{};
     };
 
+    // What the host makes of one of the chunk's packets.
+    struct Sample {
+        std::size_t position = 0;
+        Status status = Status::ok;
+        Secret output{};
+    };
+
     const PacketKey& key_of(const Packet& packet, std::size_t step) const;
     void bring_keys(Job& job);
     void launch(const Shape& shape);
     void start_reading();
-    void spot_check(const PacketOperation& operation);
+    void take_samples(const PacketOperation& operation);
+    void check_samples(const PacketOperation& operation) const;
 
     cl_context context_;
     cl_device_id device_;
@@ -47,6 +55,7 @@ private:
     PacketChunk chunk_;
     PacketHost checker_;
 
+    std::array<Sample, 2> samples_;
     std::array<Ring, 2> rings_;            // for each step
     std::shared_ptr<PinnedMemory> source_; // which a hung device may read much later
     // The most that any chunk of this batch has used, which is what has to be wiped.
