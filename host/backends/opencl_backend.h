@@ -33,12 +33,12 @@ public:
     cl::DeviceHealth& health() { return *health_; }
     cl::Shape shape();
     std::size_t chunk_items() const { return chunk_items_; }
+    std::size_t workers_for(const Pipeline& pipeline) const;
     std::size_t items_under_way(const Pipeline& pipeline) const;
 
 private:
     OpenClBackend(cl::Device device, const Settings& settings, std::shared_ptr<void> token);
 
-    std::size_t workers_for(const Pipeline& pipeline) const;
     std::size_t queues_for(const Pipeline& pipeline) const;
     std::size_t most_spread_items(const Pipeline& pipeline) const;
     void watch_keys(KeyRing& ring);

@@ -52,7 +52,7 @@ struct Costs {
     // A group of wide lanes takes as long as so many items in OpenSSL. It is high where the processor has instructions
     // for the work, as for AES.
     double group_in_items = 1.8;
-    bool is_bound_by_memory = false; // so the host would only slow a device down by working beside it
+    bool occupies_feeders = false; // each thread that feeds a device needs a whole core, whatever the rate
 };
 
 // A sparse key is all zeros but for a bit or two, and the same every time.

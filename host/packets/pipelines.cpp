@@ -140,7 +140,7 @@ private:
                               .costs = {.openssl_time = time,
                                         .packing_time = Seconds(0.4e-6),
                                         .group_in_items = 12,
-                                        .is_bound_by_memory = true},
+                                        .occupies_feeders = true},
                               .known = known_packets,
                               .fresh = fresh_packets},
                              pair_at(index)};

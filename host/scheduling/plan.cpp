@@ -44,15 +44,14 @@ std::vector<Partner> partners_among(std::span<const Offer> offers, std::size_t c
     std::vector<Partner> partners;
     double of_devices = 0;
     for (const auto& [processor, index] : best) {
-        if (processor == host_processor && host.is_bound_by_memory) continue;
         partners.push_back({{index, 0, free_threads(host)}, 1 / offers[index].item_time().count()});
         if (processor != host_processor) of_devices += partners.back().per_second;
     }
     double fastest = 0;
     for (Partner& partner : partners) {
         if (offers[partner.part.offer].processor == host_processor) {
-            partner.part.threads -=
-                std::min(partner.part.threads, static_cast<std::size_t>(of_devices * host.feeding.count()));
+            const auto feeding = static_cast<std::size_t>(of_devices * host.feeding.count());
+            partner.part.threads -= std::min(partner.part.threads, std::max(feeding, host.feeders));
             partner.per_second *= static_cast<double>(partner.part.threads) / static_cast<double>(host.threads);
         }
         fastest = std::max(fastest, partner.per_second);

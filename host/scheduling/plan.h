@@ -30,7 +30,7 @@ struct HostCosts {
     std::size_t threads = 1;
     Seconds feeding{}; // for each item that a device does
     std::size_t batches_on_devices = 0;
-    bool is_bound_by_memory = false; // so the host would only slow a device down by working beside it
+    std::size_t feeders = 0; // threads that the devices keep, however few items they do
 };
 
 // The parts that finish the batch soonest. No two are on one processor.

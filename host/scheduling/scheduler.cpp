@@ -134,11 +134,13 @@ std::vector<Part> Scheduler::plan(const BackendChoices& choices, const Pipeline&
         std::min(is_warming ? round_while_warming : usual_round, limits_.latency_budget.value_or(usual_round));
     if (limits_.gpu_share < 1 && choices.backends.back().device) round = std::min(round, round_on_shared_gpu);
     const std::size_t rounds = divide_up(count, items_within(choices.offers, round));
-    std::size_t feeding = 0;
-    for (const BackendChoices::Choice& choice : choices.backends)
-        feeding += choice.device ? choice.occupancy.batches() : 0;
-    return divide(choices.offers, divide_up(count, rounds),
-                  {threads_, pipeline.costs.packing_time * choices.weight, feeding, pipeline.costs.is_bound_by_memory});
+    HostCosts host{threads_, pipeline.costs.packing_time * choices.weight};
+    for (const BackendChoices::Choice& choice : choices.backends) {
+        if (!choice.device) continue;
+        host.batches_on_devices += choice.occupancy.batches();
+        if (pipeline.costs.occupies_feeders) host.feeders += choice.device->workers_for(pipeline);
+    }
+    return divide(choices.offers, divide_up(count, rounds), host);
 }
 
 void Scheduler::run(const Batch& given) {

@@ -101,6 +101,9 @@ TEST_CASE("The host stays out where it adds little, and keeps cores to feed a GP
     const std::vector offers{offer_of(0, 0, 4e7 / 3), offer_of(1, 0, 1e7)};
     CHECK(shares_of(offers, 1 << 20, {8, Seconds(201e-9)}) == Shares{50, 50});
     CHECK(divide(offers, 1 << 20, {8, Seconds(201e-9)}).front().threads == 6);
+    CHECK(divide(offers, 1 << 20, {.threads = 8, .feeding = Seconds(201e-9), .feeders = 5}).front().threads == 3);
+    CHECK(shares_of({offer_of(0, 0, 5e6), offer_of(1, 0, 1e7)}, 1 << 20, {.threads = 8, .feeders = 8}) ==
+          Shares{0, 100});
 
     const std::vector close{offer_of(0, 0, 5e5), offer_of(1, 1e-3, 4e7)};
     CHECK(shares_of(close, 256, {16}) == Shares{100, 0});
