@@ -195,10 +195,13 @@ void PartitionObjects::destroy(const Caller& caller, std::span<const CK_OBJECT_H
     }
 }
 
-void PartitionObjects::log(std::string_view event, const Attributes& object, std::string_view more) {
+void PartitionObjects::log(std::string_view event, std::span<const Attributes* const> objects, std::string_view more) {
     const PartitionView::Turn turn = view_.take_turn();
-    require(view_.role() || !object.flag(CKA_PRIVATE), CKR_USER_NOT_LOGGED_IN, "no one is logged in");
-    view_.change_store(turn, [&](Change& change) { change.log(event, object, more); });
+    for (const Attributes* object : objects)
+        require(view_.role() || !object->flag(CKA_PRIVATE), CKR_USER_NOT_LOGGED_IN, "no one is logged in");
+    view_.change_store(turn, [&](Change& change) {
+        for (const Attributes* object : objects) change.log(event, *object, more);
+    });
 }
 
 } // namespace clhsm::emulator

@@ -40,8 +40,11 @@ public:
     // All of them or none.
     void destroy(const Caller& caller, std::span<const CK_OBJECT_HANDLE> handles);
     void destroy(const Caller& caller, CK_OBJECT_HANDLE handle) { destroy(caller, std::span(&handle, 1)); }
-    // Writes to the audit log.
-    void log(std::string_view event, const Attributes& object, std::string_view more = {});
+    // Writes an entry for each to the audit log, in one change.
+    void log(std::string_view event, std::span<const Attributes* const> objects, std::string_view more = {});
+    void log(std::string_view event, const Attributes& object, std::string_view more = {}) {
+        log(event, std::array{&object}, more);
+    }
 
 private:
     ObjectTable::Entry entry(CK_OBJECT_HANDLE handle) const { return view_.read()->objects.find(handle); }

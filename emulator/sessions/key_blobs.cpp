@@ -24,9 +24,14 @@ std::pair<Sealer, Bytes> sealer_and_serial(Partition& partition) {
 
 Attributes copy_of(const Attributes& object) { return edit_attributes(object, {}, {.is_copy = true}); }
 
-Bytes password_fields(const BlobPasswords& passwords) {
+std::set<Digest> digests_of(std::span<const ByteView> passwords) {
     std::set<Digest> digests;
-    for (const ByteView password : passwords.all) digests.insert(digest_of({password}));
+    for (const ByteView password : passwords) digests.insert(digest_of({password}));
+    return digests;
+}
+
+Bytes password_fields(const BlobPasswords& passwords) {
+    const std::set<Digest> digests = digests_of(passwords.all);
     require(digests.size() == passwords.all.size() && passwords.needed <= digests.size() &&
                 (passwords.needed != 0 || digests.empty()),
             CKR_ARGUMENTS_BAD, "the passwords must differ, and from one to all of them must be needed");
@@ -37,13 +42,12 @@ Bytes password_fields(const BlobPasswords& passwords) {
 }
 
 void check_passwords(FieldReader& fields, std::span<const ByteView> passwords) {
+    const std::set<Digest> given = digests_of(passwords);
     const std::uint64_t needed = fields.number();
     std::uint64_t matched = 0;
     for (std::uint64_t left = fields.count(); left != 0; left--) {
-        const auto is_it = [stored = fields.view()](ByteView given) {
-            return host::same_secrets(digest_of({given}), stored);
-        };
-        if (std::ranges::any_of(passwords, is_it)) matched++;
+        const ByteView stored = fields.view();
+        if (std::ranges::any_of(given, [&](const Digest& one) { return host::same_secrets(one, stored); })) matched++;
     }
     require(matched >= needed, CKR_SIM_AUTHORIZATION_FAILED, "too few of the blob's passwords were given");
 }
@@ -80,10 +84,12 @@ std::size_t extract_objects(Session& session, std::span<const CK_OBJECT_HANDLE> 
     const std::size_t size = head_size + Sealer::overhead + contents.size();
     if (size > output.size()) return size;
 
+    std::vector<const Attributes*> stored;
     for (const ObjectPointer& object : objects) {
         note_twin(partition, *object);
-        if (object->attributes().flag(CKA_TOKEN)) partition.objects().log("object-extracted", object->attributes());
+        if (object->attributes().flag(CKA_TOKEN)) stored.push_back(&object->attributes());
     }
+    if (!stored.empty()) partition.objects().log("object-extracted", stored);
     std::ranges::copy(join({head, sealer.seal(join({head, serial}), contents)}), output.begin());
     return size;
 }

@@ -34,9 +34,10 @@ void search(CK_SLOT_ID slot, CK_ATTRIBUTE wanted, std::size_t most, std::vector<
 }
 
 std::vector<CK_OBJECT_HANDLE> all_keys(CK_SESSION_HANDLE session) {
+    const CK_SLOT_ID slot = info_of(session).slotID;
     std::vector<CK_OBJECT_HANDLE> keys;
     for (CK_OBJECT_CLASS kind : {CKO_SECRET_KEY, CKO_PRIVATE_KEY, CKO_PUBLIC_KEY})
-        search(info_of(session).slotID, {CKA_CLASS, &kind, sizeof kind}, max_listed_objects + 1, keys);
+        search(slot, {CKA_CLASS, &kind, sizeof kind}, max_listed_objects + 1, keys);
     return keys;
 }
 
